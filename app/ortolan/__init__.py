@@ -1,0 +1,1 @@
+"""Label three birdsongs, and check the proposals for all the rest."""

@@ -1,0 +1,1 @@
+"""What labs compute from labels: syntax and acoustic measures."""

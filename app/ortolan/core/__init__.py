@@ -1,0 +1,1 @@
+"""Plain data: syllables, spans, proposals, edits and errors."""

@@ -1,0 +1,91 @@
+"""What a model says about one recording, as one block of arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.syllables import State, Syllable
+
+GUESSES = 3
+
+ROW = np.dtype(
+    [
+        ("onset_s", "<f8"),
+        ("offset_s", "<f8"),
+        ("guesses", "<i2", (GUESSES,)),
+        ("probabilities", "<f4", (GUESSES,)),
+        ("unfamiliar", "?"),
+        ("offered", "?"),
+    ]
+)
+"""`guesses` index the types, best first, and are -1 where there are too few. Project files store this layout."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """Rows in order of onset.
+
+    Offered rows are the proposed syllables, and do not overlap. The others are possible misses: sounds that the
+    model left out without being sure. They are only for the review queue.
+    """
+
+    types: tuple[str, ...]
+    rows: NDArray[Any]
+
+    @classmethod
+    def from_probabilities(
+        cls,
+        types: Sequence[str],
+        bounds_s: NDArray[Any],
+        probabilities: NDArray[Any],
+        unfamiliar: NDArray[np.bool_] | bool = False,
+        offered: NDArray[np.bool_] | bool = True,
+    ) -> Self:
+        """From bounds (n, 2) and each type's probability (n, types). What a row lacks of 1 is "not a syllable"."""
+        rows = np.zeros(len(bounds_s), ROW)
+        rows["onset_s"], rows["offset_s"] = np.reshape(bounds_s, (-1, 2)).T
+        probabilities = np.reshape(probabilities, (len(rows), len(types)))
+        best = np.argsort(-probabilities, axis=1, kind="stable")[:, :GUESSES]
+        rows["guesses"] = -1
+        rows["guesses"][:, : best.shape[1]] = best
+        rows["probabilities"][:, : best.shape[1]] = np.take_along_axis(probabilities, best, axis=1)
+        rows["unfamiliar"], rows["offered"] = unfamiliar, offered
+        return cls(tuple(types), rows[np.argsort(rows["onset_s"], kind="stable")])
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """One block from one model's blocks for stretches of the same recording."""
+        rows = np.concatenate([part.rows for part in parts])
+        return cls(parts[0].types, rows[np.argsort(rows["onset_s"], kind="stable")])
+
+    def syllables(self) -> list[Syllable]:
+        return self._as_syllables(self.rows[self.rows["offered"]])
+
+    def possible_misses(self) -> list[Syllable]:
+        """Their confidence is the probability that the sound is a syllable of that type after all."""
+        return self._as_syllables(self.rows[~self.rows["offered"]])
+
+    def _as_syllables(self, rows: NDArray[Any]) -> list[Syllable]:
+        types = self.types
+        columns = (
+            rows["onset_s"].tolist(),
+            rows["offset_s"].tolist(),
+            rows["guesses"].tolist(),
+            rows["probabilities"].astype(float).round(4).tolist(),
+            rows["unfamiliar"].tolist(),
+        )
+        return [
+            Syllable(
+                onset,
+                offset,
+                types[guesses[0]],
+                State.PROPOSED,
+                chances[0],
+                tuple([(types[guess], chance) for guess, chance in zip(guesses, chances, strict=True) if guess >= 0]),
+                unfamiliar,
+            )
+            for onset, offset, guesses, chances, unfamiliar in zip(*columns, strict=True)
+        ]

@@ -1,0 +1,49 @@
+"""Stretches of time, and arithmetic on sets of them."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+
+Span = tuple[float, float]
+"""Start and stop, in seconds."""
+
+WHOLE: Span = (0.0, math.inf)
+"""All of a recording, whatever its length."""
+
+
+def union(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """The same time as sorted spans that neither overlap nor touch."""
+    merged: list[Span] = []
+    for start, stop in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(stop, merged[-1][1]))
+        elif stop > start:
+            merged.append((start, stop))
+    return tuple(merged)
+
+
+def intersect(span: Span, spans: Sequence[Span]) -> list[Span]:
+    """The parts of `span` inside `spans`, which must be a `union`."""
+    start, stop = span
+    parts = []
+    for index in range(bisect_right(spans, start, key=lambda other: other[1]), len(spans)):
+        if spans[index][0] >= stop:
+            break
+        parts.append((max(start, spans[index][0]), min(stop, spans[index][1])))
+    return parts
+
+
+def subtract(span: Span, spans: Sequence[Span]) -> list[Span]:
+    """The parts of `span` outside `spans`, which must be a `union`."""
+    edges = [span[0], *(edge for part in intersect(span, spans) for edge in part), span[1]]
+    return [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if stop > start]
+
+
+def contains(spans: Sequence[Span], time_s: float) -> bool:
+    """Whether a moment lies in `spans`, which must be a `union`."""
+    index = bisect_right(spans, time_s, key=lambda span: span[0])
+    return index > 0 and time_s <= spans[index - 1][1]
+
+
+def length(spans: Iterable[Span]) -> float:
+    return sum(stop - start for start, stop in spans)

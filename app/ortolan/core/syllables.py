@@ -1,0 +1,74 @@
+"""A syllable, and everything that is written down about one recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from ortolan.core.spans import Span
+
+DOUBTFUL_BELOW = 0.9
+"""A proposal with less confidence is highlighted, and Tab stops at it."""
+
+
+class State(StrEnum):
+    UNLABELLED = "unlabelled"
+    PROPOSED = "proposed"
+    CONFIRMED = "confirmed"
+    REJECTED = "rejected"
+    """A person said that this sound is not a syllable."""
+
+
+class Syllable(NamedTuple):
+    """One sound in a recording. A tuple, because projects hold hundreds of thousands."""
+
+    onset_s: float
+    offset_s: float
+    label: str = ""
+    state: State = State.UNLABELLED
+    confidence: float | None = None
+    """For a proposal, the probability that it is right."""
+    guesses: tuple[tuple[str, float], ...] = ()
+    """For a proposal, the likeliest types with their probabilities, best first."""
+    unfamiliar: bool = False
+    """For a proposal, whether it is unlike every taught type."""
+    id: int = 0
+    """Unique in its project and stable through edits; 0 until it is stored."""
+    pinned: bool = False
+    """A person set these bounds, so nothing automatic moves them."""
+    mark: str = ""
+    """What stood for "no label" in the imported file, such as `-` or `0`."""
+    band_hz: tuple[float | None, float | None] | None = None
+    extra: Mapping[str, Any] | None = None
+    """What else its imported row held, as JSON data under the format's name."""
+
+    @property
+    def span(self) -> Span:
+        return self.onset_s, self.offset_s
+
+    @property
+    def middle_s(self) -> float:
+        return (self.onset_s + self.offset_s) / 2
+
+    @property
+    def is_decision(self) -> bool:
+        return self.pinned or self.state in (State.CONFIRMED, State.REJECTED)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.state is State.PROPOSED and (self.unfamiliar or (self.confidence or 0.0) < DOUBTFUL_BELOW)
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """The syllables of one recording, in order of time."""
+
+    syllables: tuple[Syllable, ...] = ()
+    checked: tuple[Span, ...] | None = None
+    """The spans that a person has been through; None if the source does not say."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """What else the imported file held (tiers, variables, column order), as JSON data under the format's name."""
+
+
+def in_time_order(syllables: "list[Syllable] | tuple[Syllable, ...]") -> tuple[Syllable, ...]:
+    return tuple(sorted(syllables, key=lambda syllable: syllable[:2]))

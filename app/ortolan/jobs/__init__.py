@@ -1,0 +1,1 @@
+"""Batches and background work, with progress and cancellation."""

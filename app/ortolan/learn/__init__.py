@@ -1,0 +1,1 @@
+"""Labellers behind one interface, and what is built on them."""

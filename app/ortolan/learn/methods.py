@@ -1,0 +1,43 @@
+"""The registry of methods. Each loads on first use, because some bring heavy libraries."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.learn.labeller import Labeller, Lesson, Options
+
+
+class Method(NamedTuple):
+    title: str
+    module: str
+    class_name: str
+
+
+DEFAULT_METHOD = "auto"
+METHODS = {
+    "auto": Method("Ortolan's own (recommended)", "ortolan.learn.auto.labeller", "AutoLabeller"),
+    "svm-rbf": Method("SVM, RBF kernel (Nicholson 2016)", "ortolan.learn.classic.labeller", "ClassicLabeller"),
+    "svm-linear": Method("SVM, linear (Nicholson 2016)", "ortolan.learn.classic.labeller", "ClassicLabeller"),
+    "knn": Method("Nearest neighbours (Nicholson 2016)", "ortolan.learn.classic.labeller", "ClassicLabeller"),
+    "hmm": Method("Hidden Markov models (Tao et al. 2008)", "ortolan.learn.hmm.labeller", "HmmLabeller"),
+}
+
+
+def labeller_class(method: str) -> type[Labeller]:
+    if method not in METHODS:
+        raise OrtolanError(f"There is no method called {method!r}. Choose one of {', '.join(METHODS)}.")
+    return getattr(import_module(METHODS[method].module), METHODS[method].class_name)
+
+
+def train(
+    lessons: Sequence[Lesson],
+    method: str = DEFAULT_METHOD,
+    options: Options | None = None,
+    progress: Progress = no_progress,
+) -> Labeller:
+    chosen = labeller_class(method)
+    if not any(lesson.syllables for lesson in lessons):
+        raise OrtolanError("There are no labelled syllables to learn from. Label a few songs first.")
+    return chosen.train(lessons, method, options or {}, progress)

@@ -1,0 +1,1 @@
+"""The store of decisions and proposals, and the history of edits."""
