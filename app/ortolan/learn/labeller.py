@@ -46,9 +46,7 @@ class Labeller(ABC):
 
     @classmethod
     @abstractmethod
-    def train(
-        cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress
-    ) -> Self:
+    def train(cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress) -> Self:
         """Learn from lessons, of which at least one has a syllable."""
 
     @abstractmethod

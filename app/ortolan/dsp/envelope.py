@@ -1,0 +1,60 @@
+"""The amplitude envelope that evsonganaly thresholds: band-pass, square, smooth."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ortolan.core.sound import Samples, Sound, read_padded
+
+SMOOTHING_S = 0.002
+SILENCE_DB = -140.0
+"""The level given to digital silence."""
+
+_ORDER = 512
+_FFT_SIZE = 8192
+_ULTRASONIC_RATE_HZ = 150_000
+
+
+def song_band_hz(rate_hz: float) -> tuple[float, float]:
+    """The birdsong band, unless the rate shows that the sound is ultrasonic, or is too low to hold it."""
+    if rate_hz >= _ULTRASONIC_RATE_HZ:
+        return 15_000.0, 0.45 * rate_hz
+    high_hz = min(10_000.0, 0.475 * rate_hz)
+    return high_hz / 20, high_hz
+
+
+@lru_cache(maxsize=16)
+def _band_pass_spectrum(rate_hz: float) -> NDArray[np.complex64]:
+    """A Hamming-window filter run forwards and backwards, which delays by exactly `_ORDER` samples."""
+    low, high = (2 * edge / rate_hz for edge in song_band_hz(rate_hz))
+    lags = np.arange(_ORDER + 1) - _ORDER / 2
+    taps = (high * np.sinc(high * lags) - low * np.sinc(low * lags)) * np.hamming(_ORDER + 1)
+    taps /= taps @ np.cos(np.pi * lags * (low + high) / 2)
+    return (scipy.fft.rfft(taps, _FFT_SIZE) ** 2).astype(np.complex64)
+
+
+def envelope(sound: Sound, start: int, stop: int) -> Samples:
+    """Smoothed power for each of the frames `start` to `stop`. Adjoining stretches join without a seam."""
+    count = max(min(stop, sound.frames) - start, 0)
+    width = max(round(sound.rate_hz * SMOOTHING_S), 1)
+    step = _FFT_SIZE - 2 * _ORDER
+    blocks = -(-(count + width) // step)
+    first = start - width // 2 - _ORDER
+    samples = read_padded(sound, first, first + blocks * step + 2 * _ORDER)
+    spectra = scipy.fft.rfft(sliding_window_view(samples, _FFT_SIZE)[::step])
+    spectra *= _band_pass_spectrum(sound.rate_hz)
+    filtered = scipy.fft.irfft(spectra, overwrite_x=True)[:, 2 * _ORDER :]
+    energy = np.square(filtered, dtype=np.float64).ravel()
+    np.cumsum(energy, out=energy)
+    power = np.empty(count, np.float32)
+    np.subtract(energy[width : width + count], energy[:count], out=power, casting="same_kind")
+    power *= np.float32(1 / width)
+    return power
+
+
+def to_db(power: NDArray[Any]) -> NDArray[Any]:
+    return 10 * np.log10(np.maximum(power, 10 ** (SILENCE_DB / 10)))

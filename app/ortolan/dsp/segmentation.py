@@ -1,0 +1,91 @@
+"""Cutting a recording into segments where its envelope is above a threshold."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.sound import Sound
+from ortolan.core.spans import WHOLE, Span
+from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
+
+_CHUNK_FRAMES = 1 << 17
+_SAMPLE_STRETCHES = 12
+_SAMPLE_STRETCH_S = 5.0
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    threshold_db: float
+    """Of the envelope, where 0 dB is a power of 1."""
+    min_gap_s: float = 0.005
+    min_duration_s: float = 0.02
+
+    def __post_init__(self) -> None:
+        if not (
+            abs(self.threshold_db) < 1000 and 0 <= self.min_gap_s < math.inf and 0 <= self.min_duration_s < math.inf
+        ):
+            raise OrtolanError("The threshold must be a level in dB, and the minimum gap and duration 0 or more.")
+
+
+def runs_above(above: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """Start and stop indices (n, 2) of each run of True."""
+    return np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
+
+
+def tidy(runs: NDArray[Any], min_gap: float, min_duration: float) -> NDArray[Any]:
+    """Close the gaps of at most `min_gap` between runs (n, 2), then drop the runs of at most `min_duration`."""
+    if not len(runs):
+        return runs
+    apart = runs[1:, 0] - runs[:-1, 1] > min_gap
+    joined = np.column_stack([runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]])
+    return joined[joined[:, 1] - joined[:, 0] > min_duration]
+
+
+def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE) -> list[Span]:
+    """The segments of a stretch, to the sample, in memory that does not grow with its length."""
+    rate_hz, threshold = sound.rate_hz, 10 ** (settings.threshold_db / 10)
+    first, last = (round(min(max(edge * rate_hz, 0), sound.frames)) for edge in within)
+    min_gap = settings.min_gap_s * rate_hz
+    runs = [np.empty((0, 2), np.int64)]
+    for start in range(first, last, _CHUNK_FRAMES):
+        above = envelope(sound, start, min(start + _CHUNK_FRAMES, last)) > threshold
+        runs.append(tidy(runs_above(above) + start, min_gap, 0))
+    bounds = tidy(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
+    return list(zip(*bounds.T.tolist(), strict=True))
+
+
+def choose_threshold_db(sounds: Iterable[Sound]) -> float:
+    """A threshold a third of the way from the background up to the song, from about a minute of each sound."""
+    levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound) for sound in sounds)])
+    levels = levels[levels > SILENCE_DB]
+    if not len(levels):
+        return SILENCE_DB / 2
+    background = float(np.percentile(levels, 15))
+    loud = levels[levels > background + 12]
+    if not len(loud):
+        return round(background + 12, 1)
+    return round(background + max((float(np.percentile(loud, 75)) - background) / 3, 8), 1)
+
+
+def _sample_levels_db(sound: Sound) -> NDArray[Any]:
+    size = round(_SAMPLE_STRETCH_S * sound.rate_hz)
+    stride = max(size, sound.frames // _SAMPLE_STRETCHES)
+    each_ms = max(round(sound.rate_hz / 1000), 1)
+    stretches = [envelope(sound, start, start + size)[::each_ms] for start in range(0, sound.frames, stride)]
+    return to_db(np.concatenate([np.empty(0), *stretches]))
+
+
+def quietest_moment_s(sound: Sound, span: Span) -> float:
+    """Where a segment that holds two sounds is best split: its deepest dip, away from the ends."""
+    start, stop = (round(edge * sound.rate_hz) for edge in span)
+    level = to_db(envelope(sound, start, min(stop, start + 16 * _CHUNK_FRAMES)))
+    margin = len(level) // 10
+    if not margin:
+        return (span[0] + span[1]) / 2
+    walls = np.minimum(np.maximum.accumulate(level), np.maximum.accumulate(level[::-1])[::-1])
+    return (start + margin + int(np.argmax((walls - level)[margin:-margin]))) / sound.rate_hz
