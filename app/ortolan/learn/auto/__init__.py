@@ -1,0 +1,1 @@
+"""The default labeller: it offers itself every likely cut of a sound, names each, and keeps the best reading."""
