@@ -1,0 +1,241 @@
+"""Adapting any labeller to a new individual, day or microphone, without ever making it worse in silence."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import pairwise
+from typing import NamedTuple, Protocol, runtime_checkable
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.sound import duration_s
+from ortolan.core.spans import Span, contains, subtract, union
+from ortolan.core.syllables import Syllable
+from ortolan.learn import methods
+from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.scoring import Pair, pair
+
+FOLDS = 3
+LONGEST_PIECE = 40
+"""Syllables that are held out together."""
+ENOUGH_HELD_OUT = 90
+MOST_HELD_OUT = 300
+EVIDENCE_Z = 2.0
+"""How clearly a rival must beat the adapted model, in a sign test: 4 to 0 is enough, and so is 7 to 1."""
+PIECE_MARGIN_S = 0.05
+
+GUARD_RECORDINGS = 30
+GUARD_STRETCH_S = 60.0
+MOST_OVERTURNED = 0.15
+LEAST_VARIETY_KEPT = 0.7
+MOST_GAINED_UNFAMILIAR = 0.1
+
+
+class Choice(StrEnum):
+    ADAPTED = "adapted"
+    ORIGINAL = "original"
+    OWN = "own"
+    """Trained on the new labels alone."""
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    labeller: Labeller
+    choice: Choice
+    summary: str
+    """Which model is used and why, for the user."""
+
+
+@runtime_checkable
+class Configurable(Protocol):
+    """A labeller that remembers its options, some of which say how it adapts."""
+
+    @property
+    def options(self) -> Options: ...
+
+    def with_options(self, changes: Options) -> Labeller: ...
+
+
+class _Piece(NamedTuple):
+    """A run of one lesson's syllables."""
+
+    lesson: int
+    syllables: tuple[Syllable, ...]
+
+    @property
+    def span(self) -> Span:
+        last_s = max(syllable.offset_s for syllable in self.syllables)
+        return max(self.syllables[0].onset_s - PIECE_MARGIN_S, 0.0), last_s + PIECE_MARGIN_S
+
+
+def adapt(
+    base: Labeller,
+    lessons: Sequence[Lesson],
+    supervised: bool,
+    options: Options | None = None,
+    progress: Progress = no_progress,
+) -> Adaptation:
+    """The best model for the source of `lessons`: `base` adapted, `base` itself, or a new one from their labels.
+
+    `options` are the method's own. They add to those that `base` remembers.
+    """
+    if options and isinstance(base, Configurable):
+        base = base.with_options(options)
+    if not supervised:
+        return _adapt_without_labels(base, lessons, progress)
+    if not any(lesson.syllables for lesson in lessons):
+        raise OrtolanError("There are no labelled syllables to adapt to. Label a few songs, or adapt without labels.")
+    return _adapt_with_labels(base, lessons, base.options if isinstance(base, Configurable) else options, progress)
+
+
+def _adapt_with_labels(
+    base: Labeller, lessons: Sequence[Lesson], options: Options | None, progress: Progress
+) -> Adaptation:
+    def build(choice: Choice, taught: Sequence[Lesson], report: Progress) -> Labeller:
+        if choice is Choice.ADAPTED:
+            return base.adapt(taught, True, report)
+        return methods.train(taught, base.method, options, report) if choice is Choice.OWN else base
+
+    folds = _held_out_folds(lessons)
+    steps = len(folds) * len(Choice)
+    mistakes: dict[Choice, set[tuple[int, int, int]]] = {choice: set() for choice in Choice}
+    for fold, held_out in enumerate(folds):
+        taught = _without(lessons, held_out)
+        for step, choice in enumerate(Choice, fold * len(Choice)):
+            report = _fixed_progress(progress, "Comparing models", step, steps)
+            report("", 0, 0)
+            model = build(choice, taught, report)
+            for index, piece in enumerate(held_out):
+                mistakes[choice] |= {(fold, index, key) for key in _mistakes(model, lessons[piece.lesson], piece)}
+    rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
+    choice = min(rivals, key=lambda rival: len(mistakes[rival]), default=Choice.ADAPTED)
+    labeller = build(choice, lessons, progress)
+    tested = sum(len(piece.syllables) for held_out in folds for piece in held_out)
+    summary = _verdict(choice, {each: len(made) for each, made in mistakes.items()}, tested)
+    labels = {syllable.label for lesson in lessons for syllable in lesson.syllables}
+    if lacking := sorted({*labels, *base.types} - set(labeller.types)):
+        summary += f" It does not know {', '.join(lacking)}."
+    return Adaptation(labeller, choice, summary)
+
+
+def _fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
+    """Keeps inner work open to cancelling, without its stages flickering past the user."""
+    return lambda *_: progress(stage, done, total)
+
+
+def _held_out_folds(lessons: Sequence[Lesson]) -> list[list[_Piece]]:
+    """Few labels are all held out in turn. Of many, one sample is enough, spread over the recordings."""
+    total = sum(len(lesson.syllables) for lesson in lessons)
+    size = min(math.ceil(total / (2 * FOLDS)), LONGEST_PIECE)
+    pieces = []
+    for index, lesson in enumerate(lessons):
+        if count := len(lesson.syllables):
+            parts = math.ceil(count / size)
+            edges = [count * part // parts for part in range(parts + 1)]
+            pieces += [_Piece(index, lesson.syllables[start:stop]) for start, stop in pairwise(edges)]
+    if len(pieces) < 2:
+        return []
+    stride = max(FOLDS, math.ceil(total / MOST_HELD_OUT))
+    folds: list[list[_Piece]] = []
+    for first in range(min(stride, len(pieces))):
+        if sum(len(piece.syllables) for fold in folds for piece in fold) < ENOUGH_HELD_OUT:
+            folds.append(pieces[first::stride])
+    return folds
+
+
+def _without(lessons: Sequence[Lesson], held_out: Sequence[_Piece]) -> list[Lesson]:
+    """The lessons as if nobody had looked at these pieces."""
+    taught = list(lessons)
+    for piece in held_out:
+        lesson, hidden = taught[piece.lesson], set(map(id, piece.syllables))
+        taught[piece.lesson] = replace(
+            lesson,
+            syllables=tuple(syllable for syllable in lesson.syllables if id(syllable) not in hidden),
+            checked=tuple(part for span in lesson.checked for part in subtract(span, [piece.span])),
+        )
+    return taught
+
+
+def _mistakes(model: Labeller, lesson: Lesson, piece: _Piece) -> Iterator[int]:
+    """The number of each syllable that is misnamed on its own bounds or in raw audio; -1, -2 ... for extra ones."""
+    named = model.name(lesson.sound, [syllable.span for syllable in piece.syllables]).syllables()
+    pairs = pair(lesson.syllables, model.propose(lesson.sound, piece.span).syllables())
+    found = {id(one.true) for one in pairs if one.is_right}
+    for index, (true, given) in enumerate(zip(piece.syllables, named, strict=True)):
+        if given.label != true.label or id(true) not in found:
+            yield index
+    known = union([*lesson.checked, *lesson.rejected])
+    yield from range(-sum(one.true is None and contains(known, one.syllable.middle_s) for one in pairs), 0)
+
+
+def _clearly_fewer(rival: set[tuple[int, int, int]], adapted: set[tuple[int, int, int]]) -> bool:
+    wins, losses = len(adapted - rival), len(rival - adapted)
+    return wins > losses and wins - losses >= EVIDENCE_Z * math.sqrt(wins + losses)
+
+
+def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
+    if not tested:
+        return "Using the adapted model. One label is too few to compare it with the original."
+    names = {
+        Choice.ADAPTED: "the adapted model",
+        Choice.ORIGINAL: "the original model",
+        Choice.OWN: "a model trained on the new labels alone",
+    }
+    others = " and ".join(f"{counts[other]} for {names[other]}" for other in Choice if other is not choice)
+    made = f"{counts[choice]} mistake{'' if counts[choice] == 1 else 's'}"
+    doubt = " That difference could be chance." if min(counts.values()) < counts[choice] else ""
+    return f"Using {names[choice]}: it made {made} on {tested} held-out syllables, against {others}.{doubt}"
+
+
+def _adapt_without_labels(base: Labeller, lessons: Sequence[Lesson], progress: Progress) -> Adaptation:
+    if not lessons:
+        raise OrtolanError("There are no recordings to adapt to.")
+    adapted = base.adapt(lessons, False, progress)
+    watched = lessons[:: math.ceil(len(lessons) / GUARD_RECORDINGS)]
+    pairs: list[Pair] = []
+    for done, lesson in enumerate(watched):
+        progress("Checking the adapted model", done, len(watched))
+        pairs += pair(_hear(base, lesson), _hear(adapted, lesson))
+    if objection := _objection(pairs):
+        return Adaptation(base, Choice.ORIGINAL, f"Using the original model: {objection}. Label a few songs to adapt.")
+    changed = sum(not one.is_right for one in pairs)
+    return Adaptation(
+        adapted,
+        Choice.ADAPTED,
+        f"Using the model adapted without labels: it changed {changed} of {len(pairs)} proposals, and kept to what "
+        "the original was sure of. Only labels can show that it is better.",
+    )
+
+
+def _hear(model: Labeller, lesson: Lesson) -> list[Syllable]:
+    if lesson.segments:
+        return model.name(lesson.sound, lesson.segments[:MOST_HELD_OUT]).syllables()
+    start_s = max(0.0, (duration_s(lesson.sound) - GUARD_STRETCH_S) / 2)
+    return model.propose(lesson.sound, (start_s, start_s + GUARD_STRETCH_S)).syllables()
+
+
+def _objection(pairs: Sequence[Pair]) -> str:
+    """Why not to trust a model that taught itself, from what it (`found`) and the original (`true`) propose.
+
+    Its own confidence is no evidence, since self-training raises that whether it is right or wrong.
+    """
+    before, after = [one.true for one in pairs if one.true], [one.found for one in pairs if one.found]
+    sure = [one for one in pairs if one.true and not one.true.is_doubtful]
+    if not sure:
+        return "it is sure of nothing in these recordings, so it cannot teach itself"
+    if (overturned := sum(not one.is_right for one in sure)) > max(1, MOST_OVERTURNED * len(sure)):
+        return f"adapting without labels changed {overturned} of the {len(sure)} syllables that it was sure of"
+    if _variety(after) < LEAST_VARIETY_KEPT * _variety(before):
+        return "adapting without labels merged types that it tells apart"
+    gained = sum(each.unfamiliar for each in after) - sum(each.unfamiliar for each in before)
+    if gained > max(1, MOST_GAINED_UNFAMILIAR * len(before)):
+        return f"adapting without labels made {gained} more sounds unfamiliar"
+    return ""
+
+
+def _variety(syllables: Sequence[Syllable]) -> float:
+    """The effective number of types in use."""
+    shares = [count / len(syllables) for count in Counter(syllable.label for syllable in syllables).values()]
+    return math.exp(-sum(share * math.log(share) for share in shares))
