@@ -1,0 +1,207 @@
+"""What every format is given, and what it gives."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from ortolan.core.errors import BadFile
+from ortolan.core.spans import Span
+from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.io.audio import AudioInfo
+from ortolan.io.pairing import Catalogue
+from ortolan.io.text import decode
+
+ASSUMED_RATE_HZ = 32000.0
+"""For times in samples whose audio is absent: the rate of the finch data sets that use them."""
+
+
+class Question(NamedTuple):
+    key: str
+    """`label_column`, `tier` or `time_unit`: the same in every file, so that one answer can serve a folder."""
+    text: str
+    options: tuple[str, ...]
+    guess: str
+
+
+class Choices(NamedTuple):
+    answers: Mapping[str, str] = {}
+    """One of a question's options, by its key."""
+    all_checked: bool = False
+    """A person has been through the whole file, so its proposals count as their labels."""
+
+
+@dataclass(frozen=True)
+class Item:
+    """One recording to export."""
+
+    path: str
+    """Of the audio: posix, and relative to the export folder."""
+    info: AudioInfo
+    annotation: Annotation
+    channel: int = 0
+    segmentation: tuple[float, float, float] | None = None
+    """threshold_db, min_gap_s and min_duration_s. None keeps those of an imported `.not.mat`."""
+    stamp: str = ""
+    """What it was made from, for `up_to_date`."""
+
+
+@dataclass
+class Target:
+    """The file that an item is being written to."""
+
+    path: Path
+    name: str
+    """What a file for many recordings calls this one."""
+    index: int
+    """The recording's place in such a file."""
+    names: Mapping[str, str]
+    """The true label behind each stand-in."""
+    answers: dict[str, str] = field(default_factory=dict)
+    """For the writer to fill in, so that reading the file again asks nothing."""
+
+
+@dataclass
+class Source:
+    """A file being read, and what its reader has to say beside the syllables."""
+
+    path: Path
+    data: bytes
+    catalogue: Catalogue
+    answers: Mapping[str, str]
+    picked: str | None = None
+    """The recording that the user paired it with."""
+    exported: str = ""
+    """The recording that a manifest says it was written for."""
+    single: bool = False
+    """Whether it names only one recording."""
+    questions: dict[str, Question] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    rates_hz: dict[str, float] = field(default_factory=dict)
+    vouched: set[Span] = field(default_factory=set)
+    """Rows that the file itself calls confirmed."""
+    names_restored: bool = False
+    """Whether the file carried the true labels behind its stand-ins."""
+    _pairs: dict[tuple[str, bool], str | None] = field(default_factory=dict)
+
+    @cached_property
+    def text(self) -> str:
+        """Empty if the file is not text."""
+        return (decode(self.data) or "").lstrip("\ufeff")
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    def bad(self, cause: str) -> BadFile:
+        return BadFile(self.path, cause)
+
+    def ask(self, key: str, text: str, options: Sequence[str], guess: str) -> str:
+        """The user's answer, or for now the guess."""
+        if (answer := self.answers.get(key)) in options:
+            return answer
+        self.questions.setdefault(key, Question(key, text, tuple(options), guess))
+        return guess
+
+    def pair(self, name: str = "") -> str | None:
+        """The recording for a name in the file, or for the file's own name."""
+        if (name, self.single) not in self._pairs:
+            self._pairs[name, self.single] = self._pair(name)
+        return self._pairs[name, self.single]
+
+    def _pair(self, name: str) -> str | None:
+        if self.picked is not None and (self.single or not name):
+            return self.picked
+        found = self.catalogue.candidates(self.path, name)
+        if name and self.single and len(found) != 1:  # The audio was renamed, and this file with it.
+            found = self.catalogue.candidates(self.path) or found
+        if len(found) > 1:
+            known = self.picked or self.exported
+            found = [other for other in found if f"/{other}".endswith(f"/{known}")] or found
+        if len(found) > 1:
+            self.notes.append(f"{name or self.path.name} fits several recordings: {', '.join(found[:5])}.")
+        return found[0] if len(found) == 1 else None
+
+    def info(self, name: str = "") -> AudioInfo | None:
+        recording = self.pair(name)
+        return None if recording is None else self.catalogue.recordings[recording]
+
+    def rate_hz(self, name: str = "") -> float:
+        """For times in samples."""
+        if info := self.info(name):
+            return info.rate_hz
+        self.notes.append(f"Times are in samples. Where the audio is absent, {ASSUMED_RATE_HZ:.0f} Hz is assumed.")
+        return self.rates_hz.setdefault(name, ASSUMED_RATE_HZ)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    title: str
+    suffix: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], dict[str, Annotation]]
+    """By the name that the file gives each recording; under "" if it gives none."""
+    write: Callable[[Item, Target], bytes] | None = None
+    """Is given rows in order of time, without rejections, and with their labels as they are to be written."""
+
+    by_stem: bool = False
+    """Files are named `x` + suffix rather than `x.wav` + suffix."""
+    shared_name: str = ""
+    """The name of the file, if one holds all recordings."""
+    join: Callable[[list[bytes]], bytes] | None = None
+    """Makes that file from what `write` gave for each."""
+    inner_name: Callable[[str], str] = str
+    """What that file calls a recording, given the name that a file of its own would have."""
+
+    spell: Callable[[str], str] = str
+    """The nearest text to a label that the format can hold."""
+    blank: str = ""
+    """What is written for "no label"."""
+    one_character: bool = False
+    holds_states: bool = False
+    holds_bands: bool = False
+    holds_spans: bool = False
+    needs_rate: bool = False
+    read_by_vak: bool = False
+    losses: Callable[[Item], Iterable[str]] = lambda item: ()
+    extras_are: str = "columns"
+    extras_of: str = ""
+    """The format whose leftovers this one writes back, if not its own."""
+    has_extras: Callable[[Annotation], bool] = lambda annotation: any(row.extra for row in annotation.syllables)
+    """Whether an annotation from this format holds data that others would drop."""
+
+    units_in_doubt: bool = False
+    """Scripts are known to write milliseconds or samples where it calls for seconds."""
+    playback_time: bool = False
+    """Its program ignores time expansion, so times and frequencies are those of the slowed sound."""
+    reads_as: str = ""
+
+    @property
+    def writable(self) -> bool:
+        return self.write is not None
+
+    @property
+    def recognised_as(self) -> str:
+        """The `Reading.format` of its files: a simple-seq file is just a CSV."""
+        return self.reads_as or self.name
+
+
+def labelled(onsets: Iterable[float], offsets: Iterable[float], labels: Iterable[str]) -> list[Syllable]:
+    """Rows as an import gives them: a person's label, or none."""
+    confirmed, unlabelled = State.CONFIRMED, State.UNLABELLED
+    return [
+        Syllable(onset, offset, label, confirmed if label else unlabelled)
+        for onset, offset, label in zip(onsets, offsets, labels, strict=True)
+    ]
+
+
+def rescaled(annotation: Annotation, factor: float, *, bands: bool = False) -> Annotation:
+    """With times multiplied by `factor`, and with `bands` frequencies divided by it."""
+    rows = [row._replace(onset_s=row.onset_s * factor, offset_s=row.offset_s * factor) for row in annotation.syllables]
+    for index, row in enumerate(rows):
+        if bands and row.band_hz:
+            low, high = row.band_hz
+            rows[index] = row._replace(band_hz=(low and low / factor, high and high / factor))
+    return replace(annotation, syllables=tuple(rows))

@@ -1,0 +1,219 @@
+"""Imports: recognise a file by its content, pair it with recordings, and restore what a manifest knows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import median
+
+from ortolan.core.errors import BadFile
+from ortolan.core.spans import WHOLE, contains, union
+from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
+from ortolan.io.audio import AudioInfo
+from ortolan.io.formats.base import Choices, Format, Question, Source, rescaled
+from ortolan.io.formats.registry import FORMATS, recognise
+from ortolan.io.manifest import Entry, Record, digest_of
+from ortolan.io.pairing import Catalogue
+from ortolan.io.states import restore_proposals
+
+__all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "read_annotation_file"]
+
+ANNOTATION_SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml")
+MAX_FILE_BYTES = 1 << 30
+MAX_TIME_S = 1e8
+_GLANCE_BYTES = 1 << 20
+_PAST_THE_END_S = 0.05
+_UNLIKELY_SYLLABLE_S = 20
+"""Without audio to compare with, many syllables this long suggest milliseconds."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    path: Path
+    format: str
+    annotations: dict[str, Annotation]
+    """By recording."""
+    unpaired: dict[str, Annotation]
+    """By the name that the file gives the audio, or else by the file's own name."""
+    questions: tuple[Question, ...]
+    """Those that `Choices` did not answer. The annotations follow their best guesses."""
+    notes: tuple[str, ...]
+    digest: str
+    own_export: bool = False
+    """Whether the file is as a manifest recorded it."""
+    origin: str = ""
+    """The project that exported it, even if it was edited since."""
+    rates_hz: Mapping[str, float] = field(default_factory=dict)
+    """The sample rates that the file states for unpaired names."""
+
+
+def may_be_annotation(name: str) -> bool:
+    """By the name alone. Hidden files, such as the `._` twins of macOS, and Office's lock files are not."""
+    return name.lower().endswith(ANNOTATION_SUFFIXES) and not Path(name).name.startswith((".", "~$"))
+
+
+def read_annotation_file(
+    path: Path, catalogue: Catalogue, choices: Choices = Choices(), recording: str | None = None
+) -> Reading | None:
+    """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand."""
+    data = _load(path, catalogue, recording)
+    if data is None:
+        return None
+    digest = digest_of(data)
+    entries = catalogue.manifests.entries(path, digest)
+    entry = entries[0] if entries else None
+    own_export = entry is not None and entry.digest == digest
+    exported = entry.records[0].path if entry and len(entry.records) == 1 else ""
+    answers = {**choices.answers, **({"time_unit": "seconds", **entry.answers} if entry else {})}
+    source = Source(path, data, catalogue, answers, recording, exported)
+    format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
+    if format is None:
+        return None
+    if not own_export:
+        catalogue.manifests.check_sound(path)
+    found = format.read(source)
+    if entry and format.join:
+        found = {**{record.name: Annotation() for record in entry.records if own_export}, **found}
+    records = _records_by_name(entries, format)
+    source.single = len(found) == 1
+    paired: dict[str, Annotation] = {}
+    unpaired: dict[str, Annotation] = {}
+    for name, annotation in found.items():
+        audio = source.pair(name)
+        annotation = _in_real_seconds(source, format, annotation, catalogue.recordings[audio] if audio else None)
+        if entry and (known := records.get(name if format.join else "")):
+            annotation = _restore(source, annotation, entry, known, own_export)
+        annotation = _settle(source, annotation, choices.all_checked, entry is not None)
+        if audio is None:
+            unpaired[name or path.name] = annotation
+        else:
+            paired[audio] = _merged(paired[audio], annotation) if audio in paired else annotation
+    if recording is not None and found and recording not in paired:
+        raise BadFile(path, f"holds the labels of {len(found)} recordings, and {recording} is not one of them")
+    rates = {name or path.name: rate for name, rate in source.rates_hz.items()}
+    questions, notes = tuple(source.questions.values()), tuple(dict.fromkeys(source.notes))
+    name, origin = format.recognised_as, entry.origin if entry else ""
+    return Reading(path, name, paired, unpaired, questions, notes, digest, own_export, origin, rates)
+
+
+def _load(path: Path, catalogue: Catalogue, recording: str | None) -> bytes | None:
+    """The content, unless the start of a large file shows that it is something else."""
+    try:
+        size = path.stat().st_size
+        if not path.is_file():
+            raise BadFile(path, "is not a file")
+        with path.open("rb") as file:
+            if size <= _GLANCE_BYTES:
+                return file.read()
+            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, recording)) is None:
+                return None
+            if size > MAX_FILE_BYTES:
+                raise BadFile(path, f"is larger than {MAX_FILE_BYTES >> 30} GB, the limit for an annotation file")
+            file.seek(0)
+            return file.read()
+    except OSError as error:
+        raise BadFile(path, f"cannot be read: {error.strerror or error}") from error
+
+
+def _records_by_name(entries: Sequence[Entry], format: Format) -> dict[str, list[Record]]:
+    records: dict[str, list[Record]] = {}
+    for entry in entries:
+        for record in entry.records:
+            records.setdefault(record.name if format.join else "", []).append(record)
+    return records
+
+
+def _in_real_seconds(source: Source, format: Format, annotation: Annotation, info: AudioInfo | None) -> Annotation:
+    if not annotation.syllables:
+        return annotation
+    if info and format.playback_time and info.expansion != 1:
+        annotation = rescaled(annotation, 1 / info.expansion, bands=True)
+    if format.units_in_doubt and (factor := _unit_s(source, annotation.syllables, info)) != 1:
+        annotation = rescaled(annotation, factor)
+    if info and max(row.onset_s for row in annotation.syllables) > info.duration_s + _PAST_THE_END_S:
+        source.notes.append("Some syllables lie past the end of the audio. Is it cut short, or another recording?")
+    return annotation
+
+
+def _unit_s(source: Source, rows: Sequence[Syllable], info: AudioInfo | None) -> float:
+    """Seconds, unless the times make no sense as seconds and do in another unit."""
+    last = max(row.offset_s for row in rows)
+    if info and last <= info.duration_s * 1.5 + _PAST_THE_END_S:
+        return 1
+    length = median([row.offset_s - row.onset_s for row in rows if row.offset_s > row.onset_s] or [0])
+    units = {"seconds": 1.0, "milliseconds": 0.001}
+    if info is None:
+        if len(rows) < 10 or not _UNLIKELY_SYLLABLE_S <= length <= 1000:
+            return 1
+        why, guess = f"Most syllables would last about {length:.0f} s", "milliseconds"
+    else:
+        units["samples"] = 1 / info.rate_hz
+        fitting = [
+            name
+            for name, unit_s in units.items()
+            if last * unit_s <= info.duration_s + _PAST_THE_END_S
+            and (length * unit_s >= 0.002 if length else last * unit_s >= info.duration_s / 100)
+        ]
+        if not fitting:
+            return 1
+        why, guess = f"The times run to {last:g}, but the recording lasts {info.duration_s:.1f} s", fitting[0]
+    return units[source.ask("time_unit", f"{why}. What unit are the times in?", list(units), guess)]
+
+
+def _restore(
+    source: Source, annotation: Annotation, entry: Entry, records: list[Record], unchanged: bool
+) -> Annotation:
+    """Put back true labels, states, rejections and checked spans. After a killed export there can be two records."""
+    record, rows = records[0], list(annotation.syllables)
+    names = {} if source.names_restored else entry.names
+    if names or record.blanks:
+        rows = [_true_label(row, names, record.blanks) for row in rows]
+    proposals = [proposal for each in records for proposal in each.proposals(source.path)]
+    if not unchanged and _from_another_export(rows, proposals):
+        return annotation
+    if proposals:
+        rows = restore_proposals(rows, proposals, source.vouched)
+    if record.pinned:
+        pinned = {(round(start, 5), round(stop, 5)) for start, stop in record.pinned}
+        rows = [row._replace(pinned=(round(row.onset_s, 5), round(row.offset_s, 5)) in pinned) for row in rows]
+    rejected: Sequence[Syllable] = record.rejected
+    if rejected and not unchanged:  # Drawing a syllable over a rejection lifts it.
+        drawn = union(row.span for row in rows if row.state is State.CONFIRMED)
+        rejected = [row for row in rejected if not contains(drawn, row.middle_s)]
+    checked = record.checked if record.checked is not None else () if proposals else annotation.checked
+    return Annotation((*rows, *rejected), checked, annotation.extras)
+
+
+def _true_label(row: Syllable, names: Mapping[str, str], blanks: Mapping[str, str]) -> Syllable:
+    if row.label in blanks:
+        return row._replace(label="", state=State.UNLABELLED, mark=blanks[row.label])
+    return Syllable(*row[:2], names[row.label], *row[3:]) if row.label in names else row
+
+
+def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]) -> bool:
+    """Whether the file was replaced by other output: editing a row leaves its confidence, a new model does not."""
+    known = {proposal.confidence for proposal in proposals}
+    stated = [round(row.confidence, 4) in known for row in rows if row.confidence is not None]
+    return 2 * sum(stated) < len(stated)
+
+
+def _settle(source: Source, annotation: Annotation, all_checked: bool, in_manifest: bool) -> Annotation:
+    rows, checked = in_time_order(annotation.syllables), annotation.checked
+    for row in rows:
+        if not -MAX_TIME_S < row.onset_s <= row.offset_s < MAX_TIME_S:
+            fault = "ends before it begins" if row.offset_s < row.onset_s else "is not a time within a recording"
+            raise source.bad(f"the syllable from {row.onset_s:g} to {row.offset_s:g} s {fault}")
+    proposed = any(row.state is State.PROPOSED for row in rows)
+    if all_checked and (proposed or in_manifest or checked is None):
+        accepted = (r._replace(state=State.CONFIRMED, confidence=None, unfamiliar=False) for r in rows)
+        rows = tuple(new if old.state is State.PROPOSED else old for old, new in zip(rows, accepted, strict=True))
+        checked = (WHOLE,)
+    elif proposed and checked is None:
+        checked = ()
+    return Annotation(rows, checked, annotation.extras)
+
+
+def _merged(first: Annotation, second: Annotation) -> Annotation:
+    """Two spellings of one recording's name in the same file."""
+    spans = [annotation.checked for annotation in (first, second) if annotation.checked is not None]
+    checked = union(span for part in spans for span in part) if spans else None
+    return replace(first, syllables=in_time_order(first.syllables + second.syllables), checked=checked)

@@ -1,0 +1,155 @@
+"""The one reader of tables: any usual separator, a title above the header, empty rows, short rows."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from ortolan.core.errors import BadFile
+from ortolan.io.text import NotANumber, numbers, split_lines
+
+SEPARATORS = "\t,;| "
+MAX_TITLE_LINES = 100
+MAX_COLUMNS = 2000
+_MAX_HEADER_CHARACTERS = 100_000
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_SPREADSHEET_QUOTED = re.compile(r'"(?=.*(?:,|""))((?:[^"]|"")*)"')
+
+
+class Header(NamedTuple):
+    line: int
+    """Counted from 1; 0 for a table that has none."""
+    separator: str
+    names: tuple[str, ...]
+    keys: tuple[str, ...]
+    padded: bool = False
+    """Whether the file sets its cells off with spaces, which are then no part of them."""
+    quoted: bool = False
+
+
+@dataclass
+class Table:
+    path: Path
+    header: Header
+    columns: list[Sequence[str]]
+    lines: Sequence[int]
+    """Each row's line in the file."""
+
+    def find(self, keys: Iterable[str]) -> int | None:
+        """The column with the first of these keys."""
+        return next((self.header.keys.index(key) for key in keys if key in self.header.keys), None)
+
+    def numbers(self, column: int) -> list[float]:
+        try:
+            return numbers(self.columns[column])
+        except NotANumber as error:
+            raise self.bad_row(error.index, f"under '{self.header.names[column]}', {error}") from None
+
+    def bad_row(self, row: int, cause: str) -> BadFile:
+        return BadFile(self.path, f"line {self.lines[row]}: {cause}")
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        columns: list[Sequence[str]] = [[column[row] for row in rows] for column in self.columns]
+        return Table(self.path, self.header, columns, [self.lines[row] for row in rows])
+
+
+def key_of(name: str) -> str:
+    """A column's name without case, spaces or punctuation: `Begin Time (s)` is `begintimes`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_header(text: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | None:
+    """The first line whose keys fit, with the separator that makes them."""
+    lines = io.StringIO(text[:_MAX_HEADER_CHARACTERS], newline=None)
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
+        if header := _as_header(line.rstrip("\n"), fits):
+            return header._replace(line=number)
+    return None
+
+
+@lru_cache(maxsize=256)
+def _as_header(line: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | None:
+    if not re.search("[A-Za-z]{3}", line):
+        return None
+    for separator in SEPARATORS:
+        if separator not in line:
+            continue
+        cells = next(
+            csv.reader([line.strip() if separator == " " else line], delimiter=separator, skipinitialspace=True)
+        )
+        keys = tuple(map(key_of, cells))
+        if fits(keys):
+            padded = separator == " " or f"{separator} " in line or f" {separator}" in line
+            return Header(0, separator, tuple(cell.strip() for cell in cells), keys, padded, '"' in line)
+    return None
+
+
+def read_table(path: Path, text: str, header: Header, *, quoting: bool = True) -> Table:
+    """The rows below `header`. Without `quoting`, as in Raven's and Audacity's files, a quote is part of the text."""
+    rows, lines = _split(path, text, header, quoting)
+    if header.padded:
+        rows = [[cell.strip() for cell in row] for row in rows]
+    names = list(header.names)
+    kept = [index for index, row in enumerate(rows) if "".join(row).strip() and row != names and not _is_comment(row)]
+    if len(kept) < len(rows):
+        rows, lines = [rows[index] for index in kept], [lines[index] for index in kept]
+    width = max(len(names), max(map(len, rows), default=0))
+    if width > MAX_COLUMNS or width * len(rows) > 50 * len(text) + 1_000_000:
+        raise BadFile(path, f"has {width:,} columns, too many for its rows; the limit is {MAX_COLUMNS:,}")
+    columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))
+    columns += [("",) * len(rows)] * (len(names) - len(columns))
+    table = Table(path, header, columns[: len(names)], lines)
+    for surplus in columns[len(names) :]:
+        for row, cell in enumerate(surplus):
+            if cell.strip():
+                cause = "has more cells than there are columns; a label or number with the separator in it needs quotes"
+                raise table.bad_row(row, cause)
+    return table
+
+
+def _is_comment(row: list[str]) -> bool:
+    """A first cell such as `#2` can be a label, so a row with a number beside it is data."""
+    return row[0][:1] == "#" and not any(re.fullmatch(r"\s*[-+]?[\d.,:]+\s*", cell) for cell in row[1:])
+
+
+def _split(path: Path, text: str, header: Header, quoting: bool) -> tuple[list[list[str]], Sequence[int]]:
+    first = header.line + 1
+    if not quoting:
+        rows = [line.split(header.separator) for line in split_lines(text.rstrip("\r\n"))[header.line :]]
+        if '"' in text:
+            rows = [[unquoted(cell) for cell in row] for row in rows]
+        return rows, range(first, first + len(rows))
+    body: Iterable[str] = islice(io.StringIO(text, newline=""), header.line, None)
+    if header.separator == " ":
+        body = map(str.strip, body)
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=header.padded, strict=not header.padded)
+    rows, lines = [], [first]
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(first + reader.line_num)
+    except csv.Error as error:
+        raise BadFile(path, f"line {lines[-1]}: a quote is unmatched, or a cell is too long ({error})") from None
+    return rows, lines[:-1]
+
+
+def unquoted(cell: str) -> str:
+    """Undo the quotes that a spreadsheet puts round a cell with a comma or a quote in it."""
+    match = _SPREADSHEET_QUOTED.fullmatch(cell) if cell[:1] == '"' else None
+    return match[1].replace('""', '"') if match else cell
+
+
+def quoted(cell: str) -> str:
+    """A cell of a comma-separated file."""
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def on_one_line(cell: str) -> str:
+    """The nearest text that a tab-separated file without quoting can hold."""
+    cell = re.sub(r"[\t\r\n\0]", " ", cell)
+    return cell if unquoted(cell) == cell else cell.replace('"', "'")
