@@ -1,0 +1,1 @@
+"""The classifiers and features that Nicholson 2016 compares."""
