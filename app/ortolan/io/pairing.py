@@ -12,7 +12,8 @@ from ortolan.io.manifest import Manifests
 
 _FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf))$")
 _TOOL_SUFFIX = re.compile(
-    r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results)|[._ -](selections|audacity|raven|annotations?|labels?))$"
+    r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results)"
+    r"|[._ -](selections|audacity|raven|annotations?|labels?))$"
 )
 
 

@@ -20,6 +20,7 @@ __all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "
 ANNOTATION_SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml")
 MAX_FILE_BYTES = 1 << 30
 MAX_TIME_S = 1e8
+_NO_CHOICES = Choices()
 _GLANCE_BYTES = 1 << 20
 _PAST_THE_END_S = 0.05
 _UNLIKELY_SYLLABLE_S = 20
@@ -52,7 +53,7 @@ def may_be_annotation(name: str) -> bool:
 
 
 def read_annotation_file(
-    path: Path, catalogue: Catalogue, choices: Choices = Choices(), recording: str | None = None
+    path: Path, catalogue: Catalogue, choices: Choices = _NO_CHOICES, recording: str | None = None
 ) -> Reading | None:
     """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand."""
     data = _load(path, catalogue, recording)
@@ -64,7 +65,7 @@ def read_annotation_file(
     own_export = entry is not None and entry.digest == digest
     exported = entry.records[0].path if entry and len(entry.records) == 1 else ""
     answers = {**choices.answers, **({"time_unit": "seconds", **entry.answers} if entry else {})}
-    source = Source(path, data, catalogue, answers, recording, exported)
+    source = Source(path, data, catalogue, answers, recording, exported, entry is not None)
     format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
     if format is None:
         return None
@@ -82,7 +83,7 @@ def read_annotation_file(
         annotation = _in_real_seconds(source, format, annotation, catalogue.recordings[audio] if audio else None)
         if entry and (known := records.get(name if format.join else "")):
             annotation = _restore(source, annotation, entry, known, own_export)
-        annotation = _settle(source, annotation, choices.all_checked, entry is not None)
+        annotation = _settle(source, annotation, choices.all_checked)
         if audio is None:
             unpaired[name or path.name] = annotation
         else:
@@ -104,7 +105,7 @@ def _load(path: Path, catalogue: Catalogue, recording: str | None) -> bytes | No
         with path.open("rb") as file:
             if size <= _GLANCE_BYTES:
                 return file.read()
-            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, recording)) is None:
+            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, recording, is_start=True)) is None:
                 return None
             if size > MAX_FILE_BYTES:
                 raise BadFile(path, f"is larger than {MAX_FILE_BYTES >> 30} GB, the limit for an annotation file")
@@ -196,14 +197,14 @@ def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]
     return 2 * sum(stated) < len(stated)
 
 
-def _settle(source: Source, annotation: Annotation, all_checked: bool, in_manifest: bool) -> Annotation:
+def _settle(source: Source, annotation: Annotation, all_checked: bool) -> Annotation:
     rows, checked = in_time_order(annotation.syllables), annotation.checked
     for row in rows:
         if not -MAX_TIME_S < row.onset_s <= row.offset_s < MAX_TIME_S:
             fault = "ends before it begins" if row.offset_s < row.onset_s else "is not a time within a recording"
             raise source.bad(f"the syllable from {row.onset_s:g} to {row.offset_s:g} s {fault}")
     proposed = any(row.state is State.PROPOSED for row in rows)
-    if all_checked and (proposed or in_manifest or checked is None):
+    if all_checked and (proposed or source.in_manifest or checked is None):
         accepted = (r._replace(state=State.CONFIRMED, confidence=None, unfamiliar=False) for r in rows)
         rows = tuple(new if old.state is State.PROPOSED else old for old, new in zip(rows, accepted, strict=True))
         checked = (WHOLE,)

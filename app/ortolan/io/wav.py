@@ -144,7 +144,7 @@ def read_header(path: Path, file: BinaryIO) -> Wav:
             notice = cut_short(held_s, declared_s)
         elif declared < layout.frames:
             notice = f"Its header was never finished and says {declared_s:.2f} s; all {held_s:.2f} s are read."
-        if declared and not layout.frames:
+        if declared and not held:
             raise BadFile(path, "is cut short after its header, and holds no audio")
     return Wav(layout, {name: content(name) for name in (b"guan", b"LIST", b"bext") if name in found}, notice)
 

@@ -10,6 +10,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio import AudioInfo
+from ortolan.io.formats.matfile import is_mat
 from ortolan.io.pairing import Catalogue
 from ortolan.io.text import decode
 
@@ -74,6 +75,9 @@ class Source:
     """The recording that the user paired it with."""
     exported: str = ""
     """The recording that a manifest says it was written for."""
+    in_manifest: bool = False
+    is_start: bool = False
+    """Whether `data` is only the start of a large file, to be recognised."""
     single: bool = False
     """Whether it names only one recording."""
     questions: dict[str, Question] = field(default_factory=dict)
@@ -88,7 +92,7 @@ class Source:
     @cached_property
     def text(self) -> str:
         """Empty if the file is not text."""
-        return (decode(self.data) or "").lstrip("\ufeff")
+        return "" if is_mat(self.data) else (decode(self.data) or "").lstrip("\ufeff")
 
     @property
     def suffix(self) -> str:

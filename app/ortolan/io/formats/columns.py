@@ -1,8 +1,9 @@
 """What the columns of an annotation table mean. Every table format reads and writes its rows through here."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats.base import Source, labelled
@@ -30,7 +31,7 @@ OFFSET = _time_keys("offset", "offsets", "end", "stop", "tend", "tstop", "tmax",
 DURATION = _time_keys("duration", "dur", "delta", "length")
 FILE = (
     *("notatedpath", "file", "filename", "soundfiles", "soundfile", "audiofile", "audiopath", "sourcefile"),
-    *("wavfile", "filepath", "audiofilename"),
+    *("wavfile", "filepath", "audiofilename", "recording"),
 )
 _SURE_LABEL = ("label", "labels", "annotation")
 _LIKELY_LABEL = (
@@ -125,7 +126,9 @@ class Columns:
                     rows[index] = Syllable(*row[:11], {self.format: extra})
         return rows
 
-    def annotations(self, rows: list[Syllable], names: Sequence[str] | None, **kept: str) -> dict[str, Annotation]:
+    def annotations(
+        self, rows: list[Syllable], names: Sequence[str] | None, kept: Mapping[str, Any] = {}
+    ) -> dict[str, Annotation]:
         """The rows by recording, with the names of the columns that were left and anything else to be `kept`."""
         columns = [name for name, _ in self._left()]
         leftovers = {**({"columns": columns} if columns else {}), **kept}

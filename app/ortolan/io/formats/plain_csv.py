@@ -8,19 +8,21 @@ from ortolan.io.formats.base import Format, Item, Source, Target
 from ortolan.io.tables import Header, find_header, key_of, quoted, read_table
 from ortolan.io.text import decimal, number, split_lines
 
-_OWN_REPORT_KEYS = frozenset({"reason"})
-"""A table of many files with one of these columns is Ortolan's review queue, not anyone's labels."""
+_OWN_REPORTS = ({"file", "reason"}, {"recording", "individual"})
+"""Tables with these columns are Ortolan's review queue and results, not anyone's labels."""
 
 
 def _recognises(source: Source) -> bool:
-    if header := columns.header_of(source):
-        keys = set(header.keys)
-        if keys & set(columns.FILE):
-            return not keys & _OWN_REPORT_KEYS or source.picked is not None
-        # A log of sessions also has a start and an end, so vague names count only beside a label or a recording.
-        return not keys & {"start", "starttime", "begin"} or "label" in keys or source.pair() is not None
     if source.picked is not None:
         return True
+    if header := columns.header_of(source):
+        keys = set(header.keys)
+        if any(report <= keys for report in _OWN_REPORTS):
+            return False
+        if keys & set(columns.FILE):
+            return True
+        # A log of sessions also has a start and an end, so vague names count only beside a label or a recording.
+        return not keys & {"start", "starttime", "begin"} or "label" in keys or source.pair() is not None
     if source.suffix not in (".csv", ".tsv") or (recording := source.pair()) is None:
         return False
     named_for_audio = source.path.stem.casefold() == recording.rpartition("/")[2].casefold()

@@ -1,13 +1,38 @@
 """Every annotation format, by its `--format` name."""
 
 from ortolan.core.errors import OrtolanError
-from ortolan.io.formats import notmat, plain_csv
+from ortolan.io.formats import (
+    audacity,
+    das,
+    generic_seq,
+    htk,
+    koumura,
+    mlf,
+    notmat,
+    plain_csv,
+    raven,
+    simple_seq,
+    textgrid,
+    yarden,
+)
 from ortolan.io.formats.base import Format, Source
 
-_MODULES = (plain_csv, notmat)
+_MODULES = (plain_csv, notmat, audacity, raven, textgrid, simple_seq, generic_seq, das, htk, mlf, koumura, yarden)
 FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
 
-_RECOGNITION_ORDER = ("notmat", "csv")
+_RECOGNITION_ORDER = (
+    "notmat",
+    "yarden",
+    "textgrid",
+    "mlf",
+    "koumura",
+    "raven",
+    "das",
+    "generic-seq",
+    "htk",
+    "audacity",
+    "csv",
+)
 """From the most particular signs to the most general."""
 
 

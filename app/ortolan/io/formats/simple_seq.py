@@ -1,0 +1,34 @@
+"""vak's CSV for one recording: exactly onset, offset and label."""
+
+from ortolan.io.formats import plain_csv
+from ortolan.io.formats.base import Format, Item, Target
+
+_MISSING_TO_PANDAS = frozenset(
+    {"NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "None", "NULL", "null", "NaN", "nan", "-NaN", "-nan"}
+    | {"1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
+
+
+def spell_for_pandas(label: str) -> str:
+    """vak and DAS read with pandas, which would take these for missing values."""
+    return label + "_" if label in _MISSING_TO_PANDAS else label
+
+
+def _write(item: Item, target: Target) -> bytes:
+    rows = item.annotation.syllables
+    onsets, offsets = plain_csv.time_columns(rows)
+    return plain_csv.as_csv({"onset_s": onsets, "offset_s": offsets, "label": plain_csv.label_column(rows)})
+
+
+FORMAT = Format(
+    "simple-seq",
+    "vak simple-seq",
+    ".csv",
+    plain_csv.FORMAT.recognises,
+    plain_csv.FORMAT.read,
+    _write,
+    spell=spell_for_pandas,
+    blank="-",
+    read_by_vak=True,
+    reads_as="csv",
+)
