@@ -4,16 +4,17 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ortolan.io.audio import AUDIO_SUFFIXES, AudioInfo
 from ortolan.io.manifest import Manifests
 
-_FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf))$")
+_FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf))$", re.IGNORECASE)
 _TOOL_SUFFIX = re.compile(
     r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results)"
-    r"|[._ -](selections|audacity|raven|annotations?|labels?))$"
+    r"|[._ -](selections|audacity|raven|annotations?|labels?))$",
+    re.IGNORECASE,
 )
 
 
@@ -80,6 +81,17 @@ class Catalogue:
         scores = [(_shared(place[::-1], folder[::-1]), _shared(place, folder)) for place in places]
         best = max(scores)
         return [recording for recording, score in zip(found, scores, strict=True) if score == best]
+
+
+def audio_paths(names: Iterable[str]) -> list[str]:
+    """A relative path for the absent audio of each name, with only the folders that tell them apart."""
+    split = [[part for part in re.split(r"[/\\:]", name.strip()) if part.strip(".*")] or ["_"] for name in names]
+    common = min((_shared(parts[:-1], split[0][:-1]) for parts in split), default=0)
+    paths = []
+    for *folders, written in split:
+        name = _TOOL_SUFFIX.sub("", _FILE_SUFFIX.sub("", written)) or written
+        paths.append("/".join([*folders[common:], name if _stem(name.lower()) != name.lower() else f"{name}.wav"]))
+    return paths
 
 
 def _parts(folder: Path) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.spans import WHOLE, contains, union
 from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.audio import AudioInfo
-from ortolan.io.formats.base import Choices, Format, Question, Source, rescaled
+from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, Source, relabelled, rescaled
 from ortolan.io.formats.registry import FORMATS, recognise
 from ortolan.io.manifest import Entry, Record, digest_of
 from ortolan.io.pairing import Catalogue
@@ -20,7 +20,6 @@ __all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "
 ANNOTATION_SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml")
 MAX_FILE_BYTES = 1 << 30
 MAX_TIME_S = 1e8
-_NO_CHOICES = Choices()
 _GLANCE_BYTES = 1 << 20
 _PAST_THE_END_S = 0.05
 _UNLIKELY_SYLLABLE_S = 20
@@ -53,10 +52,19 @@ def may_be_annotation(name: str) -> bool:
 
 
 def read_annotation_file(
-    path: Path, catalogue: Catalogue, choices: Choices = _NO_CHOICES, recording: str | None = None
+    path: Path,
+    catalogue: Catalogue,
+    choices: Choices = NO_CHOICES,
+    recording: str | None = None,
+    *,
+    picked: bool = False,
 ) -> Reading | None:
-    """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand."""
-    data = _load(path, catalogue, recording)
+    """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand.
+
+    A file that was paired or `picked` by hand is not passed over for looking like something else.
+    """
+    picked = picked or recording is not None
+    data = _load(path, catalogue, picked)
     if data is None:
         return None
     digest = digest_of(data)
@@ -65,7 +73,7 @@ def read_annotation_file(
     own_export = entry is not None and entry.digest == digest
     exported = entry.records[0].path if entry and len(entry.records) == 1 else ""
     answers = {**choices.answers, **({"time_unit": "seconds", **entry.answers} if entry else {})}
-    source = Source(path, data, catalogue, answers, recording, exported, entry is not None)
+    source = Source(path, data, catalogue, answers, picked, recording, choices.rate_hz, exported, entry is not None)
     format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
     if format is None:
         return None
@@ -96,7 +104,7 @@ def read_annotation_file(
     return Reading(path, name, paired, unpaired, questions, notes, digest, own_export, origin, rates)
 
 
-def _load(path: Path, catalogue: Catalogue, recording: str | None) -> bytes | None:
+def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
     """The content, unless the start of a large file shows that it is something else."""
     try:
         size = path.stat().st_size
@@ -105,7 +113,7 @@ def _load(path: Path, catalogue: Catalogue, recording: str | None) -> bytes | No
         with path.open("rb") as file:
             if size <= _GLANCE_BYTES:
                 return file.read()
-            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, recording, is_start=True)) is None:
+            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, picked, is_start=True)) is None:
                 return None
             if size > MAX_FILE_BYTES:
                 raise BadFile(path, f"is larger than {MAX_FILE_BYTES >> 30} GB, the limit for an annotation file")
@@ -187,7 +195,7 @@ def _restore(
 def _true_label(row: Syllable, names: Mapping[str, str], blanks: Mapping[str, str]) -> Syllable:
     if row.label in blanks:
         return row._replace(label="", state=State.UNLABELLED, mark=blanks[row.label])
-    return Syllable(*row[:2], names[row.label], *row[3:]) if row.label in names else row
+    return relabelled(row, names[row.label]) if row.label in names else row
 
 
 def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]) -> bool:

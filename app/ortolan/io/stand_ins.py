@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import Syllable
-from ortolan.io.formats.base import Format
+from ortolan.io.formats.base import Format, relabelled
 
 _CHARACTERS = string.ascii_letters + string.digits[1:] + "!#$%&*+/:;<=>?@^_|~()[]{},.'\"`\\"
 
@@ -32,7 +32,7 @@ class StandIns:
         blanks = {mark: self._blank(mark, used) for mark in sorted(marks)}
         if any(blanks.values()) or used != labels - {""} or not used.isdisjoint(self.names):
             written = self._written
-            rows = [Syllable(*row[:2], written[row.label] if row.label else blanks[row.mark], *row[3:]) for row in rows]
+            rows = [relabelled(row, written[row.label] if row.label else blanks[row.mark]) for row in rows]
         return rows, {text: mark if mark == text else "" for mark, text in blanks.items() if text}
 
     def _blank(self, mark: str, used: set[str]) -> str:

@@ -32,7 +32,7 @@ def restore_proposals(
         if row.label and row.state is not State.REJECTED:
             match = None if row[:2] in vouched else find(row, _SAME_WITHIN_S) or find(row, _rounding_s(row))
             if match:
-                row = Syllable(*row[:3], State.PROPOSED, match.confidence, (), match.unfamiliar, *row[7:])
+                row = Syllable._make((*row[:3], State.PROPOSED, match.confidence, (), match.unfamiliar, *row[7:]))
             elif row.state is State.PROPOSED:
                 row = row._replace(state=State.CONFIRMED, confidence=None)
         restored.append(row)

@@ -32,9 +32,11 @@ def _recognises(source: Source) -> bool:
     if source.suffix != ".txt" or columns.header_of(source) or (header := _header(source)) is None:
         return False
     line = split_lines(source.text[:100_000])[header.line]
+    if source.picked:
+        return True
     if source.pair() is None:
         return _EXPORTED_ROW.fullmatch(line) is not None and header.line == 0
-    return source.picked is not None or len(line.rstrip(header.separator).split(header.separator)) <= 3 or header.padded
+    return len(line.rstrip(header.separator).split(header.separator)) <= 3 or header.padded
 
 
 def _read(source: Source) -> dict[str, Annotation]:
@@ -45,7 +47,7 @@ def _read(source: Source) -> dict[str, Annotation]:
         return {"": Annotation()}
     table = read_table(source.path, source.text, header, quoting=header.quoted or header.separator != "\t")
     starts, lows, highs = table.columns
-    bands, kept = {}, range(len(starts))
+    bands = {}
     if _FREQUENCIES in starts:
         kept = [row for row, start in enumerate(starts) if start != _FREQUENCIES]
         for index, row in enumerate(kept):

@@ -31,6 +31,11 @@ class Choices(NamedTuple):
     """One of a question's options, by its key."""
     all_checked: bool = False
     """A person has been through the whole file, so its proposals count as their labels."""
+    rate_hz: float | None = None
+    """For times in samples whose audio is absent."""
+
+
+NO_CHOICES = Choices()
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Item:
     """threshold_db, min_gap_s and min_duration_s. None keeps those of an imported `.not.mat`."""
     stamp: str = ""
     """What it was made from, for `up_to_date`."""
+    rate_known: bool = True
+    """False if the audio is absent, and the rate in `info` only assumed."""
 
 
 @dataclass
@@ -71,8 +78,11 @@ class Source:
     data: bytes
     catalogue: Catalogue
     answers: Mapping[str, str]
-    picked: str | None = None
-    """The recording that the user paired it with."""
+    picked: bool = False
+    """Whether the user pointed at this file, so that it is meant to be an annotation."""
+    recording: str | None = None
+    """The one that the user paired it with."""
+    absent_rate_hz: float | None = None
     exported: str = ""
     """The recording that a manifest says it was written for."""
     in_manifest: bool = False
@@ -103,7 +113,7 @@ class Source:
 
     def ask(self, key: str, text: str, options: Sequence[str], guess: str) -> str:
         """The user's answer, or for now the guess."""
-        if (answer := self.answers.get(key)) in options:
+        if (answer := self.answers.get(key, "")) in options:
             return answer
         self.questions.setdefault(key, Question(key, text, tuple(options), guess))
         return guess
@@ -115,13 +125,13 @@ class Source:
         return self._pairs[name, self.single]
 
     def _pair(self, name: str) -> str | None:
-        if self.picked is not None and (self.single or not name):
-            return self.picked
+        if self.recording is not None and (self.single or not name):
+            return self.recording
         found = self.catalogue.candidates(self.path, name)
         if name and self.single and len(found) != 1:  # The audio was renamed, and this file with it.
             found = self.catalogue.candidates(self.path) or found
         if len(found) > 1:
-            known = self.picked or self.exported
+            known = self.recording or self.exported
             found = [other for other in found if f"/{other}".endswith(f"/{known}")] or found
         if len(found) > 1:
             self.notes.append(f"{name or self.path.name} fits several recordings: {', '.join(found[:5])}.")
@@ -135,6 +145,8 @@ class Source:
         """For times in samples."""
         if info := self.info(name):
             return info.rate_hz
+        if self.absent_rate_hz:
+            return self.absent_rate_hz
         self.notes.append(f"Times are in samples. Where the audio is absent, {ASSUMED_RATE_HZ:.0f} Hz is assumed.")
         return self.rates_hz.setdefault(name, ASSUMED_RATE_HZ)
 
@@ -199,6 +211,11 @@ def labelled(onsets: Iterable[float], offsets: Iterable[float], labels: Iterable
         Syllable(onset, offset, label, confirmed if label else unlabelled)
         for onset, offset, label in zip(onsets, offsets, labels, strict=True)
     ]
+
+
+def relabelled(row: Syllable, label: str) -> Syllable:
+    """As `_replace`, at a third of the cost."""
+    return Syllable._make((row[0], row[1], label, *row[3:]))
 
 
 def rescaled(annotation: Annotation, factor: float, *, bands: bool = False) -> Annotation:

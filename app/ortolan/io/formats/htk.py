@@ -97,7 +97,9 @@ def label_lines(item: Item) -> str:
 
 def _recognises(source: Source) -> bool:
     return (source.suffix == ".lab" and not columns.header_of(source)) or (
-        _ROW.match(source.text) is not None and "\t" not in source.text[:40] and source.pair() is not None
+        _ROW.match(source.text) is not None
+        and "\t" not in source.text[:40]
+        and (source.picked or source.pair() is not None)
     )
 
 

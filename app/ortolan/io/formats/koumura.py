@@ -101,9 +101,9 @@ def _sequence_spans(item: Item, notes: list[tuple[int, int, str]]) -> list[tuple
         start, stop = stretches.get(place, (onset, onset + 1))
         stretches[place] = min(start, onset), max(stop, offset)
     cuts = item.annotation.extras.get("koumura", {}).get("cuts", [])
-    pieces = []
-    for start, stop in union(stretches.values()):
-        bounds = [int(start), *cuts[bisect_right(cuts, start) : bisect_right(cuts, stop - 1)], int(stop)]
+    pieces: list[tuple[int, int]] = []
+    for first, last in union(stretches.values()):
+        bounds = [int(first), *cuts[bisect_right(cuts, first) : bisect_right(cuts, last - 1)], int(last)]
         pieces += itertools.pairwise(bounds)
     return pieces
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio import raw_scale
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import Format, Item, Source, Target, labelled
+from ortolan.io.formats.base import Format, Item, Source, Target, labelled, relabelled
 from ortolan.io.states import restore_proposals
 
 UNLABELLED = "-"
@@ -59,7 +59,7 @@ def _read(source: Source) -> dict[str, Annotation]:
 def _true_label(row: Syllable, names: Mapping[str, str]) -> Syllable:
     if row.label == UNLABELLED:
         return Syllable(row.onset_s, row.offset_s, mark=UNLABELLED)
-    return Syllable(*row[:2], names[row.label], *row[3:]) if row.label in names else row
+    return relabelled(row, names[row.label]) if row.label in names else row
 
 
 def _vector(source: Source, variables: Mapping[str, Any], name: str) -> NDArray[np.float64]:
@@ -189,6 +189,8 @@ def _write(item: Item, target: Target) -> bytes:
         **_settings(item),
         **{name: derived[name] for name in kept.get("derived", ())},
     }
+    if not item.rate_known:  # evsonganaly would play and measure the audio at whatever stands here.
+        del variables["Fs"]
     if not variables["fname"].isascii():  # Octave loses its place in a file after text that scipy stores as UTF-8.
         variables["fname"] = variables["fname"].encode("ascii", "replace").decode()
     proposed = [
@@ -209,6 +211,8 @@ def _write(item: Item, target: Target) -> bytes:
 
 
 def _losses(item: Item) -> Iterable[str]:
+    if not item.rate_known:
+        yield "Without the audio or its sample rate, Fs is left out; evsonganaly then takes it from the audio."
     rows = sorted(row[:2] for row in item.annotation.syllables if row.state is not State.REJECTED)
     vectors = item.annotation.extras.get("notmat", {}).get("vectors")
     if vectors and _former_places(_stored(item), np.array(rows).reshape(-1, 2).T * 1000) is not None:
@@ -229,7 +233,6 @@ FORMAT = Format(
     blank=UNLABELLED,
     one_character=True,
     holds_states=True,
-    needs_rate=True,
     losses=_losses,
     extras_are="variables",
     has_extras=lambda annotation: "variables" in annotation.extras.get("notmat", {}),

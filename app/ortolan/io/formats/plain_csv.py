@@ -13,18 +13,20 @@ _OWN_REPORTS = ({"file", "reason"}, {"recording", "individual"})
 
 
 def _recognises(source: Source) -> bool:
-    if source.picked is not None:
-        return True
     if header := columns.header_of(source):
         keys = set(header.keys)
+        if source.picked:
+            return True
         if any(report <= keys for report in _OWN_REPORTS):
             return False
         if keys & set(columns.FILE):
             return True
         # A log of sessions also has a start and an end, so vague names count only beside a label or a recording.
         return not keys & {"start", "starttime", "begin"} or "label" in keys or source.pair() is not None
-    if source.suffix not in (".csv", ".tsv") or (recording := source.pair()) is None:
+    if source.suffix not in (".csv", ".tsv"):
         return False
+    if source.picked or (recording := source.pair()) is None:
+        return source.picked
     named_for_audio = source.path.stem.casefold() == recording.rpartition("/")[2].casefold()
     return named_for_audio or bool(_without_header(source) or find_header(source.text, _has_onset_and_label))
 

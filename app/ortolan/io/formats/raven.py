@@ -152,6 +152,8 @@ def _recomputed(key: str, item: Item) -> list[str]:
 
 
 def _losses(item: Item) -> Iterable[str]:
+    if not item.rate_known and not all(row.band_hz for row in item.annotation.syllables):
+        yield f"Without the audio or its sample rate, selections are drawn up to {item.info.rate_hz / 2:.0f} Hz."
     if any(row.band_hz and None in row.band_hz for row in item.annotation.syllables):
         yield "Raven needs both frequency bounds, so a missing one is written as the end of the range."
 
@@ -167,7 +169,6 @@ FORMAT = Format(
     spell=on_one_line,
     holds_states=True,
     holds_bands=True,
-    needs_rate=True,
     losses=_losses,
     playback_time=True,
 )

@@ -45,7 +45,7 @@ def _read(source: Source) -> dict[str, Annotation]:
             name, (fields,) = _name(key), np.ravel(element)
             onsets, offsets, types = (_numbers(fields[field]).tolist() for field in _FIELDS)
             rows = labelled(onsets, offsets, [f"{kind:.15g}" for kind in types])
-            rate_hz = _numbers(fields["fs"]) if "fs" in fields.dtype.names else ()
+            rate_hz = _numbers(fields["fs"]) if "fs" in fields.dtype.names else np.zeros(0)
         except (ValueError, TypeError, IndexError):
             raise source.bad(f"element {place} needs a name, and {', '.join(_FIELDS)} of the same length") from None
         if len(rate_hz) == 1 and 1 <= rate_hz[0] < 1e9:
