@@ -1,1 +1,40 @@
 """Label three birdsongs, and check the proposals for all the rest."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that a command or a worker imports only what it needs.
+_HOMES = {
+    "open_project": "api.workspace",
+    "Workspace": "api.workspace",
+    "train": "api.teaching",
+    "adapt": "api.teaching",
+    "label": "api.labelling",
+    "segment": "api.folders",
+    "convert": "api.folders",
+    "export": "api.folders",
+    "demo_folder": "api.demo",
+    "Outcome": "api.batch",
+    "ReadOptions": "api.batch",
+    "Model": "learn.model_file",
+    "RawLayout": "io.audio",
+    "Segmentation": "dsp.segmentation",
+    "State": "core.syllables",
+    "Syllable": "core.syllables",
+    "BadFile": "core.errors",
+    "Cancelled": "core.errors",
+    "OrtolanError": "core.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ortolan' has no attribute {name!r}")
+    return getattr(import_module(f"ortolan.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

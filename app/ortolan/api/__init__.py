@@ -1,0 +1,1 @@
+"""The facade that the window, the command line and `import ortolan` share."""

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.errors import OrtolanError
+from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
@@ -46,13 +47,14 @@ def tidy(runs: NDArray[Any], min_gap: float, min_duration: float) -> NDArray[Any
     return joined[joined[:, 1] - joined[:, 0] > min_duration]
 
 
-def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE) -> list[Span]:
+def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress: Progress = no_progress) -> list[Span]:
     """The segments of a stretch, to the sample, in memory that does not grow with its length."""
     rate_hz, threshold = sound.rate_hz, 10 ** (settings.threshold_db / 10)
     first, last = (round(min(max(edge * rate_hz, 0), sound.frames)) for edge in within)
     min_gap = settings.min_gap_s * rate_hz
     runs = [np.empty((0, 2), np.int64)]
     for start in range(first, last, _CHUNK_FRAMES):
+        progress("Segmenting", start - first, last - first)
         above = envelope(sound, start, min(start + _CHUNK_FRAMES, last)) > threshold
         runs.append(tidy(runs_above(above) + start, min_gap, 0))
     bounds = tidy(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
@@ -60,7 +62,7 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE) -> list[
 
 
 def choose_threshold_db(sounds: Iterable[Sound]) -> float:
-    """A threshold a third of the way from the background up to the song, from about a minute of each sound."""
+    """A threshold 30 % of the way from the background up to the song, from about a minute of each sound."""
     levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound) for sound in sounds)])
     levels = levels[levels > SILENCE_DB]
     if not len(levels):
@@ -69,14 +71,17 @@ def choose_threshold_db(sounds: Iterable[Sound]) -> float:
     loud = levels[levels > background + 12]
     if not len(loud):
         return round(background + 12, 1)
-    return round(background + max((float(np.percentile(loud, 75)) - background) / 3, 8), 1)
+    return round(background + max(0.3 * (float(np.percentile(loud, 75)) - background), 8), 1)
 
 
 def _sample_levels_db(sound: Sound) -> NDArray[Any]:
     size = round(_SAMPLE_STRETCH_S * sound.rate_hz)
     stride = max(size, sound.frames // _SAMPLE_STRETCHES)
     each_ms = max(round(sound.rate_hz / 1000), 1)
-    stretches = [envelope(sound, start, start + size)[::each_ms] for start in range(0, sound.frames, stride)]
+    try:
+        stretches = [envelope(sound, start, start + size)[::each_ms] for start in range(0, sound.frames, stride)]
+    except BadFile:  # The others still give a threshold, and this one is reported when it is segmented.
+        stretches = []
     return to_db(np.concatenate([np.empty(0), *stretches]))
 
 

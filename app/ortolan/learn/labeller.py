@@ -12,6 +12,7 @@ from ortolan.core.proposals import Proposals
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Syllable
+from ortolan.learn.options import Option
 
 Options = Mapping[str, Any]
 """A method's own settings, as JSON data. Every method works with none."""
@@ -41,6 +42,7 @@ class Labeller(ABC):
     method: str
     types: tuple[str, ...]
     """The labels that it can propose, sorted."""
+    OPTIONS: ClassVar[tuple[Option, ...]] = ()
     state_version: ClassVar[int] = 1
     """Raised, with a migration in `from_state`, whenever a released `state` changes its meaning."""
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.options import parse_options
 
 
 class Method(NamedTuple):
@@ -25,9 +26,13 @@ METHODS = {
 }
 
 
-def labeller_class(method: str) -> type[Labeller]:
+def check_method(method: str) -> None:
     if method not in METHODS:
         raise OrtolanError(f"There is no method called {method!r}. Choose one of {', '.join(METHODS)}.")
+
+
+def labeller_class(method: str) -> type[Labeller]:
+    check_method(method)
     return getattr(import_module(METHODS[method].module), METHODS[method].class_name)
 
 
@@ -40,4 +45,4 @@ def train(
     chosen = labeller_class(method)
     if not any(lesson.syllables for lesson in lessons):
         raise OrtolanError("There are no labelled syllables to learn from. Label a few songs first.")
-    return chosen.train(lessons, method, options or {}, progress)
+    return chosen.train(lessons, method, parse_options(chosen.OPTIONS, options or {}), progress)

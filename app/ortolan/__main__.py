@@ -1,0 +1,3 @@
+from ortolan.cli import main
+
+main()

@@ -1,0 +1,115 @@
+"""`segment`, `convert` and `export`: a folder's syllables written out, without a new model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ortolan.api.batch import Outcome, ReadOptions, reading, usable
+from ortolan.api.conversion import convert_file
+from ortolan.api.exporting import make_item
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress, no_progress
+from ortolan.io.formats.registry import writable_format
+from ortolan.io.reading import Choices
+from ortolan.io.writing import Item, losses, write_annotations
+from ortolan.jobs.labelling import segment_recordings
+from ortolan.project.overlay import overlay, segment_rows, within
+
+
+def segment(
+    folder: Path | str,
+    out: Path | str,
+    *,
+    threshold_db: float | None = None,
+    min_gap_s: float | None = None,
+    min_duration_s: float | None = None,
+    format: str = "csv",
+    jobs: int | None = None,
+    overwrite: bool = False,
+    read: ReadOptions = ReadOptions(),
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Cut by threshold, around people's labels. A setting that is not given is the project's, or else automatic."""
+    writable_format(format)
+    given = {"threshold_db": threshold_db, "min_gap_s": min_gap_s, "min_duration_s": min_duration_s}
+    changes = {name: value for name, value in given.items() if value is not None}
+    outcome = Outcome()
+    with reading(folder, read, outcome, progress, jobs) as workspace:
+        project, recordings = workspace.project, usable(workspace)
+        settings = {one.id: replace(workspace.segmenting.settings(one.id), **changes) for one in recordings}
+        if threshold_db is None:
+            outcome.notes.append(f"The threshold is {settings[recordings[0].id].threshold_db:g} dB.")
+
+        def items() -> Iterator[Item]:
+            requests = ((id_, project.sound(id_), chosen) for id_, chosen in settings.items())
+            for done, (id_, segments) in enumerate(segment_recordings(workspace.pool, requests, lambda: None), 1):
+                progress("Segmenting", done, len(recordings))
+                if isinstance(segments, BadFile):
+                    outcome.problems.append(segments)
+                    continue
+                recording, stored = replace(project.recording(id_), segmentation=settings[id_]), project.stored(id_)
+                kept = stored.where(stored.decided | within(stored.rows, recording.checked))
+                sheet = overlay(kept, recording.checked, None, segment_rows(segments))
+                yield make_item(project, recording, sheet, workspace.under)
+
+        keys = {each.name: each.key for each in workspace.repertoire.types()}
+        outcome.add(write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite))
+    return outcome
+
+
+def convert(
+    source: Path | str,
+    out: Path | str,
+    *,
+    format: str = "csv",
+    overwrite: bool = False,
+    read: ReadOptions = ReadOptions(),
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Write the annotations of a file or folder in another format, adding nothing."""
+    writable_format(format)
+    outcome = Outcome()
+    if Path(source).is_file():
+        choices = Choices(read.answers, rate_hz=read.rate_hz)
+        conversion = convert_file(Path(source), Path(out), format, choices=choices, overwrite=overwrite)
+        outcome.notes += conversion.notes
+        outcome.add(conversion.written)
+        return outcome
+    with reading(source, read, outcome, progress) as workspace:
+        project = workspace.project
+        items = [
+            make_item(project, one, workspace.syllables(one.id, rejections=True), workspace.under)
+            for one in workspace.recordings()
+            if not one.excluded
+            if project.has_work(one.id) or project.setting("imported", one.id) or workspace.views.derived(one.id)
+        ]
+        if not items:
+            raise BadFile(source, "has no annotations that belong to its recordings.")
+        keys = {each.name: each.key for each in workspace.repertoire.types()}
+        outcome.notes += losses(format, items, labels=list(keys), keys=keys)
+        outcome.add(
+            write_annotations(
+                format, items, Path(out), labels=list(keys), keys=keys, overwrite=overwrite, progress=progress
+            )
+        )
+    return outcome
+
+
+def export(
+    folder: Path | str,
+    out: Path | str | None = None,
+    *,
+    format: str = "csv",
+    checked_only: bool = False,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    read: ReadOptions = ReadOptions(),
+    progress: Progress = no_progress,
+) -> Outcome:
+    """Write what the window shows of a project, under `out` or else beside the audio."""
+    writable_format(format)
+    outcome = Outcome()
+    with reading(folder, read, outcome, progress, jobs) as workspace:
+        outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
+        outcome.notes += workspace.exporting.plan(format, out, checked_only).losses
+    return outcome

@@ -1,0 +1,296 @@
+"""An open project: the facade that the window, the command line and `import ortolan` share."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Self
+
+from ortolan.api import guidance
+from ortolan.api.activities import Activities
+from ortolan.api.exporting import Exporting
+from ortolan.api.learning import Learning
+from ortolan.api.segmenting import Segmenting
+from ortolan.api.upkeep import Upkeep
+from ortolan.core.edits import Change, Edit, Place, Topic
+from ortolan.core.errors import BadFile, Cancelled
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.sheet import Sheet
+from ortolan.io.audio import AUDIO_SUFFIXES, AudioFile, RawLayout
+from ortolan.io.files import write_atomically
+from ortolan.io.formats.base import NO_CHOICES
+from ortolan.io.reading import Choices
+from ortolan.jobs.background import Job
+from ortolan.jobs.pool import Pool
+from ortolan.project import location
+from ortolan.project.combining import absorb
+from ortolan.project.editor import Editor
+from ortolan.project.importing import Importer
+from ortolan.project.listing import Listing, Stat, list_folder
+from ortolan.project.project import Listener, Project
+from ortolan.project.recordings import Recording
+from ortolan.project.repertoire import Repertoire
+from ortolan.project.scanning import AudioScan
+from ortolan.project.store import Store
+from ortolan.project.views import Views
+from ortolan.project.writer import SaveStatus
+
+_COUNT_AT_A_TIME_S = 0.15
+_AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but teach nothing until you vouch for them."
+
+
+class Workspace:
+    """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
+
+    Recordings go by their `id`. The parts are `edit`, `views`, `repertoire`, `segmenting`, `learning`, `imports`,
+    `exporting` and `activities`.
+    """
+
+    def __init__(
+        self, folder: Path | str, *, persist: bool = True, combine: bool = False, jobs: int | None = None
+    ) -> None:
+        """Open the project that `folder` is in, or start one there. Follow with `scan` or `start`.
+
+        Unless it is to `persist`, nothing is written, no lock is taken, and only `folder` itself is searched. Raises
+        `BadFile`, or its kinds `HoldsProjects` (unless told to `combine`), `ProjectInUse` and `DamagedProject`.
+        """
+        asked = Path(folder).resolve()
+        if not asked.is_dir():
+            raise BadFile(folder, "is not a folder." if asked.exists() else "does not exist.")
+        self.folder = location.enclosing_project(asked) or asked
+        self.under = "" if persist or asked == self.folder else f"{asked.relative_to(self.folder).as_posix()}/"
+        self.pool = Pool(jobs, polite=persist)
+        self._listing = None if location.has_project(self.folder) else self._first_listing(combine)
+        self._persist, self._combine = persist, combine
+        self.project = project = Project(self.folder, Store(location.project_file(self.folder), persist))
+        self.views = Views(project)
+        self.edit = Editor(project, self.views)
+        self.repertoire = Repertoire(project, self.views, self.edit)
+        self.imports = Importer(project)
+        self.activities = Activities(project.tell)
+        self.upkeep = Upkeep(self.activities.fail)
+        self.segmenting = Segmenting(project, self.views)
+        self.learning = Learning(project, self.views, self.pool, self.activities)
+        parts = self.views, self.repertoire, self.imports, self.learning, self.segmenting
+        self.exporting = Exporting(project, *parts, self.pool, self.under)
+        self.inner_projects: list[Path] = []
+        """Folders that the last scan left out because they are projects. `combine` takes them in."""
+        self._scan_problems: list[BadFile] = []
+        self._scanning = threading.Lock()
+        self._focus: int | None = None
+        self._live = False
+
+    def scan(
+        self,
+        progress: Progress = no_progress,
+        choices: Choices = NO_CHOICES,
+        only_format: str | None = None,
+        is_settled: Callable[[str, Stat], bool] = lambda path, stat: True,
+    ) -> None:
+        """Find new, moved and changed audio, then import new annotation files and offer the changed ones.
+
+        `only_format` decides where a recording has several. Files that are not `is_settled` are left for a later scan.
+        """
+        with self._scanning:
+            listing, self._listing = self._listing or list_folder(self.folder, self.under, progress), None
+            if self._combine and listing.projects:
+                listing = self._absorb(listing)
+            self.inner_projects = listing.projects
+            layout = self.project.setting("raw_layout")
+            audio = AudioScan(self.project, listing.audio, self.under, layout and RawLayout(*layout))
+            files = {path: stat for path, stat in listing.annotations.items() if is_settled(path, stat)}
+
+            def import_first() -> None:
+                # Its labels should not wait for thousands of other recordings, unless there is a choice of files.
+                first = self.project.recordings()[0].path
+                own = {path: stat for path, stat in files.items() if path.startswith(first.rpartition(".")[0] + ".")}
+                if self._live and len(own) == 1 and next(iter(own)).startswith(first):
+                    self.imports.import_found(own, choices, only_format, progress)
+
+            unsettled = {path for path, stat in listing.audio.items() if not is_settled(path, stat)}
+            audio.run(progress, unsettled, import_first)
+            self._scan_problems = listing.problems + audio.problems
+            self.imports.import_found(files, choices, only_format, progress)
+        self.project.tell(Change(Topic.NOTICES))
+
+    def start(self) -> Job:
+        """For a window: scan in the background, and from now on keep counts, segments and proposals up to date."""
+        if not self._live:
+            self._live = True
+            self.learning.keep_up(self.upkeep)
+            self.listen(self._on_change)
+            self.upkeep.ask(self._count)
+
+        def scan_and_resume(progress: Progress) -> None:
+            self.scan(progress)
+            if self.learning.stale():
+                self.learning.start_labelling()
+
+        return self.activities.start("Finding recordings", scan_and_resume)
+
+    def combine(self, progress: Progress = no_progress) -> None:
+        """Take in the `inner_projects`."""
+        self._combine = True
+        try:
+            self.scan(progress)
+        finally:
+            self._combine = False
+
+    def set_raw_layout(self, layout: RawLayout) -> None:
+        """For the `.cbin` files that have no `.rec`. It takes effect at the next scan."""
+        self.project.remember("raw_layout", list(layout))
+
+    def listen(self, listener: Listener) -> None:
+        """`listener(change)` is called on whichever thread made the change."""
+        self.project.listeners.append(listener)
+
+    def recordings(self) -> list[Recording]:
+        """In order of individual and time."""
+        return [one for one in self.project.recordings() if one.path.startswith(self.under)]
+
+    def recording(self, key: int | str) -> Recording:
+        """By id, or by its path within the project."""
+        if isinstance(key, int):
+            return self.project.recording(key)
+        for recording in self.project.recordings():
+            if recording.path == key:
+                return recording
+        raise BadFile(self.folder / key, "is not a recording of this project.")
+
+    def sound(self, recording: int) -> AudioFile:
+        return self.project.sound(recording)
+
+    def syllables(self, recording: int, rejections: bool = False) -> Sheet:
+        """The decisions, plus the proposals or threshold segments that no decision covers."""
+        return self.views.sheet(recording, rejections)
+
+    def focus(self, recording: int | None) -> None:
+        """Say which recording is on screen, so that its segments and proposals come first."""
+        self._focus = recording
+        self.learning.first = [recording, *self.learning.first[1:]] if recording else []
+        self.upkeep.ask(self._segment_focus)
+
+    def undo(self) -> Edit | None:
+        """The edit that was undone, whose `place` says where. Its title is `project.undo_title` beforehand."""
+        return self.project.undo()
+
+    def redo(self) -> Edit | None:
+        return self.project.redo()
+
+    def next_doubt(
+        self, start: Place | None = None, backwards: bool = False, order: Sequence[int] | None = None
+    ) -> Place | None:
+        """Across the recordings in `order`, or all. It can take a while until the background has counted them."""
+        ids = [one.id for one in self.recordings()] if order is None else list(order)
+        return guidance.next_doubt(self.project, self.views, ids, start, backwards)
+
+    def next_step(self) -> str:
+        """The rest of a sentence that starts with "Next:"."""
+        return guidance.next_step(self.project, self.views)
+
+    @property
+    def save_status(self) -> SaveStatus:
+        return self.project.store.status
+
+    def save_copy(self, path: Path | str) -> None:
+        """Write the whole project, unsaved edits included, to a file that can be restored. It uses the disk."""
+        if Path(path).resolve() == self.project.store.path:
+            raise BadFile(path, "is the project file itself. Choose another name for the copy.")
+        write_atomically(Path(path), self.project.store.snapshot())
+
+    def problems(self) -> list[BadFile]:
+        """Files that could not be used, each with its cause. `MissingRec` among them asks for `set_raw_layout`."""
+        unreadable = [BadFile(self.folder / one.path, one.problem) for one in self.recordings() if one.problem]
+        found = [*unreadable, *self.activities.problems.values(), *self._scan_problems, *self.imports.problems.values()]
+        return list({str(problem.path): problem for problem in found}.values())
+
+    def notices(self) -> list[BadFile]:
+        """What is worth knowing about files, though nothing failed. See also `imports.offers`."""
+        notices = list(self.project.store.notices)
+        for one in self.recordings():
+            if one.audio_changed or one.info.notice:
+                notices.append(
+                    BadFile(self.folder / one.path, _AUDIO_CHANGED if one.audio_changed else one.info.notice)
+                )
+        notices += [BadFile(inner, "is a project of its own, so it was left out.") for inner in self.inner_projects]
+        return notices + [note for notes in self.imports.notes.values() for note in notes]
+
+    def wait(self) -> None:
+        """Until the background has nothing to do right now, and all is written."""
+        for _ in range(2):  # A job can leave chores, and a chore can start a job.
+            self.activities.wait()
+            self.upkeep.wait()
+        self.project.store.flush()
+
+    def close(self) -> None:
+        """Stop the background and finish writing. Raises `OrtolanError` if edits could not reach the project file."""
+        self.upkeep.close()
+        self.activities.close()
+        self.pool.close()
+        self.project.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _first_listing(self, combine: bool) -> Listing:
+        listing = list_folder(self.folder)
+        if listing.projects and not combine:
+            raise location.HoldsProjects(self.folder, listing.projects)
+        if not (listing.audio or listing.projects):
+            kinds = ", ".join(sorted(suffix[1:] for suffix in AUDIO_SUFFIXES))
+            raise BadFile(self.folder, f"has no recordings in it or in its sub-folders. Ortolan reads {kinds}.")
+        return listing
+
+    def _absorb(self, listing: Listing) -> Listing:
+        absorbed: set[Path] = set()
+        while listing.projects:
+            for inner in listing.projects:
+                absorb(self.project, inner, self._persist)
+            absorbed.update(listing.projects)
+            listing = list_folder(self.folder, self.under, enter=absorbed)
+        return listing
+
+    def _on_change(self, change: Change) -> None:
+        if change.topics != Topic.COUNTS and (change.recordings is None or change.recordings):
+            self.upkeep.ask(self._segment_focus)
+            self.upkeep.ask(self._count)
+
+    def _segment_focus(self, progress: Progress) -> None:
+        if (recording := self._focus) is None:
+            return
+
+        def unless_left(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            if self._focus != recording:
+                raise Cancelled
+
+        try:
+            self.segmenting.ensure(recording, unless_left)
+        except BadFile as problem:
+            self.activities.report([problem])
+
+    def _count(self, progress: Progress) -> None:
+        counted, deadline = [], time.monotonic() + _COUNT_AT_A_TIME_S
+        for recording in self.views.outdated():
+            self.views.summary(recording)
+            counted.append(recording)
+            time.sleep(0)  # Lets the window take the lock.
+            if time.monotonic() > deadline:
+                self.upkeep.ask(self._count)
+                break
+        if counted:
+            self.project.tell(Change(Topic.COUNTS, frozenset(counted)))
+
+
+def open_project(folder: Path | str, *, combine: bool = False, jobs: int | None = None) -> Workspace:
+    """Open and scan a folder as the window does. Edits are saved as they are made; `close` it, or use `with`."""
+    workspace = Workspace(folder, combine=combine, jobs=jobs)
+    try:
+        workspace.scan()
+    except BaseException:
+        workspace.close()
+        raise
+    return workspace

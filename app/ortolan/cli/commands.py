@@ -1,0 +1,221 @@
+"""The table of commands. Each only passes its arguments on to the API."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import ortolan
+from ortolan.api.batch import Outcome, ReadOptions
+from ortolan.cli.common import (
+    Folder,
+    FormatName,
+    Jobs,
+    MethodName,
+    MethodOptions,
+    Out,
+    Overwrite,
+    batch_command,
+    pairs,
+)
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress
+from ortolan.learn.methods import DEFAULT_METHOD
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+ModelOut = Annotated[Path, typer.Option("--out", "-o", metavar="MODEL", help="The .ortolan-model file to write.")]
+
+
+@app.callback(invoke_without_command=True)
+def overview(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    """Label birdsong. `ortolan` alone, or `ortolan FOLDER`, opens the window."""
+    if version:
+        print(f"Ortolan {ortolan.__version__}")
+
+
+@app.command("open")
+def open_window(folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]")] = None) -> None:
+    """Open the window. The word `open` can be left out."""
+    try:
+        from ortolan.gui.application import run as run_window
+    except ImportError as error:
+        raise OrtolanError(f"The window cannot start: {error}. The README lists the libraries it needs.") from error
+    raise typer.Exit(run_window(folder))
+
+
+@app.command()
+def demo() -> None:
+    """Open the window on a small generated project."""
+    open_window(ortolan.demo_folder())
+
+
+@app.command()
+@batch_command
+def train(
+    folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Folders with labelled recordings.")],
+    out: ModelOut,
+    method: MethodName = DEFAULT_METHOD,
+    option: MethodOptions = None,
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Train a model on people's labels."""
+    options = pairs(option)
+    return ortolan.train(
+        folders, out, method=method, options=options, overwrite=overwrite, read=read, progress=progress
+    )
+
+
+@app.command()
+@batch_command
+def adapt(
+    model: Annotated[Path, typer.Argument(metavar="MODEL")],
+    folder: Folder,
+    out: ModelOut,
+    unsupervised: Annotated[bool, typer.Option("--unsupervised", help="Use the audio without labels.")] = False,
+    option: MethodOptions = None,
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Adapt a model to a new individual, day or microphone."""
+    return ortolan.adapt(
+        model,
+        folder,
+        out,
+        unsupervised=unsupervised,
+        options=pairs(option),
+        overwrite=overwrite,
+        read=read,
+        progress=progress,
+    )
+
+
+@app.command()
+@batch_command
+def label(
+    folder: Folder,
+    model: Annotated[Path, typer.Option(metavar="MODEL", help="An .ortolan-model file.")],
+    out: Out,
+    format: FormatName = "csv",
+    keep_segments: Annotated[
+        bool, typer.Option("--keep-segments", help="Name the given segments, and neither move, add nor drop any.")
+    ] = False,
+    queue: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the review queue here.")] = None,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Propose syllables for every recording."""
+    return ortolan.label(
+        folder,
+        model,
+        out,
+        format=format,
+        keep_segments=keep_segments,
+        queue=queue,
+        jobs=jobs,
+        overwrite=overwrite,
+        read=read,
+        progress=progress,
+    )
+
+
+@app.command()
+@batch_command
+def segment(
+    folder: Folder,
+    out: Out,
+    threshold_db: Annotated[
+        float | None, typer.Option(help="Of the envelope; 0 is full scale. By default automatic.")
+    ] = None,
+    min_gap_ms: Annotated[float | None, typer.Option(min=0, help="Shorter gaps are closed. By default 5.")] = None,
+    min_duration_ms: Annotated[
+        float | None, typer.Option(min=0, help="Shorter segments are dropped. By default 20.")
+    ] = None,
+    format: FormatName = "csv",
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Cut recordings into unlabelled segments by a threshold."""
+    return ortolan.segment(
+        folder,
+        out,
+        threshold_db=threshold_db,
+        min_gap_s=min_gap_ms and min_gap_ms / 1000,
+        min_duration_s=min_duration_ms and min_duration_ms / 1000,
+        format=format,
+        jobs=jobs,
+        overwrite=overwrite,
+        read=read,
+        progress=progress,
+    )
+
+
+@app.command()
+@batch_command
+def convert(
+    source: Annotated[Path, typer.Argument(metavar="SOURCE", help="An annotation file, or a folder.")],
+    out: Out,
+    format: FormatName = "csv",
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Write annotations in another format."""
+    return ortolan.convert(source, out, format=format, overwrite=overwrite, read=read, progress=progress)
+
+
+@app.command()
+@batch_command
+def export(
+    folder: Folder,
+    out: Annotated[Path | None, typer.Option("--out", "-o", metavar="DIR", help="By default beside the audio.")] = None,
+    format: FormatName = "csv",
+    checked_only: Annotated[
+        bool, typer.Option("--checked-only", help="Only done recordings and checked spans.")
+    ] = False,
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Write a project's labels and proposals, as the window shows them."""
+    return ortolan.export(
+        folder,
+        out,
+        format=format,
+        checked_only=checked_only,
+        jobs=jobs,
+        overwrite=overwrite,
+        read=read,
+        progress=progress,
+    )
+
+
+def run(words: list[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A label may be outside the console's code page.
+    names = {command.name or command.callback.__name__ for command in app.registered_commands if command.callback}
+    if not words or (len(words) == 1 and words[0] not in names and Path(words[0]).exists()):
+        words = ["open", *words]
+    elif len(words) == 1 and words[0] not in names and not words[0].startswith("-"):
+        sys.exit(f"Error: {words[0]} is neither a folder nor a command. `ortolan --help` lists the commands.")
+    try:
+        app(words, prog_name="ortolan")
+    except OrtolanError as error:
+        sys.exit("\n".join(f"Error: {line}" for line in [*getattr(error, "__notes__", []), error]))

@@ -1,0 +1,137 @@
+"""What every command shares: the options for reading a folder, the progress bar, and reporting the outcome."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ortolan.api.batch import Outcome, ReadOptions
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.io.audio import MissingRec
+from ortolan.io.formats.registry import FORMATS
+from ortolan.learn.methods import METHODS
+
+_READING = "Reading the folder"
+_WRITABLE = ", ".join(name for name, format in FORMATS.items() if format.writable)
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of recordings, searched recursively.")]
+Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to write.")]
+FormatName = Annotated[str, typer.Option("--format", metavar="NAME", help=f"One of {_WRITABLE}.")]
+MethodName = Annotated[str, typer.Option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}.")]
+MethodOptions = Annotated[
+    list[str] | None, typer.Option("--option", metavar="KEY=VALUE", help="A setting of the method. None is needed.")
+]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default one a core, up to 8.")]
+Overwrite = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Replace files that Ortolan did not write or that were edited, with a backup."),
+]
+
+
+class Individuals(StrEnum):
+    ONE = "one"
+    SUBFOLDERS = "subfolders"
+
+
+class Zero(StrEnum):
+    TYPE = "type"
+    UNLABELLED = "unlabelled"
+
+
+def _reading(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel=_READING, **settings)
+
+
+def read_options(
+    from_format: Annotated[
+        str | None, _reading("--from", metavar="FORMAT", help="The annotations to use where a recording has several.")
+    ] = None,
+    answer: Annotated[
+        list[str] | None,
+        _reading(metavar="KEY=VALUE", help="Settle an ambiguous annotation file, as its message says."),
+    ] = None,
+    zero: Annotated[
+        Zero | None, _reading(help="What 0 means in .not.mat. By default a type only among digits.")
+    ] = None,
+    individuals: Annotated[Individuals, _reading(help="Whether each sub-folder is an individual.")] = Individuals.ONE,
+    channel: Annotated[int | None, _reading(min=1, help="The channel to use, counted from 1.")] = None,
+    rate: Annotated[
+        float | None, _reading(min=1, help="Sample rate in Hz, for a .cbin without .rec or labels without audio.")
+    ] = None,
+    channels: Annotated[int | None, _reading(min=1, help="Number of channels of a .cbin that has no .rec.")] = None,
+) -> ReadOptions:
+    if channels and not rate:
+        raise OrtolanError("Give --rate along with --channels.")
+    return ReadOptions(
+        from_format,
+        pairs(answer),
+        None if zero is None else zero is Zero.TYPE,
+        channel and channel - 1,
+        rate,
+        channels,
+        individuals is Individuals.SUBFOLDERS,
+    )
+
+
+def batch_command(command: Callable[..., Outcome]) -> Callable[..., None]:
+    """Give a command the reading options as its `read`, a progress bar as its `progress`, and its exit status."""
+    shared = inspect.signature(read_options).parameters
+    own = [each for each in inspect.signature(command).parameters.values() if each.name not in ("read", "progress")]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        read = read_options(**{name: arguments.pop(name) for name in shared})
+        with progress_bar() as progress:
+            outcome = command(**arguments, read=read, progress=progress)
+        report(outcome)
+
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield no_progress
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
+    with bars.Progress(*columns, bars.TimeElapsedColumn(), console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total or max(done, 1)
+        )
+
+
+def report(outcome: Outcome) -> None:
+    for note in outcome.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    for problem in outcome.problems:
+        remedy = ". Give --rate and --channels." if isinstance(problem, MissingRec) else ""
+        print(f"Error: {problem}{remedy}", file=sys.stderr)
+    if outcome.model:
+        print(outcome.model.summary)
+    if outcome.up_to_date:
+        print(f"{outcome.up_to_date:,} already up to date.")
+    if outcome.files:
+        print(f"Wrote {outcome.files[0]}." if len(outcome.files) == 1 else f"Wrote {len(outcome.files):,} files.")
+    if outcome.problems:
+        raise typer.Exit(1)
+
+
+def pairs(texts: list[str] | None) -> dict[str, str]:
+    for text in texts or []:
+        if "=" not in text:
+            raise OrtolanError(f"Write {text!r} as KEY=VALUE.")
+    return {key: value for key, _, value in (text.partition("=") for text in texts or [])}

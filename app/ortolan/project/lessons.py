@@ -1,0 +1,36 @@
+"""A snapshot of people's decisions, in the form that labellers learn from."""
+
+from collections.abc import Iterable
+
+from ortolan.core import spans
+from ortolan.core.syllables import State
+from ortolan.learn.labeller import Lesson
+from ortolan.project.project import Project
+from ortolan.project.recordings import Recording
+
+
+def lesson(project: Project, recording: Recording) -> Lesson:
+    with project.store.lock:
+        stored, checked = project.stored(recording.id), project.recording(recording.id).checked
+    rows = stored[:]
+    confirmed = tuple(each for each in rows if each.state is State.CONFIRMED)
+    rejected = tuple(each.span for each in rows if each.state is State.REJECTED)
+    loose = [each.span for each in rows if each.state in (State.UNLABELLED, State.PROPOSED)]
+    return Lesson(
+        project.sound(recording.id),
+        confirmed,
+        rejected,
+        spans.union([*checked, *rejected, *(each.span for each in confirmed)]),
+        tuple(span for span in loose if not spans.contains(checked, sum(span) / 2)),
+        recording.path,
+        recording.individual,
+        recording.day,
+    )
+
+
+def lessons(project: Project, recordings: Iterable[Recording]) -> list[Lesson]:
+    """Those of the recordings that teach anything, in order of path so that file dates cannot change a model."""
+    filled = project.with_syllables()
+    chosen = [one for one in recordings if one.usable and not one.audio_changed and (one.checked or one.id in filled)]
+    made = (lesson(project, recording) for recording in sorted(chosen, key=lambda one: one.path))
+    return [each for each in made if each.checked]

@@ -1,0 +1,187 @@
+"""Each recording as the user sees it, with its counts, kept up to date."""
+
+import threading
+from collections import Counter, OrderedDict
+from dataclasses import astuple
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ortolan.core.edits import Change, Topic
+from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, Sheet
+from ortolan.core.spans import Span
+from ortolan.dsp.segmentation import Segmentation
+from ortolan.project.models import Block, present_names
+from ortolan.project.overlay import Derived, derive, overlay, segment_rows, within
+from ortolan.project.project import Project
+
+_KEEP_SEGMENTS_OF = 200
+_KEEP_DERIVED_OF = 8
+
+
+class Status(StrEnum):
+    NEW = "new"
+    STARTED = "started"
+    PROPOSED = "proposed"
+    SONGLESS = "no song"
+    DONE = "done"
+    EXCLUDED = "excluded"
+    UNREADABLE = "unreadable"
+
+
+class Summary(NamedTuple):
+    status: Status
+    confirmed: Counter[str]
+    proposed: Counter[str]
+    doubts: int
+
+    @property
+    def songless(self) -> bool:
+        return self.status in (Status.SONGLESS, Status.DONE) and not (self.confirmed or self.proposed)
+
+
+class Views:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lock: threading.RLock = project.store.lock
+        self._sheets: dict[int, Sheet] = {}
+        self._derived: OrderedDict[int, Derived] = OrderedDict()
+        self._segments: OrderedDict[int, tuple[object, Rows]] = OrderedDict()
+        self._summaries: dict[int, Summary] = {}
+        self._outdated = {recording.id for recording in project.recordings()}
+        self._confirmed: Counter[str] = Counter()
+        self._proposed: Counter[str] = Counter()
+        project.invalidators.append(self._forget)
+
+    def sheet(self, recording: int, rejections: bool = False) -> Sheet:
+        with self._lock:
+            if recording not in self._sheets:
+                key, segments = self._segments.get(recording, (None, None))
+                current = segments is not None and key == self._segments_key(recording)
+                self._sheets[recording] = self._overlay(recording, segments if current else None)
+            sheet = self._sheets[recording]
+        rejected = sheet.rows["state"] == REJECTED
+        return sheet.where(~rejected) if rejected.any() and not rejections else sheet
+
+    def sheet_with(self, recording: int, segments: list[Span]) -> Sheet:
+        """As it would look with these threshold segments, rejections included."""
+        with self._lock:
+            return self._overlay(recording, segment_rows(segments))
+
+    def derived(self, recording: int) -> Derived | None:
+        """All that the model said, also where decisions cover it. None if it has not heard this audio."""
+        with self._lock:
+            if recording not in self._derived:
+                project = self._project
+                block = project.models.block(recording)
+                if block is None or block.stamp != project.recording(recording).stamp:
+                    return None
+                names = present_names(project.models.records[block.model], project.setting("renames") or [])
+                self._derived[recording] = derive(block.found, block.named, project.vocabulary, names)
+                if len(self._derived) > _KEEP_DERIVED_OF:
+                    self._derived.popitem(last=False)
+            return self._derived[recording]
+
+    def put_proposals(self, recording: int, block: Block) -> None:
+        with self._project.changing():
+            if block.model in self._project.models.records:
+                self._project.models.put_block(recording, block)
+                self._project.announce(Change(Topic.DERIVED, frozenset([recording])))
+
+    def segmentation(self, recording: int) -> Segmentation | None:
+        """The settings that apply; None until a threshold has been chosen."""
+        shared = self._project.setting("segmentation") or self._project.setting("automatic_segmentation")
+        return self._project.recording(recording).segmentation or (Segmentation(*shared) if shared else None)
+
+    def shows_segments(self, recording: int) -> bool:
+        """Proposals and imported segments take their place, unless the user segmented this very recording."""
+        described = self._project.recording(recording)
+        if described.done or described.problem:
+            return False
+        if described.segmentation:
+            return True
+        stored = self._project.stored(recording)
+        imported = ~stored.decided & ~within(stored.rows, described.checked)
+        return not imported.any() and self.derived(recording) is None
+
+    def lacks_segments(self, recording: int) -> bool:
+        with self._lock:
+            known = self._segments.get(recording, (None,))[0]
+            return self.shows_segments(recording) and known != self._segments_key(recording)
+
+    def put_segments(self, recording: int, stamp: str, settings: Segmentation, segments: list[Span]) -> None:
+        with self._project.changing():
+            self._segments.pop(recording, None)
+            self._segments[recording] = (stamp, astuple(settings)), segment_rows(segments)
+            if len(self._segments) > _KEEP_SEGMENTS_OF:
+                self._sheets.pop(self._segments.popitem(last=False)[0], None)
+            self._project.announce(Change(Topic.DERIVED, frozenset([recording])))
+
+    def summary(self, recording: int) -> Summary:
+        with self._lock:
+            if recording in self._outdated:
+                new = self._summarise(recording)
+                if old := self._summaries.get(recording):
+                    self._confirmed.subtract(old.confirmed)
+                    self._proposed.subtract(old.proposed)
+                self._confirmed.update(new.confirmed)
+                self._proposed.update(new.proposed)
+                self._summaries[recording] = new
+                self._outdated.discard(recording)
+            return self._summaries[recording]
+
+    def known_summary(self, recording: int) -> Summary | None:
+        """The latest that was worked out, at no cost."""
+        return self._summaries.get(recording)
+
+    def outdated(self) -> list[int]:
+        """The recordings whose summaries need working out."""
+        with self._lock:
+            return list(self._outdated)
+
+    def known_counts(self) -> tuple[Counter[str], Counter[str]]:
+        """Confirmed and proposed syllables by type, over the known summaries."""
+        with self._lock:
+            return +self._confirmed, +self._proposed
+
+    def _overlay(self, recording: int, segments: Rows | None) -> Sheet:
+        checked = self._project.recording(recording).checked
+        shown = segments if segments is not None and self.shows_segments(recording) else None
+        return overlay(self._project.stored(recording), checked, self.derived(recording), shown)
+
+    def _segments_key(self, recording: int) -> object:
+        settings = self.segmentation(recording)
+        return self._project.recording(recording).stamp, settings and astuple(settings)
+
+    def _summarise(self, recording: int) -> Summary:
+        described = self._project.recording(recording)
+        if described.excluded:
+            return Summary(Status.EXCLUDED, Counter(), Counter(), 0)
+        sheet = self.sheet(recording, rejections=True)
+        names, states = self._project.vocabulary.names, sheet.rows["state"]
+        by_state = np.bincount(sheet.rows["label"] * 4 + states, minlength=4 * len(names)).reshape(-1, 4)
+        confirmed, proposed = (
+            Counter({names[code]: count for code, count in enumerate(by_state[:, state].tolist()) if count})
+            for state in (CONFIRMED, PROPOSED)
+        )
+        if described.problem:
+            status = Status.UNREADABLE
+        elif described.done:
+            status = Status.DONE
+        elif confirmed or described.checked:
+            status = Status.STARTED
+        elif proposed:
+            status = Status.PROPOSED
+        else:
+            heard = self.derived(recording) is not None and not (states == UNLABELLED).any()
+            status = Status.SONGLESS if heard else Status.NEW
+        return Summary(status, confirmed, proposed, int(sheet.doubtful.sum()))
+
+    def _forget(self, change: Change) -> None:
+        ids = change.recordings if change.recordings is not None else {one.id for one in self._project.recordings()}
+        self._outdated |= ids
+        for id_ in ids:
+            self._sheets.pop(id_, None)
+            if change.topics & (Topic.DERIVED | Topic.RECORDINGS):
+                self._derived.pop(id_, None)
