@@ -1,0 +1,232 @@
+"""The `hmm` method: it finds and names syllables in one Viterbi pass, and adapts by MLLR."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.proposals import Proposals
+from ortolan.core.songs import song_slices
+from ortolan.core.sound import Sound, duration_s
+from ortolan.core.spans import WHOLE, Span
+from ortolan.learn.calibration import Calibration
+from ortolan.learn.hmm.adapting import adapt_supervised, adapt_unsupervised
+from ortolan.learn.hmm.alignment import align_evenly
+from ortolan.learn.hmm.background import fit_background
+from ortolan.learn.hmm.chains import Chains, Floats, Gaussians
+from ortolan.learn.hmm.decoder import background_scores, decode
+from ortolan.learn.hmm.examples import gather
+from ortolan.learn.hmm.front_end import TILE_FRAMES, FrontEnd, Grid, Listener
+from ortolan.learn.hmm.naming import Durations, Namer
+from ortolan.learn.hmm.settings import OPTIONS, TRAINING_ONLY, Settings, check_options
+from ortolan.learn.hmm.song_types import SongTypes, constrain, known_song_types
+from ortolan.learn.hmm.training import baum_welch, decorrelate, estimate, fit_sizes
+from ortolan.learn.hmm.tuning import fit_front_end, spread
+from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.options import Option
+
+MOST_TRAINING_EXAMPLES = 1000
+MOST_ADAPTATION_EXAMPLES = 100
+"""For each type. More would cost time and add nothing to one Gaussian a state."""
+MOST_UNLABELLED_EXAMPLES = 3000
+MOST_UNLABELLED_STRETCHES = 60
+NAMED_AT_ONCE = 500
+MARGIN_FRAMES = 400
+SONG_MARGIN_S = 30.0
+LEAD_NEEDED = 2.0
+LEAD_SCALE = 1.0
+"""Per frame over the background: where a sound is as likely a syllable as not, and how fast that changes."""
+
+
+@dataclass(frozen=True, eq=False)
+class HmmLabeller(Labeller):
+    OPTIONS: ClassVar[tuple[Option, ...]] = OPTIONS
+
+    method: str
+    types: tuple[str, ...]
+    options: Options
+    front_end: FrontEnd
+    namer: Namer
+    background: Gaussians
+    song_types: SongTypes
+
+    @classmethod
+    def train(cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress) -> Self:
+        settings = Settings.from_options(options)
+        front_end = fit_front_end([lesson for lesson in lessons if lesson.syllables], settings)
+        examples = gather(front_end, lessons, MOST_TRAINING_EXAMPLES, progress)
+        types = tuple(sorted(set(examples.labels)))
+        kinds = _numbers(examples.labels, types)
+        sizes = fit_sizes(examples.frames, kinds, settings.states)
+        if settings.as_paper:
+            durations, start = None, align_evenly(sizes, examples.frames, kinds)
+        else:
+            durations = Durations.fit(examples.frames, kinds, len(types))
+            rotation, start = decorrelate(sizes, examples.frames, kinds)
+            front_end = replace(front_end, rotation=rotation)
+            examples.rotate(rotation)
+        chains, alignment = baum_welch(start, examples.frames, kinds, progress)
+
+        def refit(weights: Floats) -> tuple[Chains, NDArray[np.bool_]]:
+            statistics = alignment.statistics(weights)
+            return estimate(sizes, statistics), statistics.visits[chains.firsts] > 0
+
+        # A model of several individuals is for a new one, so its confidence is calibrated on whole individuals.
+        individuals = np.unique([lessons[index].individual for index in examples.lessons], return_inverse=True)[1]
+        groups = individuals if individuals.any() else np.array(examples.lessons)
+        progress("Learning silence and noise", 0, 1)
+        namer = Namer(chains, durations).calibrated(examples.frames, kinds, groups, refit)
+        background = fit_background(namer, examples, front_end.grid.hop_s)
+        return cls(method, types, check_options(options), front_end, namer, background, known_song_types(lessons))
+
+    def with_options(self, changes: Options) -> Self:
+        """The same model, with other settings for decoding and adaptation."""
+        options = {**self.options, **check_options(changes)}
+        before, after = Settings.from_options(self.options), Settings.from_options(options)
+        for name in TRAINING_ONLY:
+            if getattr(before, name) != getattr(after, name):
+                raise OrtolanError(f"The option {name} is fixed once a model is trained. Train a new one to change it.")
+        return replace(self, options=options)
+
+    def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
+        listener = Listener(self.front_end, sound)
+        reach_s = SONG_MARGIN_S if self.options.get("song_types_only") else 0.0
+        parts = [(np.empty((0, 2)), np.empty((0, len(self.types))), np.empty(0, bool), np.empty(0, bool))]
+        parts += self._find(listener, (within[0] - reach_s, within[1] + reach_s))
+        bounds_s, probabilities, unfamiliar, offered = map(np.concatenate, zip(*parts, strict=True))
+        proposals = self._proposals(bounds_s.clip(0, duration_s(sound)), probabilities, unfamiliar, offered)
+        onsets_s = proposals.rows["onset_s"]
+        return Proposals(self.types, proposals.rows[(within[0] <= onsets_s) & (onsets_s < within[1])])
+
+    def _find(self, listener: Listener, within: Span) -> Iterator[tuple[Floats, Floats, Any, Any]]:
+        """Block by block, each with margins so wide that the best path inside does not depend on its ends."""
+        first, last = listener.frame_range((within[0] - listener.hop_s, within[1] + listener.hop_s))
+        chains = self.namer.chains
+        longest = np.add.reduceat(1 / (1 - chains.stay), chains.firsts).max()
+        margin = min(MARGIN_FRAMES + math.ceil(4 * longest), TILE_FRAMES)
+        for start in range(first, last, TILE_FRAMES):
+            stop, origin = min(start + TILE_FRAMES, last), max(start - margin, 0)
+            heard = listener.hear(origin, min(stop + margin, listener.count))
+            background = background_scores(self.background, heard)
+            found = decode(chains, heard.frames, background)[:, :2]
+            found = found[(start <= found[:, 0] + origin) & (found[:, 0] + origin < stop)]
+            if len(found):
+                names = self.namer.name([heard.frames[onset:offset] for onset, offset in found])
+                lead = names.fit - np.array([background[onset:offset].mean() for onset, offset in found])
+                is_syllable = expit((lead - LEAD_NEEDED) / LEAD_SCALE)
+                probabilities = names.probabilities * is_syllable[:, None]
+                yield (found + origin) * listener.hop_s, probabilities, names.unfamiliar, is_syllable >= 0.5
+
+    def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
+        listener = Listener(self.front_end, sound)
+        probabilities, unfamiliar = np.empty((len(bounds_s), len(self.types))), np.empty(len(bounds_s), bool)
+        for start in range(0, len(bounds_s), NAMED_AT_ONCE):
+            batch = slice(start, start + NAMED_AT_ONCE)
+            probabilities[batch], unfamiliar[batch], _ = self.namer.name(list(map(listener.example, bounds_s[batch])))
+        bounds = np.array(bounds_s, float).reshape(-1, 2)
+        return self._proposals(bounds, probabilities, unfamiliar, np.ones(len(bounds), bool))
+
+    def _proposals(
+        self, bounds_s: Floats, probabilities: Floats, unfamiliar: NDArray[np.bool_], offered: NDArray[np.bool_]
+    ) -> Proposals:
+        """Where a known song type overrules the sound, or none fits, the syllable is flagged for review."""
+        if self.options.get("song_types_only"):
+            known, rows = [_numbers(each, self.types).tolist() for each in self.song_types], np.flatnonzero(offered)
+            for song in (rows[part] for part in song_slices(bounds_s[rows].tolist())):
+                limited = constrain(probabilities[song], known)
+                if limited is None:
+                    unfamiliar[song] = True
+                else:
+                    unfamiliar[song] |= limited.argmax(axis=1) != probabilities[song].argmax(axis=1)
+                    probabilities[song] = limited
+        return Proposals.from_probabilities(self.types, bounds_s, probabilities, unfamiliar, offered)
+
+    def adapt(self, lessons: Sequence[Lesson], supervised: bool, progress: Progress = no_progress) -> Self:
+        settings = Settings.from_options(self.options)
+        if not supervised:
+            return self._adapt_unsupervised(lessons, settings, progress)
+        examples = gather(self.front_end, lessons, MOST_ADAPTATION_EXAMPLES, progress)
+        if not examples.frames:
+            return self
+        types = (*self.types, *sorted(set(examples.labels) - set(self.types)))
+        kinds, recordings = _numbers(examples.labels, types), np.array(examples.lessons)
+        namer = adapt_supervised(self.namer, examples.frames, kinds, recordings, settings, progress)
+        namer = namer.select(_numbers(sorted(types), types))
+        return replace(
+            self,
+            types=tuple(sorted(types)),
+            namer=namer,
+            background=fit_background(namer, examples, self.front_end.grid.hop_s, self.background),
+            song_types=known_song_types(lessons, self.song_types),
+        )
+
+    def _adapt_unsupervised(self, lessons: Sequence[Lesson], settings: Settings, progress: Progress) -> Self:
+        """Where a lesson has no segments, they are found in a sample of its stretches."""
+        stretch_s = TILE_FRAMES * self.front_end.grid.hop_s
+        places = [(index, span) for index, lesson in enumerate(lessons) for span in lesson.segments]
+        stretches = [
+            (index, (start_s, start_s + stretch_s))
+            for index, lesson in enumerate(lessons)
+            if not lesson.segments
+            for start_s in np.arange(0, duration_s(lesson.sound), stretch_s).tolist()
+        ]
+        stretches = spread(stretches, MOST_UNLABELLED_STRETCHES)
+        for done, (index, stretch) in enumerate(stretches):
+            progress("Finding syllables", done, len(stretches))
+            places += [(index, found.span) for found in self.propose(lessons[index].sound, stretch).syllables()]
+        places = spread(sorted(places), MOST_UNLABELLED_EXAMPLES)
+        examples = []
+        for index, group in groupby(places, key=lambda place: place[0]):
+            progress("Reading the examples", index, len(lessons))
+            listener = Listener(self.front_end, lessons[index].sound)
+            examples += [listener.example(span) for _, span in group]
+        if not examples:
+            return self
+        recordings = np.array([index for index, _ in places])
+        return replace(self, namer=adapt_unsupervised(self.namer, examples, recordings, settings, progress))
+
+    def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        front_end, namer = self.front_end, self.namer
+        data = {
+            "method": self.method,
+            "types": list(self.types),
+            "options": dict(self.options),
+            "band_hz": list(front_end.grid.band_hz),
+            "window_s": front_end.grid.window_s,
+            "calibration": list(namer.calibration),
+            "misfit_limit": namer.misfit_limit,
+            "song_types": [list(song_type) for song_type in self.song_types],
+        }
+        arrays = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
+        arrays |= {name: getattr(namer.chains, name) for name in _CHAIN_ARRAYS}
+        arrays["background"] = np.array(self.background)
+        if namer.durations:
+            arrays["durations"] = np.array(namer.durations)
+        return data, arrays
+
+    @classmethod
+    def from_state(cls, data: dict[str, Any], arrays: Mapping[str, NDArray[Any]], version: int) -> Self:
+        grid = Grid(tuple(data["band_hz"]), data["window_s"])
+        as_paper = Settings.from_options(data["options"]).as_paper
+        front_end = FrontEnd(grid, as_paper, *(arrays[name] for name in _FRONT_END_ARRAYS))
+        chains = Chains(*(arrays[name] for name in _CHAIN_ARRAYS))
+        durations = Durations(*arrays["durations"]) if "durations" in arrays else None
+        namer = Namer(chains, durations, Calibration(*data["calibration"]), data["misfit_limit"])
+        background, song_types = Gaussians(*arrays["background"]), tuple(map(tuple, data["song_types"]))
+        return cls(data["method"], tuple(data["types"]), data["options"], front_end, namer, background, song_types)
+
+
+_FRONT_END_ARRAYS = ("usual_levels", "spectrum_mean", "spectrum_covariance", "rotation")
+_CHAIN_ARRAYS = ("sizes", "means", "variances", "stay")
+
+
+def _numbers(labels: Sequence[str], types: Sequence[str]) -> NDArray[np.intp]:
+    numbers = {label: number for number, label in enumerate(types)}
+    return np.array([numbers[label] for label in labels], np.intp)
