@@ -66,7 +66,7 @@ def test_audio_sample(name):
         return
     samples = open_audio(path).read()
     assert len(samples) == expected["frames"]
-    assert bool(info.notice) == (("unfinished" in name and "ffff" not in name) or "cut" in name)
+    assert bool(info.notice) == ("ffff" not in name and any(word in name for word in ("unfinished", "cut", "empty")))
     if path.suffix == ".cbin":
         assert (samples[:4] * 32768).tolist() == expected["first_samples_ch0"]
     elif expected["soundfile_frames"] == expected["frames"]:

@@ -71,6 +71,7 @@ class Catalogue:
             if folder in self._audio_folders:
                 # Among recordings, a file whose own is missing must not fall to a namesake from another day.
                 found = [other for other in found if self._folders[other][: len(folder)] == folder]
+            found = [other for other in found if not _are_siblings(self._folders[other][-1], folder[-1])]
             if found:
                 return _same_case(self._nearest(found, folder), written)
         return []
@@ -81,6 +82,26 @@ class Catalogue:
         scores = [(_shared(place[::-1], folder[::-1]), _shared(place, folder)) for place in places]
         best = max(scores)
         return [recording for recording, score in zip(found, scores, strict=True) if score == best]
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Whether two folders differ only in a number, as days and birds do: `day1` and `day2`."""
+    return one != other and re.sub(r"\d+", "0", one) == re.sub(r"\d+", "0", other)
+
+
+def without_rivals(pairs: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Names from different folders cannot be one recording: it goes to the name in a folder like its own, or none."""
+
+    def parent(name: str) -> str:
+        return _folded(["", *re.split(r"[/\\]", name)][-2]).strip(".*")
+
+    claims: dict[str | None, set[str]] = defaultdict(set)
+    for name, recording in pairs.items():
+        claims[recording].add(parent(name))
+    return {
+        name: recording if recording and (len(claims[recording]) == 1 or parent(name) == parent(recording)) else None
+        for name, recording in pairs.items()
+    }
 
 
 def audio_paths(names: Iterable[str]) -> list[str]:

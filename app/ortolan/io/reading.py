@@ -12,7 +12,7 @@ from ortolan.io.audio import AudioInfo
 from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, Source, relabelled, rescaled
 from ortolan.io.formats.registry import FORMATS, recognise
 from ortolan.io.manifest import Entry, Record, digest_of
-from ortolan.io.pairing import Catalogue
+from ortolan.io.pairing import Catalogue, without_rivals
 from ortolan.io.states import restore_proposals
 
 __all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "read_annotation_file"]
@@ -71,7 +71,7 @@ def read_annotation_file(
     entries = catalogue.manifests.entries(path, digest)
     entry = entries[0] if entries else None
     own_export = entry is not None and entry.digest == digest
-    exported = entry.records[0].path if entry and len(entry.records) == 1 else ""
+    exported = {record.name: record.path for record in entry.records} if entry else {}
     answers = {**choices.answers, **({"time_unit": "seconds", **entry.answers} if entry else {})}
     source = Source(path, data, catalogue, answers, picked, recording, choices.rate_hz, exported, entry is not None)
     format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
@@ -86,9 +86,8 @@ def read_annotation_file(
     source.single = len(found) == 1
     paired: dict[str, Annotation] = {}
     unpaired: dict[str, Annotation] = {}
-    for name, annotation in found.items():
-        audio = source.pair(name)
-        annotation = _in_real_seconds(source, format, annotation, catalogue.recordings[audio] if audio else None)
+    for name, audio in without_rivals({name: source.pair(name) for name in found}).items():
+        annotation = _in_real_seconds(source, format, found[name], catalogue.recordings[audio] if audio else None)
         if entry and (known := records.get(name if format.join else "")):
             annotation = _restore(source, annotation, entry, known, own_export)
         annotation = _settle(source, annotation, choices.all_checked)
@@ -173,9 +172,11 @@ def _restore(
 ) -> Annotation:
     """Put back true labels, states, rejections and checked spans. After a killed export there can be two records."""
     record, rows = records[0], list(annotation.syllables)
-    names = {} if source.names_restored else entry.names
-    if names or record.blanks:
-        rows = [_true_label(row, names, record.blanks) for row in rows]
+    names, blanks = entry.names, record.blanks
+    if source.names_restored:  # A `-` is then a type of that name, since the file's own blanks are already blank.
+        names, blanks = {}, {text: mark for text, mark in blanks.items() if text not in names.values()}
+    if names or blanks:
+        rows = [_true_label(row, names, blanks) for row in rows]
     proposals = [proposal for each in records for proposal in each.proposals(source.path)]
     if not unchanged and _from_another_export(rows, proposals):
         return annotation

@@ -44,6 +44,14 @@ class Table:
         """The column with the first of these keys."""
         return next((self.header.keys.index(key) for key in keys if key in self.header.keys), None)
 
+    def optional_numbers(self, column: int) -> list[float | None]:
+        """None for a cell without a digit, such as a blank or NA."""
+        cells = self.columns[column]
+        filled = {cell for cell in set(cells) if any(map(str.isdigit, cell))}
+        stand_in = Table(self.path, self.header, [*self.columns], self.lines)
+        stand_in.columns[column] = [cell if cell in filled else "0" for cell in cells]
+        return [value if cell in filled else None for cell, value in zip(cells, stand_in.numbers(column), strict=True)]
+
     def numbers(self, column: int) -> list[float]:
         try:
             return numbers(self.columns[column])

@@ -17,6 +17,7 @@ _CHUNK_NAME = re.compile(rb"[A-Za-z0-9_][ -~]{3}")
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _UNKNOWN_SIZE = 0xFFFFFFFF
 _ID3V1_BYTES = 128
+_MAX_LEFTOVER_BYTES = 8192
 
 
 class Layout(NamedTuple):
@@ -103,7 +104,8 @@ class _Chunks:
             if chunk is None or chunk[1] > left - 8:
                 # A tag that was itself cut short, or padding after true chunks, is no audio either.
                 known = chunk and chunk[0] in (b"LIST", b"guan", b"id3 ", b"iXML", b"bext", b"cue ")
-                return found if known or found.keys() & {b"LIST", b"guan"} else None
+                tagged = known or found.keys() & {b"LIST", b"guan"}
+                return found if tagged and left <= _MAX_LEFTOVER_BYTES else None
             found.setdefault(chunk[0], (position + 8, chunk[1]))
             position = self.after(position + 8, chunk[1])
         return None
@@ -150,7 +152,7 @@ def read_header(path: Path, file: BinaryIO) -> Wav:
 
 
 def cut_short(held_s: float, declared_s: float) -> str:
-    return f"It is cut short: {held_s:.2f} s of {declared_s:.2f} s are there."
+    return f"It is cut short: {held_s:.2f} s are there, and the last {declared_s - held_s:.3g} s are missing."
 
 
 def _layout(path: Path, description: bytes, order: str, start: int, size: int) -> Layout | None:

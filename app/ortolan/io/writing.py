@@ -199,7 +199,9 @@ class _Export:
             if self._destination.in_the_way(file):
                 if not self._overwrite:
                     raise BadFile(file, "was left as it is: Ortolan did not write it, or it was edited since")
-                self.written.backups.append(_back_up(file))
+                self.written.backups.append(back_up(file))
+            elif self._format.join and self._drops_recordings(file, records):
+                self.written.backups.append(back_up(file))
             with self._journal.announcing(entry):
                 write_atomically(file, data, sync=bool(self._format.join))
         except BadFile as problem:
@@ -209,8 +211,12 @@ class _Export:
         else:
             self.written.files[file] = digest
 
+    def _drops_recordings(self, file: Path, records: Sequence[Record]) -> bool:
+        earlier = self._destination.own_entry(file)
+        return earlier is not None and not {old.path for old in earlier.records} <= {new.path for new in records}
 
-def _back_up(file: Path) -> Path:
+
+def back_up(file: Path) -> Path:
     """Keep the file as `NAME.bak`, or `NAME.2.bak` and so on: an earlier backup is never replaced."""
     names = (f"{file.name}{f'.{number}' if number > 1 else ''}.bak" for number in count(1))
     backup = next(path for path in map(file.with_name, names) if not os.path.lexists(path))

@@ -1,7 +1,6 @@
 """Audacity's label tracks: start, end and text without a header, and a line of frequencies below some."""
 
 import re
-from itertools import islice
 
 from ortolan.core.syllables import Annotation, Syllable
 from ortolan.io.formats import columns
@@ -19,12 +18,20 @@ _EXPORTED_ROW = re.compile(r"-?\d+[.,]\d+\t-?\d+[.,]\d+\t[^\t]*")
 
 def _header(source: Source) -> Header | None:
     """What a header would say. Any lines above the first row are a title."""
-    for index, line in enumerate(islice(split_lines(source.text[:100_000]), MAX_TITLE_LINES + 1)):
+    lines = split_lines(source.text[:100_000])[: MAX_TITLE_LINES + 1]
+    for index, line in enumerate(lines):
         if match := _FIRST_ROW.match(line):
             separator = match[1] or match[2] or match[3]
             padded = separator == " " or re.match(rf"[^{separator}]*( {separator}|{separator} )", line) is not None
-            return Header(index, separator, _NAMES, _NAMES, padded, line.lstrip().startswith('"'))
+            damaged = (above for above in range(index) if _has_an_end(lines[above], separator))
+            return Header(next(damaged, index), separator, _NAMES, _NAMES, padded, line.lstrip().startswith('"'))
     return None
+
+
+def _has_an_end(line: str, separator: str) -> bool:
+    """A row whose start is spoilt must be reported, not passed over as a title."""
+    cells = line.split(separator)
+    return separator != " " and len(cells) == 3 and re.fullmatch(r"\d+[.,]\d+", cells[1]) is not None
 
 
 def _recognises(source: Source) -> bool:

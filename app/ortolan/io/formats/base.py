@@ -83,8 +83,8 @@ class Source:
     recording: str | None = None
     """The one that the user paired it with."""
     absent_rate_hz: float | None = None
-    exported: str = ""
-    """The recording that a manifest says it was written for."""
+    exported: Mapping[str, str] = field(default_factory=dict)
+    """The recording that a manifest says each name was written for."""
     in_manifest: bool = False
     is_start: bool = False
     """Whether `data` is only the start of a large file, to be recognised."""
@@ -131,7 +131,7 @@ class Source:
         if name and self.single and len(found) != 1:  # The audio was renamed, and this file with it.
             found = self.catalogue.candidates(self.path) or found
         if len(found) > 1:
-            known = self.recording or self.exported
+            known = self.recording or self.exported.get(name) or self.exported.get("")
             found = [other for other in found if f"/{other}".endswith(f"/{known}")] or found
         if len(found) > 1:
             self.notes.append(f"{name or self.path.name} fits several recordings: {', '.join(found[:5])}.")

@@ -187,6 +187,10 @@ class Columns:
         """A lab's own column called `state` is left alone."""
         column = self.table.find(["ortolanstate", "state"])
         if column is None:
+            ours = self.table.header.keys == ("onsets", "offsets", "label", "confidence")
+            confidences = self.table.columns[-1]
+            if ours and all(0 <= (number(cell) or 0) <= 1 and len(cell) <= len("0.1234") for cell in confidences):
+                return [None] * len(confidences), self.take(["confidence"])
             return [], None
         cells = self.table.columns[column]
         meanings = {cell: _STATES.get(cell.strip().lower()) for cell in set(cells)}
@@ -200,9 +204,12 @@ class Columns:
         self, rows: list[Syllable], states: list[State | None], confidences: Sequence[str] | None
     ) -> list[Syllable]:
         for index, (row, state) in enumerate(zip(rows, states, strict=True)):
-            if state is State.PROPOSED and row.label:
+            # Only proposals are given a confidence, so it still tells them if their state was cleared.
+            if row.label and (
+                state is State.PROPOSED or (state is None and confidences and confidences[index].strip())
+            ):
                 confidence = number(confidences[index]) if confidences else None
-                rows[index] = Syllable(*row[:3], state, confidence if 0 <= (confidence or 0) <= 1 else None)
+                rows[index] = Syllable(*row[:3], State.PROPOSED, confidence if 0 <= (confidence or 0) <= 1 else None)
             elif state is State.CONFIRMED:
                 self.source.vouched.add(row[:2])
             elif state is State.REJECTED:
@@ -215,11 +222,12 @@ class Columns:
         low, high = (next((key for key in known if key in self.table.header.keys), "") for known in (_LOW, _HIGH))
         if not (low and high):
             return []
-        lows, highs = (
-            [None if (value := number(cell)) is None else value * scale for cell in self.take([key]) or ()]
-            for key, scale in ((low, _LOW[low]), (high, _HIGH[high]))
-        )
+        lows, highs = self._frequencies(low, _LOW[low]), self._frequencies(high, _HIGH[high])
         return [None if band == (None, None) else band for band in zip(lows, highs, strict=True)]
+
+    def _frequencies(self, key: str, unit_hz: float) -> list[float | None]:
+        self.take([key])
+        return [value and value * unit_hz for value in self.table.optional_numbers(self.table.header.keys.index(key))]
 
 
 def extra_columns(annotation: Annotation, format: str, taken: Collection[str]) -> dict[str, list[str]]:

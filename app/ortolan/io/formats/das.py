@@ -5,6 +5,7 @@ from ortolan.io.formats import columns, plain_csv
 from ortolan.io.formats.base import Format, Item, Source, Target
 from ortolan.io.formats.simple_seq import spell_for_pandas
 from ortolan.io.tables import quoted, read_table
+from ortolan.io.text import number
 
 _NO_TIME = ("", "nan", "na")
 
@@ -20,7 +21,7 @@ def _read(source: Source) -> dict[str, Annotation]:
         raise source.bad("lacks the columns name, start_seconds and stop_seconds")
     table = read_table(source.path, source.text, header)
     names, starts, stops = (table.columns[header.keys.index(key)] for key in ("name", "startseconds", "stopseconds"))
-    timed = [row for row, start in enumerate(starts) if start.strip().lower() not in _NO_TIME]
+    timed = [row for row, start in enumerate(starts) if start.strip().lower() not in _NO_TIME or number(stops[row])]
     unused = {}
     if len(timed) < len(starts):  # A row without a start only declares a type; its stop says of which kind.
         unused = {names[row]: stops[row] for row in sorted(set(range(len(starts))) - set(timed))}

@@ -27,6 +27,8 @@ def _recognises(source: Source) -> bool:
         return False
     if source.picked or (recording := source.pair()) is None:
         return source.picked
+    if not source.data:
+        return True
     named_for_audio = source.path.stem.casefold() == recording.rpartition("/")[2].casefold()
     return named_for_audio or bool(_without_header(source) or find_header(source.text, _has_onset_and_label))
 

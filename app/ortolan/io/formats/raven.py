@@ -59,11 +59,12 @@ def _read(source: Source) -> dict[str, Annotation]:
 def _names(found: columns.Columns) -> Sequence[str] | None:
     """Begin Path stays among the extra columns, so that it is written back."""
     names, column = found.take(["beginfile"]), found.table.find(["beginpath"])
-    if names and any(names):
-        return names
-    if column is not None and any(paths := found.table.columns[column]):
-        return [re.split(r"[/\\]", path)[-1] for path in paths]
-    return None
+    paths = () if column is None else found.table.columns[column]
+    if not (names and any(names)):
+        names = [re.split(r"[/\\]", path)[-1] for path in paths]
+    if all(paths) and len(set(paths)) > len(set(names)):  # Files of one name in several folders.
+        return paths
+    return names if any(names) else None
 
 
 def _within_files(
