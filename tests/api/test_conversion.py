@@ -18,9 +18,7 @@ def test_through_any_format_and_back_without_audio(format, tmp_path):
     (between,) = convert_file(source, tmp_path / "between", format, choices=choices).written.files
     (back,) = convert_file(between, tmp_path / "back", choices=choices).written.files
     assert back.name == "x.wav.csv"
-    assert back.read_text().splitlines()[1:3] == [
-        line + (",0.0,22000.0" if format == "raven" else "") for line in source.read_text().splitlines()[1:]
-    ]
+    assert back.read_text() == source.read_text()
 
 
 def test_the_rate_comes_from_audio_beside_the_file_and_is_never_invented(tmp_path):

@@ -72,6 +72,13 @@ def test_another_models_output_copied_over_an_export_is_not_a_persons_edit(tmp_p
     assert states(read(file)) == ["proposed"]
 
 
+def test_correcting_the_paths_in_a_file_for_many_recordings_confirms_nothing(tmp_path):
+    (file,) = export("generic-seq", [item(SONG, checked=((0, 1),)), item(SONG[:1], "y.wav")], tmp_path)
+    file.write_text(file.read_text().replace(",x.wav,", ",D:\\songs\\x.wav,"))
+    reading = read(file, ["x.wav", "y.wav"])
+    assert (states(reading), reading.annotations["x.wav"].checked) == ([row.state for row in SONG], ((0, 1),))
+
+
 def test_a_renamed_export_is_known_by_its_content(tmp_path):
     (file,) = export("audacity", [item(SONG)], tmp_path)
     assert states(read(file.rename(tmp_path / "y.txt"), ["y.wav"]), "y.wav").count("proposed") == 3

@@ -57,6 +57,14 @@ def test_other_files_are_passed_over(name, text, tmp_path):
     assert read_text(tmp_path, name, text) is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("label", ["€", "°C µs", "Mésange" * 3, "ééé", "±½"])
+def test_no_wording_sways_the_encoding(label, encoding, tmp_path):
+    assert (
+        rows(read_text(tmp_path, "x.csv", f"{label}\nonset_s,offset_s,label\n1,2,{label}\n", encoding))[0][2] == label
+    )
+
+
 def test_names_that_may_be_annotations():
     names = ["x.TEXTGRID", "x.wav.not.mat", "x.wav", "._x.csv", "~$x.csv", "x.csv.bak", "ortolan-manifest.jsonl"]
     assert [name for name in names if may_be_annotation(name)] == names[:2]

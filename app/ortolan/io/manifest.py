@@ -95,7 +95,7 @@ class Entry(NamedTuple):
     names: Mapping[str, str]
     """The true label behind each stand-in."""
     answers: Mapping[str, str]
-    """Which column or tier holds the labels."""
+    """What a reader would otherwise have to guess, such as which column or tier holds the labels."""
     records: tuple[Record, ...]
 
     def line(self) -> bytes:

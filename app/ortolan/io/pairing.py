@@ -28,6 +28,11 @@ def _stem(name: str) -> str:
     return stem if dot + suffix in AUDIO_SUFFIXES else name
 
 
+def bare_stem(name: str) -> str:
+    """What stays the same when a recording is moved, or converted to another kind of audio."""
+    return _stem(_FILE_SUFFIX.sub("", _folded(re.split(r"[/\\]", name)[-1])))
+
+
 def _shared(first: Sequence[str], second: Sequence[str]) -> int:
     """How many leading parts are the same."""
     pairs = enumerate(zip(first, second, strict=False))

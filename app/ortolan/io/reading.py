@@ -12,7 +12,7 @@ from ortolan.io.audio import AudioInfo
 from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, Source, relabelled, rescaled
 from ortolan.io.formats.registry import FORMATS, recognise
 from ortolan.io.manifest import Entry, Record, digest_of
-from ortolan.io.pairing import Catalogue, without_rivals
+from ortolan.io.pairing import Catalogue, bare_stem, without_rivals
 from ortolan.io.states import restore_proposals
 
 __all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "read_annotation_file"]
@@ -82,13 +82,13 @@ def read_annotation_file(
     found = format.read(source)
     if entry and format.join:
         found = {**{record.name: Annotation() for record in entry.records if own_export}, **found}
-    records = _records_by_name(entries, format)
+    records = _Records(entries)
     source.single = len(found) == 1
     paired: dict[str, Annotation] = {}
     unpaired: dict[str, Annotation] = {}
     for name, audio in without_rivals({name: source.pair(name) for name in found}).items():
         annotation = _in_real_seconds(source, format, found[name], catalogue.recordings[audio] if audio else None)
-        if entry and (known := records.get(name if format.join else "")):
+        if entry and (known := records.of(name)):
             annotation = _restore(source, annotation, entry, known, own_export)
         annotation = _settle(source, annotation, choices.all_checked)
         if audio is None:
@@ -122,12 +122,23 @@ def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
         raise BadFile(path, f"cannot be read: {error.strerror or error}") from error
 
 
-def _records_by_name(entries: Sequence[Entry], format: Format) -> dict[str, list[Record]]:
-    records: dict[str, list[Record]] = {}
-    for entry in entries:
-        for record in entry.records:
-            records.setdefault(record.name if format.join else "", []).append(record)
-    return records
+class _Records:
+    """What the manifest says of each name in a file, even if someone has since changed the folders in those names."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._by_name: dict[str, list[Record]] = {}
+        self._by_stem: dict[str, list[Record]] = {}
+        for record in (record for entry in entries for record in entry.records):
+            self._by_name.setdefault(record.name, []).append(record)
+            self._by_stem.setdefault(bare_stem(record.name), []).append(record)
+
+    def of(self, name: str) -> list[Record]:
+        if known := self._by_name.get(name) or self._by_name.get(""):
+            return known
+        alike = self._by_stem.get(bare_stem(name), [])
+        if len({record.path for record in alike}) > 1:
+            return [record._replace(checked=(), rejected=()) for record in alike]
+        return alike
 
 
 def _in_real_seconds(source: Source, format: Format, annotation: Annotation, info: AudioInfo | None) -> Annotation:

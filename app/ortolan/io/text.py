@@ -22,13 +22,13 @@ def decode(data: bytes) -> str | None:
     """The text of UTF-8, UTF-16 or Windows bytes; None if they are none of these."""
     from charset_normalizer import from_bytes
 
-    # Which of the three decodes at all settles it, so judging more than a few characters only costs time.
+    # The first of the three that decodes is right. Left to judge the wording, the library takes a UTF-8 `€` for cp1252.
     best = from_bytes(
         data,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
+        threshold=math.inf,
         steps=1,
-        chunk_size=16,
+        chunk_size=1,
         preemptive_behaviour=False,
     ).best()
     return None if best is None else str(best)

@@ -8,10 +8,11 @@ from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats import columns, plain_csv
 from ortolan.io.formats.base import Format, Item, Source, Target
 from ortolan.io.tables import Table, key_of, on_one_line, read_table
-from ortolan.io.text import decimal
+from ortolan.io.text import decimal, number
 
 _FILE_OFFSET = ("fileoffsets", "fileoffset")
 _FIRST_SAMPLE = ("begfilesampsamples", "begfilesamp")
+_TOP_HZ = "top_hz"
 _COARSEST_OFFSET_S = 0.001
 """Raven rounds File Offset to this."""
 
@@ -102,9 +103,11 @@ def _all_shifted(begins: list[float], starts: list[float]) -> bool:
 
 def _without_full_bands(source: Source, name: str, annotation: Annotation) -> Annotation:
     """Raven needs frequency bounds, so a selection of all frequencies is how it says that there are none."""
-    if (info := source.info(name)) is None:
+    info = source.info(name)
+    top_hz = number(source.answers.get(_TOP_HZ, "")) or (info and info.rate_hz / info.expansion / 2)
+    if not top_hz:
         return annotation
-    full = (0.0, info.rate_hz / info.expansion / 2)
+    full = (0.0, top_hz)
     rows = tuple([Syllable(*row[:10], None, row.extra) if row.band_hz == full else row for row in annotation.syllables])
     return Annotation(rows, annotation.checked, annotation.extras)
 
@@ -119,6 +122,7 @@ def _write(item: Item, target: Target) -> bytes:
     label_name = target.answers["label_column"] = item.annotation.extras.get("raven", {}).get(
         "label_column", "Annotation"
     )
+    target.answers[_TOP_HZ] = decimal(item.info.rate_hz / 2)
     begins, ends = plain_csv.time_columns(rows)
     cells: dict[str, Sequence[str]] = {
         "Selection": list(map(str, range(1, count + 1))),
