@@ -1,0 +1,101 @@
+"""Commands as data. The tables give the menus, the shortcuts, the sheet of keys and `docs/keys.md`."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from ortolan.gui import theme
+from ortolan.gui.widgets import tooltip
+
+MENUS = ("File", "Edit", "Recording", "Go", "Play", "View", "Learn", "Help")
+
+
+class Action(NamedTuple):
+    name: str
+    menu: str
+    """One of `MENUS`, then optionally a slash and a group. Groups are set apart by a line, in order of their names."""
+    text: str
+    keys: tuple[str, ...] = ()
+    """In Qt's portable spelling. Never a bare letter or digit: those are labels."""
+    help: str = ""
+    icon: str = ""
+    checkable: bool = False
+
+
+class Gesture(NamedTuple):
+    """An input that is no shortcut, described for the sheet of keys."""
+
+    input: str
+    meaning: str
+
+
+WINDOW_ACTIONS = (
+    Action("open", "File/1", "Open folder…", ("Ctrl+O",), "Open a folder of recordings"),
+    Action("recent", "File/1", "Open recent"),
+    Action("close", "File/9", "Close project", ("Ctrl+W",)),
+    Action("quit", "File/9", "Quit", ("Ctrl+Q",)),
+    Action("dark", "View/9", "Dark theme", ("Ctrl+Shift+T",), "Switch between light and dark", checkable=True),
+    Action("keys", "Help/1", "Keys and gestures", ("F1",)),
+    Action("log", "Help/9", "Open the log folder"),
+    Action("about", "Help/9", "About Ortolan"),
+)
+
+PROJECT_ACTIONS = (
+    Action("rescan", "File/2", "Look for new files", ("F5",), "Look through the folder again"),
+    Action("problems", "File/2", "Files with problems…"),
+    Action("individuals", "File/2", "Sub-folders are individuals", checkable=True),
+    Action("export", "File/5", "Export…", ("Ctrl+E",), "Export labels", "export"),
+    Action("undo", "Edit/1", "Undo", ("Ctrl+Z",), "Undo, and return to where the edit was made", "undo"),
+    Action("redo", "Edit/1", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Redo", "redo"),
+    Action("slower", "Play/5", "Slower", ("Ctrl+[",), "Play more slowly, down to a tenth of the speed"),
+    Action("faster", "Play/5", "Faster", ("Ctrl+]",), "Play faster, up to the true speed"),
+    Action("next_tab", "Go/9", "Next tab", ("Ctrl+Tab",)),
+    Action("previous_tab", "Go/9", "Previous tab", ("Ctrl+Shift+Tab",)),
+    Action("learn", "Learn/1", "Learn and label", ("Ctrl+L",), "Learn from your labels, and propose all the rest"),
+)
+
+
+class Actions:
+    """A table's `QAction`s. Their shortcuts work while `owner` is showing."""
+
+    def __init__(self, owner: QWidget, table: Sequence[Action]) -> None:
+        self.table = table
+        self._actions: dict[str, QAction] = {}
+        for row in table:
+            action = self._actions[row.name] = QAction(row.text, owner, checkable=row.checkable)
+            action.setShortcuts([QKeySequence(key) for key in row.keys])
+            action.setIconVisibleInMenu(False)
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(tooltip((row.help or row.text) + (f"  ({keys})" if keys else "")))
+            owner.addAction(action)
+        self.recolour()
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def bind(self, **handlers: Callable[[], Any]) -> None:
+        for name, handler in handlers.items():
+            self._actions[name].triggered.connect(lambda _=False, handler=handler: handler())
+
+    def enable(self, **states: bool) -> None:
+        for name, enabled in states.items():
+            self._actions[name].setEnabled(enabled)
+
+    def recolour(self) -> None:
+        for row in self.table:
+            if row.icon:
+                self._actions[row.name].setIcon(theme.icon(row.icon))
+
+
+def fill_menu(menu: QMenu, title: str, sources: Sequence[Actions]) -> None:
+    """Give a menu those of the actions that belong in it, and hide it if there are none."""
+    menu.clear()
+    rows = [(row.menu, each[row.name]) for each in sources for row in each.table if row.menu.split("/")[0] == title]
+    for _, group in groupby(sorted(rows, key=itemgetter(0)), itemgetter(0)):
+        menu.addSeparator()
+        menu.addActions([action for _, action in group])
+    menu.menuAction().setVisible(bool(rows))

@@ -1,0 +1,43 @@
+"""Starting the window."""
+
+import gc
+import sys
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtWidgets import QApplication
+
+from ortolan.gui import theme
+from ortolan.gui.shell.crashes import CrashReporter
+from ortolan.gui.shell.window import MainWindow
+
+_SWITCH_INTERVAL_S = 0.0005
+
+
+def run(folder: Path | None) -> int:
+    """Show the window, on a folder or else the welcome screen, until it is closed. Returns the exit status."""
+    application = start()
+    # Left to itself, Python would collect on any thread, and a Qt object that dies off the GUI thread can crash.
+    collector = GarbageCollector()
+    window = MainWindow(folder)
+    reporter = CrashReporter(window)
+    reporter.refused.connect(window.warn)
+    window.show()
+    try:
+        return application.exec()
+    finally:
+        reporter.close()
+        collector.timer.stop()
+        gc.enable()
+
+
+def start() -> QApplication:
+    application = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(application, QApplication)
+    application.setApplicationName("Ortolan")
+    application.setDesktopFileName("ortolan")
+    application.setWindowIcon(theme.application_icon())
+    # A frame gives up the GIL many times, and would wait the default 5 ms for each while another thread is busy.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    gc.freeze()
+    return application

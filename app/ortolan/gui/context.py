@@ -1,0 +1,134 @@
+"""What the tabs of one open project share."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.gui.background import Background
+from ortolan.gui.player import Player
+from ortolan.gui.preferences import Preferences
+from ortolan.gui.views.cache import AsyncCache
+from ortolan.gui.views.picture import TILE_BUDGET_BYTES
+from ortolan.gui.views.thumbnails import Thumbnails
+from ortolan.gui.views.types import Example, Types
+
+_CHANGES_EVERY_MS = 40
+_EXAMPLES_EVERY_MS = 150
+_NOTHING = Change(Topic(0))
+
+
+class Context(QObject):
+    """Pages take it whole, and hand their widgets only the parts that those need."""
+
+    changed = Signal(object)
+    """A `Change` that sums up the latest ones: on the GUI thread, and at most 25 times a second."""
+    said = Signal(str)
+    warned = Signal(str)
+    place_wanted = Signal(object)
+    tab_wanted = Signal(str)
+
+    def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__(parent)
+        self.workspace, self.preferences = workspace, preferences
+        self.background = Background(self)
+        self.tiles = AsyncCache(self, TILE_BUDGET_BYTES)
+        self.thumbnails = Thumbnails(self)
+        self.types = Types(self, self.thumbnails)
+        self.player = Player(self)
+        self.background.failed.connect(self.warned)
+        self.player.failed.connect(self.warned)
+        self._lock = threading.Lock()
+        self._pending = _NOTHING
+        self._pause = QTimer(self, singleShot=True, interval=_CHANGES_EVERY_MS)
+        self._pause.timeout.connect(self._deliver)
+        self._examples_due = QTimer(self, singleShot=True, interval=_EXAMPLES_EVERY_MS)
+        self._examples_due.timeout.connect(self._renew_examples)
+        workspace.listen(self._collect)
+        self._collect(Change(Topic.COUNTS | Topic.SETTINGS))
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether every change so far has been announced."""
+        return self._pending is _NOTHING
+
+    def say(self, text: str) -> None:
+        """Show a passing message in the status bar. Routine work raises no pop-up."""
+        self.said.emit(text)
+
+    def warn(self, text: str) -> None:
+        self.warned.emit(text)
+
+    def show_in_label(self, place: Place) -> None:
+        self.place_wanted.emit(place)
+
+    def open_tab(self, title: str) -> None:
+        self.tab_wanted.emit(title)
+
+    def attempt(self, edit: Callable[[], Any]) -> bool:
+        """Make a quick edit, and say why if it is refused. Give slow ones to `background`."""
+        try:
+            edit()
+        except OrtolanError as error:
+            self.warn(str(error))
+            return False
+        return True
+
+    def renew_types(self) -> None:
+        self.types.set_types(self.workspace.repertoire.types(wait=False))
+
+    def close(self) -> None:
+        """Raises `OrtolanError` if edits could not be written."""
+        self._pause.stop()
+        self._examples_due.stop()
+        for part in (self.player, self.tiles, self.thumbnails.cache, self.background):
+            part.close()
+        self.workspace.close()
+
+    def _collect(self, change: Change) -> None:
+        with self._lock:
+            before = self._pending
+            if before.recordings is None or change.recordings is None:
+                self._pending = Change(before.topics | change.topics, None)
+            else:
+                self._pending = Change(before.topics | change.topics, before.recordings | change.recordings)
+        if before is _NOTHING:
+            self.background.post(self._wake)
+
+    def _wake(self) -> None:
+        # Decisions wait for the pause, so that the key that made one is painted before the rest catches up.
+        if not self._pause.isActive():
+            self._pause.start(_CHANGES_EVERY_MS if self._pending.topics & Topic.DECISIONS else 0)
+
+    def _deliver(self) -> None:
+        with self._lock:
+            change, self._pending = self._pending, _NOTHING
+        if change is _NOTHING:
+            return
+        self._pause.start(_CHANGES_EVERY_MS)
+        if change.topics & (Topic.COUNTS | Topic.SETTINGS | Topic.DECISIONS):
+            self.renew_types()
+            lacking = self.types.by_name.keys() != self.types.examples.keys()
+            moved = change.topics & (Topic.SETTINGS | Topic.DECISIONS | Topic.RECORDINGS | Topic.MODELS)
+            if (lacking or moved) and not self._examples_due.isActive():
+                self._examples_due.start()
+        self.changed.emit(change)
+
+    def _renew_examples(self) -> None:
+        names = list(self.types.by_name)
+        self.background.run(lambda: _examples(self.workspace, names), self.types.set_examples, replaces="examples")
+
+
+def _examples(workspace: Workspace, names: list[str]) -> dict[str, Example]:
+    examples = {}
+    for name in names:
+        if place := workspace.repertoire.example(name):
+            try:
+                examples[name] = Example(place.recording, workspace.sound(place.recording), place.span)
+            except BadFile:
+                continue
+    return examples

@@ -1,0 +1,155 @@
+"""Exporting: what, how and where, with what the format cannot hold said beforehand."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit, QRadioButton, QTextBrowser, QWidget
+
+from ortolan.api.exporting import ExportPlan
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.widgets import Panel, ask, button, choice, column, counted, label, row, set_role
+from ortolan.io.formats.registry import FORMATS
+
+_TYPING_MS = 250
+_MOST_LISTED = 200
+
+
+class Request(NamedTuple):
+    format: str
+    folder: Path | None
+    checked_only: bool
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, context: Context) -> None:
+        super().__init__(parent, "Export labels", 600)
+        self._context = context
+        self._plan: ExportPlan | None = None
+        self.format = choice()
+        for name, each in FORMATS.items():
+            if each.writable:
+                self.format.addItem(f"{each.title}  ({each.shared_name or each.suffix})", name)
+        self.format.setCurrentIndex(max(self.format.findData(context.preferences.text("export/format")), 0))
+        self.everything, self.checked = self._either("Everything, proposals included", "Only what has been checked")
+        self.to_folder, self.beside = self._either("In a folder", "Beside the audio, where evsonganaly looks")
+        project = context.workspace.folder
+        usual = str(project.parent / f"{project.name} labels")
+        self.folder = QLineEdit(context.workspace.project.setting("export_folder") or usual)
+        self._browse = button("Choose…", self._choose_folder)
+        self._browse.setAutoDefault(False)
+        self.summary, self.notes = label(role="strong", wrap=True), QTextBrowser(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.notes.setFixedHeight(8 * self.fontMetrics().height())
+        self.notes.document().setDocumentMargin(0)
+        form = QFormLayout(horizontalSpacing=16, verticalSpacing=14)
+        form.addRow(label("Format", "muted"), self.format)
+        form.addRow(label("What", "muted"), column(self.everything, self.checked))
+        form.addRow(label("Where", "muted"), column(self.to_folder, row(22, self.folder, self._browse), self.beside))
+        self.export_button = self.add_main_button("Export")
+        self.lay_out(form, 6, Panel(column(self.summary, self.notes, margin=12)))
+        self._typing = QTimer(self, singleShot=True)
+        self._typing.timeout.connect(self._ask_for_plan)
+        for signal in (self.format.currentIndexChanged, self.everything.toggled, self.to_folder.toggled):
+            signal.connect(self._changed)
+        self.folder.textChanged.connect(self._changed)
+        self._changed()
+
+    @property
+    def request(self) -> Request:
+        # A bare name goes next to the project, and Windows' "Copy as path" adds quotes.
+        typed = self.folder.text().strip().strip('"')
+        folder = self._context.workspace.folder.parent / (Path.home() / typed[2:] if typed[:2] == "~/" else typed)
+        return Request(self.format.currentData(), None if self.beside.isChecked() else folder, self.checked.isChecked())
+
+    def accept(self) -> None:
+        if self._plan is None:
+            return
+        if not (conflicts := self._plan.conflicts):
+            self._start(overwrite=False)
+            return
+        ask(
+            self,
+            f"Replace {counted(len(conflicts), 'file')} that Ortolan did not write, or that changed since?",
+            f"Such as {conflicts[0].name}. A copy of each replaced file is kept beside it, ending in .bak.",
+            {"Replace": partial(self._start, True), "Keep them, export the rest": partial(self._start, False)},
+            more="\n".join(map(str, conflicts[:_MOST_LISTED])),
+        )
+
+    def done(self, result: int) -> None:
+        self._typing.stop()
+        self._context.background.drop("export plan")
+        super().done(result)
+
+    def _either(self, first: str, second: str) -> tuple[QRadioButton, QRadioButton]:
+        group, buttons = QButtonGroup(self), (QRadioButton(first, checked=True), QRadioButton(second))
+        for each in buttons:
+            group.addButton(each)
+        return buttons
+
+    def _changed(self) -> None:
+        self.folder.setEnabled(self.to_folder.isChecked())
+        self._browse.setEnabled(self.to_folder.isChecked())
+        self._context.background.drop("export plan")
+        self._show(None, "Looking at what would be written…", "muted")
+        self._typing.start(_TYPING_MS if self.folder.hasFocus() else 0)
+
+    def _ask_for_plan(self) -> None:
+        if self.to_folder.isChecked() and not self.folder.text().strip():
+            self._show(None, "Choose a folder.", "doubt")
+            return
+        plan: Callable[[], ExportPlan] = partial(self._context.workspace.exporting.plan, *self.request)
+        self._context.background.run(plan, self._show_plan, self._refuse, replaces="export plan")
+
+    def _show_plan(self, plan: ExportPlan) -> None:
+        if not plan.recordings:
+            why = "Nothing is checked yet. Ctrl+Enter marks a recording done." if self.checked.isChecked() else ""
+            self._show(None, why or "There are no recordings to export.", "doubt")
+            return
+        self._show(plan, f"The labels of {counted(plan.recordings, 'recording')} will be written.", "strong")
+        notes = plan.losses or ["This format holds everything."]
+        if plan.conflicts:
+            notes = [f"In the way: {counted(len(plan.conflicts), 'file')} from elsewhere. You will be asked.", *notes]
+        self.notes.setPlainText("\n".join(f"•  {note}" for note in notes))
+
+    def _refuse(self, error: OrtolanError) -> None:
+        self._show(None, str(error), "alarm")
+
+    def _show(self, plan: ExportPlan | None, summary: str, role: str) -> None:
+        self._plan = plan
+        self.export_button.setEnabled(plan is not None)
+        self.summary.setText(summary)
+        set_role(self.summary, role)
+        self.notes.clear()
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Export to", self.folder.text()):
+            self.folder.setText(folder)
+
+    def _start(self, overwrite: bool) -> None:
+        context, request = self._context, self.request
+        context.preferences.setValue("export/format", request.format)
+        if request.folder:
+            context.workspace.project.remember("export_folder", str(request.folder))
+        kept = set() if overwrite or not self._plan else {str(path) for path in self._plan.conflicts}
+        context.workspace.activities.start("Exporting", partial(_export, context, request, overwrite, kept))
+        super().accept()
+
+
+def _export(context: Context, request: Request, overwrite: bool, kept: set[str], progress: Progress) -> None:
+    written = context.workspace.exporting.write(*request, overwrite, progress)
+    failed = [problem for problem in written.problems if str(problem.path) not in kept]
+    context.workspace.activities.report(failed)
+    text = f"Exported {counted(len(written.files), 'file')} "
+    text += f"to {request.folder}." if request.folder else "beside the audio."
+    if written.backups:
+        text += f" Kept {counted(len(written.backups), 'backup')}."
+    if kept:
+        text += f" Left {counted(len(kept), 'file')} untouched."
+    if failed:
+        text += f" {counted(len(failed), 'file')} failed: {failed[0]}"
+    context.background.post(partial(context.warn if failed else context.say, text))

@@ -1,0 +1,35 @@
+"""The choice for a folder that holds projects: open one, or combine them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
+
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.widgets import Panel, column, counted, label
+
+COMBINING = "Combine them only if a label means the same sound in each: “a” may be a different syllable for each bird."
+
+
+class ProjectsDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, folder: Path, projects: Sequence[Path], open_folder: Callable[[Path, bool], None]
+    ) -> None:
+        super().__init__(parent, f"{folder.name} holds {counted(len(projects), 'project')}", 480)
+        self._folder, self._projects, self._open_folder = folder, projects, open_folder
+        self.list = QListWidget(spacing=2)
+        self.list.addItems([project.relative_to(folder).as_posix() for project in projects])
+        self.list.setCurrentRow(0)
+        self.list.itemDoubleClicked.connect(self.accept)
+        self.add_main_button("Open this one")
+        self.combine_button = self.buttons.addButton("Combine all", QDialogButtonBox.ButtonRole.ActionRole)
+        self.combine_button.clicked.connect(self._combine)
+        self.lay_out(Panel(column(self.list, margin=6)), label(COMBINING, "muted", wrap=True))
+
+    def accept(self) -> None:
+        super().accept()
+        self._open_folder(self._projects[self.list.currentRow()], False)
+
+    def _combine(self) -> None:
+        self.reject()
+        self._open_folder(self._folder, True)

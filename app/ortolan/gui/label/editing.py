@@ -1,0 +1,131 @@
+"""Turning keys and gestures into edits of the syllables on screen."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from ortolan.core.spans import Span
+from ortolan.core.syllables import State, Syllable
+from ortolan.dsp.segmentation import quietest_moment_s
+from ortolan.gui.context import Context
+from ortolan.gui.label.lanes import Lanes
+from ortolan.gui.label.navigator import Navigator
+from ortolan.gui.views.timeline import GUTTER
+from ortolan.project.editor import Selection
+
+_USUAL_LENGTH_S = 0.05
+
+
+class Editing(QObject):
+    """Each edit is made and shown at once, so that the next key meets its result."""
+
+    def __init__(self, context: Context, navigator: Navigator, lanes: Lanes) -> None:
+        super().__init__(lanes)
+        self._context, self._navigator, self._lanes = context, navigator, lanes
+        self._edit, self._track, self._timeline = context.workspace.edit, lanes.track, lanes.timeline
+        lanes.gestures.drawn.connect(self.add)
+        lanes.gestures.moved.connect(self.move)
+
+    def label(self, name: str) -> None:
+        self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
+        if name not in self._context.types.by_name:
+            self._context.renew_types()
+
+    def accept(self) -> None:
+        self._decide(self._edit.accept)
+
+    def reject(self) -> None:
+        self._decide(self._edit.reject)
+
+    def clear(self) -> None:
+        self._decide(lambda selection, _: self._edit.clear_labels(selection), advance=False)
+
+    def lift(self) -> None:
+        if any(each.state is State.REJECTED for each in self._track.selection):
+            self._decide(lambda selection, _: self._edit.lift_rejections(selection), advance=False)
+        else:
+            self._context.say("Select a rejection first. Ctrl+R shows them.")
+
+    def add(self, span: Span) -> None:
+        self._reshape(lambda id_: self._edit.add(id_, span))
+
+    def add_here(self) -> None:
+        """Of the usual length: around the cursor if that is in a gap, else just after the selection."""
+        track, sheet = self._track, self._track.sheet
+        near = sheet.touching(self._timeline.span)
+        lengths_s = (sheet.offsets_s - sheet.onsets_s)[near]
+        length_s = float(np.median(lengths_s)) if len(lengths_s) else min(_USUAL_LENGTH_S, self._timeline.width_s / 8)
+        if span := track.selected_span:
+            onset_s = span[1] + length_s / 10
+        else:
+            onset_s = (sum(self._timeline.span) / 2 if track.cursor_s is None else track.cursor_s) - length_s / 2
+        following = sheet.onsets_s[sheet.onsets_s > onset_s + length_s / 10][:1].tolist()
+        self.add((onset_s, min([onset_s + length_s, *following])))
+
+    def move(self, syllable: Syllable, span: Span) -> None:
+        self._reshape(lambda id_: self._edit.move(id_, syllable, span))
+
+    def nudge(self, onset_pixels: int, offset_pixels: int) -> None:
+        if one := self._one("move its bounds"):
+            pixel_s = self._timeline.width_s / max(self._lanes.strip.width() - GUTTER, 1)
+            span = one.onset_s + onset_pixels * pixel_s, one.offset_s + offset_pixels * pixel_s
+            if span[0] < span[1]:
+                self.move(one, span)
+
+    def split(self) -> None:
+        if not (one := self._one("split it")) or (id_ := self._navigator.id) is None:
+            return
+        cursor_s = self._track.cursor_s
+        if cursor_s is not None and one.onset_s < cursor_s < one.offset_s:
+            self._split_at(id_, one.span, cursor_s)
+        else:
+            workspace = self._context.workspace
+            self._context.background.run(
+                lambda: quietest_moment_s(workspace.sound(id_), one.span), partial(self._split_at, id_, one.span)
+            )
+
+    def merge(self) -> None:
+        if chosen := self._track.selected:
+            parts = self._track.sheet[chosen.start : max(chosen.stop, chosen.start + 2)]
+            self._reshape(lambda id_: self._edit.merge(id_, parts))
+        else:
+            self._context.say("Select the syllables to merge.")
+
+    def _split_at(self, id_: int, span: Span, at_s: float) -> None:
+        # The dip was looked for in the background, and the user may have gone on meanwhile.
+        if id_ == self._navigator.id and (one := [e for e in self._track.sheet.overlapping(span) if e.span == span]):
+            still_there = self._track.selected_span == span
+            self._reshape(lambda id_: self._edit.split(id_, one[0], at_s)[0], select=still_there)
+
+    def _decide(self, decide: Callable[[Selection, Span | None], Any], advance: bool = True) -> None:
+        chosen: Sequence[Syllable] = self._track.selection
+        if not chosen or (id_ := self._navigator.id) is None:
+            self._context.say("Nothing is selected. Click a syllable, or use the arrow keys.")
+            return
+        # The project cannot tell that a gap is empty while it has not heard of the provisional segments.
+        seen = self._timeline.span if self._navigator.provisional is None else None
+        if self._context.attempt(lambda: decide({id_: chosen}, seen)):
+            self._navigator.refresh()
+            if advance:
+                self._navigator.select_after(chosen[-1].span)
+
+    def _reshape(self, change: Callable[[int], Syllable], select: bool = True) -> None:
+        if (id_ := self._navigator.id) is None:
+            return
+
+        def apply() -> None:
+            span = change(id_).span
+            self._navigator.refresh()
+            if select:
+                self._track.select(self._track.sheet.nearest(span))
+
+        self._context.attempt(apply)
+
+    def _one(self, purpose: str) -> Syllable | None:
+        if len(self._track.selected) == 1:
+            return self._track.selection[0]
+        self._context.say(f"Select one syllable to {purpose}.")
+        return None

@@ -1,0 +1,79 @@
+"""Above the lanes: which recording this is, its tools, and anything that should be known about it."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
+
+from ortolan.gui import theme
+from ortolan.gui.actions import Actions
+from ortolan.gui.label.recording_list import day_text, length_text
+from ortolan.gui.player import SPEEDS, Player
+from ortolan.gui.views.timeline import GUTTER
+from ortolan.gui.widgets import ElidedLabel, button, column, row, tool_button
+from ortolan.io.evtaf import Rec
+from ortolan.project.recordings import Recording
+
+
+class Header(QWidget):
+    vouched = Signal()
+
+    def __init__(self, commands: Actions, player: Player) -> None:
+        super().__init__()
+        self._commands, self._player = commands, player
+        self._is_done = self._was_playing = False
+        self._remedy = commands["note"].trigger
+        self.name, self.facts = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
+        self.speed = QToolButton(toolTip="Playback speed", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.speed.setMenu(menu := QMenu(self.speed))
+        for speed in SPEEDS:
+            menu.addAction(f"{speed:g} ×", lambda speed=speed: player.set_speed(speed))
+        self.display_button = tool_button(commands["display"])
+        self.done_button = button("", lambda: commands["reopen" if self._is_done else "done"].trigger())
+        self.done_button.setMinimumWidth(self.fontMetrics().horizontalAdvance("Mark done") + 32)
+        self.notice, self.remedy_button = ElidedLabel(), button("", lambda: self._remedy(), "link")
+        self._banner = QFrame()
+        self._banner.setProperty("role", "notice")
+        self._banner.setLayout(row(6, self.notice, self.remedy_button, margin=2))
+        self._banner.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        edits = [tool_button(commands[name]) for name in ("accept", "split", "merge", "reject")]
+        looks = tool_button(commands["whole"]), self.display_button, tool_button(commands["note"])
+        tools = tool_button(commands["play"]), self.speed, 12, *edits, 12, *looks, 10, self.done_button
+        top = row(column(self.name, self.facts, spacing=1), *tools, spacing=1)
+        top.setStretch(0, 1)
+        layout = column(top, self._banner, spacing=5)
+        layout.setContentsMargins(GUTTER, 0, 0, 0)
+        self.setLayout(layout)
+        player.speed_changed.connect(self._show_speed)
+        player.moved.connect(self._show_playing)
+        self._show_speed()
+        self._banner.hide()
+
+    def describe(self, recording: Recording, rec: Rec | None, syllables: str) -> None:
+        info, commands = recording.info, self._commands
+        facts = [recording.individual, f"{day_text(recording.day)} {info.time:%H:%M}", length_text(info.duration_s)]
+        facts += [f"{info.rate_hz / 1000:g} kHz", f"channel {recording.channel + 1}" * (info.channels > 1), syllables]
+        self.name.setText(recording.name)
+        self.facts.setText("  ·  ".join(filter(None, [*facts, "catch trial" * bool(rec and rec.is_catch)])))
+        self._is_done = recording.done
+        self.done_button.setText("Reopen" if self._is_done else "Mark done")
+        self.done_button.setToolTip(commands["reopen" if self._is_done else "done"].toolTip())
+        if recording.excluded:
+            notice = "Excluded: nothing is learned from it, proposed for it or exported."
+            remedy, self._remedy = "Include", commands["exclude"].trigger
+        elif recording.audio_changed:
+            notice = "The audio changed after it was labelled, so its labels teach nothing for now."
+            remedy, self._remedy = "The labels still fit", self.vouched.emit
+        else:
+            notice = "  ·  ".join(filter(None, [recording.note, info.notice and f"This file {info.notice}"]))
+            remedy, self._remedy = "Edit note" * bool(recording.note), commands["note"].trigger
+        self.notice.setText(notice)
+        self.remedy_button.setText(remedy)
+        self._banner.setVisible(bool(notice))
+
+    def _show_speed(self) -> None:
+        self.speed.setText(f"{self._player.speed:g}×")
+
+    def _show_playing(self) -> None:
+        if self._player.is_playing != self._was_playing:
+            self._was_playing = self._player.is_playing
+            self._commands["play"].setIcon(theme.icon("stop" if self._was_playing else "play"))

@@ -1,0 +1,195 @@
+"""Which recording the lanes show, and where in it the user is."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from ortolan.api.workspace import Workspace
+from ortolan.core import spans
+from ortolan.core.edits import Place
+from ortolan.core.errors import BadFile
+from ortolan.core.sheet import CONFIRMED, Sheet
+from ortolan.core.spans import Span
+from ortolan.gui.background import Background
+from ortolan.gui.label.lanes import Lanes
+from ortolan.gui.views.ruler import Event
+from ortolan.io.evtaf import Rec, read_rec
+from ortolan.project.recordings import Recording
+
+_USUAL_WIDTH_S = 3.0
+_MOST_FRAMES_AT_FIRST = 200_000
+_ZOOM_STEP = 1.6
+_LONG_S = 600.0
+
+
+class Navigator(QObject):
+    opened = Signal()
+    refreshed = Signal()
+
+    def __init__(self, workspace: Workspace, background: Background, lanes: Lanes) -> None:
+        super().__init__(lanes)
+        self._workspace, self._background, self._lanes = workspace, background, lanes
+        self._timeline, self._track = lanes.timeline, lanes.track
+        self.id: int | None = None
+        self.rec: Rec | None = None
+        self.show_rejections = False
+        self.provisional: list[Span] | None = None
+        """Segments of the stretch on screen, shown until those of the whole recording are known."""
+        self._width_s: float | None = None
+        self._whole = self._landing = self._loading = self._steering = False
+        lanes.timeline.changed.connect(self._view_moved)
+
+    @property
+    def recording(self) -> Recording | None:
+        return None if self.id is None else self._workspace.recording(self.id)
+
+    def open(self, id_: int, span: Span | None = None) -> None:
+        """Show a recording at a syllable, or else where there is work to do. The zoom carries over."""
+        if id_ != self.id:
+            recording = self._workspace.recording(id_)
+            self.id, self.rec, self.provisional = id_, None, None
+            self._workspace.focus(id_)
+            self._lanes.gestures.cancel()
+            self._lanes.picture.show(None)
+            self._lanes.ruler.set_events(())
+            self._track.clear()
+            self._steering = True
+            self._timeline.reset(recording.info.frames, recording.info.rate_hz, 0.0, self._width_for(recording))
+            self._steering, self._landing = False, True
+            self._loading = span is None and recording.info.duration_s > _LONG_S
+            if self._loading:
+                # Tens of thousands of syllables take a while to load, and the sound need not wait for them.
+                self._background.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
+            path = self._workspace.folder / recording.path
+            self._background.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
+            self.opened.emit()
+        if span is not None:
+            self._landing = self._loading = False
+        self.refresh(span)
+
+    def refresh(self, span: Span | None = None) -> None:
+        """Take up the project's present state, and select what is at `span`."""
+        if (recording := self.recording) is None:
+            return
+        if not self._loading:
+            self._track.show(self._sheet(recording.id), recording.checked)
+        if span is not None:
+            self._point_at(span)
+        elif self._landing and len(self._track.sheet):
+            self._land(recording)
+        try:
+            self._lanes.picture.show(self._workspace.sound(recording.id))
+        except BadFile as problem:
+            self._lanes.picture.show(None, f"{recording.name} {problem.cause}")
+        self.refreshed.emit()
+
+    def prepare(self, id_: int) -> None:
+        """Work ahead on the recording that will probably be opened next."""
+        recording = self._workspace.recording(id_)
+        if recording.usable:
+            span = 0.0, min(self._width_for(recording), recording.info.duration_s)
+            self._lanes.picture.prepare(self._workspace.sound(id_), span, self._lanes.spectrogram.pixels)
+
+    def select(self, index: int, extend: bool = False) -> None:
+        self._landing = False
+        self._track.select(index, extend)
+        if self._track.head is not None:
+            self._timeline.reveal(self._track.span_of(self._track.head))
+
+    def select_after(self, span: Span) -> None:
+        """Advance. Past the last syllable nothing is selected, so that a key too many changes nothing."""
+        index = int(np.searchsorted(self._track.sheet.onsets_s, span[0], "right"))
+        if index < len(self._track.sheet):
+            self.select(index)
+        else:
+            self._track.select(None, cursor_s=span[1])
+
+    def step(self, by: int, extend: bool = False) -> None:
+        if self._track.head is not None:
+            self.select(self._track.head + by, extend)
+        else:
+            from_s = self._timeline.span[by < 0] if self._track.cursor_s is None else self._track.cursor_s
+            self.select(int(np.searchsorted(self._track.sheet.onsets_s, from_s)) - (by < 0))
+
+    def select_all(self) -> None:
+        self._track.select(0)
+        self._track.select(len(self._track.sheet), extend=True)
+
+    def place(self) -> Place | None:
+        """Where the user is: at the selection, else the cursor, else the start of the view."""
+        if self.id is None:
+            return None
+        moment_s = self._timeline.span[0] - 1e-9 if self._track.cursor_s is None else self._track.cursor_s
+        return Place(self.id, self._track.selected_span or (moment_s, moment_s))
+
+    def zoom(self, steps: int) -> None:
+        (start_s, stop_s), span = self._timeline.span, self._track.selected_span
+        anchor_s = sum(span) / 2 if span and start_s <= sum(span) / 2 <= stop_s else (start_s + stop_s) / 2
+        self._timeline.zoom(_ZOOM_STEP**steps, anchor_s)
+
+    def toggle_whole(self) -> None:
+        if (recording := self.recording) is None:
+            return
+        self._whole, self._steering = self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9), True
+        if not self._whole and (self._width_s or 0) >= recording.info.duration_s:
+            self._width_s = None
+        width_s = self._width_for(recording)
+        self._timeline.show((self._track.selected_span or (0.0,))[0] - width_s / 2, width_s)
+        self._steering = False
+
+    def _sheet(self, id_: int) -> Sheet:
+        if self.provisional is None:
+            return self._workspace.syllables(id_, self.show_rejections)
+        sheet = self._workspace.views.sheet_with(id_, self.provisional)
+        return sheet if self.show_rejections else sheet.where(sheet.rows["state"] <= CONFIRMED)
+
+    def _loaded(self, _: Sheet) -> None:
+        self._loading = False
+        self.refresh()
+
+    def _width_for(self, recording: Recording) -> float:
+        if self._whole:
+            return recording.info.duration_s
+        return self._width_s or min(_USUAL_WIDTH_S, _MOST_FRAMES_AT_FIRST / recording.info.rate_hz)
+
+    def _land(self, recording: Recording) -> None:
+        """Select the first syllable that is neither confirmed nor in a checked span."""
+        if self._track.head is not None:
+            self._landing = False
+            return
+        sheet, (first_open, *_) = self._track.sheet, spans.subtract(spans.WHOLE, recording.checked) or [(np.inf, 0)]
+        waiting = (sheet.rows["state"] < CONFIRMED) & (sheet.onsets_s >= first_open[0])
+        if not waiting.any() and self._workspace.views.lacks_segments(recording.id):
+            return
+        self.select(int(waiting.argmax()))
+
+    def _point_at(self, span: Span) -> None:
+        if span == (0.0, 0.0):
+            if self._track.head is None:
+                self._landing = True
+                self.refresh()
+            return
+        index = self._track.sheet.nearest(span)
+        if index is not None and (near := self._track.span_of(index))[0] <= span[1] and span[0] <= near[1]:
+            self.select(index)
+        else:
+            self._track.select(None, cursor_s=span[0])
+            self._timeline.reveal(span)
+
+    def _view_moved(self) -> None:
+        if self._steering:
+            return
+        self._landing = False
+        if self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9):
+            self._whole, self._width_s = False, self._timeline.width_s
+
+    def _show_rec(self, rec: Rec | None) -> None:
+        self.rec = rec
+        if rec:
+            marks = [
+                Event(each.time_s, f"{'Catch' if each.is_catch else 'Trigger'}: {each.text}", hollow=each.is_catch)
+                for each in rec.feedback
+            ]
+            self._lanes.ruler.set_events(marks)
+            self.refreshed.emit()

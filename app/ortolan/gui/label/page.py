@@ -1,0 +1,270 @@
+"""The Label tab: it lays out its parts and connects them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+
+from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.sheet import UNLABELLED
+from ortolan.gui.actions import Action
+from ortolan.gui.context import Context
+from ortolan.gui.label.display_popup import DisplayPopup
+from ortolan.gui.label.editing import Editing
+from ortolan.gui.label.header import Header
+from ortolan.gui.label.lanes import Lanes
+from ortolan.gui.label.navigator import Navigator
+from ortolan.gui.label.recordings_panel import RecordingsPanel
+from ortolan.gui.label.repertoire_panel import RepertoirePanel
+from ortolan.gui.label.segmentation_bar import SegmentationBar
+from ortolan.gui.label.selection_panel import SelectionPanel
+from ortolan.gui.label.thresholding import Thresholding
+from ortolan.gui.label.type_commands import TypeCommands
+from ortolan.gui.pages import Page
+from ortolan.gui.prompt import FocusReturn, Prompt
+from ortolan.gui.widgets import Panel, column, counted
+
+_RELIST_MS = 500
+_IDLE_MS = 250
+_LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
+_RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
+
+
+class LabelPage(Page):
+    def __init__(self, context: Context, table: Sequence[Action]) -> None:
+        super().__init__(context, table)
+        self._workspace = workspace = context.workspace
+        self.recordings = RecordingsPanel(workspace.recording, workspace.views.known_summary)
+        self.header, self.lanes = Header(self.commands, context.player), Lanes(context.tiles, context.player)
+        self.segmentation = SegmentationBar()
+        self.repertoire = RepertoirePanel(context.types)
+        self.selection = SelectionPanel(self.lanes.track, context.types)
+        self._lay_out()
+        self.prompt, self.display = Prompt(self), DisplayPopup(self, self.lanes.picture)
+        self.navigator = Navigator(workspace, context.background, self.lanes)
+        self._editing = Editing(context, self.navigator, self.lanes)
+        self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation)
+        TypeCommands(context, self.repertoire, self.prompt)
+        bar = self.segmentation
+        FocusReturn(self, self.recordings.search, bar.threshold, bar.gap, bar.duration)
+        self._relist = QTimer(self, singleShot=True, interval=_RELIST_MS, timeout=self._list_recordings)
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS, timeout=self._work_ahead)
+        self._connect()
+        self._bind()
+        self._take_colours()
+
+    def refresh(self, change: Change) -> None:
+        id_, topics = self.navigator.id, change.topics
+        if topics & Topic.RECORDINGS or (topics & Topic.COUNTS and self.recordings.follows_summaries):
+            if id_ is None:
+                self._list_recordings()
+            elif not self._relist.isActive():
+                self._relist.start()
+        if topics & (Topic.COUNTS | Topic.RECORDINGS):
+            self.recordings.list.refresh()
+        if topics & Topic.SETTINGS:
+            self.repertoire.set_zero(self._workspace.imports.zero_is_type)
+        if topics & Topic.SETTINGS or change.recordings is None or id_ in change.recordings:
+            self._thresholding.refresh()
+            self.navigator.refresh()
+        if self.navigator.id is None:
+            waiting = "Looking for recordings…" if self._workspace.activities.current else "No recording can be read."
+            self.lanes.picture.show(None, waiting)
+
+    def typed(self, character: str) -> None:
+        self._editing.label(self._workspace.repertoire.label_for_key(character))
+
+    def return_to(self, place: Place) -> bool:
+        self.navigator.open(*place)
+        return True
+
+    def leave(self) -> None:
+        self._relist.stop()
+        self._idle.stop()
+        self.context.preferences.setValue("label/splitter", self._splitter.saveState())
+        self.context.preferences.set_display(self._workspace.folder, self.lanes.picture.display)
+        if recording := self.navigator.recording:
+            self.context.preferences.set_last_recording(self._workspace.folder, recording.path)
+
+    def _lay_out(self) -> None:
+        centre = column(self.header, self.lanes, self.segmentation, spacing=6)
+        centre.setContentsMargins(1, 8, 9, 7)
+        centre.setStretchFactor(self.lanes, 1)
+        self._centre, side = Panel(centre), QWidget()
+        self._centre.setEnabled(False)
+        side.setLayout(layout := column(self.repertoire, self.selection))
+        layout.setStretchFactor(self.repertoire, 1)
+        side.setMinimumWidth(190)
+        self._splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
+        for index, part in enumerate((self.recordings, self._centre, side)):
+            self._splitter.addWidget(part)
+            self._splitter.setStretchFactor(index, index == 1)
+        if not self._splitter.restoreState(self.context.preferences.state("label/splitter")):
+            self._splitter.setSizes([236, 880, 216])
+        self.setLayout(column(self._splitter))
+        self.lanes.picture.set_display(self.context.preferences.display(self._workspace.folder))
+
+    def _connect(self) -> None:
+        self.context.types.changed.connect(self._take_colours)
+        self.navigator.opened.connect(self._opened)
+        self.navigator.refreshed.connect(self._describe)
+        self.recordings.chosen.connect(self.navigator.open)
+        self.recordings.menu_wanted.connect(partial(self._show_menu, _RECORDING_MENU))
+        self.lanes.gestures.menu_wanted.connect(partial(self._show_menu, _LANE_MENU))
+        self.lanes.gestures.activated.connect(self._play)
+        self.repertoire.key_clicked.connect(self._editing.label)
+        self.selection.guess_clicked.connect(self._editing.label)
+        self.display.changed.connect(self.lanes.picture.set_display)
+        self.display.channel_chosen.connect(self._set_channel)
+        self.header.vouched.connect(self._vouch)
+
+    def _bind(self) -> None:
+        bind, edit, go = self.commands.bind, self._editing, self.navigator
+        bind(accept=edit.accept, reject=edit.reject, clear=edit.clear, lift=edit.lift, name=self._ask_for_label)
+        bind(add=edit.add_here, split=edit.split, merge=edit.merge, select_all=go.select_all, deselect=self._escape)
+        bind(onset_earlier=partial(edit.nudge, -1, 0), onset_later=partial(edit.nudge, 1, 0))
+        bind(offset_earlier=partial(edit.nudge, 0, -1), offset_later=partial(edit.nudge, 0, 1))
+        bind(done=self._mark_done, reopen=self._reopen, note=self._ask_for_note, exclude=self._exclude)
+        bind(next=partial(go.step, 1), previous=partial(go.step, -1), find=self.recordings.search.setFocus)
+        bind(extend_next=partial(go.step, 1, True), extend_previous=partial(go.step, -1, True))
+        bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.sheet)))
+        bind(next_doubt=partial(self._go_to_doubt, False), previous_doubt=partial(self._go_to_doubt, True))
+        bind(next_recording=partial(self._turn, 1), previous_recording=partial(self._turn, -1))
+        bind(play=self._play, play_view=partial(self._play, whole_view=True), rejections=self._show_rejections)
+        bind(zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=self._adjust)
+        # Held down, these would run through recordings that nobody has seen.
+        for name in ("done", "exclude", "play"):
+            self.commands[name].setAutoRepeat(False)
+
+    def _list_recordings(self) -> None:
+        recordings = self._workspace.recordings()
+        self.recordings.set_recordings(recordings)
+        if self.navigator.id is None and recordings:
+            last = self.context.preferences.last_recording(self._workspace.folder)
+            self.navigator.open(max(recordings, key=lambda one: (one.path == last, one.usable)).id)
+
+    def _opened(self) -> None:
+        self.context.player.stop()
+        self.prompt.dismiss()
+        self._centre.setEnabled(True)
+        self.recordings.list.set_current(self.navigator.id)
+        self._thresholding.refresh()
+        self._idle.start()
+
+    def _describe(self) -> None:
+        if recording := self.navigator.recording:
+            sheet = self.lanes.track.sheet
+            unlabelled = int((sheet.rows["state"] == UNLABELLED).sum())
+            count = counted(len(sheet), "segment" if unlabelled == len(sheet) > 0 else "syllable")
+            if self._workspace.views.lacks_segments(recording.id):
+                count = "finding segments…"
+            elif 0 < unlabelled < len(sheet):
+                count = f"{len(sheet) - unlabelled:,} of {len(sheet):,} labelled"
+            self.header.describe(recording, self.navigator.rec, count)
+            self.commands["exclude"].setChecked(recording.excluded)
+
+    def _take_colours(self) -> None:
+        self.lanes.track.set_colours(self.context.types.colours)
+
+    def _work_ahead(self) -> None:
+        if (following := self.recordings.neighbour(1)) is not None:
+            self.navigator.prepare(following)
+
+    def _turn(self, step: int) -> None:
+        if (id_ := self.recordings.neighbour(step)) is None:
+            self.context.say(f"This is the {'last' if step > 0 else 'first'} recording in the list.")
+        else:
+            self.navigator.open(id_)
+
+    def _go_to_doubt(self, backwards: bool) -> None:
+        order, here = self.recordings.listed, self.navigator.place()
+        if here and here.recording not in order:
+            order = [here.recording, *order]
+        if place := self._workspace.next_doubt(here, backwards, order):
+            self.navigator.open(*place)
+        else:
+            self.context.say("There is no doubtful syllable in the listed recordings.")
+
+    def _mark_done(self) -> None:
+        if (recording := self.navigator.recording) is None:
+            return
+        if recording.problem or self.lanes.picture.problem:
+            self.context.warn(f"{recording.name} cannot be read, so it cannot be checked.")
+            return
+        states = self.lanes.track.sheet.rows["state"]
+        blank = int((states == UNLABELLED).sum())
+        self._workspace.edit.check(recording.id)
+        if blank == len(states):
+            self.context.warn(f"{recording.name} is marked done with no song in it. Ctrl+Z undoes that.")
+        elif blank:
+            self.context.say(
+                f"Done, with {counted(blank, 'segment')} left blank: Ortolan learns to ignore such sounds."
+            )
+        self.navigator.open(self.recordings.neighbour(1) or recording.id)
+
+    def _reopen(self) -> None:
+        if self.navigator.id is not None:
+            self._workspace.edit.reopen(self.navigator.id)
+
+    def _exclude(self) -> None:
+        if recording := self.navigator.recording:
+            self._workspace.edit.set_excluded([recording.id], not recording.excluded)
+
+    def _vouch(self) -> None:
+        if self.navigator.id is not None:
+            self._workspace.edit.vouch_for_labels(self.navigator.id)
+
+    def _set_channel(self, channel: int, for_all: bool) -> None:
+        edit = partial(self._workspace.edit.set_channel, channel, None if for_all else self.navigator.id)
+        self.context.background.run(edit)
+
+    def _ask_for_note(self) -> None:
+        if recording := self.navigator.recording:
+            near = self.lanes.mapToGlobal(QPoint(40, 0))
+            note = partial(self._workspace.edit.set_note, recording.id)
+            self.prompt.ask(f"Note on {recording.name}", recording.note, note, near, width=520)
+
+    def _ask_for_label(self) -> None:
+        strip, chosen = self.lanes.strip, self.lanes.track.selection
+        if not chosen:
+            self.context.say("Select a syllable to label it.")
+            return
+        self.lanes.timeline.reveal(chosen[0].span)
+        near = strip.mapToGlobal(QPoint(int(self.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height()))
+        self.prompt.ask("Label", chosen[0].label, self._take_label, near, list(self.context.types.by_name), width=200)
+
+    def _take_label(self, name: str) -> None:
+        if name:
+            self._editing.label(name)
+        else:
+            self._editing.clear()
+
+    def _play(self, whole_view: bool = False) -> None:
+        track, (start_s, stop_s) = self.lanes.track, self.lanes.timeline.span
+        if not whole_view and track.cursor_s is not None and start_s <= track.cursor_s < stop_s:
+            start_s = track.cursor_s
+        if sound := self.lanes.picture.sound:
+            self.context.player.toggle(sound, (None if whole_view else track.selected_span) or (start_s, stop_s))
+
+    def _escape(self) -> None:
+        if self.context.player.is_playing or self.lanes.track.dragged:
+            self.context.player.stop()
+            self.lanes.gestures.cancel()
+        else:
+            self.lanes.track.select(None)
+
+    def _show_rejections(self) -> None:
+        self.navigator.show_rejections = self.commands["rejections"].isChecked()
+        self.navigator.refresh()
+
+    def _adjust(self) -> None:
+        if recording := self.navigator.recording:
+            self.display.open_under(self.header.display_button, recording.channel, recording.info.channels)
+
+    def _show_menu(self, names: Sequence[str], where: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name in names:
+            menu.addAction(self.commands[name]) if name else menu.addSeparator()
+        menu.popup(where)

@@ -1,0 +1,152 @@
+"""The list of recordings under their days, each with its status and the number of syllables to check."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from ortolan.gui import theme
+from ortolan.gui.rows import RowList
+from ortolan.gui.views.timeline import clock
+from ortolan.gui.widgets import counted
+from ortolan.project.recordings import Recording
+from ortolan.project.views import Status, Summary
+
+STATUS_TEXT = {
+    Status.NEW: "Not labelled",
+    Status.STARTED: "Partly checked",
+    Status.PROPOSED: "Proposed",
+    Status.SONGLESS: "No song",
+    Status.DONE: "Done",
+    Status.EXCLUDED: "Excluded",
+    Status.UNREADABLE: "Cannot be read",
+}
+
+_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+
+
+class Heading(NamedTuple):
+    text: str
+    recordings: int
+
+
+def day_text(day: str) -> str:
+    known = date.fromisoformat(day)
+    return f"{known.day} {known:%b %Y}"
+
+
+class RecordingList(RowList):
+    """Rows are headings and ids. What they show is looked up while painting, so a change costs one repaint."""
+
+    def __init__(self, recording: Callable[[int], Recording], summary: Callable[[int], Summary | None]) -> None:
+        super().__init__(row_height=26)
+        self._recording, self._summary = recording, summary
+        self.rows: Sequence[Heading | int] = ()
+        self.current: int | None = None
+        self._places: dict[Heading | int, int] = {}
+        self._shown: dict[int, object] = {}
+
+    def set_rows(self, rows: Sequence[Heading | int]) -> None:
+        if rows != self.rows:
+            self.rows, self._places = rows, {each: place for place, each in enumerate(rows)}
+            self.set_count(len(rows))
+
+    def set_current(self, recording: int | None) -> None:
+        self.current = recording
+        if recording in self._places:
+            self.reveal(self._places[recording])
+        self.viewport().update()
+
+    def refresh(self) -> None:
+        """Repaint the rows in sight that would look different."""
+        first = self.verticalScrollBar().value() // self.row_height
+        for row in range(first, min(first + self.viewport().height() // self.row_height + 2, self.count)):
+            if isinstance(id_ := self.rows[row], int) and self._shown.get(id_) != self._looks(id_):
+                self.viewport().update(self.rect_of(row))
+
+    def describe_row(self, row: int) -> str:
+        if isinstance(id_ := self.rows[row], Heading):
+            return ""
+        recording, summary = self._recording(id_), self._summary(id_)
+        lines = [recording.path, f"{recording.info.time:%Y-%m-%d %H:%M:%S}, {length_text(recording.info.duration_s)}"]
+        if summary:
+            syllables = counted(summary.confirmed.total() + summary.proposed.total(), "syllable")
+            lines.append(f"{STATUS_TEXT[summary.status]}: {syllables}, {summary.doubts:,} to check")
+        return "\n".join(filter(None, [*lines, recording.problem, recording.note]))
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        colours, item = theme.current(), self.rows[row]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if isinstance(item, Heading):
+            painter.setFont(theme.font(0.92, bold=True))
+            painter.setPen(colours.muted)
+            text = painter.fontMetrics().elidedText(item.text, Qt.TextElideMode.ElideLeft, rect.width() - 56)
+            painter.drawText(rect.adjusted(6, 5, 0, 0), _LEFT, text)
+            painter.setFont(theme.font(0.92))
+            painter.drawText(rect.adjusted(0, 5, -8, 0), _RIGHT, f"{item.recordings:,}")
+            return
+        name, status, doubts, noted = self._shown[item] = self._looks(item)
+        if item == self.current or row == self.hovered:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colours.selected if item == self.current else colours.raised)
+            painter.drawRoundedRect(QRectF(rect).adjusted(0, 1, 0, -1), 5, 5)
+        paint_status(painter, QPointF(13, rect.center().y() + 1), status)
+        right = rect.right() - 7
+        if doubts:
+            painter.setFont(theme.font(0.9, bold=True))
+            painter.setPen(colours.doubt)
+            painter.drawText(QRect(0, rect.top(), right, rect.height()), _RIGHT, f"{doubts:,} ?")
+            right -= painter.fontMetrics().horizontalAdvance(f"{doubts:,} ?") + 6
+        if noted:
+            theme.icon("note").paint(painter, right - 13, rect.center().y() - 6, 14, 14)
+            right -= 18
+        font = theme.font()
+        font.setStrikeOut(status is Status.EXCLUDED)
+        painter.setFont(font)
+        painter.setPen(colours.muted if status in (Status.EXCLUDED, Status.SONGLESS) else colours.text)
+        # A bird's files start alike, so it is the end of a name that tells them apart.
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, right - 26)
+        painter.drawText(rect.adjusted(26, 0, 0, 0), _LEFT, name)
+
+    def _looks(self, id_: int) -> tuple[str, Status | None, int, bool]:
+        recording, summary = self._recording(id_), self._summary(id_)
+        status, doubts = (summary.status, summary.doubts) if summary else (None, 0)
+        return recording.name.rpartition(".")[0], status, doubts, bool(recording.note)
+
+
+def length_text(duration_s: float) -> str:
+    return f"{duration_s:.1f} s" if duration_s < 59.9 else clock(duration_s)
+
+
+def paint_status(painter: QPainter, centre: QPointF, status: Status | None) -> None:
+    """Each status has a shape of its own, so that colour is never the only signal."""
+    colours, disc = theme.current(), QRectF(centre.x() - 5, centre.y() - 5, 10, 10)
+
+    def stroke(*points: tuple[float, float]) -> None:
+        painter.drawPolyline([centre + QPointF(*point) for point in points])
+
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if status is Status.DONE:
+        painter.setPen(QPen(colours.good, 2))
+        stroke((-4.5, 0.5), (-1.5, 3.5), (4.5, -3.5))
+    elif status is Status.UNREADABLE:
+        painter.setPen(QPen(colours.alarm, 2))
+        stroke((-4, -4), (4, 4))
+        stroke((-4, 4), (4, -4))
+    elif status is Status.SONGLESS:
+        painter.setPen(QPen(colours.muted, 1.5))
+        stroke((-4, 0), (4, 0))
+    elif status is not None:
+        colour = {Status.STARTED: colours.good, Status.PROPOSED: colours.accent}.get(status, colours.faint)
+        painter.setPen(QPen(colour, 1.3))
+        painter.drawEllipse(disc)
+        painter.setBrush(colour)
+        if status is Status.STARTED:
+            painter.drawPie(disc, 90 * 16, 180 * 16)
+        elif status is Status.PROPOSED:
+            painter.drawEllipse(centre, 1.2, 1.2)
+        elif status is Status.EXCLUDED:
+            stroke((-3.5, 3.5), (3.5, -3.5))

@@ -1,0 +1,169 @@
+"""Finding, filtering and sorting the recordings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton
+
+from ortolan.gui import theme
+from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
+from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, counted, row
+from ortolan.project.recordings import Recording
+from ortolan.project.views import Status, Summary
+
+_STATUS_ORDER = list(Status)
+_FILTERS: dict[str, Callable[[Recording, Summary], bool] | None] = {
+    "Any status": None,
+    "To check": lambda _, summary: summary.doubts > 0,
+    "Not done": lambda recording, summary: recording.usable and summary.status is not Status.DONE,
+    "Not labelled": lambda _, summary: summary.status is Status.NEW,
+    "Partly checked": lambda _, summary: summary.status is Status.STARTED,
+    "Proposed": lambda _, summary: summary.status is Status.PROPOSED,
+    "Done": lambda _, summary: summary.status is Status.DONE,
+    "No song": lambda _, summary: summary.songless,
+    "With a note": lambda recording, _: bool(recording.note),
+    "Excluded": lambda recording, _: recording.excluded,
+    "Unreadable": lambda recording, _: bool(recording.problem),
+}
+_ORDERS: dict[str, Callable[[Recording, Summary | None], Any] | None] = {
+    "By individual and day": None,
+    "Newest first": lambda recording, _: recording.info.time.max - recording.info.time,
+    "By name": lambda recording, _: recording.path.casefold(),
+    "By status": lambda _, summary: _STATUS_ORDER.index(summary.status) if summary else 0,
+    "Most to check first": lambda _, summary: -summary.doubts if summary else 0,
+    "Longest first": lambda recording, _: -recording.info.duration_s,
+}
+_BY_DAY = ("By individual and day", "Newest first")
+
+
+class RecordingsPanel(Panel):
+    chosen = Signal(int)
+    menu_wanted = Signal(QPoint)
+
+    def __init__(self, recording: Callable[[int], Recording], summary: Callable[[int], Summary | None]) -> None:
+        super().__init__()
+        self._summary = summary
+        self._recordings: Sequence[Recording] = ()
+        self._order = _BY_DAY[0]
+        self.listed: list[int] = []
+        """The ids that pass the filters, in the order shown."""
+        self.list = RecordingList(recording, summary)
+        self.search = QLineEdit(placeholderText="Find a recording", clearButtonEnabled=True)
+        self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.status, self.day, self.individual = choice(_FILTERS), choice(), choice()
+        self.sort = self._sort_button()
+        self._total = ElidedLabel("muted")
+        self._total.setContentsMargins(6, 0, 0, 0)
+        filters = row(self.status, self.day, spacing=4)
+        parts = row(self.search, self.sort, spacing=2), filters, self.individual, self.list, self._total
+        self.setLayout(column(*parts, margin=7, spacing=4))
+        self.setMinimumWidth(190)
+        self.individual.hide()
+        self.search.textChanged.connect(self._refilter)
+        self.search.returnPressed.connect(self._open_first)
+        for box in (self.status, self.day, self.individual):
+            box.activated.connect(self._refilter)
+        self.list.pressed.connect(self._press)
+        self.list.menu_wanted.connect(self._want_menu)
+
+    @property
+    def follows_summaries(self) -> bool:
+        """Whether new proposals can change which recordings are listed, or their order."""
+        return self.status.currentIndex() > 0 or self._order in ("By status", "Most to check first")
+
+    def set_recordings(self, recordings: Sequence[Recording]) -> None:
+        self._recordings = recordings
+        days = sorted(day.isoformat() for day in {each.info.time.date() for each in recordings})
+        individuals = sorted({each.individual for each in recordings} - {""})
+        _offer(self.day, {"": "Any day"} | {day: day_text(day) for day in days})
+        _offer(self.individual, {"": "Any individual"} | {name: name for name in individuals})
+        self.individual.setVisible(len(individuals) > 1)
+        self.relist()
+
+    def neighbour(self, step: int) -> int | None:
+        """The listed recording after or before the current one, even if that is not listed itself."""
+        if self.list.current in self.listed:
+            place = self.listed.index(self.list.current) + step
+            return self.listed[place] if 0 <= place < len(self.listed) else None
+        return self.listed[0 if step > 0 else -1] if self.listed else None
+
+    def relist(self, keep_current: bool = True) -> None:
+        """The current recording stays though it has ceased to match, so that the user keeps their place."""
+        kept = self.list.current if keep_current and self.list.current in self.listed else None
+        listed = self._filtered(kept)
+        if order := _ORDERS[self._order]:
+            listed.sort(key=lambda each: order(each, self._summary(each.id)))
+        self.listed = [each.id for each in listed]
+        rows: list[Heading | int] = []
+        if self._order in _BY_DAY:
+            for (individual, day), group in groupby(listed, lambda each: (each.individual, each.info.time.date())):
+                ids = [each.id for each in group]
+                rows += [Heading(" · ".join(filter(None, [individual, day_text(day.isoformat())])), len(ids)), *ids]
+        self.list.empty_text = "No recording matches. Clear the search or the filters above." * bool(self._recordings)
+        self.list.set_rows(rows or self.listed)
+        total = counted(len(self._recordings), "recording")
+        self._total.setText(total if len(listed) == len(self._recordings) else f"{len(listed):,} of {total}")
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "sort"):
+            self.sort.setIcon(theme.icon("filter"))
+        super().changeEvent(event)
+
+    def _filtered(self, kept: int | None) -> list[Recording]:
+        text, wanted = self.search.text().strip().casefold(), _FILTERS[self.status.currentText()]
+        day, individual = self.day.currentData(), self.individual.currentData()
+
+        def matches(each: Recording) -> bool:
+            if (day and each.day != day) or (individual and each.individual != individual):
+                return False
+            if text and text not in each.path.casefold() and text not in each.note.casefold():
+                return False
+            return wanted is None or ((summary := self._summary(each.id)) is not None and wanted(each, summary))
+
+        return [each for each in self._recordings if each.id == kept or matches(each)]
+
+    def _sort_button(self) -> QToolButton:
+        sort = QToolButton(toolTip="Sort", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        sort.setIcon(theme.icon("filter"))
+        sort.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        menu, group = QMenu(sort), QActionGroup(sort)
+        for order in _ORDERS:
+            action = group.addAction(menu.addAction(order))
+            action.setCheckable(True)
+            action.setChecked(order == self._order)
+        group.triggered.connect(self._sort_by)
+        sort.setMenu(menu)
+        return sort
+
+    def _sort_by(self, action: Any) -> None:
+        self._order = action.text()
+        self._refilter()
+
+    def _refilter(self) -> None:
+        self.relist(keep_current=False)
+        self.list.verticalScrollBar().setValue(0)
+
+    def _open_first(self) -> None:
+        if self.listed and self.search.text():
+            self.chosen.emit(self.listed[0])
+
+    def _press(self, row: int) -> None:
+        if isinstance(id_ := self.list.rows[row], int):
+            self.chosen.emit(id_)
+
+    def _want_menu(self, row: int, where: QPoint) -> None:
+        if isinstance(id_ := self.list.rows[row], int):
+            self.chosen.emit(id_)
+            self.menu_wanted.emit(where)
+
+
+def _offer(box: QComboBox, texts: Mapping[str, str]) -> None:
+    if list(texts) != [box.itemData(index) for index in range(box.count())]:
+        chosen = box.currentData()
+        box.clear()
+        for value, text in texts.items():
+            box.addItem(text, value)
+        box.setCurrentIndex(max(box.findData(chosen), 0))

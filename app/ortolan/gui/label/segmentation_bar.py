@@ -1,0 +1,50 @@
+"""Threshold, minimum gap and minimum duration, under the envelope."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from ortolan.dsp.segmentation import Segmentation
+from ortolan.gui.views.timeline import GUTTER
+from ortolan.gui.widgets import STRETCH, button, label, number_box, row
+
+
+class SegmentationBar(QWidget):
+    edited = Signal()
+    automatic = Signal()
+    for_all = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.threshold = number_box(-200, 100, " dB")
+        self.gap, self.duration = (number_box(0, 9999, " ms") for _ in range(2))
+        self.automatic_button = button("Automatic", self.automatic.emit, "link")
+        self.all_button = button("Use for all", self.for_all.emit, "link")
+        self.automatic_button.setToolTip("Choose the threshold from this recording’s background and song")
+        self.all_button.setToolTip("Segment every recording like this. Your labels and bounds stay as they are")
+        layout = row(GUTTER, spacing=5)
+        for title, box, help in (
+            ("Threshold", self.threshold, "Sound above this level makes a segment. You can also drag the line"),
+            ("Min. gap", self.gap, "Shorter gaps are closed"),
+            ("Min. duration", self.duration, "Shorter segments are dropped"),
+        ):
+            box.setToolTip(help)
+            box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+            box.setFixedWidth(self.fontMetrics().horizontalAdvance("-100.0 dB") + 20)
+            box.valueChanged.connect(self._edit)
+            layout.addLayout(row(label(title, "muted"), box, 6, spacing=5))
+        layout.addLayout(row(STRETCH, self.automatic_button, self.all_button, spacing=2), 1)
+        self.setLayout(layout)
+
+    @property
+    def settings(self) -> Segmentation:
+        return Segmentation(self.threshold.value(), self.gap.value() / 1000, self.duration.value() / 1000)
+
+    def set_settings(self, settings: Segmentation) -> None:
+        values = settings.threshold_db, 1000 * settings.min_gap_s, 1000 * settings.min_duration_s
+        with QSignalBlocker(self):
+            for box, value in zip((self.threshold, self.gap, self.duration), values, strict=True):
+                if box.value() != round(value, 1):
+                    box.setValue(value)
+
+    def _edit(self) -> None:
+        self.edited.emit()

@@ -1,0 +1,96 @@
+"""What is selected, and the model's top guesses for it."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter
+
+from ortolan.core.proposals import GUESSES
+from ortolan.core.syllables import State
+from ortolan.gui import theme
+from ortolan.gui.rows import RowList
+from ortolan.gui.views.strip import describe
+from ortolan.gui.views.timeline import clock
+from ortolan.gui.views.track import Track
+from ortolan.gui.views.types import Types
+from ortolan.gui.widgets import ElidedLabel, Panel, column, counted, row, set_role
+
+_ROW_HEIGHT = 36
+_HINTS = {
+    State.UNLABELLED: "Press a letter or digit to label it, or Delete if it is not a syllable.",
+    State.CONFIRMED: "Press another key to change its label.",
+    State.REJECTED: "Shift+Delete lifts the rejection, and a label replaces it.",
+    State.PROPOSED: "Enter accepts it.",
+}
+
+
+class GuessList(RowList):
+    def __init__(self, types: Types) -> None:
+        super().__init__(_ROW_HEIGHT)
+        self._types = types
+        self.guesses: Sequence[tuple[str, float]] = ()
+        self.setFixedHeight(GUESSES * _ROW_HEIGHT)
+        types.thumbnails.ready.connect(self._repaint)
+
+    def set_guesses(self, guesses: Sequence[tuple[str, float]], otherwise: str) -> None:
+        if (guesses, otherwise) != (self.guesses, self.empty_text):
+            self.guesses, self.empty_text = guesses, otherwise
+            self.set_count(len(guesses))
+
+    def describe_row(self, row: int) -> str:
+        return f"Click to label the selection {self.guesses[row][0]}"
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        colours, (name, chance) = theme.current(), self.guesses[row]
+        known = self._types.by_name.get(name)
+        if row == self.hovered:
+            painter.fillRect(rect, colours.raised)
+        self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), name)
+        self._types.paint_example(painter, QRectF(36, rect.top() + 2, 58, rect.height() - 4), name)
+        bar = QRectF(102, rect.bottom() - 9, rect.width() - 108, 4)
+        painter.fillRect(bar, colours.hover)
+        painter.fillRect(QRectF(bar.left(), bar.top(), bar.width() * chance, 4), colours.accent)
+        painter.setFont(theme.font(0.92))
+        painter.setPen(colours.text)
+        text = ("< 1%" if chance < 0.005 else f"{chance:.0%}") + ("" if known and known.key == name else f"  {name}")
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(bar.width()))
+        painter.drawText(int(bar.left()), int(bar.top()) - 5, text)
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+
+class SelectionPanel(Panel):
+    guess_clicked = Signal(str)
+
+    def __init__(self, track: Track, types: Types) -> None:
+        super().__init__()
+        self._track = track
+        self.title, self._times = ElidedLabel("strong"), ElidedLabel("muted")
+        self.list = GuessList(types)
+        self.setLayout(column(row(5, column(self.title, self._times, spacing=1)), self.list, margin=7, spacing=3))
+        self.list.pressed.connect(self._press)
+        track.pointed.connect(self._renew)
+        self._renew()
+
+    def _renew(self) -> None:
+        track, span = self._track, self._track.dragged or self._track.selected_span
+        one = track.sheet[track.selected.start] if len(track.selected) == 1 else None
+        self._times.setText(f"{_length(span[1] - span[0])} at {clock(span[0], 3)} s" if span else "")
+        set_role(self.title, "doubt" if one and one.is_doubtful else "strong")
+        if one:
+            self.title.setText(f"Confirmed: {one.label}" if one.state is State.CONFIRMED else describe(one))
+            self.list.set_guesses(one.guesses, _HINTS[one.state])
+        elif track.selected:
+            self.title.setText(counted(len(track.selected), "syllable"))
+            self.list.set_guesses((), "A key labels them all, Enter accepts them, and Ctrl+J merges them.")
+        else:
+            self.title.setText("Nothing selected")
+            self.list.set_guesses((), "Click a syllable, or press Right.")
+
+    def _press(self, row: int) -> None:
+        self.guess_clicked.emit(self.list.guesses[row][0])
+
+
+def _length(duration_s: float) -> str:
+    return f"{duration_s * 1000:.0f} ms" if duration_s < 2 else f"{duration_s:,.1f} s"

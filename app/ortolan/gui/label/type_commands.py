@@ -1,0 +1,66 @@
+"""What can be done to a type from the repertoire panel."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtWidgets import QMenu
+
+from ortolan.core.edits import Place
+from ortolan.gui.context import Context
+from ortolan.gui.label.repertoire_panel import RepertoirePanel
+from ortolan.gui.prompt import Prompt
+from ortolan.gui.widgets import menu_text
+
+
+class TypeCommands(QObject):
+    def __init__(self, context: Context, panel: RepertoirePanel, prompt: Prompt) -> None:
+        super().__init__(panel)
+        self._context, self._panel, self._prompt = context, panel, prompt
+        panel.example_clicked.connect(self._play)
+        panel.rename_wanted.connect(self._ask_for_name)
+        panel.menu_wanted.connect(self._show_menu)
+        panel.zero_switched.connect(self._switch_zero)
+
+    def _show_menu(self, name: str, where: QPoint) -> None:
+        menu, types = QMenu(self._panel), self._context.types
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Rename…", partial(self._ask_for_name, name))
+        merge = menu.addMenu("Merge into")
+        for other in types.by_name:
+            if other != name:
+                merge.addAction(menu_text(other), partial(self._rename, name, other))
+        merge.setEnabled(len(types.by_name) > 1)
+        menu.addAction("Change key…", partial(self._ask_for_key, name)).setEnabled(len(name) > 1)
+        if example := types.examples.get(name):
+            menu.addSeparator()
+            menu.addAction("Play the example", partial(self._play, name))
+            place = Place(example.recording, example.span)
+            menu.addAction("Show the example in its song", partial(self._context.show_in_label, place))
+        menu.popup(where)
+
+    def _play(self, name: str) -> None:
+        if example := self._context.types.examples.get(name):
+            self._context.player.play(example.sound, example.span)
+
+    def _ask_for_name(self, name: str) -> None:
+        question = f"Rename {name} everywhere. Another type’s name merges the two."
+        self._prompt.ask(question, name, partial(self._rename, name), self._under(name))
+
+    def _ask_for_key(self, name: str) -> None:
+        def set_key(key: str) -> None:
+            self._context.attempt(partial(self._context.workspace.repertoire.set_key, name, key))
+
+        self._prompt.ask(f"The key for {name}", self._context.types.by_name[name].key, set_key, self._under(name))
+
+    def _rename(self, old: str, new: str) -> None:
+        if new and new != old:
+            done = f"Merged {old} into {new}." if new in self._context.types.by_name else f"Renamed {old} to {new}."
+            rename = partial(self._context.workspace.repertoire.rename, old, new)
+            self._context.background.run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
+
+    def _switch_zero(self, is_type: bool) -> None:
+        self._context.background.run(partial(self._context.workspace.imports.set_zero_is_type, is_type))
+
+    def _under(self, name: str) -> QPoint:
+        rows = self._panel.list
+        return rows.viewport().mapToGlobal(rows.rect_of(rows.names.index(name)).bottomLeft())

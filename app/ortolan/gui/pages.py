@@ -1,0 +1,73 @@
+"""The tabs, and what the window asks of each."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from ortolan.core.edits import Change, Place
+from ortolan.gui.actions import Action, Actions, Gesture
+from ortolan.gui.context import Context
+
+
+class Page(QWidget):
+    """A tab's content. It is built when first shown, and holds the keyboard focus while it shows."""
+
+    next_step_changed = Signal()
+
+    def __init__(self, context: Context, table: Sequence[Action]) -> None:
+        super().__init__()
+        self.context = context
+        self.commands = Actions(self, table)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def refresh(self, change: Change) -> None:
+        """The project changed. Called only while the page shows, and on showing with all that it missed."""
+
+    def typed(self, character: str) -> None:
+        """A bare letter, digit or sign. `workspace.repertoire.label_for_key` gives its label."""
+
+    def return_to(self, place: Place) -> bool:
+        """An edit made there was undone or redone. Unless the page answers True, the Label tab shows the place."""
+        return False
+
+    def next_step(self) -> str:
+        """The rest of the line that starts with "Next:"; blank for the project's own advice."""
+        return ""
+
+    def leave(self) -> None:
+        """The project is about to close."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        text, held = event.text(), event.modifiers()
+        control, alt = bool(held & Qt.KeyboardModifier.ControlModifier), bool(held & Qt.KeyboardModifier.AltModifier)
+        # Windows reports AltGr, which many keyboards need for signs, as Ctrl with Alt.
+        if len(text) == 1 and text.isprintable() and not text.isspace() and control == alt and self.hasFocus():
+            self.typed(text)
+        else:
+            super().keyPressEvent(event)
+
+
+class Tab(NamedTuple):
+    """`package` in `gui` has `page.py` with the `Page`, and `actions.py` with `ACTIONS` and `GESTURES`."""
+
+    title: str
+    package: str
+    page: str
+
+    def actions(self) -> Sequence[Action]:
+        return import_module(f"ortolan.gui.{self.package}.actions").ACTIONS
+
+    def gestures(self) -> Sequence[Gesture]:
+        return import_module(f"ortolan.gui.{self.package}.actions").GESTURES
+
+    def build(self, context: Context) -> Page:
+        return getattr(import_module(f"ortolan.gui.{self.package}.page"), self.page)(context, self.actions())
+
+
+TABS = (
+    Tab("Label", "label", "LabelPage"),
+)  # fmt: skip

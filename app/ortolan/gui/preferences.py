@@ -1,0 +1,54 @@
+"""What the window remembers between runs: the theme, its size, recent folders, and how each was being looked at."""
+
+import hashlib
+import json
+import os
+from dataclasses import astuple
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QObject, QSettings
+
+from ortolan.gui.views.picture import Display
+from ortolan.io.places import user_folder
+
+_MOST_RECENT = 8
+
+
+class Preferences(QSettings):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(str(user_folder("config") / "window.ini"), QSettings.Format.IniFormat, parent)
+
+    def text(self, key: str, default: str = "") -> str:
+        return str(self.value(key, default))
+
+    def state(self, key: str) -> QByteArray:
+        """What a widget's `saveState` or `saveGeometry` gave; empty if there is none."""
+        value = self.value(key)
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    def recent(self) -> list[Path]:
+        return [Path(text) for place in range(_MOST_RECENT) if (text := self.text(f"recent/{place}"))]
+
+    def add_recent(self, folder: Path) -> None:
+        for place, each in enumerate(list(dict.fromkeys([folder, *self.recent()]))[:_MOST_RECENT]):
+            self.setValue(f"recent/{place}", str(each))
+
+    def last_recording(self, folder: Path) -> str:
+        return self.text(_key(folder, "recording"))
+
+    def set_last_recording(self, folder: Path, path: str) -> None:
+        self.setValue(_key(folder, "recording"), path)
+
+    def display(self, folder: Path) -> Display:
+        try:
+            fft_size, band_hz, floor_db, ceiling_db = json.loads(self.text(_key(folder, "display")))
+        except ValueError:
+            return Display()
+        return Display(fft_size, band_hz and tuple(band_hz), floor_db, ceiling_db)
+
+    def set_display(self, folder: Path, display: Display) -> None:
+        self.setValue(_key(folder, "display"), json.dumps(astuple(display)))
+
+
+def _key(folder: Path, name: str) -> str:
+    return f"project-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}/{name}"

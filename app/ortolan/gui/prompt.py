@@ -1,0 +1,98 @@
+"""Typing text without a dialog, and without losing the keyboard to a text box."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QStringListModel, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+
+from ortolan.gui.widgets import Panel, column, label
+
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+
+class FocusReturn(QObject):
+    """In the boxes that it watches, plain keys are text and not shortcuts. Enter and Esc give the focus back."""
+
+    def __init__(self, page: QWidget, *boxes: QWidget) -> None:
+        super().__init__(page)
+        self._page = page
+        for box in boxes:
+            box.installEventFilter(self)
+
+    def eventFilter(self, box: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        if event.type() == QEvent.Type.ShortcutOverride:
+            if not event.modifiers() & Qt.KeyboardModifier.ControlModifier or event.key() in _ENTER:
+                event.accept()
+                return True
+        elif event.type() == QEvent.Type.KeyPress and event.key() in (*_ENTER, Qt.Key.Key_Escape):
+            box.event(event)
+            self._page.setFocus()
+            return True
+        return False
+
+
+class Prompt(Panel):
+    """One line that floats over a page until Enter, Esc or a click elsewhere."""
+
+    def __init__(self, page: QWidget) -> None:
+        super().__init__()
+        self.setParent(page)
+        self._page = page
+        self._answer: Callable[[str], Any] | None = None
+        self._question, self.line = label(role="muted", wrap=True), _Line(self)
+        self._suggestions = QStringListModel(self)
+        completer = QCompleter(self._suggestions, self)
+        self.line.setCompleter(completer)
+        self.setLayout(column(self._question, self.line, margin=9))
+        self.line.returnPressed.connect(self._accept)
+        FocusReturn(page, self.line)
+        self.hide()
+
+    def ask(
+        self,
+        question: str,
+        text: str,
+        answer: Callable[[str], Any],
+        near: QPoint,
+        suggestions: Sequence[str] = (),
+        width: int = 260,
+    ) -> None:
+        """`near` is in global coordinates."""
+        self._answer = answer
+        self._question.setText(question)
+        self._suggestions.setStringList(list(suggestions))
+        self.line.setText(text)
+        self.line.selectAll()
+        self.resize(width, max(self.heightForWidth(width), self.minimumSizeHint().height()))
+        corner, room = self._page.mapFromGlobal(near), self._page.size() - self.size()
+        self.move(min(max(corner.x(), 0), room.width()), min(max(corner.y(), 0), room.height()))
+        self.show()
+        self.raise_()
+        self.line.setFocus()
+
+    def dismiss(self) -> None:
+        self._answer = None
+        if self.line.hasFocus():
+            self._page.setFocus()
+        self.hide()
+
+    def _accept(self) -> None:
+        answer = self._answer
+        self.dismiss()
+        if answer:
+            answer(self.line.text().strip())
+
+
+class _Line(QLineEdit):
+    def __init__(self, prompt: Prompt) -> None:
+        super().__init__()
+        self._prompt = prompt
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
+            self._prompt.dismiss()

@@ -1,0 +1,166 @@
+"""An open project: its tabs, and the commands that belong to no one tab."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Edit, Place, Topic
+from ortolan.gui.actions import PROJECT_ACTIONS, Actions
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.export import ExportDialog
+from ortolan.gui.dialogs.problems import ProblemsDialog
+from ortolan.gui.pages import TABS, Page
+from ortolan.gui.player import SPEEDS
+from ortolan.gui.preferences import Preferences
+from ortolan.gui.shell.reporter import Reporter
+from ortolan.gui.shell.status_bar import StatusBar
+from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
+
+_LABEL_TAB = 0
+
+
+class ProjectView(QWidget):
+    page_changed = Signal()
+
+    def __init__(self, workspace: Workspace, preferences: Preferences) -> None:
+        super().__init__()
+        self.context = context = Context(self, workspace, preferences)
+        self.commands = commands = Actions(self, PROJECT_ACTIONS)
+        self.status = StatusBar()
+        self.tabs = QTabBar(drawBase=False, expanding=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._stack = QStackedWidget()
+        self._pages: dict[int, Page] = {}
+        self._missed: dict[int, Topic] = {}
+        self._wanted_path = ""
+        self._reporter = Reporter(context, self.status)
+        for tab in TABS:
+            self.tabs.addTab(tab.title)
+        self.learn_button = button(commands["learn"].text(), commands["learn"].trigger, "primary")
+        self.export_button = button(commands["export"].text(), commands["export"].trigger)
+        self.learn_button.setToolTip(commands["learn"].toolTip())
+        self.export_button.setToolTip(commands["export"].toolTip())
+        history = row(tool_button(commands["undo"]), tool_button(commands["redo"]), spacing=0)
+        self.top = row(self.tabs, STRETCH, history, 4, self.export_button, self.learn_button)
+        self.top.setContentsMargins(8, 0, 8, 6)
+        self._stack.setContentsMargins(8, 0, 8, 0)
+        self.setLayout(column(self.top, self._stack, self.status, spacing=0))
+        commands.bind(learn=self._learn, export=lambda: ExportDialog(self, context).open(), rescan=workspace.start)
+        commands.bind(undo=lambda: self._returned("Undone", workspace.undo()), problems=self._show_problems)
+        commands.bind(redo=lambda: self._returned("Redone", workspace.redo()), individuals=self._set_individuals)
+        commands.bind(slower=lambda: self._change_speed(1), faster=lambda: self._change_speed(-1))
+        commands.bind(next_tab=lambda: self._turn(1), previous_tab=lambda: self._turn(-1))
+        self.tabs.currentChanged.connect(self._show_page)
+        self.status.show_problems.connect(self._show_problems)
+        context.changed.connect(self._refresh)
+        context.place_wanted.connect(self._show_place)
+        context.tab_wanted.connect(self.open_tab)
+
+    @property
+    def page(self) -> Page:
+        return self._pages[self.tabs.currentIndex()]
+
+    def start(self, path: Path) -> None:
+        """Scan the folder, and show `path` if it is, or holds, a recording."""
+        self.context.workspace.start()
+        self._show_page(_LABEL_TAB)
+        self._want(path)
+
+    def show_path(self, path: Path) -> None:
+        self._want(path)
+        if self._wanted_path:
+            self.context.workspace.start()
+
+    def open_tab(self, title: str) -> None:
+        self.tabs.setCurrentIndex([tab.title for tab in TABS].index(title))
+
+    def active_commands(self) -> list[Actions]:
+        return [self.commands, *([self.page.commands] if self._pages else [])]
+
+    def recolour(self) -> None:
+        for each in (self, *self._pages.values()):
+            each.commands.recolour()
+
+    def close_project(self) -> None:
+        """Raises `OrtolanError` if edits could not be written."""
+        self.hide()
+        for page in self._pages.values():
+            page.leave()
+        self.context.close()
+
+    def _show_page(self, index: int) -> None:
+        self.context.player.stop()
+        if index not in self._pages:
+            self._pages[index], self._missed[index] = TABS[index].build(self.context), ~Topic(0)
+            self._pages[index].next_step_changed.connect(self._advise)
+            self._stack.addWidget(self.page)
+        self._stack.setCurrentWidget(self.page)
+        self.page.setFocus()
+        if missed := self._missed.pop(index, None):
+            self.page.refresh(Change(missed, None))
+        self._advise()
+        self.page_changed.emit()
+
+    def _refresh(self, change: Change) -> None:
+        for index, page in self._pages.items():
+            if page is self.page:
+                page.refresh(change)
+            else:
+                self._missed[index] = self._missed.get(index, Topic(0)) | change.topics
+        project = self.context.workspace.project
+        if change.topics & Topic.SAVING:
+            # They stay enabled: this runs a moment after an edit, and a quick Ctrl+Z must not be lost.
+            self.commands["undo"].setText(menu_text(f"Undo {project.undo_title or ''}".strip()))
+            self.commands["redo"].setText(menu_text(f"Redo {project.redo_title or ''}".strip()))
+        if change.topics & Topic.SETTINGS:
+            self.commands["individuals"].setChecked(bool(project.setting("individuals")))
+        if self._wanted_path and change.topics & (Topic.RECORDINGS | Topic.ACTIVITY):
+            self._show_wanted()
+
+    def _advise(self) -> None:
+        self._reporter.set_advice(self.page.next_step())
+
+    def _want(self, path: Path) -> None:
+        folder = self.context.workspace.folder
+        self._wanted_path = "" if path == folder else path.relative_to(folder).as_posix()
+        if self._wanted_path:
+            self._show_wanted(scan_to_come=True)
+
+    def _show_wanted(self, scan_to_come: bool = False) -> None:
+        workspace, wanted = self.context.workspace, self._wanted_path
+        found = next((one for one in workspace.recordings() if f"{one.path}/".startswith(f"{wanted}/")), None)
+        if found or not (scan_to_come or workspace.activities.current):
+            self._wanted_path = ""
+        if found:
+            self._show_place(Place(found.id, (0.0, 0.0)))
+
+    def _show_place(self, place: Place) -> None:
+        self.tabs.setCurrentIndex(_LABEL_TAB)
+        self.page.return_to(place)
+
+    def _returned(self, verb: str, edit: Edit | None) -> None:
+        if edit is None:
+            self.status.say(f"There is nothing more to be {verb.lower()}.")
+            return
+        self.status.say(f"{verb}: {edit.title}")
+        if edit.place and not self.page.return_to(edit.place):
+            self._show_place(edit.place)
+
+    def _learn(self) -> None:
+        self._reporter.await_proposals(self.context.workspace.learning.start())
+
+    def _show_problems(self) -> None:
+        ProblemsDialog(self, self.context).open()
+
+    def _set_individuals(self) -> None:
+        subfolders = self.commands["individuals"].isChecked()
+        self.context.background.run(lambda: self.context.workspace.edit.set_individuals(subfolders))
+
+    def _change_speed(self, step: int) -> None:
+        player = self.context.player
+        player.set_speed(SPEEDS[min(max(SPEEDS.index(player.speed) + step, 0), len(SPEEDS) - 1)])
+        self.status.say(f"Playing at {player.speed:g} × speed.")
+
+    def _turn(self, step: int) -> None:
+        self.tabs.setCurrentIndex((self.tabs.currentIndex() + step) % self.tabs.count())

@@ -1,0 +1,96 @@
+"""A bounded cache that fills itself off the GUI thread."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from ortolan.core.errors import OrtolanError
+from ortolan.gui.background import Background
+
+_ENTRY_BYTES = 1000
+_MOST_WAITING = 600
+
+
+class AsyncCache(QObject):
+    """Ask while painting, and paint again on `ready`. The newest request is served first."""
+
+    ready = Signal(object)
+    """The key whose value, or failure, has arrived."""
+
+    def __init__(self, parent: QObject, budget_bytes: int, threads: int = 2) -> None:
+        super().__init__(parent)
+        self._background = Background(self, threads)
+        self._threads = threads
+        self._budget_bytes = budget_bytes
+        self.used_bytes = 0
+        self._values: OrderedDict[Hashable, Any] = OrderedDict()
+        self._waiting: OrderedDict[Hashable, tuple[Callable[[], Any], object]] = OrderedDict()
+        self._making: set[Hashable] = set()
+
+    @property
+    def idle(self) -> bool:
+        return not self._making
+
+    def get(self, key: Hashable, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
+        """The value, or the `OrtolanError` that `make` raised, or None for now."""
+        if key in self._values:
+            self._values.move_to_end(key)
+            return self._values[key]
+        if key not in self._making and (urgent or key not in self._waiting):
+            self._waiting[key] = make, asker
+            self._waiting.move_to_end(key, last=urgent)
+            if len(self._waiting) > _MOST_WAITING:
+                self._waiting.popitem(last=False)
+            self._start_next()
+        return None
+
+    def peek(self, key: Hashable) -> Any:
+        return self._values.get(key)
+
+    def withdraw(self, asker: object) -> None:
+        """Forget what a view asked for and has not begun, when the view has moved on."""
+        for key in [key for key, (_, who) in self._waiting.items() if who is asker]:
+            del self._waiting[key]
+
+    def forget_failures(self) -> None:
+        """Try again what failed: the drive may be back."""
+        for key in [key for key, value in self._values.items() if isinstance(value, OrtolanError)]:
+            self.used_bytes -= _size(self._values.pop(key))
+
+    def close(self) -> None:
+        self._waiting.clear()
+        self._background.close()
+
+    def _start_next(self) -> None:
+        while self._waiting and len(self._making) < self._threads:
+            key, (make, _) = self._waiting.popitem()
+            self._making.add(key)
+            self._background.run(partial(_value_or_error, make), partial(self._store, key))
+
+    def _store(self, key: Hashable, value: Any) -> None:
+        self._making.discard(key)
+        is_bug = isinstance(value, Exception) and not isinstance(value, OrtolanError)
+        self._values[key] = OrtolanError("This could not be drawn.") if is_bug else value
+        self.used_bytes += _size(value)
+        while self.used_bytes > self._budget_bytes and len(self._values) > 1:
+            self.used_bytes -= _size(self._values.popitem(last=False)[1])
+        self._start_next()
+        self.ready.emit(key)
+        if is_bug:
+            raise value
+
+
+def _value_or_error(make: Callable[[], Any]) -> Any:
+    try:
+        return make()
+    except OrtolanError as error:
+        return OrtolanError(str(error))  # without the traceback, which would keep audio alive
+    except Exception as error:
+        return error
+
+
+def _size(value: Any) -> int:
+    return _ENTRY_BYTES + (value.sizeInBytes() if hasattr(value, "sizeInBytes") else getattr(value, "nbytes", 0))

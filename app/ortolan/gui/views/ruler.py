@@ -1,0 +1,72 @@
+"""The time axis, which also carries the moments at which a bird got feedback."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from ortolan.gui import theme
+from ortolan.gui.views.plots import round_step
+from ortolan.gui.views.timeline import GUTTER, Timeline, clock
+from ortolan.gui.widgets import tooltip
+
+_CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
+_PIXELS_PER_TICK = 80
+
+
+class Event(NamedTuple):
+    time_s: float
+    text: str
+    hollow: bool = False
+
+
+class Ruler(QWidget):
+    def __init__(self, timeline: Timeline) -> None:
+        super().__init__()
+        self._timeline = timeline
+        self.events: Sequence[Event] = ()
+        self.setFixedHeight(20)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        timeline.changed.connect(self.update)
+
+    def set_events(self, events: Sequence[Event]) -> None:
+        self.events = events
+        self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            near = [each.text for each in self.events if abs(self._x(each.time_s) - event.pos().x()) < 7]
+            QToolTip.showText(event.globalPos(), tooltip("\n".join(near[:5])), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, (start_s, stop_s), bottom = theme.current(), self._timeline.span, self.height()
+        least_s = self._timeline.width_s * _PIXELS_PER_TICK / max(self.width() - GUTTER, 1)
+        step_s = round_step(least_s)
+        if least_s > 10:
+            step_s = next((step for step in _CLOCK_STEPS_S if step >= least_s), 3600 * math.ceil(least_s / 3600))
+        decimals = max(-math.floor(math.log10(step_s) + 1e-9), 0)
+        events = [(self._x(each.time_s), each.hollow) for each in self.events if start_s <= each.time_s <= stop_s]
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colours.panel)
+            painter.setFont(theme.font(0.85))
+            painter.setPen(colours.muted)
+            for tick in range(math.ceil(start_s / step_s), math.floor(stop_s / step_s) + 1):
+                x, time_s = round(self._x(tick * step_s)), tick * step_s
+                text = clock(time_s, decimals) + (" s" if time_s < 60 else "")
+                right = x + 4 + painter.fontMetrics().horizontalAdvance(text)
+                painter.fillRect(x, bottom - 8, 1, 8, colours.faint)
+                if right < self.width() and not any(x - 2 < place < right + 6 for place, _ in events):
+                    painter.drawText(x + 4, bottom - 5, text)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(colours.text, 1.2))
+            for x, hollow in events:
+                painter.setBrush(colours.panel if hollow else colours.text)
+                painter.drawPolygon([QPointF(x - 5, bottom - 10), QPointF(x + 5, bottom - 10), QPointF(x, bottom - 1)])
+
+    def _x(self, time_s: float) -> float:
+        return self._timeline.x(time_s, self.width())

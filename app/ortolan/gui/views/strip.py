@@ -1,0 +1,145 @@
+"""The label strip: colour is the type, solid is confirmed, outlined is proposed, and a flag marks a doubt."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from ortolan.core import spans
+from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED
+from ortolan.core.spans import Span
+from ortolan.core.syllables import State, Syllable
+from ortolan.gui import theme
+from ortolan.gui.views.timeline import GUTTER, Timeline
+from ortolan.gui.views.track import Track, spread
+from ortolan.gui.widgets import tooltip
+
+HEIGHT = 54
+_TOP, _BOX_HEIGHT = 5, 28
+_FLAG = 12
+_ALARM_BELOW = 0.5
+_PIXELS_FOR_DETAIL = 5
+_CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+
+
+def describe(syllable: Syllable) -> str:
+    if syllable.state is State.PROPOSED:
+        sureness = "" if syllable.confidence is None else f", {syllable.confidence:.0%} sure"
+        return "Unfamiliar sound" if syllable.unfamiliar else f"Proposed{sureness}"
+    return {State.CONFIRMED: "Confirmed", State.REJECTED: "Not a syllable"}.get(syllable.state, "No label yet")
+
+
+def doubt_colour(confidence: float | None, unfamiliar: bool) -> QColor:
+    colours = theme.current()
+    return colours.alarm if unfamiliar or not (confidence or 0) >= _ALARM_BELOW else colours.doubt
+
+
+class LabelStrip(QWidget):
+    def __init__(self, timeline: Timeline, track: Track) -> None:
+        super().__init__()
+        self._timeline, self._track = timeline, track
+        self.setFixedHeight(HEIGHT)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        for signal in (timeline.changed, track.changed, track.pointed):
+            signal.connect(self.update)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            time_s = self._timeline.time_s(event.pos().x(), self.width())
+            if (index := self._track.at(time_s)) is not None:
+                text = f"{self._track.sheet[index].label}  {describe(self._track.sheet[index])}".strip()
+            elif spans.contains(self._track.checked, time_s):
+                text = "Checked. Drag here to add a syllable."
+            else:
+                text = "Drag here to add a syllable."
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, track, lane = theme.current(), self._track, self.width() - GUTTER
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), colours.panel)
+            painter.setClipRect(GUTTER, 0, lane, self.height())
+            for span in spans.intersect(self._timeline.span, track.checked)[:lane]:
+                box = self._box(span)
+                painter.fillRect(QRectF(box.left(), 0, box.width(), HEIGHT - 3), theme.faded(colours.good, 0.1))
+                painter.fillRect(QRectF(box.left(), HEIGHT - 4, box.width(), 2), colours.good)
+            visible = track.sheet.touching(self._timeline.span)
+            if (visible.stop - visible.start) * _PIXELS_FOR_DETAIL > lane:
+                self._paint_crowded(painter)
+            else:
+                self._paint_boxes(painter, visible)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_flags(painter)
+            if span := track.dragged or track.selected_span:
+                painter.setPen(QPen(colours.text, 2))
+                painter.setBrush(theme.faded(colours.text, 0.15) if track.dragged else Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(self._box(span).adjusted(-2, -3, 2, 3), 5, 5)
+
+    def _box(self, span: Span) -> QRectF:
+        left, right = (min(max(self._timeline.x(edge, self.width()), 0), self.width() + 9) for edge in span)
+        return QRectF(round(left), _TOP, max(round(right) - round(left), 2), _BOX_HEIGHT)
+
+    def _paint_crowded(self, painter: QPainter) -> None:
+        sheet, colours = self._track.sheet, theme.current()
+        rows = sheet.rows[spread(sheet.onsets_s, self._timeline.span, (self.width() - GUTTER) // 3)]
+        lefts, rights = (self._timeline.x(rows[edge], self.width()).astype(int) for edge in ("onset_s", "offset_s"))
+        inks = {code: self._track.colour(sheet.vocabulary.names[code]) for code in np.unique(rows["label"]).tolist()}
+        inks[0] = colours.faint
+        widths, insets = np.clip(rights - lefts, 2, self.width()), np.where(rows["state"] == CONFIRMED, 0, 8)
+        for left, width, inset, code in np.column_stack([lefts, widths, insets, rows["label"]]).tolist():
+            painter.fillRect(left, _TOP + inset, width, _BOX_HEIGHT - 2 * inset, inks[code])
+
+    def _paint_boxes(self, painter: QPainter, visible: slice) -> None:
+        sheet, colours = self._track.sheet, theme.current()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(theme.font(1.05, bold=True))
+        metrics, written_to = painter.fontMetrics(), 0.0
+        for onset_s, offset_s, code, state in sheet.rows[visible][["onset_s", "offset_s", "label", "state"]].tolist():
+            name, box = sheet.vocabulary.names[code], self._box((onset_s, offset_s))
+            colour, ink = self._track.colour(name), colours.text
+            if state == CONFIRMED:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(colour)
+                painter.drawRoundedRect(box, 3, 3)
+                ink = theme.INK_ON_TYPE
+            elif state == PROPOSED:
+                painter.setPen(QPen(colour, 1.5))
+                painter.setBrush(theme.faded(colour, 0.14))
+                painter.drawRoundedRect(box.adjusted(0.75, 0.75, -0.75, -0.75), 3, 3)
+            elif state == REJECTED:
+                painter.setPen(QPen(colours.muted, 1))
+                painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight())])
+                painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(box.adjusted(0.5, 0.5, -0.5, -0.5))
+            else:
+                painter.setPen(QPen(colours.faint, 1))
+                painter.setBrush(colours.hover)
+                painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+            if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
+                name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width())).strip("…") or name[0]
+            half = metrics.horizontalAdvance(name) / 2
+            if name and 2 * half <= box.width() + 2 and box.center().x() - half >= written_to:
+                written_to = box.center().x() + half
+                painter.setPen(ink)
+                painter.drawText(box, _CENTRED, name)
+
+    def _paint_flags(self, painter: QPainter) -> None:
+        sheet, colours = self._track.sheet, theme.current()
+        visible = sheet.touching(self._timeline.span)
+        doubts = visible.start + np.flatnonzero(sheet.doubtful[visible])
+        middles_s = np.sort((sheet.onsets_s[doubts] + sheet.offsets_s[doubts]) / 2)
+        painter.setFont(theme.font(0.85, bold=True))
+        flagged_to = 0.0
+        for place in spread(middles_s, self._timeline.span, self.width() // 4).tolist():
+            left = self._timeline.x(float(middles_s[place]), self.width()) - _FLAG / 2
+            if left >= flagged_to:
+                flagged_to, row = left + _FLAG, sheet.rows[doubts[place]]
+                flag = QRectF(left, _TOP + _BOX_HEIGHT + 4, _FLAG, _FLAG)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))
+                painter.drawEllipse(flag)
+                painter.setPen(colours.panel)
+                painter.drawText(flag, _CENTRED, "?")

@@ -1,0 +1,69 @@
+"""How a syllable type looks in any list: its key on its colour, and an example of its sound."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter
+
+from ortolan.core.sound import Sound
+from ortolan.core.spans import Span
+from ortolan.gui import theme
+from ortolan.gui.views.thumbnails import Thumbnails
+from ortolan.project.repertoire import SyllableType
+
+
+class Example(NamedTuple):
+    recording: int
+    sound: Sound
+    span: Span
+
+
+class Types(QObject):
+    """The latest known repertoire, to paint from without asking the project."""
+
+    changed = Signal()
+
+    def __init__(self, parent: QObject, thumbnails: Thumbnails) -> None:
+        super().__init__(parent)
+        self.by_name: dict[str, SyllableType] = {}
+        self.examples: Mapping[str, Example] = {}
+        self.thumbnails = thumbnails
+        self._window_s = 0.2
+
+    @property
+    def colours(self) -> dict[str, int]:
+        return {name: each.colour for name, each in self.by_name.items()}
+
+    def set_types(self, types: Sequence[SyllableType]) -> None:
+        if list(types) != list(self.by_name.values()):
+            self.by_name = {each.name: each for each in types}
+            self.changed.emit()
+
+    def set_examples(self, examples: Mapping[str, Example]) -> None:
+        if examples != self.examples:
+            self.examples = examples
+            lengths_s = sorted(each.span[1] - each.span[0] for each in examples.values())
+            # One time scale for all, so that lengths compare, but not one that a single long type dictates.
+            self._window_s = 1.3 * min(lengths_s[-1], 2.5 * lengths_s[len(lengths_s) // 2]) if lengths_s else 0.2
+            self.changed.emit()
+
+    def paint_key(self, painter: QPainter, rect: QRectF, name: str) -> None:
+        known, colours = self.by_name.get(name), theme.current()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colours.type_colour(known.colour) if known else colours.muted)
+        painter.drawRoundedRect(rect, 5, 5)
+        painter.setPen(theme.INK_ON_TYPE)
+        painter.setFont(theme.font(1.1, bold=True))
+        painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, known.key if known else name * (len(name) == 1))
+
+    def paint_example(self, painter: QPainter, rect: QRectF, name: str) -> None:
+        if example := self.examples.get(name):
+            self.thumbnails.paint(painter, rect, example.sound, example.span, self._window_s or 0.2)
+        else:
+            painter.fillRect(rect, theme.current().raised)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(theme.current().line)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(rect.adjusted(0, 0, -1, -1))

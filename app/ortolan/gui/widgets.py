@@ -1,0 +1,174 @@
+"""Small widgets in the window's style. All show text as it is, never as markup."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDoubleSpinBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QStyledItemDelegate,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | int | None
+"""For `row` and `column`: a number is a gap in pixels, and `STRETCH` takes the spare room."""
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Roles are those of `resources/themes/window.qss`: muted, heading, title, strong, doubt, alarm and so on."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup, so users' text has to be escaped markup."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def menu_text(text: str) -> str:
+    """Users' text for a menu or button, where a lone ampersand would vanish."""
+    return text.replace("&", "&&")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def button(text: str, clicked: Callable[[], Any], role: str = "") -> QPushButton:
+    """It takes no focus from a click, so that typing goes on labelling."""
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
+    widget = QToolButton()
+    widget.setDefaultAction(action)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    if with_text:
+        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return widget
+
+
+def choice(texts: Iterable[str] = ()) -> QComboBox:
+    """It takes no focus from a click, and its longest text does not widen it."""
+    box = QComboBox(minimumContentsLength=6, maxVisibleItems=20)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.setItemDelegate(QStyledItemDelegate(box))
+    box.view().setMinimumWidth(150)
+    box.addItems(list(texts))
+    return box
+
+
+def number_box(least: float, most: float, suffix: str, step: float = 1.0, decimals: int = 1) -> QDoubleSpinBox:
+    """It reports a value when typing ends, not digit by digit."""
+    box = QDoubleSpinBox(decimals=decimals, minimum=least, maximum=most, suffix=suffix, singleStep=step)
+    box.setKeyboardTracking(False)
+    box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+    return box
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+class Panel(QFrame):
+    """A rounded card."""
+
+    def __init__(self, layout: QLayout | None = None) -> None:
+        super().__init__()
+        self.setProperty("role", "panel")
+        if layout is not None:
+            self.setLayout(layout)
+
+
+class ElidedLabel(QLabel):
+    """One line that shortens to fit the room that it is given. A new text costs no new layout."""
+
+    def __init__(self, role: str = "", mode: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
+        super().__init__()
+        self._text = ""
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._mode = mode
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setToolTip(tooltip(text))
+            self.update()
+
+    def text(self) -> str:
+        return self._text
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(" ".join(self._text.splitlines()), self._mode, self.width())
+            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def ask(parent: QWidget, question: str, detail: str, answers: dict[str, Callable[[], Any]], more: str = "") -> None:
+    """Offer some answers and Cancel, which is the default. It returns at once, and calls the answer that is chosen."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("Ortolan")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{question}\n\n{detail}".strip())
+    box.setDetailedText(more)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for text, answer in answers.items():
+        choice = box.addButton(menu_text(text), QMessageBox.ButtonRole.AcceptRole)
+        choice.clicked.connect(lambda _=False, answer=answer: answer())
+    box.setDefaultButton(box.addButton("Cancel" if answers else "Close", QMessageBox.ButtonRole.RejectRole))
+    box.open()
