@@ -89,7 +89,7 @@ class Exporting:
             labels=list(keys),
             keys=keys,
             overwrite=overwrite,
-            origin=str(Origin(self._project.identity, self._project.revision, checked_only)),
+            origin=str(Origin.of(self._project, checked_only)),
             progress=lambda stage, done, _: progress(stage, done, len(recordings)),
         )
         written.problems += problems

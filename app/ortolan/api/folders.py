@@ -42,7 +42,8 @@ def segment(
 
         def items() -> Iterator[Item]:
             requests = ((id_, project.sound(id_), chosen) for id_, chosen in settings.items())
-            for done, (id_, segments) in enumerate(segment_recordings(workspace.pool, requests, lambda: None), 1):
+            runner = workspace.pool.unless_small(sum(one.info.frames for one in recordings))
+            for done, (id_, segments) in enumerate(segment_recordings(runner, requests, lambda: None), 1):
                 progress("Segmenting", done, len(recordings))
                 if isinstance(segments, BadFile):
                     outcome.problems.append(segments)

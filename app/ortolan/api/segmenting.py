@@ -25,8 +25,10 @@ class Segmenting:
 
     def settings(self, recording: int) -> Segmentation:
         """Those that apply, choosing the project's threshold if it has none yet."""
-        if settings := self._views.segmentation(recording):
-            return settings
+        return self._views.segmentation(recording) or self.choose_threshold()
+
+    def choose_threshold(self) -> Segmentation:
+        """Set what applies until the user sets something else."""
         settings = self.suggest()
         self._project.remember("automatic_segmentation", list(astuple(settings)))
         return settings

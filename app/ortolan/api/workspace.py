@@ -122,7 +122,10 @@ class Workspace:
             self.upkeep.ask(self._count)
 
         def scan_and_resume(progress: Progress) -> None:
+            had_threshold = self.project.setting("automatic_segmentation")
             self.scan(progress)
+            if not had_threshold:  # One that was chosen in mid-scan knew only the first recordings.
+                self.segmenting.choose_threshold()
             if self.learning.stale():
                 self.learning.start_labelling()
 

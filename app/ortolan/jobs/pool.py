@@ -29,8 +29,9 @@ ONE_THREAD = dict.fromkeys(
 )
 """With one thread, sums are made in the same order whatever the machine's cores, and workers do not compete."""
 
-_POLL_S = 0.05
+POLL_S = 0.05
 _MOST_JOBS_BY_DEFAULT = 8
+_WORTH_WORKERS_FRAMES = 20_000_000
 
 
 class WorkerDied(OrtolanError):
@@ -152,6 +153,10 @@ class Pool:
     ) -> Iterator[tuple[Task, Result | Exception]]:
         return self._map(function, shared, tasks, poll, None)
 
+    def unless_small(self, frames: int) -> Runner:
+        """For a command: the pool, unless starting processes would take longer than it saves on this much audio."""
+        return Inline() if frames < _WORTH_WORKERS_FRAMES else self
+
     def close(self) -> None:
         with self._lock:
             idle, self._idle, self._closed = self._idle, [], True
@@ -179,7 +184,7 @@ class Pool:
                 if self._closed:
                     raise Cancelled
                 with suppress(queue.Empty):
-                    finished = batch.done.get(timeout=_POLL_S)
+                    finished = batch.done.get(timeout=POLL_S)
                     running -= 1
                     yield finished
         finally:

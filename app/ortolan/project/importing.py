@@ -90,6 +90,10 @@ class Importer:
                     else:
                         batch.append(reading)
                 self._merge(batch, ids, replace=False, undoable=False, stats=wanted)
+        # A file that says only what the project already holds is not worth a question.
+        idle = {offer.reading.path for offer in offers if self._is_old_news(offer, ids)}
+        settled += [offer.reading for offer in offers if offer.reading.path in idle]
+        offers = [offer for offer in offers if offer.reading.path not in idle]
         self._project.store.write([self._as_sources(settled, wanted)])
         stale = {self._project.folder / path for path in wanted}
         kept = {path: offer for path, offer in self.offers.items() if path not in stale}
@@ -203,6 +207,12 @@ class Importer:
             else:
                 clear.append(with_fields(reading, annotations=won))
         return clear
+
+    def _is_old_news(self, offer: Offer, ids: Mapping[str, int]) -> bool:
+        if offer.reason not in (Reason.CHANGED, Reason.LABELLED):
+            return False
+        with self._project.changing():
+            return not any(map(any, self._draft(Draft(self._project, ""), offer.reading, ids, replace=False)))
 
     def _decide_zero(self, readings: Iterable[Reading]) -> None:
         marked = [

@@ -20,6 +20,15 @@ class Origin(NamedTuple):
         return f"{self.project}:{self.revision}:{self.checked_only:d}" if self.project else ""
 
     @classmethod
+    def of(cls, project: Project, checked_only: bool) -> "Origin":
+        if project.store.persist:
+            return cls(project.identity, project.revision, checked_only)
+        # A command's own changes stay in memory, so the project file will number its next edits from here.
+        return (
+            cls(project.identity, project.revision_at_opening, checked_only) if project.store.path.exists() else cls()
+        )
+
+    @classmethod
     def within(cls, project: Project, text: str) -> "Origin":
         """Blank, unless the export was this project's."""
         match text.split(":"):

@@ -25,7 +25,7 @@ UNDO_STEPS = 5000
 Listener = Callable[[Change], None]
 
 _SHAPE_EVERY_RECORDING = {"channel", "individuals"}
-_SHAPE_EVERY_VIEW = {"renames", "segmentation"}
+_SHAPE_EVERY_VIEW = {"renames", "segmentation", "automatic_segmentation"}
 
 
 class Project:
@@ -39,6 +39,7 @@ class Project:
         self.invalidators: list[Listener] = []
         """Called at once and inside the lock, so that no cache is ever seen stale."""
         ((self.identity, self.revision, self._last_id),) = store.read("SELECT identity, revision, last_id FROM meta")
+        self.revision_at_opening = self.revision
         self._settings = {
             (scope, key): json.loads(value)
             for scope, key, value in store.read("SELECT * FROM settings WHERE key != 'extras'")

@@ -16,7 +16,7 @@ from ortolan.project.writer import SaveStatus, Statement, Writer, rescue_file
 class Store:
     def __init__(self, path: Path, persist: bool) -> None:
         """Unless it is to `persist`, the file is only read, if it exists, and changes stay in memory."""
-        self.path = path
+        self.path, self.persist = path, persist
         self.lock = threading.RLock()
         self.on_status: Callable[[], None] = lambda: None
         self.notices: list[BadFile] = []

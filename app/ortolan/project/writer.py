@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ Statement = tuple[str, Sequence[Sequence[Any]]]
 """SQL, and the rows of parameters to run it with."""
 
 RETRY_S = 1.0
+STALLED_S = 5.0
 BACKUP_EVERY_S = 15 * 60
 
 log = logging.getLogger(__name__)
@@ -48,9 +49,11 @@ class Writer:
         self._queue: list[tuple[Sequence[Statement], bool]] = []
         self._edits_waiting = 0
         self._in_doubt: tuple[str, int] | None = None
-        self._problem, self._rescued_count = "", 0
+        self._problem = ""
+        self._rescued: tuple[Path, int] | None = None
+        """The rescue copy, and how many of the queued transactions it holds."""
         self._attempts = 0
-        self._backup_due = 0.0
+        self._backup_due, self._edited_since_backup = 0.0, False
         self._closing = False
         self._wake = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="ortolan-writer", daemon=True)
@@ -59,7 +62,7 @@ class Writer:
     @property
     def status(self) -> SaveStatus:
         with self._wake:
-            rescued = bool(self._problem) and self._rescued_count == len(self._queue)
+            rescued = self._rescued is not None and self._rescued[1] == len(self._queue)
             return SaveStatus(self._edits_waiting > 0, self._problem, rescued)
 
     def submit(self, statements: Sequence[Statement], is_edit: bool) -> None:
@@ -87,32 +90,47 @@ class Writer:
             with self._wake:
                 self._wake.wait_for(lambda: self._queue or self._closing)
                 if not self._queue:
-                    return
+                    break
                 last_try, batch = self._closing, list(self._queue)
+            watchdog = threading.Timer(STALLED_S, self._on_stall)
+            watchdog.daemon = True
+            watchdog.start()
             problem = self._attempt(batch)
+            watchdog.cancel()
+            watchdog.join()
+            if self._rescued and not problem:
+                with suppress(OSError):
+                    self._rescued[0].unlink()
+                self._rescued = None
             with self._wake:
                 self._problem = problem
                 self._attempts += 1
                 self._wake.notify_all()
             self._on_status()
             if not problem:
-                self._back_up_if_due(any(is_edit for _, is_edit in batch))
+                self._edited_since_backup |= any(is_edit for _, is_edit in batch)
+                if time.monotonic() >= self._backup_due:
+                    self._back_up()
             elif last_try:
                 return
             else:
                 with self._wake:
                     self._wake.wait_for(lambda: self._closing, RETRY_S)
+        self._back_up()
+
+    def _on_stall(self) -> None:
+        """A network drive that has gone can block a write for minutes before it fails."""
+        self._rescue()
+        with self._wake:
+            self._problem = f"{self._path} cannot be written: its drive does not answer."
+        self._on_status()
 
     def _attempt(self, batch: list[tuple[Sequence[Statement], bool]]) -> str:
-        old_token = self._token
         try:
             written = self._commit([statements for statements, _ in batch])
         except (OSError, sqlite3.Error) as error:
-            self._rescue(len(batch))
+            self._rescue()
             return f"{self._path} cannot be written: {getattr(error, 'strerror', None) or error}."
-        if self._rescued_count:
-            self._rescued_count = 0
-            rescue_file(self._path, old_token).unlink(missing_ok=True)
         with self._wake:
             self._edits_waiting -= sum(is_edit for _, is_edit in batch[:written])
             del self._queue[:written]
@@ -138,17 +156,18 @@ class Writer:
         self._token, self._in_doubt = token, None
         return written
 
-    def _rescue(self, count: int) -> None:
-        if count != self._rescued_count:
+    def _rescue(self) -> None:
+        count, file = len(self._queue), rescue_file(self._path, self._token)
+        if (file, count) != self._rescued:
             try:
-                write_atomically(rescue_file(self._path, self._token), self._snapshot())
-                self._rescued_count = count
+                write_atomically(file, self._snapshot())
+                self._rescued = file, count
             except BadFile as error:
                 log.warning("No rescue copy: %s", error)
 
-    def _back_up_if_due(self, edited: bool) -> None:
-        if edited and time.monotonic() >= self._backup_due:
-            self._backup_due = time.monotonic() + BACKUP_EVERY_S
+    def _back_up(self) -> None:
+        if self._edited_since_backup:
+            self._backup_due, self._edited_since_backup = time.monotonic() + BACKUP_EVERY_S, False
             try:
                 back_up(self._path, self._snapshot())
             except (BadFile, OSError) as error:
