@@ -65,9 +65,10 @@ def test_a_person_can_confirm_in_the_state_column_but_not_by_deleting_it(tmp_pat
     assert states(read(file)) == ["confirmed", "proposed", "proposed", "proposed"]
 
 
-def test_another_models_output_copied_over_an_export_is_not_a_persons_edit(tmp_path):
-    (file,) = export("csv", [item(SONG)], tmp_path / "one")
-    (other,) = export("csv", [item([proposed(1.0, 1.4, "c", 0.6)])], tmp_path / "two")
+@pytest.mark.parametrize("format", ["csv", "notmat", "raven", "textgrid", "das"])
+def test_another_models_output_copied_over_an_export_is_not_a_persons_edit(format, tmp_path):
+    (file,) = export(format, [item(SONG)], tmp_path / "one")
+    (other,) = export(format, [item([proposed(1.0, 1.4, "c", 0.6)])], tmp_path / "two")
     other.replace(file)
     assert states(read(file)) == ["proposed"]
 

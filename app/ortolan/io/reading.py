@@ -72,8 +72,14 @@ def read_annotation_file(
     entry = entries[0] if entries else None
     own_export = entry is not None and entry.digest == digest
     exported = {record.name: record.path for record in entry.records} if entry else {}
-    answers = {**choices.answers, **({"time_unit": "seconds", **entry.answers} if entry else {})}
-    source = Source(path, data, catalogue, answers, picked, recording, choices.rate_hz, exported, entry is not None)
+    answers = {
+        **choices.answers,
+        **(entry.answers if entry else {}),
+        **({"time_unit": "seconds"} if own_export else {}),
+    }
+    source = Source(
+        path, data, catalogue, answers, picked, recording, choices.rate_hz, exported, entry is not None, own_export
+    )
     format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
     if format is None:
         return None
@@ -89,7 +95,7 @@ def read_annotation_file(
     for name, audio in without_rivals({name: source.pair(name) for name in found}).items():
         annotation = _in_real_seconds(source, format, found[name], catalogue.recordings[audio] if audio else None)
         if entry and (known := records.of(name)):
-            annotation = _restore(source, annotation, entry, known, own_export)
+            annotation = _restore(source, annotation, entry, known)
         annotation = _settle(source, annotation, choices.all_checked)
         if audio is None:
             unpaired[name or path.name] = annotation
@@ -178,9 +184,7 @@ def _unit_s(source: Source, rows: Sequence[Syllable], info: AudioInfo | None) ->
     return units[source.ask("time_unit", f"{why}. What unit are the times in?", list(units), guess)]
 
 
-def _restore(
-    source: Source, annotation: Annotation, entry: Entry, records: list[Record], unchanged: bool
-) -> Annotation:
+def _restore(source: Source, annotation: Annotation, entry: Entry, records: list[Record]) -> Annotation:
     """Put back true labels, states, rejections and checked spans. After a killed export there can be two records."""
     record, rows = records[0], list(annotation.syllables)
     names, blanks = entry.names, record.blanks
@@ -189,15 +193,18 @@ def _restore(
     if names or blanks:
         rows = [_true_label(row, names, blanks) for row in rows]
     proposals = [proposal for each in records for proposal in each.proposals(source.path)]
-    if not unchanged and _from_another_export(rows, proposals):
+    if not source.unchanged and _from_another_export(rows, proposals):
         return annotation
     if proposals:
+        verified = [row for row in rows if row.state is State.PROPOSED] if source.proposals_verified else []
         rows = restore_proposals(rows, proposals, source.vouched)
+        if verified:
+            rows = restore_proposals(rows, [*(row for row in rows if row.state is State.PROPOSED), *verified])
     if record.pinned:
         pinned = {(round(start, 5), round(stop, 5)) for start, stop in record.pinned}
         rows = [row._replace(pinned=(round(row.onset_s, 5), round(row.offset_s, 5)) in pinned) for row in rows]
     rejected: Sequence[Syllable] = record.rejected
-    if rejected and not unchanged:  # Drawing a syllable over a rejection lifts it.
+    if rejected and not source.unchanged:  # Drawing a syllable over a rejection lifts it.
         drawn = union(row.span for row in rows if row.state is State.CONFIRMED)
         rejected = [row for row in rejected if not contains(drawn, row.middle_s)]
     checked = record.checked if record.checked is not None else () if proposals else annotation.checked

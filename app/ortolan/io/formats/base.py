@@ -86,6 +86,8 @@ class Source:
     exported: Mapping[str, str] = field(default_factory=dict)
     """The recording that a manifest says each name was written for."""
     in_manifest: bool = False
+    unchanged: bool = False
+    """Whether it is just as that manifest recorded it."""
     is_start: bool = False
     """Whether `data` is only the start of a large file, to be recognised."""
     single: bool = False
@@ -95,6 +97,8 @@ class Source:
     rates_hz: dict[str, float] = field(default_factory=dict)
     vouched: set[Span] = field(default_factory=set)
     """Rows that the file itself calls confirmed."""
+    proposals_verified: bool = False
+    """Whether its proposals were matched with a copy in the file, and so are surely not edited."""
     names_restored: bool = False
     """Whether the file carried the true labels behind its stand-ins."""
     _pairs: dict[tuple[str, bool], str | None] = field(default_factory=dict)
@@ -145,10 +149,9 @@ class Source:
         """For times in samples."""
         if info := self.info(name):
             return info.rate_hz
-        if self.absent_rate_hz:
-            return self.absent_rate_hz
-        self.notes.append(f"Times are in samples. Where the audio is absent, {ASSUMED_RATE_HZ:.0f} Hz is assumed.")
-        return self.rates_hz.setdefault(name, ASSUMED_RATE_HZ)
+        if not self.absent_rate_hz:
+            self.notes.append(f"Times are in samples. Where the audio is absent, {ASSUMED_RATE_HZ:.0f} Hz is assumed.")
+        return self.rates_hz.setdefault(name, self.absent_rate_hz or ASSUMED_RATE_HZ)
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,8 @@ def _read(source: Source) -> dict[str, Annotation]:
         spans.setdefault(name, []).append((start, stop))
         notes.setdefault(name, []).extend([(start + onset, start + offset, label) for onset, offset, label in inner])
     source.single = len(spans) == 1
+    present = (info.rate_hz for name in spans if (info := source.info(name)))
+    source.absent_rate_hz = source.absent_rate_hz or next(present, None)  # One bird's recordings share a rate.
     return {name: _annotation(notes[name], sorted(spans[name]), source.rate_hz(name)) for name in spans}
 
 

@@ -44,7 +44,8 @@ def _read(source: Source) -> dict[str, Annotation]:
     if not len(onsets) == len(offsets) == len(labels):
         raise source.bad(f"has {len(onsets)} onsets, {len(offsets)} offsets and {len(labels)} labels")
     rows = labelled(onsets.tolist(), offsets.tolist(), labels)
-    if _PROPOSED in variables:
+    if _PROPOSED in variables and not source.unchanged:
+        source.proposals_verified = True
         rows = restore_proposals(rows, _proposals(source, variables))
     names = _names(source, variables)
     if names or UNLABELLED in labels:

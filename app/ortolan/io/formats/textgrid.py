@@ -68,7 +68,8 @@ def _read(source: Source) -> dict[str, Annotation]:
         return {"": Annotation()}
     chosen = _choose(source, grid.tiers, groups)
     rows = [Syllable(*entry, State.CONFIRMED) for place in chosen for entry in grid.tiers[place].entries]
-    if copies:
+    if copies and not source.unchanged:
+        source.proposals_verified = True
         rows = restore_proposals(rows, [Syllable(*entry) for place in copies for entry in grid.tiers[place].entries])
     main, kept = grid.tiers[chosen[0]], dict[str, Any]()
     if (main.name, main.kind) != (_DEFAULT_TIER, INTERVALS):
