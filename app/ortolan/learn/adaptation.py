@@ -104,7 +104,7 @@ def _adapt_with_labels(
     for fold, held_out in enumerate(folds):
         taught = _without(lessons, held_out)
         for step, choice in enumerate(Choice, fold * len(Choice)):
-            report = _fixed_progress(progress, "Comparing models", step, steps)
+            report = fixed_progress(progress, "Comparing models", step, steps)
             report("", 0, 0)
             model = build(choice, taught, report)
             for index, piece in enumerate(held_out):
@@ -120,7 +120,7 @@ def _adapt_with_labels(
     return Adaptation(labeller, choice, summary)
 
 
-def _fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
+def fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
     """Keeps inner work open to cancelling, without its stages flickering past the user."""
     return lambda *_: progress(stage, done, total)
 

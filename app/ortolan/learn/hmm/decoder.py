@@ -7,10 +7,10 @@ from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians, Indices
 from ortolan.learn.hmm.front_end import Heard
 
-SYLLABLE_COST = 30.0
+SYLLABLE_COST = 20.0
 """Log likelihood that a syllable must gain over the background."""
 STRANGE_COST = 25.0
-"""The background may take any frame for this much less than the best state gets, as it must between syllables that touch."""
+"""The background may take any frame for this much less than the best state, as it must where syllables touch."""
 
 
 def background_scores(background: Gaussians, heard: Heard) -> Samples:

@@ -40,7 +40,7 @@ MOST_UNLABELLED_STRETCHES = 60
 NAMED_AT_ONCE = 500
 MARGIN_FRAMES = 400
 SONG_MARGIN_S = 30.0
-LEAD_NEEDED = 2.0
+LEAD_NEEDED = 1.0
 LEAD_SCALE = 1.0
 """Per frame over the background: where a sound is as likely a syllable as not, and how fast that changes."""
 

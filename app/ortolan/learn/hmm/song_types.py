@@ -21,7 +21,7 @@ def known_song_types(lessons: Sequence[Lesson], earlier: SongTypes = ()) -> Song
 
 
 def constrain(probabilities: Floats, song_types: Sequence[Sequence[int]]) -> Floats | None:
-    """One song's (syllables, types) probabilities, given that it is a variant of one of these, or None if it is too short.
+    """One song's (syllables, types) probabilities, as a variant of one of these; None if it is too short for all.
 
     Each entry is scored by the best whole song that agrees with it, so the likeliest labels always spell a known type.
     """

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 SAMPLED_SYLLABLES = 200
 SAMPLED_RECORDINGS = 12
-BAND_SHARES = (0.01, 0.97)
+BAND_SHARES = (0.02, 0.92)
 """The band holds this part of the syllables' amplitude spectrum, once the noise is taken off."""
 SPECTRUM_POINTS = 256
 USUAL_DURATION_S = 0.1
