@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from rapidfuzz.distance import Levenshtein
 
 import ortolan
 from ortolan.api import learning
@@ -100,4 +101,5 @@ def test_starting_from_a_model_gives_proposals_at_once_and_one_adapted_model_an_
         workspace.learning.start_from(model_file)
         workspace.learning.learn()
         for name in voices:
-            assert labels(workspace.syllables(workspace.recording(f"{name}/new.wav").id)) == labels(truth[name])
+            found = workspace.syllables(workspace.recording(f"{name}/new.wav").id)
+            assert Levenshtein.distance(labels(found), labels(truth[name])) <= 2

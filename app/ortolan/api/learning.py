@@ -187,6 +187,11 @@ class Learning:
         """`refresh` in the background."""
         return self._request(train=None)
 
+    def retrain_now(self) -> None:
+        """Start the automatic retraining without waiting for edits to pause, if there is to be any."""
+        if self.current and self.automatic and not self.frozen and self._project.with_syllables():
+            self._request(train=True)
+
     def keep_up(self, upkeep: Upkeep) -> None:
         """From now on, retrain after corrections and label recordings as they arrive."""
 

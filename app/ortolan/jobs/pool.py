@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -88,7 +89,9 @@ class Inline:
 class _Worker:
     def __init__(self, polite: bool) -> None:
         frozen = getattr(sys, "frozen", False)
-        command = [sys.executable, WORKER_FLAG] if frozen else [sys.executable, "-P", "-m", "ortolan.jobs.worker"]
+        # The windowed executable of the standalone app has no standard streams on Windows.
+        console = str(Path(sys.executable).with_stem("ortolan"))
+        command = [console, WORKER_FLAG] if frozen else [sys.executable, "-P", "-m", "ortolan.jobs.worker"]
         environment = os.environ | ONE_THREAD | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
         flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | polite * getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
         pipe = subprocess.PIPE

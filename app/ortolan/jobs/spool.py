@@ -15,6 +15,8 @@ from ortolan.jobs.labelling import Labelled
 
 KEEP_BATCHES = 4
 
+_SCHEMA = "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS results (path PRIMARY KEY, stamp, types, found, named)"
+
 
 class Spool:
     """Disposable: if it cannot be read or written, the work is simply done again."""
@@ -29,9 +31,7 @@ class Spool:
             for old in sorted(folder.iterdir(), key=lambda each: -each.stat().st_mtime)[KEEP_BATCHES:]:
                 old.unlink()
             self._database = sqlite3.connect(path, timeout=0)
-            self._database.executescript(
-                "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS results (path PRIMARY KEY, stamp, types, found, named)"
-            )
+            self._database.executescript(_SCHEMA)
 
     def get(self, path: str, stamp: str) -> Labelled | None:
         query = "SELECT types, found, named FROM results WHERE path = ? AND stamp = ?"

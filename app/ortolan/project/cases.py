@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from ortolan.core.sheet import CONFIRMED, PROPOSED, Rows, Sheet, take
 from ortolan.core.songs import SONG_GAP_S
-from ortolan.core.spans import Span, union
+from ortolan.core.spans import union
+from ortolan.learn.evaluation import Slip
 from ortolan.project.overlay import Derived, bounds, uncovered, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
@@ -64,35 +65,49 @@ class Gatherer:
         self._individuals: dict[str, int] = {}
 
     def cases(
-        self, recording: Recording, sheet: Sheet, derived: Derived | None, unseen: Callable[[], list[int]] = list
+        self,
+        recording: Recording,
+        sheet: Sheet,
+        derived: Derived | None,
+        unseen: Callable[[], list[int]] = list,
+        slips: Sequence[Slip] = (),
     ) -> Cases:
         """`sheet` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
         rows = take(sheet.rows, (sheet.rows["state"] == PROPOSED) | (sheet.rows["state"] == CONFIRMED))
         cases = _shown(rows)
-        if derived is not None:
-            reviewed = union(map(tuple, self._project.setting(REVIEWED, recording.id) or ()))
-            if (open_ := (cases["kind"] == SETTLED) & ~within(rows, reviewed)).any():
+        if (open_ := cases["kind"] == SETTLED).any():
+            open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id) or ())
+            open_ &= rows["offset_s"] > rows["onset_s"]
+            if derived is not None:
                 _dispute(cases, open_, derived)
-                if (cases["kind"] == LABEL).any():
-                    cases["kind"][(cases["kind"] == LABEL) & np.isin(rows["id"], unseen())] = SETTLED
-            taken = bounds(sheet.rows)[sheet.decided | (sheet.rows["state"] == PROPOSED)]
-            misses = uncovered(derived.misses, np.concatenate([taken, np.reshape(recording.checked, (-1, 2))]))
-            parts = [cases, _unshown(misses, MISS)]
-            if recording.checked:
-                parts.append(_blanks(left_blank(sheet, derived, recording.checked), sheet))
+                if (disputed := cases["kind"] == LABEL).any():
+                    cases["kind"][disputed & np.isin(rows["id"], unseen())] = SETTLED
+            self._add_slips(cases, open_, slips)
+        if derived is not None:
+            misses, checked = unclaimed(derived.misses, sheet), recording.checked
+            parts = [cases, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
+            if checked:
+                parts.append(_blanks(unclaimed(take(derived.found, within(derived.found, checked)), sheet), sheet))
             cases = join(parts)
         cases["recording"] = recording.id
         cases["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
         return cases
 
+    def _add_slips(self, cases: Cases, open_: NDArray[np.bool_], slips: Sequence[Slip]) -> None:
+        code = self._project.vocabulary.code
+        for slip in slips:
+            index = int(np.searchsorted(cases["onset_s"], slip.span[0]))
+            if index < len(cases) and open_[index] and cases["label"][index] == code(slip.label):
+                cases["kind"][index], cases["rival"][index] = LABEL, code(slip.suggestion)
+                cases["risk"][index] = cases["confidence"][index] = slip.confidence
 
-def left_blank(sheet: Sheet, derived: Derived, checked: Sequence[Span]) -> Rows:
-    """The syllables that the model hears in checked spans, where a person put neither a label nor a rejection."""
-    heard = take(derived.found, within(derived.found, checked))
-    return uncovered(heard, bounds(sheet.rows)[sheet.decided | (sheet.rows["state"] == PROPOSED)])
+
+def unclaimed(rows: Rows, sheet: Sheet) -> Rows:
+    """Those of a model's rows where the sheet has neither a decision nor a proposal."""
+    return uncovered(rows, bounds(sheet.rows)[sheet.decided | (sheet.rows["state"] == PROPOSED)]) if len(rows) else rows
 
 
-def likest(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def _likest(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """For each row, the index of the one in `among` that overlaps it best, and their common over their joint length."""
     if not len(among):
         return np.zeros(len(rows), np.intp), np.zeros(len(rows))
@@ -131,8 +146,8 @@ def _unshown(rows: Rows, kind: int) -> Cases:
 
 def _dispute(cases: Cases, open_: NDArray[np.bool_], derived: Derived) -> None:
     """Mark in place the labels on sounds that the model gives another name, or does not hear at all."""
-    index, share = likest(cases, derived.found)
-    unheard = open_ & (share == 0) & (cases["offset_s"] > cases["onset_s"]) & (likest(cases, derived.misses)[1] == 0)
+    index, share = _likest(cases, derived.found)
+    unheard = open_ & (share == 0) & (_likest(cases, derived.misses)[1] == 0)
     cases["kind"][unheard], cases["risk"][unheard], cases["confidence"][unheard] = LABEL, _UNHEARD_RISK, np.nan
     if len(derived.found):
         heard = take(derived.found, index)

@@ -55,6 +55,11 @@ class Editor:
         """Store each syllable with the label and state that the caller gave it: for mixed answers as one edit."""
         self._decide(title, selection, lambda each: _as(each, each.state, each.label) if each.is_decision else None)
 
+    def decide_in(self, draft: Draft, recording: int, syllables: Sequence[Syllable]) -> list[Span]:
+        """`decide`, as part of a larger edit. Returns the spans that no other decision stood in the way of."""
+        self._last_decided = None
+        return self._change(draft, recording, syllables, lambda each: _as(each, each.state, each.label))
+
     def lift_rejections(self, selection: Selection) -> None:
         with self.drafting("Lift rejection") as draft:
             for recording, syllables in selection.items():

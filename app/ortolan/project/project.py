@@ -24,6 +24,7 @@ UNDO_STEPS = 5000
 
 Listener = Callable[[Change], None]
 
+_DECIDED = {"checked", "reviewed"}
 _SHAPE_EVERY_RECORDING = {"channel", "individuals"}
 _SHAPE_EVERY_VIEW = {"renames", "segmentation", "automatic_segmentation"}
 
@@ -211,7 +212,7 @@ class Project:
         for (scope, key), value in values.items():
             if key != "extras":
                 self._settings[scope, key] = value and json.loads(value)
-            topics |= Topic.SETTINGS if scope == PROJECT else Topic.DECISIONS if key == "checked" else Topic.RECORDINGS
+            topics |= Topic.SETTINGS if scope == PROJECT else Topic.DECISIONS if key in _DECIDED else Topic.RECORDINGS
         project_keys = {key for scope, key in values if scope == PROJECT}
         described = {scope for scope, _ in values if scope != PROJECT}
         if project_keys & _SHAPE_EVERY_RECORDING:

@@ -1,6 +1,6 @@
 """The order of the review queue, and each item's reason. The window, the command line and Python all rank here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -63,8 +63,8 @@ class Ranking(NamedTuple):
     habits: Habits | None
 
 
-def rank(parts: Sequence[Cases], answered: Cases | None = None) -> Ranking:
-    """Rank the cases of some recordings, which are read twice and never held all at once.
+def rank(parts: Iterable[Cases], answered: Cases | None = None) -> Ranking:
+    """Rank the cases of some recordings, which are gone through twice and never held all at once.
 
     Ties keep the order of `parts`. Near-duplicates of what was lately `answered` wait their turn too.
     """
@@ -85,7 +85,7 @@ def departures(cases: Cases, habits: Habits) -> tuple[NDArray[Any], NDArray[Any]
     return habits.oddness(types, durations_s), habits.usualness(types, before, after)
 
 
-def _blocks(parts: Sequence[Cases]) -> Iterator[Cases]:
+def _blocks(parts: Iterable[Cases]) -> Iterator[Cases]:
     waiting, count = [], 0
     for part in parts:
         waiting.append(part)
@@ -95,7 +95,7 @@ def _blocks(parts: Sequence[Cases]) -> Iterator[Cases]:
     yield join(waiting)
 
 
-def _learn_habits(parts: Sequence[Cases]) -> Habits | None:
+def _learn_habits(parts: Iterable[Cases]) -> Habits | None:
     """From a sample spread over all the recordings, which is thinned out whenever it gets too large."""
     sample, rng, share = join([]), np.random.default_rng(0), 1.0
     for block in _blocks(parts):

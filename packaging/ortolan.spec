@@ -1,0 +1,31 @@
+# The standalone app: a console executable and a windowed one, sharing one folder. Run it through build.py.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_submodules
+
+import ortolan
+
+here = Path(SPECPATH)
+icon = None if sys.platform == "linux" else str(here.parent / "build" / "ortolan.png")
+
+analysis = Analysis(
+    [str(here / "launch.py")],
+    pathex=[str(here.parent / "app")],
+    datas=[(str(here.parent / "resources"), "ortolan/resources")],
+    # Methods, commands and tabs are imported by name on first use.
+    hiddenimports=collect_submodules("ortolan"),
+    excludes=["dask", "distributed", "matplotlib", "pandas", "pytest", "tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
+)
+archive = PYZ(analysis.pure)
+window = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan-window", console=False, icon=icon)
+console = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan", console=True, icon=icon)
+folder = COLLECT(window, console, analysis.binaries, analysis.datas, name="Ortolan")
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Ortolan.app",
+        icon=icon,
+        version=ortolan.__version__,
+        info_plist={"LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+    )
