@@ -15,6 +15,7 @@ _HOMES = {
     "segment": "api.folders",
     "convert": "api.folders",
     "export": "api.folders",
+    "evaluate": "api.evaluation",
     "demo_folder": "api.demo",
     "Outcome": "api.batch",
     "ReadOptions": "api.batch",

@@ -49,9 +49,7 @@ def label(scratch):
     for bird, split in splits().items():
         seconds, cost = label_hours(scratch, bird, trained(scratch, bird)[0], 5)
         speed, bare = seconds / cost.seconds, bare_stft_speed(split["test"])
-        print(
-            f"{bird}, 5 h: {speed:.0f} x real time, {speed / bare:.2f} of the STFT's {bare:.0f} x, {cost.megabytes:.0f} MB"
-        )
+        print(f"{bird}, 5 h: {speed:.0f} x real time, {speed / bare:.2f} of STFT {bare:.0f} x, {cost.megabytes:.0f} MB")
 
 
 def train(scratch):

@@ -20,6 +20,7 @@ from ortolan.cli.common import (
     batch_command,
     pairs,
 )
+from ortolan.cli.evaluate import evaluate
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.learn.methods import DEFAULT_METHOD
@@ -206,6 +207,9 @@ def export(
         read=read,
         progress=progress,
     )
+
+
+app.command()(evaluate)
 
 
 def run(words: list[str]) -> None:

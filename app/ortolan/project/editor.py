@@ -14,7 +14,7 @@ from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import State, Syllable, in_time_order
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.draft import Draft
-from ortolan.project.overlay import SLIGHT_OVERLAP, within
+from ortolan.project.overlay import SLIGHT_OVERLAP, cut_afresh, within
 from ortolan.project.project import Project
 from ortolan.project.views import Views
 
@@ -144,8 +144,7 @@ class Editor:
                 described = self._project.recording(id_)
                 if not described.done:
                     stored = self._project.stored(id_)
-                    loose = stored.where(~stored.decided & ~within(stored.rows, described.checked))
-                    draft.remove(id_, [each for each in loose if each.state is State.UNLABELLED])
+                    draft.remove(id_, stored.where(cut_afresh(stored, described.checked)))
 
     @contextmanager
     def drafting(self, title: str) -> Iterator[Draft]:

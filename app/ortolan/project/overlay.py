@@ -53,6 +53,11 @@ def overlay(stored: Sheet, checked: Sequence[Span], derived: Derived | None, seg
     return stored.with_rows(merge(*parts) if len(parts) > 1 else rows)
 
 
+def cut_afresh(stored: Sheet, checked: Sequence[Span]) -> NDArray[np.bool_]:
+    """The imported segments that give way when a recording is segmented again."""
+    return (stored.rows["state"] == UNLABELLED) & ~stored.decided & ~within(stored.rows, checked)
+
+
 def offer_names(rows: Rows, chosen: NDArray[np.bool_], derived: Derived) -> Rows:
     """Turn the chosen rows into proposals in place: by the name made for their bounds, else the likest proposal's."""
     waiting = np.flatnonzero(chosen)

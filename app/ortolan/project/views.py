@@ -13,7 +13,7 @@ from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, 
 from ortolan.core.spans import Span
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.models import Block, present_names
-from ortolan.project.overlay import Derived, derive, overlay, segment_rows, within
+from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
 from ortolan.project.project import Project
 
 _KEEP_SEGMENTS_OF = 200
@@ -65,9 +65,11 @@ class Views:
         return sheet.where(~rejected) if rejected.any() and not rejections else sheet
 
     def sheet_with(self, recording: int, segments: list[Span]) -> Sheet:
-        """As it would look with these threshold segments, rejections included."""
+        """As it would look, rejections included, if it were segmented afresh into these."""
         with self._lock:
-            return self._overlay(recording, segment_rows(segments))
+            stored, checked = self._project.stored(recording), self._project.recording(recording).checked
+            kept = stored.where(~cut_afresh(stored, checked))
+            return overlay(kept, checked, self.derived(recording), segment_rows(segments))
 
     def derived(self, recording: int) -> Derived | None:
         """All that the model said, also where decisions cover it. None if it has not heard this audio."""
