@@ -70,4 +70,5 @@ class Tab(NamedTuple):
 
 TABS = (
     Tab("Label", "label", "LabelPage"),
+    Tab("Models", "models", "ModelsPage"),
 )  # fmt: skip

@@ -1,0 +1,98 @@
+"""`ortolan evaluate`: the tests of the Models tab, as text."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import ortolan
+from ortolan.api.batch import Outcome, ReadOptions
+from ortolan.cli.common import Folder, Jobs, MethodOptions, batch_command, pairs
+from ortolan.core.progress import Progress
+from ortolan.learn.methods import METHODS
+
+if TYPE_CHECKING:
+    from ortolan.api.evaluation import Evaluation
+    from ortolan.api.evaluation_tables import Table
+
+
+@batch_command
+def evaluate(
+    context: typer.Context,
+    folder: Folder,
+    experiment: Annotated[
+        str, typer.Option(metavar="NAME", help="One of held-out, learning-curve, individuals.")
+    ] = "held-out",
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"One of {', '.join(METHODS)}; by default the project's. Repeat it to compare learning curves.",
+        ),
+    ] = None,
+    option: MethodOptions = None,
+    leave_out: Annotated[
+        list[str] | None, typer.Option(metavar="TYPE", help="Leave a type out of the learning curve. Repeatable.")
+    ] = None,
+    mistakes: Annotated[bool, typer.Option("--mistakes", help="List the syllable behind every mistake.")] = False,
+    jobs: Jobs = None,
+    *,
+    read: ReadOptions,
+    progress: Progress,
+) -> Outcome:
+    """Test how good a model of these labels is, and whether more labels will pay."""
+    outcome = ortolan.evaluate(
+        folder,
+        experiment,
+        methods=method or (),
+        options=pairs(option),
+        leave_out=leave_out or (),
+        jobs=jobs,
+        read=read,
+        progress=progress,
+    )
+    # Only once the progress bar is gone, which would otherwise divert the text to standard error.
+    context.call_on_close(lambda: print(*_paragraphs(outcome, mistakes), sep="\n\n"))
+    return outcome
+
+
+def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
+    # Imported here, so that the other commands start without them.
+    from ortolan.api import evaluation_tables as tables
+    from ortolan.learn.evaluation import Report
+    from ortolan.learn.learning_curve import LearningCurves
+
+    result = outcome.result
+    if isinstance(result, Report):
+        yield f"Syllable error {tables.percent(result.syllable_error)}: {result.summary}"
+        yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
+        slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]
+        yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
+        wrong = sorted(case for cell, cases in result.cells.items() if cell[0] != cell[1] for case in cases)
+        if mistakes and wrong:
+            lines = (f"{_place(*case[:2])}  {tables.describe_cell(case.true, case.found)}" for case in wrong)
+            yield "\n".join(["Mistakes:", *lines])
+    elif isinstance(result, LearningCurves):
+        yield result.setup
+        yield "Accuracy in %, averaged over types, ± the deviation over draws:\n" + _aligned(tables.curve_table(result))
+        yield result.verdict
+    elif result is not None:
+        yield tables.adaptation_verdict(result)
+        yield "By the amount of an individual's own labels:\n" + _aligned(tables.amounts_table(result))
+        yield "By individual:\n" + _aligned(tables.individuals_table(result))
+        if result.song_types:
+            yield "Over each song type and the commoner ones:\n" + _aligned(tables.song_types_table(result))
+
+
+def _place(recording: str, span: tuple[float, float]) -> str:
+    return f"  {recording}  {span[0]:.3f}-{span[1]:.3f} s"
+
+
+def _aligned(table: "Table") -> str:
+    """Columns of numbers are set right, and the others left."""
+    columns = []
+    for column in zip(table.header, *table.rows, strict=True):
+        justify = str.rjust if all(cell[:1].isdigit() for cell in column[1:] if cell) else str.ljust
+        width = max(map(len, column))
+        columns.append([justify(cell, width) for cell in column])
+    return "\n".join(f"  {'  '.join(row)}".rstrip() for row in zip(*columns, strict=True))

@@ -1,0 +1,1 @@
+"""The Models tab: choosing and keeping models, and testing how good they are."""

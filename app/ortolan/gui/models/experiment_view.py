@@ -1,0 +1,112 @@
+"""What the three tests share: a heading, a button that runs or stops the test, and knowing when it is out of date."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
+
+from ortolan.api.evaluation import Evaluating
+from ortolan.core.errors import Cancelled, OrtolanError
+from ortolan.core.progress import Progress
+from ortolan.gui.context import Context
+from ortolan.gui.widgets import STRETCH, Part, button, column, label, row, set_role
+from ortolan.jobs.background import Job
+
+Result = TypeVar("Result")
+
+
+class ExperimentView(QWidget, Generic[Result]):
+    def __init__(self, context: Context, title: str, purpose: str) -> None:
+        super().__init__()
+        self.context, self.evaluating = context, Evaluating(context.workspace)
+        self.result: Result | None = None
+        self.edits = 0
+        """Raised whenever labels or recordings change."""
+        self._title = title
+        self._job: Job | None = None
+        self._problem: tuple[str, object] = "", None
+        self._asked: object = None
+        self._answered: object = None
+        self.headline, self.detail = label(title, "title", wrap=True), label(purpose, "muted", wrap=True)
+        self.status = label(role="doubt", wrap=True)
+        self.run_button = button("", self.toggle)
+        self.bar = QProgressBar(textVisible=False)
+        policy = self.bar.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.bar.setSizePolicy(policy)
+        self.body = QWidget(visible=False)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        policy.setRetainSizeWhenHidden(True)
+        self.body.setSizePolicy(policy)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    @property
+    def outdated(self) -> bool:
+        return self._answered != self.conditions()
+
+    def lay_out(self, *controls: Part) -> None:
+        top = row(
+            column(self.headline, self.detail, self.status, spacing=3), column(self.run_button, STRETCH), spacing=16
+        )
+        top.setStretch(0, 1)
+        top.setAlignment(Qt.AlignmentFlag.AlignTop)
+        layout = column(top, *controls, self.bar, self.body, margin=12)
+        layout.setStretchFactor(self.body, 1)
+        self.setLayout(layout)
+
+    def conditions(self) -> object:
+        """Whatever the result depends on."""
+        learning = self.context.workspace.learning
+        return self.edits, learning.method, learning.options, learning.base
+
+    def experiment(self) -> Callable[[Progress], Result]:
+        """The work for the background, with what the controls say now."""
+        raise NotImplementedError
+
+    def present(self, result: Result) -> None:
+        raise NotImplementedError
+
+    def toggle(self) -> None:
+        if self._job:
+            self._job.cancel()
+            return
+        experiment = self.experiment()
+
+        def work(progress: Progress) -> Any:
+            try:
+                return experiment(progress)
+            except Cancelled:
+                raise
+            except OrtolanError as error:
+                return error  # Said here, where the user is looking, rather than in the status bar.
+
+        self._asked = self.conditions()
+        self._job = self.context.workspace.activities.start(self._title, work)
+        self.refresh()
+
+    def refresh(self) -> None:
+        problem = ""
+        if self._job and not self._job.running:
+            job, self._job = self._job, None
+            if isinstance(job.result, OrtolanError):
+                self._problem = str(job.result), self._asked
+            elif job.result is not None:
+                self.result, self._answered = job.result, self._asked
+                self.present(job.result)
+                self.body.show()
+        if not self._job and self._problem[1] == self.conditions():
+            problem = self._problem[0]
+        elif not self._job and self.result is not None and self.outdated:
+            problem = "Labels or settings have changed since this test."
+        self.status.setText(problem)
+        self.status.setVisible(bool(problem))
+        self.run_button.setText("Stop" if self._job else "Run" if self.result is None else "Run again")
+        set_role(self.run_button, "primary" if self.result is None and not self._job else "")
+        self.bar.setVisible(self.running)
+        if self._job:
+            self.bar.setRange(0, self._job.activity.total)
+            self.bar.setValue(self._job.activity.done)

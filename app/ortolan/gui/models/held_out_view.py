@@ -1,0 +1,134 @@
+"""The error on held-out songs, the confusion matrix, and the syllables behind it."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter
+
+from ortolan.api.evaluation_tables import describe_cell, percent
+from ortolan.core.edits import Place
+from ortolan.core.progress import Progress
+from ortolan.core.spans import Span
+from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.models.experiment_view import ExperimentView
+from ortolan.gui.models.tables import ConfusionMatrix
+from ortolan.gui.rows import RowList
+from ortolan.gui.widgets import ElidedLabel, button, column, label, row
+from ortolan.learn.evaluation import Report
+from ortolan.project.recordings import Recording
+
+_PICTURE_WIDTH = 92
+_LIST_WIDTH = 330
+
+
+class Entry(NamedTuple):
+    recording: str
+    span: Span
+    text: str
+
+
+class SoundList(RowList):
+    def __init__(self, context: Context) -> None:
+        super().__init__(3 * QFontMetrics(theme.font()).height() + 12)
+        self._context = context
+        self.entries: Sequence[Entry] = ()
+        self.recordings: dict[str, Recording] = {}
+        self._opened: set[tuple[str, Span]] = set()
+        self._window_s = 0.2
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        context.thumbnails.ready.connect(self._repaint)
+        self.pressed.connect(self._open)
+
+    def present(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        lengths_s = sorted(stop - start for _, (start, stop), _ in entries)
+        self._window_s = max(2.5 * lengths_s[len(lengths_s) // 2], 0.01) if entries else 0.2
+        self.verticalScrollBar().setValue(0)
+        self.set_count(len(entries))
+
+    def describe_row(self, row: int) -> str:
+        return f"{self.entries[row].text}\n{self.entries[row].recording}\nClick to show it in the Label tab."
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        (path, span, text), colours = self.entries[row], theme.current()
+        if row == self.hovered:
+            painter.fillRect(rect, colours.hover)
+        picture = QRectF(rect.left() + 4, rect.top() + 4, _PICTURE_WIDTH, rect.height() - 8)
+        if (known := self.recordings.get(path)) and not self._context.workspace.recording(known.id).problem:
+            sound, window_s = self._context.workspace.sound(known.id), max(self._window_s, span[1] - span[0])
+            self._context.thumbnails.paint(painter, picture, sound, span, window_s, self)
+        painter.setPen(colours.line)
+        painter.drawRect(picture)
+        inner, metrics = rect.adjusted(_PICTURE_WIDTH + 14, 5, -4, -5), painter.fontMetrics()
+        painter.setPen(colours.muted if (path, span) in self._opened else colours.text)
+        painter.drawText(inner.adjusted(0, 0, 0, -metrics.height()), Qt.TextFlag.TextWordWrap, text)
+        where = f"{path.rpartition('/')[2]}, {span[0]:.2f} s"
+        painter.setPen(colours.muted)
+        painter.drawText(
+            inner, Qt.AlignmentFlag.AlignBottom, metrics.elidedText(where, Qt.TextElideMode.ElideLeft, inner.width())
+        )
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+    def _open(self, row: int) -> None:
+        path, span, _ = self.entries[row]
+        if recording := self.recordings.get(path):
+            self._opened.add((path, span))
+            self._context.show_in_label(Place(recording.id, span))
+
+
+class HeldOutView(ExperimentView[Report]):
+    def __init__(self, context: Context) -> None:
+        purpose = "Each labelled song is labelled afresh by a model that learnt from the others."
+        super().__init__(context, "How good is the model?", purpose)
+        self.matrix, self.sounds = ConfusionMatrix(), SoundList(context)
+        self.list_title = ElidedLabel("heading")
+        self.slips_button = button("Back to slips", self._show_slips, "link")
+        self.sounds.setFixedWidth(_LIST_WIDTH)
+        self.sounds.empty_text = "None. The model finds no label that the others speak against."
+        heading = row(self.list_title, self.slips_button)
+        heading.setStretch(0, 1)
+        caption = label("Your labels down, the model’s across. Click a cell to see its syllables.", "muted")
+        for widget in (caption, self.list_title):
+            widget.setFixedHeight(self.slips_button.sizeHint().height())
+        caption.setMinimumWidth(1)
+        layout = row(column(caption, self.matrix), column(heading, self.sounds), spacing=16)
+        layout.setStretch(0, 1)
+        self.body.setLayout(layout)
+        self.lay_out()
+        self.matrix.opened.connect(self._show_cell)
+
+    def experiment(self) -> Callable[[Progress], Report]:
+        return lambda progress: self.evaluating.held_out(progress=progress)
+
+    def present(self, result: Report) -> None:
+        self.headline.setText(f"{percent(result.syllable_error)} syllable error")
+        self.detail.setText(result.summary)
+        self.matrix.present_report(result)
+        self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
+        self._show_slips()
+
+    def _show_slips(self) -> None:
+        slips = self.result.slips if self.result else []
+        self.matrix.clearSelection()
+        self.slips_button.hide()
+        self.list_title.setText(f"Labels that look like slips ({len(slips):,})")
+        self.sounds.present(
+            [Entry(slip.recording, slip.span, slip.reason[0].upper() + slip.reason[1:]) for slip in slips]
+        )
+
+    def _show_cell(self, true: str, found: str) -> None:
+        cases = self.result.cells[true, found] if self.result else []
+        self.slips_button.show()
+        self.list_title.setText(f"{describe_cell(true, found)} ({len(cases):,})")
+        self.sounds.present(
+            [
+                Entry(
+                    *case[:2], f"Proposed as {found}, {100 * case.confidence:.0f} % sure" if found else "Not proposed"
+                )
+                for case in cases
+            ]
+        )

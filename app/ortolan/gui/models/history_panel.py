@@ -1,0 +1,141 @@
+"""The project's models: going back to one, saving one, and starting from someone else's."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
+
+from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.rows import RowList
+from ortolan.gui.widgets import Panel, button, choice, column, counted, label, row
+from ortolan.learn.model_file import MODEL_SUFFIX
+from ortolan.project.models import GENERAL, ModelRecord
+
+_FILTER = f"Ortolan models (*{MODEL_SUFFIX})"
+
+
+class ModelList(RowList):
+    def __init__(self) -> None:
+        super().__init__(2 * QFontMetrics(theme.font()).height() + 12)
+        self.empty_text = "None yet. Label a few songs and press Learn and label, or start from a colleague’s model."
+        self.records: list[ModelRecord] = []
+        self.marks: dict[int, str] = {}
+        self.selected: ModelRecord | None = None
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        record, colours = self.records[row], theme.current()
+        if record == self.selected or row == self.hovered:
+            painter.fillRect(rect, colours.selected if record == self.selected else colours.hover)
+        inner, flag = rect.adjusted(8, 5, -8, -5), Qt.AlignmentFlag
+        painter.setFont(theme.font(bold=True))
+        painter.setPen(colours.text)
+        painter.drawText(inner, flag.AlignTop, f"Model {record.id}")
+        painter.setPen(colours.accent)
+        painter.drawText(inner, flag.AlignTop | flag.AlignRight, self.marks.get(record.id, ""))
+        painter.setFont(theme.font())
+        painter.setPen(colours.muted)
+        painter.drawText(inner, flag.AlignBottom, f"{record.method}, {counted(len(record.types), 'type')}")
+        painter.drawText(
+            inner, flag.AlignBottom | flag.AlignRight, f"{datetime.fromisoformat(record.created):%d %b %H:%M}"
+        )
+
+
+class HistoryPanel(Panel):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._learning = context, context.workspace.learning
+        self._in_use: ModelRecord | None = None
+        self.list = ModelList()
+        self.story = QPlainTextEdit(readOnly=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.story.setFixedHeight(7 * self.fontMetrics().height() + 16)
+        self.individual = choice()
+        self.use_button = button("Go back to it", self._use)
+        self.save_button = button("Save…", self.save)
+        self.start_button = button("Start from a model…", self.start_from)
+        self.alone_button = button("Learn from my labels alone", self._stop_adapting, "link")
+        buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
+        self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.story, *buttons, margin=10))
+        self.list.pressed.connect(self._select_row)
+        self.individual.activated.connect(self._tell_story)
+
+    def refresh(self) -> None:
+        current, base, records = self._learning.current, self._learning.base, self._learning.history
+        self.list.records = records
+        self.list.marks = {each.id: mark for each, mark in ((base, "starting point"), (current, "in use")) if each}
+        self.alone_button.setVisible(base is not None)
+        if current != self._in_use or self.list.selected not in records:
+            self._in_use = current
+            self._select(current)
+        self.list.set_count(len(records))
+
+    def save(self) -> None:
+        if (record := self.list.selected) is None:
+            self._context.warn("There is no model to save yet.")
+            return
+        individual, context = self.individual.currentData(), self._context
+
+        def write(path: Path) -> None:
+            model = self._learning.model
+            context.background.run(
+                lambda: model(record.id, individual).save(path), lambda _: context.say(f"Saved {path}.")
+            )
+
+        dialog = self._file_dialog("Save the model for another project", write)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(MODEL_SUFFIX)
+        dialog.selectFile(f"{individual or context.workspace.folder.name}{MODEL_SUFFIX}")
+        dialog.open()
+
+    def start_from(self) -> None:
+        def take(path: Path) -> None:
+            self._learning.start_from(path)
+            labelled = any(lesson.syllables for lesson in self._learning.lessons())
+            (self._learning.start if labelled else self._learning.start_labelling)()
+
+        dialog = self._file_dialog("Start from a model", lambda path: self._context.background.run(lambda: take(path)))
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.open()
+
+    def _file_dialog(self, title: str, chosen: Callable[[Path], Any]) -> QFileDialog:
+        dialog = QFileDialog(self, title, str(self._context.workspace.folder.parent), _FILTER)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+        return dialog
+
+    def _select_row(self, row: int) -> None:
+        self._select(self.list.records[row])
+        self.list.viewport().update()
+
+    def _select(self, record: ModelRecord | None) -> None:
+        self.list.selected = record
+        before = self.individual.currentData()
+        self.individual.clear()
+        for name in record.summaries if record else ():
+            self.individual.addItem(f"Adapted to {name}" if name != GENERAL else "For any individual", name)
+        self.individual.setCurrentIndex(max(self.individual.findData(before), 0))
+        self.individual.setVisible(self.individual.count() > 1)
+        self.story.setVisible(record is not None)
+        self.use_button.setText(
+            "Go back to it" if not (record and self._in_use) or record.id <= self._in_use.id else "Use it"
+        )
+        self.use_button.setEnabled(record is not None and record != self._in_use)
+        self.save_button.setEnabled(record is not None)
+        self._tell_story()
+
+    def _tell_story(self) -> None:
+        record = self.list.selected
+        self.story.setPlainText(record.summaries[self.individual.currentData()] if record else "")
+
+    def _use(self) -> None:
+        if (record := self.list.selected) and self._context.attempt(lambda: self._learning.use(record.id)):
+            self._learning.start_labelling()
+            self._context.say(f"Using model {record.id}. Retraining after corrections is off, so that it stays.")
+
+    def _stop_adapting(self) -> None:
+        if self._context.attempt(lambda: self._learning.start_from(None)):
+            self._learning.start()

@@ -1,0 +1,70 @@
+"""How the next model is made."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox
+
+from ortolan.api.evaluation import method_options
+from ortolan.gui.context import Context
+from ortolan.gui.models.options_dialog import OptionsDialog
+from ortolan.gui.widgets import STRETCH, Panel, button, choice, column, label, row, tooltip
+from ortolan.learn.labeller import Options
+from ortolan.learn.methods import METHODS
+from ortolan.learn.options import Option
+
+
+class MethodPanel(Panel):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context, self._learning = context, context.workspace.learning
+        self.method = choice(method.title for method in METHODS.values())
+        self.options = button("Options…", self.edit_options, "link")
+        self.note = label(role="doubt", wrap=True)
+        self.automatic = QCheckBox("Retrain after corrections", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.individuals = QCheckBox("Sub-folders are individuals", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.individuals.setToolTip(tooltip("Each gets a model adapted to it. Leave this off if they are days."))
+        heading = row(label("Method", "heading"), STRETCH, self.options)
+        self.setLayout(column(heading, self.method, self.note, 2, self.automatic, self.individuals, margin=10))
+        self.method.activated.connect(self._choose)
+        self.automatic.clicked.connect(self._set_automatic)
+        self.individuals.clicked.connect(self._set_individuals)
+
+    def refresh(self) -> None:
+        learning = self._learning
+        self.method.setCurrentIndex(list(METHODS).index(learning.method))
+        self.options.setText(f"Options ({len(learning.options)} set)…" if learning.options else "Options…")
+        self.automatic.setChecked(learning.automatic)
+        self.individuals.setChecked(bool(self._context.workspace.project.setting("individuals")))
+        note = ""
+        if learning.base and learning.base.method != learning.method:
+            note = f"The model that you start from keeps its own method, {learning.base.method}."
+        elif learning.current and learning.current.method != learning.method:
+            note = "Press Learn and label to use this method."
+        self.note.setText(note)
+        self.note.setVisible(bool(note))
+
+    def edit_options(self) -> None:
+        method = self._learning.method
+        self._context.background.run(partial(method_options, method), partial(self._offer, method), replaces="options")
+
+    def _offer(self, method: str, described: tuple[Option, ...]) -> None:
+        def chosen(options: Options) -> None:
+            if options != self._learning.options and self._learning.current:
+                self._context.say("Press Learn and label to use these options.")
+            self._learning.choose_method(method, options)
+
+        if described:
+            OptionsDialog(self, METHODS[method].title, described, self._learning.options, chosen).open()
+        else:
+            self._context.say("This method has nothing to set: it fits everything from your labels.")
+
+    def _choose(self, index: int) -> None:
+        if (method := list(METHODS)[index]) != self._learning.method:
+            self._context.attempt(lambda: self._learning.choose_method(method))
+
+    def _set_automatic(self, on: bool) -> None:
+        self._context.attempt(lambda: setattr(self._learning, "automatic", on))
+
+    def _set_individuals(self, on: bool) -> None:
+        self._context.background.run(partial(self._context.workspace.edit.set_individuals, on))
