@@ -46,11 +46,6 @@ class Chains:
     def firsts(self) -> Indices:
         return np.cumsum(self.sizes) - self.sizes
 
-    @cached_property
-    def owners(self) -> Indices:
-        """The type of each state."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
-
     def states(self, kind: int) -> slice:
         return slice(self.firsts[kind], self.firsts[kind] + self.sizes[kind])
 

@@ -84,6 +84,8 @@ def transform(
     scale = np.sqrt(original.means.var(axis=0) + original.variances.mean(axis=0))
     extended = np.column_stack([np.ones(len(means)), (original.means - original.means.mean(axis=0)) / scale])
     classes = _classes_with_data(tree, statistics.occupancy, regression.least_occupancy)
+    if not classes and pull_frames:
+        classes = [tree.states]  # the pull makes one global transform safe on any amount of data
     for states in classes:
         means[states] += _mean_correction(extended[states], means, variances, statistics, states, pull_frames)
     if regression.variances:

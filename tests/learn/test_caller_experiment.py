@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import pytest
+
+from ortolan.core.errors import OrtolanError
+from ortolan.learn import caller_experiment, methods
+from ortolan.learn.caller_experiment import run_caller_experiment
+from tests.support.songs import lesson
+
+VARIANTS = ["aabb", "aaab", "ccd", "abbb", "cdd", "aab"]
+
+
+def individual(name, pitch, variants=VARIANTS):
+    songs = [lesson(seed, labels=each, pitch=pitch, distractions=False) for seed, each in enumerate(variants)]
+    return [replace(song, individual=name) for song in songs]
+
+
+@pytest.fixture(autouse=True)
+def few_shares(monkeypatch):
+    monkeypatch.setattr(caller_experiment, "SHARES", (0.3, 1.0))
+
+
+def test_the_figures_and_the_table_agree_and_adaptation_helps():
+    result = run_caller_experiment(individual("low", 0.7) + individual("high", 1.3))
+    assert result.measure == "song-type accuracy"
+    assert [(row.individual, row.adaptation_songs, row.test_songs) for row in result.individuals] == [
+        ("high", 3, 3),
+        ("low", 3, 3),
+    ]
+    assert (result.total.song_types, result.total.types) == (("ab", "cd"), tuple("abcd"))
+    assert result.total.independent < 0.6 < result.total.adapted
+    assert result.error_cut > 0.5
+    curves = {curve.system: curve for curve in result.curves}
+    assert len(curves) == 5
+    adapted = curves[caller_experiment.ADAPTED]
+    assert adapted.songs == (0, 1, 3)
+    assert (adapted.accuracy[0], adapted.accuracy[-1]) == (result.total.independent, result.total.adapted)
+    assert [(step.song_type, step.count) for step in result.song_types] == [("ab", 4), ("cd", 2)]
+    assert result.song_types[-1].dependent == result.total.dependent
+
+
+def test_no_model_hears_its_test_songs_and_unique_songs_are_scored_by_syllable(monkeypatch):
+    trained, train = [], methods.train
+    monkeypatch.setattr(methods, "train", lambda lessons, *rest: trained.append(lessons) or train(lessons, *rest))
+    lessons = individual("one", 1.0, ["abcd", "badc", "cdab", "dcba"]) + individual("two", 1.1, ["acbd"])
+    result = run_caller_experiment(lessons)
+    assert result.measure == "syllable accuracy"
+    assert [row.individual for row in result.individuals] == ["one"]
+    assert [[each.individual for each in taught] for taught in trained] == [["two"], ["one"], ["one", "one"]]
+
+
+def test_one_individual_is_refused():
+    with pytest.raises(OrtolanError, match="at least two individuals"):
+        run_caller_experiment(individual("only", 1.0))
