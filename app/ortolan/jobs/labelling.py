@@ -82,7 +82,7 @@ def label_recordings(
         progress("Labelling", done, total)
 
     for task, result in runner.map(label_recording, models, tasks(), poll):
-        parts[task.recording].append(_blame(task.sound, result) if isinstance(result, Exception) else result)
+        parts[task.recording].append(blame(task.sound, result) if isinstance(result, Exception) else result)
         if len(parts[task.recording]) == awaited[task.recording]:
             del awaited[task.recording]
             done += 1
@@ -96,7 +96,7 @@ def segment_recordings(
     runner: Runner, requests: Iterable[tuple[int, AudioFile, Segmentation]], poll: Callable[[], None]
 ) -> Iterator[tuple[int, list[Span] | BadFile]]:
     for (recording, sound, _), result in runner.map(_segment, None, requests, poll):
-        yield recording, _blame(sound, result) if isinstance(result, Exception) else result
+        yield recording, blame(sound, result) if isinstance(result, Exception) else result
 
 
 def _segment(_: None, request: tuple[int, AudioFile, Segmentation]) -> list[Span]:
@@ -111,5 +111,5 @@ def _in_parts(request: Request) -> list[Request]:
     return [request._replace(within=part, to_name=() if part[0] else request.to_name) for part in pairwise(edges)]
 
 
-def _blame(sound: AudioFile, error: Exception) -> BadFile:
+def blame(sound: AudioFile, error: Exception) -> BadFile:
     return error if isinstance(error, BadFile) else BadFile(sound.path, f"could not be processed. {error}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.io.audio import AUDIO_SUFFIXES
+from ortolan.io.own_files import CLIPS_INDEX
 from ortolan.io.reading import may_be_annotation
 from ortolan.project.location import has_project
 
@@ -32,9 +33,9 @@ class Listing:
 
 
 def list_folder(root: Path, under: str = "", progress: Progress = no_progress, enter: Container[Path] = ()) -> Listing:
-    """Search `root / under`, following links but skipping hidden names. `under` is blank or ends in a slash.
+    """Search `root / under`, following links but skipping hidden names and exported clips.
 
-    Projects inside it are only listed, except those to `enter`.
+    `under` is blank or ends in a slash. Projects inside it are only listed, except those to `enter`.
     """
     listing, waiting, visited, seen = Listing(), [under], set(), 0
     while waiting:
@@ -54,6 +55,8 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
             if folder == under:
                 raise problem from error
             listing.problems.append(problem)
+            continue
+        if folder != under and any(entry.name == CLIPS_INDEX for entry in entries):
             continue
         if (seen := seen + len(entries)) > MAX_FILES:
             raise BadFile(root / under, f"holds more than the limit of {MAX_FILES:,} files. Open a folder inside it.")

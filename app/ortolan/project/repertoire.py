@@ -86,6 +86,8 @@ class Repertoire:
             if old in types and not merged:
                 draft.set(f"colour:{new}", types[old].colour)
                 draft.set(f"key:{new}", types[old].key or None)
+                draft.set(f"pitch:{new}", draft.get(f"pitch:{old}"))
+            draft.set(f"pitch:{old}", None)
 
     def _typical(self, recording: int, code: int, confirmed: bool) -> Place | None:
         rows = self._views.sheet(recording).rows

@@ -1,0 +1,1 @@
+"""Figures are drawn once, as plain shapes, which become SVG or PNG files or are painted in the window."""

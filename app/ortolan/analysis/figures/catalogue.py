@@ -1,0 +1,79 @@
+"""The figures of a report, for one individual."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from ortolan.analysis import syntax
+from ortolan.analysis.acoustics import Average
+from ortolan.analysis.conditions import EVERYTHING, Condition
+from ortolan.analysis.figures import measures, overview
+from ortolan.analysis.figures.drawing import Area, Drawing, Figure, Text, fitted
+from ortolan.analysis.figures.sequences import Comparison
+from ortolan.analysis.pitch import PitchWindow
+from ortolan.analysis.singing import MEASURES, Singing
+
+WIDTH = 960
+MOST_PANELS = 24
+_MARGIN = 18
+_HEADING = 48
+
+Marked = Mapping[str, tuple[Average, PitchWindow]]
+
+
+def figures(
+    singing: Singing, colours: overview.Colours, conditions: Sequence[Condition], marked: Marked
+) -> Iterator[Figure]:
+    """`conditions` are none or two, and `marked` has the types with a pitch window."""
+    yield Figure("days", "Singing by day", 220, partial(overview.days, singing))
+    yield Figure("types", "Syllable types", 220, partial(overview.type_counts, singing, colours))
+    kinds = len(syntax.song_types(singing))
+    title = "Song types" if kinds <= overview.MOST_SONG_TYPES else f"The commonest of {kinds:,} song types"
+    height = 24 * min(max(kinds, 1), overview.MOST_SONG_TYPES)
+    yield Figure("song-types", title, height, partial(overview.song_types, singing))
+    yield from _syntax(Comparison(singing, [EVERYTHING], colours), "", "", len(singing.commonest(overview.MOST_TYPES)))
+    if conditions:
+        yield from _syntax(Comparison(singing, conditions, colours), "-compared", ", side by side", 0)
+    if marked:
+        yield Figure("pitch-windows", "Pitch windows", 320 * _rows(len(marked)), partial(_windows, marked))
+    common = [singing.types[code] for code in singing.commonest(MOST_PANELS)]
+    for measure, title in MEASURES.items():
+        labels = list(marked) if measure == "pitch_hz" else common
+        series = [one for label in labels if len((one := measures.Series(singing, label, measure, colours)).rows)]
+        title += "" if measure == "pitch_hz" else overview.only_commonest(singing, len(common))
+        if series:
+            height = max(180 * _rows(len(series)), 280) + 20
+            yield Figure(measure.replace("_", "-"), title, height, partial(measures.over_days, series))
+
+
+def on_paper(figure: Figure, caption: str) -> Drawing:
+    """Under its title, and a line that says whose song it shows and what that rests on."""
+    drawing = Drawing(WIDTH, figure.height + _HEADING + 2 * _MARGIN)
+    room = WIDTH - 2 * _MARGIN
+    drawing.add(
+        Text(_MARGIN, _MARGIN + 7, fitted(figure.title, room, 16), size=16, bold=True),
+        Text(_MARGIN, _MARGIN + 27, fitted(caption, 1.2 * room), colour="muted"),
+    )
+    figure.draw(drawing, Area(_MARGIN, _MARGIN + _HEADING, room, figure.height))
+    return drawing
+
+
+def caption(singing: Singing) -> str:
+    """For one individual's singing."""
+    return "".join(f"{fitted(name, 250)}. " for name in singing.individuals if name) + singing.coverage
+
+
+def _syntax(comparison: Comparison, name: str, title: str, types: int) -> Iterator[Figure]:
+    yield Figure(f"diagram{name}", f"Transition diagram{title}", 500, comparison.diagram)
+    yield Figure(f"matrix{name}", f"Transition matrix{title}", max(500, 110 + 19 * types), comparison.matrix)
+    height = 60 + 190 * _rows(len(comparison.repeated))
+    yield Figure(f"repeats{name}", f"Repeat lengths{title}", height, comparison.repeats)
+
+
+def _windows(marked: Marked, drawing: Drawing, area: Area) -> None:
+    for (label, (average, window)), panel in zip(marked.items(), area.grid(len(marked), measures.COLUMNS), strict=True):
+        drawing.add(Text(panel.left, panel.top + 8, f"{fitted(label, 80)}: {window}", bold=True))
+        measures.spectrogram(average, window, drawing, panel.inset(top=18))
+
+
+def _rows(panels: int) -> int:
+    return -(-panels // measures.COLUMNS)

@@ -1,0 +1,104 @@
+"""A measure of one type over days, and the average spectrogram on which its pitch window is marked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ortolan.analysis.acoustics import Average
+from ortolan.analysis.figures.axes import TICK_SIZE, Axes, name_days, padded, plot_area, ticks
+from ortolan.analysis.figures.drawing import Area, Box, Dots, Drawing, Line, Picture, Text, fitted
+from ortolan.analysis.figures.overview import Colours
+from ortolan.analysis.pitch import PitchWindow
+from ortolan.analysis.singing import Singing
+from ortolan.analysis.tables import summary
+
+DOTS_NOTE = "A dot is a syllable, placed by time of day. Bars are each day’s median and quartiles."
+COLUMNS = 3
+_MOST_DOTS = 6000
+
+
+class Series:
+    """The renditions of one type by one individual that have this measure."""
+
+    def __init__(self, singing: Singing, label: str, measure: str, colours: Colours) -> None:
+        chosen = singing.rows_of(label)
+        self._renditions, self._colour, self._days = len(chosen), colours[label], singing.days
+        chosen = chosen[np.isfinite(singing.rows[measure][chosen])]
+        self.label, self.rows = label, singing.rows.take(chosen)
+        self._values = self.rows[measure]
+        places = {day: index for index, day in enumerate(self._days)}
+        starts = [
+            (places.get(one.day, 0), 3600 * one.time.hour + 60 * one.time.minute + one.time.second)
+            for one in singing.sources
+        ]
+        self._day, clock_s = np.array(starts)[singing.per_row(range(len(starts)))[chosen]].T
+        self._clock_s = clock_s + self.rows["onset_s"]
+
+    @property
+    def facts(self) -> str:
+        count, mean, deviation, _ = summary(self._values)
+        among = f"{count:,}" if count == self._renditions else f"{count:,} of {self._renditions:,}"
+        return f"n = {among}" + (f", mean {mean:.4g}, SD {deviation:.3g}" if count > 1 else "").replace(" -", " −")
+
+    def draw(self, drawing: Drawing, area: Area) -> None:
+        name = fitted(self.label, 90)
+        if not len(self.rows):
+            drawing.say(area, f"No {name} has this measure.")
+            return
+        axes = plot_area(drawing, area, (0, len(self._days)), padded(self._values), f"{name}: {self.facts}")
+        hours = np.ptp(self._clock_s)
+        within_day = 0.1 + 0.8 * (self._clock_s - self._clock_s.min()) / hours if hours else 0.5
+        points = axes.points(self._day + within_day, self._values)
+        shown = _one_to_a_spot(points, min(_MOST_DOTS, area.width * area.height / 25))
+        radius = 2.8 if len(points) < 1500 and area.width > 400 else 1.8
+        drawing.add(Dots(points[shown], radius, self._colour, 0.7))
+        drawing.syllables.append((points[shown], self.rows.take(shown)))
+        half = min(0.3 * axes.area.width / len(self._days), 22)
+        days, firsts = np.unique(self._day, return_index=True)
+        for day, values in zip(days.tolist(), np.split(self._values, firsts[1:]), strict=True):
+            x, (low, middle, high) = axes.x(day + 0.5), axes.y(np.percentile(values, [25, 50, 75]))
+            drawing.add(Line(np.array([(x, low), (x, high)]), "text", min(1.5, half)))
+            drawing.add(Line(np.array([(x - half, middle), (x + half, middle)]), "text", 2))
+        if half > 10:
+            for edge in axes.x(np.arange(1, len(self._days))):
+                drawing.segment((edge, axes.area.top), (edge, axes.area.bottom))
+        name_days(drawing, axes, self._days)
+
+
+def over_days(series: Sequence[Series], drawing: Drawing, area: Area) -> None:
+    drawing.add(Text(area.left, area.bottom - 6, fitted(DOTS_NOTE, 1.2 * area.width, 11), "start", "muted", TICK_SIZE))
+    panels = area.inset(bottom=20).grid(len(series), min(len(series), COLUMNS), 14)
+    for one, panel in zip(series, panels, strict=True):
+        one.draw(drawing, panel)
+
+
+def _one_to_a_spot(points: np.ndarray, most: float) -> np.ndarray:
+    """Thin out only where dots would cover each other, so that every outlier stays."""
+    shown, spot = np.arange(len(points)), 1.0
+    while len(shown) > max(most, 100):
+        across, down = (points[shown] // spot).astype(np.int64).T
+        shown, spot = shown[np.unique((across << 20) + down, return_index=True)[1]], spot + 0.75
+    return shown
+
+
+def spectrogram(average: Average, window: PitchWindow | None, drawing: Drawing, area: Area) -> Axes:
+    axes = Axes(area.inset(44, 6, 6, 38), average.span_ms, (0, average.top_hz))
+    inner = axes.area
+    drawing.add(
+        Picture(inner, average.image),
+        Text(area.left + 6, inner.centre[1], "Frequency (kHz)", "middle", "muted", TICK_SIZE, upwards=True),
+        Text(inner.centre[0], inner.bottom + 30, "Time from onset (ms)", "middle", "muted", TICK_SIZE),
+    )
+    for value, text in ticks((0, average.top_hz / 1000), inner.height / 30).items():
+        drawing.segment((inner.left - 4, axes.y(1000 * value)), (inner.left, axes.y(1000 * value)), "faint")
+        drawing.add(Text(inner.left - 7, axes.y(1000 * value), text, "end", "muted", TICK_SIZE))
+    for value, text in ticks(average.span_ms, inner.width / 40).items():
+        drawing.segment((axes.x(value), inner.bottom), (axes.x(value), inner.bottom + 4), "faint")
+        drawing.add(Text(axes.x(value), inner.bottom + 13, text, "middle", "muted", TICK_SIZE))
+    if window:
+        left, right = axes.x(np.clip([window.start_ms, window.stop_ms], *axes.across))
+        top, bottom = axes.y(np.clip([window.high_hz, window.low_hz], *axes.up))
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)])
+        drawing.add(Box(Area(left, top, right - left, bottom - top), "accent", 0.1))
+        drawing.add(Line(corners, "panel", 4, 0.8), Line(corners, "accent", 2))
+    return axes

@@ -1,0 +1,148 @@
+"""Songs, transitions and repeats. Give one individual's singing: a label may be another sound in another bird."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.analysis.singing import Singing
+from ortolan.core.songs import song_type
+
+Counts = NDArray[np.intp]
+Values = NDArray[np.float64]
+
+
+class Transitions(NamedTuple):
+    """Each pair of type codes that occurs. A repeat is a transition from a type to itself."""
+
+    first: Counts
+    second: Counts
+    count: Counts
+    leaving: Counts
+    """By type code, all the transitions from it."""
+
+    @property
+    def probability(self) -> Values:
+        return self.count / self.leaving[self.first]
+
+    @property
+    def entropy_by_type(self) -> Values:
+        """In bits; NaN for a type that nothing follows."""
+        chance = self.probability
+        bits = np.bincount(self.first, chance * np.log2(1 / chance), len(self.leaving))
+        return np.where(self.leaving > 0, bits, np.nan)
+
+    @property
+    def entropy_bits(self) -> float:
+        """The mean over types, weighted by their transitions."""
+        total = self.count.sum()
+        return float(self.count @ np.log2(1 / self.probability) / total) if total else math.nan
+
+    def matrix(self, codes: Sequence[int]) -> Counts:
+        """Counts among these types, from row to column."""
+        place = np.full(len(self.leaving), len(codes))
+        place[list(codes)] = np.arange(len(codes))
+        table = np.zeros((len(codes) + 1, len(codes) + 1), np.intp)
+        table[place[self.first], place[self.second]] = self.count
+        return table[:-1, :-1]
+
+
+def transitions(singing: Singing) -> Transitions:
+    labels, follows = singing.rows["label"].astype(np.intp), singing.rows["follows"][1:]
+    first, second, count = _count_pairs(labels[:-1][follows], labels[1:][follows])
+    return Transitions(first, second, count, np.bincount(labels[:-1][follows], minlength=len(singing.types)))
+
+
+class Repeats(NamedTuple):
+    """How often each type came so many times in a row."""
+
+    label: Counts
+    length: Counts
+    count: Counts
+
+
+def repeats(singing: Singing) -> Repeats:
+    """A run that touches a hole is left out, since its length is unknown."""
+    rows = singing.rows
+    first = np.flatnonzero(~rows["follows"] | (rows["label"] != np.roll(rows["label"], 1)))
+    lengths = np.diff(first, append=len(rows))
+    known = ~rows["open_before"][first] & ~rows["open_after"][first + lengths - 1]
+    return Repeats(*_count_pairs(rows["label"][first][known].astype(np.intp), lengths[known]))
+
+
+def _count_pairs(first: Counts, second: Counts) -> tuple[Counts, Counts, Counts]:
+    base = second.max(initial=0) + 1
+    pairs, count = np.unique(first * base + second, return_counts=True)
+    return pairs // base, pairs % base, count
+
+
+class Songs(NamedTuple):
+    first: Counts
+    """The row of each song's first syllable."""
+    syllables: Counts
+    onset_s: Values
+    offset_s: Values
+    whole: NDArray[np.bool_]
+    """No hole lies in it or beside it, so its sequence is known."""
+
+
+def songs(singing: Singing) -> Songs:
+    rows = singing.rows
+    first = np.flatnonzero(rows["starts_song"])
+    broken = np.logical_or.reduceat(rows["open_before"] | rows["open_after"], first)
+    offsets_s = np.maximum.reduceat(rows["offset_s"], first)
+    return Songs(first, np.diff(first, append=len(rows)), rows["onset_s"][first], offsets_s, ~broken)
+
+
+class SongType(NamedTuple):
+    text: str
+    songs: int
+    variants: dict[str, list[int]]
+    """The songs of each variant, as places in `Songs`. The commonest variant is first."""
+
+
+def song_types(singing: Singing) -> list[SongType]:
+    """Of the whole songs, commonest first."""
+    found, join = songs(singing), singing.separator.join
+    labels = np.array(singing.types, object)[singing.rows["label"]].tolist()
+    by_variant = defaultdict(list)
+    whole = np.flatnonzero(found.whole)
+    for song, first, count in np.column_stack([whole, found.first[whole], found.syllables[whole]]).tolist():
+        by_variant[tuple(labels[first : first + count])].append(song)
+    by_type: dict[tuple[str, ...], dict[str, list[int]]] = defaultdict(dict)
+    for variant, members in sorted(by_variant.items(), key=lambda item: -len(item[1])):
+        by_type[song_type(variant)].setdefault(join(variant), []).extend(members)
+    kinds = [SongType(join(kind), sum(map(len, variants.values())), variants) for kind, variants in by_type.items()]
+    return sorted(kinds, key=lambda kind: (-kind.songs, kind.text))
+
+
+class Rates(NamedTuple):
+    songs_per_audio_hour: float
+    songs_per_clock_hour: float
+    syllables_per_song_s: float
+
+
+def rates(day: Singing) -> Rates:
+    """Of one individual's day.
+
+    Recorders that wait for sound keep little else, so for the clock rate a recording stands for the time until the
+    next one starts. Only recordings that count from end to end take part in it.
+    """
+    found, rows = songs(day), day.rows
+    waits_s = [(later.time - one.time).total_seconds() for one, later in pairwise(day.sources)] + [0.0]
+    clock_s = sum(max(wait_s, one.duration_s) for one, wait_s in zip(day.sources, waits_s, strict=True) if one.whole)
+    in_whole = day.per_row([one.whole for one in day.sources])[found.first].sum()
+    periods_ms = (rows["duration_ms"] + rows["gap_ms"]).astype(float)
+    return Rates(
+        _ratio(3600 * len(found.first), sum(one.covered_s for one in day.sources)),
+        _ratio(3600 * in_whole, clock_s),
+        _ratio(1000 * rows["follows"].sum(), np.nansum(periods_ms)),
+    )
+
+
+def _ratio(top: float, bottom: float) -> float:
+    return float(top / bottom) if bottom > 0 else math.nan
