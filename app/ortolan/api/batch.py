@@ -1,6 +1,6 @@
 """What the commands share: reading a folder without changing it, and saying how it went."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +14,7 @@ from ortolan.io.reading import Choices
 from ortolan.io.writing import Written
 from ortolan.learn.model_file import Model
 from ortolan.project.importing import Offer, Reason
+from ortolan.project.listing import Stat
 from ortolan.project.recordings import Recording
 
 
@@ -61,6 +62,7 @@ def reading(
     progress: Progress,
     jobs: int | None = None,
     combine: bool = True,
+    is_settled: Callable[[str, Stat], bool] = lambda path, stat: True,
 ) -> Iterator[Workspace]:
     """The folder's project if it has one, else its annotation files, held in memory. Problems go to `outcome`."""
     if options.from_format is not None and options.from_format not in FORMATS:
@@ -73,7 +75,7 @@ def reading(
         if options.subfolders_are_individuals:
             workspace.edit.set_individuals(True)
         only = FORMATS[options.from_format].recognised_as if options.from_format else None
-        workspace.scan(progress, Choices(options.answers), only)
+        workspace.scan(progress, Choices(options.answers), only, is_settled)
         if options.zero_is_type is not None:
             workspace.imports.set_zero_is_type(options.zero_is_type)
         _leave_out_unsettled(workspace, options, outcome)

@@ -9,6 +9,7 @@ from ortolan import __version__
 from ortolan.api.batch import Outcome, ReadOptions, reading, usable
 from ortolan.api.exporting import make_item
 from ortolan.api.queue_file import QueueFile
+from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sheet import CONFIRMED, Sheet
@@ -46,12 +47,32 @@ def label(
     changed labels have outdated.
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    shared_file = bool(writable_format(format).shared_name)
+    writable_format(format)
     _ = model.labeller  # A model that cannot be used fails here, once, rather than for every file.
-    out, outcome = Path(out), Outcome()
-    review = QueueFile(Path(queue), overwrite) if queue else None
-    with reading(folder, read, outcome, progress, jobs) as workspace, ExitStack() as stack:
-        project, under, recordings = workspace.project, workspace.under, usable(workspace)
+    outcome = Outcome()
+    with reading(folder, read, outcome, progress, jobs) as workspace:
+        options = format, overwrite, keep_segments, queue, scheduler
+        label_into(workspace, usable(workspace), model, Path(out), outcome, progress, *options)
+    return outcome
+
+
+def label_into(
+    workspace: Workspace,
+    recordings: Sequence[Recording],
+    model: Model,
+    out: Path,
+    outcome: Outcome,
+    progress: Progress,
+    format: str,
+    overwrite: bool,
+    keep_segments: bool = False,
+    queue: Path | str | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """`label`, for some recordings of a folder that is already read."""
+    project, under, shared_file = workspace.project, workspace.under, bool(writable_format(format).shared_name)
+    with ExitStack() as stack:
+        review = stack.enter_context(closing(QueueFile(Path(queue), overwrite, project))) if queue else None
         batch = _Batch(project, model, keep_segments, bool(review))
         stamps = {one.path.removeprefix(under): batch.stamp(one) for one in recordings}
         if shared_file and not overwrite and (in_the_way := conflicts(format, stamps, out)):
@@ -71,7 +92,7 @@ def label(
                 path, derived = recording.path.removeprefix(under), derive(*result, project.vocabulary, {})
                 sheet = batch.sheet(recording, derived)
                 if review:
-                    review.add(path, recording, sheet, derived)
+                    review.add(path, recording, sheet, None if keep_segments else derived)
                 yield make_item(project, recording, sheet, under, stamps[path])
 
         own_labels = (name for (name,) in project.store.read("SELECT DISTINCT label FROM syllables WHERE label != ''"))
@@ -80,7 +101,6 @@ def label(
             outcome.add(write_annotations(format, stream, out, labels=labels, overwrite=overwrite))
         if review:
             outcome.add(review.write())
-    return outcome
 
 
 class _Batch:

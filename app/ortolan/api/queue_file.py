@@ -15,6 +15,7 @@ from ortolan.core.sheet import Sheet
 from ortolan.io.files import write_atomically
 from ortolan.io.journal import cannot_write
 from ortolan.io.manifest import digest_of
+from ortolan.io.text import decimal
 from ortolan.io.writing import Written, back_up
 from ortolan.project.cases import CASE, Cases, Gatherer
 from ortolan.project.overlay import Derived
@@ -24,6 +25,8 @@ from ortolan.project.recordings import Recording
 
 _HEADER = "file", "onset_s", "offset_s", "label", "confidence", "reason"
 _ROWS_AT_A_TIME = 10_000
+_FORMULA_SIGNS = "=", "+", "-", "@", "\t", "\r"
+"""A spreadsheet would compute a cell that starts with one."""
 _IN_THE_WAY = "was not written by Ortolan, or was edited since. --overwrite replaces it and keeps a backup."
 
 
@@ -44,9 +47,11 @@ class QueueFile:
         self._names: dict[int, str] = {}
         self._extents: dict[int, tuple[int, int]] = {}
 
-    def add(self, name: str, recording: Recording, sheet: Sheet, derived: Derived) -> None:
+    def add(self, name: str, recording: Recording, sheet: Sheet, derived: Derived | None) -> None:
+        """`derived` is None if the model only named given segments."""
         data = self._gatherer.cases(recording, sheet, derived).tobytes()
-        self._names[recording.id], self._extents[recording.id] = name, (self._spool.tell(), len(data))
+        self._names[recording.id] = f"./{name}" if name.startswith(_FORMULA_SIGNS) else name
+        self._extents[recording.id] = self._spool.tell(), len(data)
         try:
             self._spool.write(data)
         except OSError as error:
@@ -81,14 +86,15 @@ class QueueFile:
         self._spool.close()
 
     def _lines(self, ranking: Ranking) -> Iterator[bytes]:
-        labels = self._project.vocabulary.names
+        names = self._project.vocabulary.names
+        labels = [f"'{name}" if name.startswith(_FORMULA_SIGNS) and len(name) > 1 else name for name in names]
         yield f"{','.join(_HEADER)}\r\n".encode()
         for start in range(0, len(ranking.cases), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
             cases = ranking.cases[part][["recording", "onset_s", "offset_s", "label", "confidence"]].tolist()
             writer = csv.writer(text := io.StringIO())
             for (id_, onset_s, offset_s, label, sure), reason in zip(cases, ranking.reasons[part], strict=True):
-                numbers = f"{onset_s:.6f}", f"{offset_s:.6f}"
+                numbers = decimal(onset_s), decimal(offset_s)
                 confidence = "" if math.isnan(sure) else f"{sure:.4f}"
                 writer.writerow((self._names[id_], *numbers, labels[label], confidence, REASONS[reason]))
             yield text.getvalue().encode()

@@ -8,10 +8,14 @@ from typing import Self
 
 from ortolan.api import guidance
 from ortolan.api.activities import Activities
+from ortolan.api.audit import Auditing
 from ortolan.api.exporting import Exporting
 from ortolan.api.learning import Learning
+from ortolan.api.review import Review
+from ortolan.api.results import Results
 from ortolan.api.segmenting import Segmenting
 from ortolan.api.upkeep import Upkeep
+from ortolan.api.watching import Watching
 from ortolan.core.edits import Change, Edit, Place, Topic
 from ortolan.core.errors import BadFile, Cancelled
 from ortolan.core.progress import Progress, no_progress
@@ -43,7 +47,7 @@ class Workspace:
     """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
 
     Recordings go by their `id`. The parts are `edit`, `views`, `repertoire`, `segmenting`, `learning`, `imports`,
-    `exporting` and `activities`.
+    `exporting`, `results`, `review`, `audit`, `watching` and `activities`.
     """
 
     def __init__(
@@ -73,6 +77,10 @@ class Workspace:
         self.learning = Learning(project, self.views, self.pool, self.activities)
         parts = self.views, self.repertoire, self.imports, self.learning, self.segmenting
         self.exporting = Exporting(project, *parts, self.pool, self.under)
+        self.review = Review(project, self.views, self.edit, self.learning)
+        self.audit = Auditing(project, self.views, self.edit, self.learning)
+        self.watching = Watching(project, self.activities, self.scan)
+        self.results = Results(project, self.views, self.edit, self.repertoire, self.pool, self.under)
         self.inner_projects: list[Path] = []
         """Folders that the last scan left out because they are projects. `combine` takes them in."""
         self._scan_problems: list[BadFile] = []
@@ -119,6 +127,7 @@ class Workspace:
             self._live = True
             self.learning.keep_up(self.upkeep)
             self.listen(self._on_change)
+            self.watching.resume()
             self.upkeep.ask(self._count)
 
         def scan_and_resume(progress: Progress) -> None:
@@ -215,6 +224,7 @@ class Workspace:
                 notices.append(
                     BadFile(self.folder / one.path, _AUDIO_CHANGED if one.audio_changed else one.info.notice)
                 )
+        notices += [BadFile(self.folder, warning) for warning in self.watching.warnings]
         notices += [BadFile(inner, "is a project of its own, so it was left out.") for inner in self.inner_projects]
         return notices + [note for notes in self.imports.notes.values() for note in notes]
 
@@ -227,6 +237,7 @@ class Workspace:
 
     def close(self) -> None:
         """Stop the background and finish writing. Raises `OrtolanError` if edits could not reach the project file."""
+        self.watching.close()
         self.upkeep.close()
         self.activities.close()
         self.pool.close()

@@ -21,6 +21,8 @@ from ortolan.cli.common import (
     pairs,
 )
 from ortolan.cli.evaluate import evaluate
+from ortolan.cli.report import pitch_window, report
+from ortolan.cli.watch import watch
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.learn.methods import DEFAULT_METHOD
@@ -210,6 +212,9 @@ def export(
 
 
 app.command()(evaluate)
+app.command()(report)
+app.command("pitch-window")(pitch_window)
+app.command()(watch)
 
 
 def run(words: list[str]) -> None:

@@ -51,6 +51,8 @@ class Topic(Flag):
     ACTIVITY = auto()
     NOTICES = auto()
     """Problems with files, or changes on offer."""
+    QUEUE = auto()
+    """The review queue has a new order."""
 
 
 class Change(NamedTuple):

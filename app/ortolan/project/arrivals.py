@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress
 from ortolan.io.audio import RawLayout, probe
 from ortolan.project.listing import Stat, list_folder
 
@@ -25,9 +26,9 @@ class Arrivals:
         self.audio: set[str] = set()
         """Which of the paths at the last look are audio."""
 
-    def look(self, layout: RawLayout | None = None) -> set[str]:
+    def look(self, layout: RawLayout | None, progress: Progress) -> set[str]:
         """The paths that have settled or vanished since the last look. Raises `BadFile` if the folder is unreadable."""
-        listing, now = list_folder(self._root, self._under), self._clock()
+        listing, now = list_folder(self._root, self._under, progress), self._clock()
         files, self.audio = listing.audio | listing.annotations, set(listing.audio)
         news = self.settled.keys() - files.keys()
         self.settled = {path: stat for path, stat in self.settled.items() if files.get(path) == stat}

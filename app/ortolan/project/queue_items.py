@@ -16,6 +16,9 @@ from ortolan.project.project import Project
 from ortolan.project.ranking import Reason, departures
 from ortolan.project.views import Views
 
+_EXAMPLES_EACH = 4
+"""From one recording."""
+
 
 class Item(NamedTuple):
     recording: int
@@ -98,6 +101,26 @@ class ItemMaker:
         first, last = np.searchsorted(source["onset_s"], (span[0] - 1, span[1]))
         source = take(source[first:last], within(source[first:last], [span]))
         return kinds.unclaimed(source, near)[: None if kind == kinds.STRETCH else 1]
+
+
+def find_examples(project: Project, views: Views, individual: str, count: int) -> dict[str, list[Place]]:
+    # A lone answer in the queue was doubtful to begin with, so it makes a poor example.
+    usable = [one for one in project.recordings() if one.usable]
+    recordings = sorted(usable, key=lambda one: (one.individual != individual, not one.done, not one.checked))
+    found: dict[str, list[Place]] = {}
+    for state in (CONFIRMED, PROPOSED):
+        confirmed = set(found)
+        for one in recordings:
+            if (summary := views.known_summary(one.id)) is None:
+                continue
+            for name in summary.confirmed if state == CONFIRMED else summary.proposed:
+                if name not in confirmed and (lacking := count - len(found.get(name, ()))):
+                    sheet = views.sheet(one.id)
+                    wanted = (sheet.rows["label"] == sheet.vocabulary.code(name)) & (sheet.rows["state"] == state)
+                    spans = bounds(sheet.rows)[wanted & ~sheet.doubtful]
+                    for span in spans[:: max(len(spans) // _EXAMPLES_EACH, 1)][: min(lacking, _EXAMPLES_EACH)].tolist():
+                        found.setdefault(name, []).append(Place(one.id, tuple(span)))
+    return found
 
 
 def _is_answered(asked: Syllable, stored: Sheet) -> bool:

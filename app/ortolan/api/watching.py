@@ -1,0 +1,104 @@
+"""A project's watched folder: new recordings are taken in once fully written, and so get their proposals."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ortolan.analysis.drift import Tally, drift_warnings
+from ortolan.api.activities import Activities
+from ortolan.core.edits import Change, Topic
+from ortolan.core.errors import BadFile, Cancelled
+from ortolan.core.syllables import DOUBTFUL_BELOW
+from ortolan.io.audio import RawLayout
+from ortolan.project.arrivals import Arrivals
+from ortolan.project.project import Project
+
+LOOK_EVERY_S = 1.0
+_PAUSE_PER_LOOK = 10
+
+
+def pause_after_s(look_s: float) -> float:
+    """A large folder on a slow drive is looked at less often, so that it stays usable for the recorder."""
+    return max(LOOK_EVERY_S, _PAUSE_PER_LOOK * look_s)
+
+
+class Watching:
+    def __init__(self, project: Project, activities: Activities, scan: Callable[..., Any]) -> None:
+        self._project, self._activities, self._scan = project, activities, scan
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._tallies: dict[int, tuple[object, Tally]] = {}
+        self.warnings: list[str] = []
+        """What `drift` last said."""
+
+    @property
+    def on(self) -> bool:
+        """Kept in the project, so that the window watches again when it reopens."""
+        return bool(self._project.setting("watching"))
+
+    @on.setter
+    def on(self, value: bool) -> None:
+        self._project.remember("watching", value or None)
+        self.resume()
+
+    def resume(self) -> None:
+        """Start or stop watching, as `on` says. New recordings are labelled if the workspace was `start`ed."""
+        self._stop.set()
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        if self.on:
+            self._stop = threading.Event()
+            self._threads.append(threading.Thread(target=self._watch, args=[self._stop], name="ortolan-watch"))
+            self._threads[-1].daemon = True
+            self._threads[-1].start()
+
+    def drift(self) -> list[str]:
+        """Warnings that the model is less sure of the latest day than of the first ones."""
+        project, tallies = self._project, []
+        for one in project.recordings():
+            made_by = project.models.made_by.get(one.id)
+            # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
+            if one.usable and made_by == (project.setting("model"), one.stamp) and not one.done:
+                if self._tallies.get(one.id, (None,))[0] != made_by and (block := project.models.block(one.id)):
+                    rows = block.found.rows[block.found.rows["offered"]]
+                    doubtful = rows["unfamiliar"] | (rows["probabilities"][:, 0] < np.float32(DOUBTFUL_BELOW))
+                    self._tallies[one.id] = made_by, Tally(one.individual, one.day, len(rows), int(doubtful.sum()))
+                tallies.append(self._tallies[one.id][1])
+        if (warnings := drift_warnings(tallies)) != self.warnings:
+            self.warnings = warnings
+            project.tell(Change(Topic.NOTICES))
+        return warnings
+
+    def close(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _watch(self, stop: threading.Event) -> None:
+        arrivals, pause_s, unreachable, pending = Arrivals(self._project.folder), 0.0, False, False
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stop.is_set():
+                raise Cancelled
+
+        while not stop.wait(pause_s):
+            started, layout = time.monotonic(), self._project.setting("raw_layout")
+            try:
+                pending |= bool(arrivals.look(layout and RawLayout(*layout), progress))
+                pause_s = pause_after_s(time.monotonic() - started)
+                if pending:
+                    self._scan(progress, is_settled=arrivals.is_settled)
+                pending = unreachable = False
+                if not self._activities.current:
+                    self.drift()
+            except Cancelled:
+                return
+            except BadFile as problem:  # A network drive comes and goes: say so once, and keep looking.
+                if not unreachable:
+                    self._activities.fail(problem)
+                pause_s, unreachable = pause_after_s(time.monotonic() - started), True
+            except Exception as error:
+                self._activities.fail(error)
+                return
