@@ -10,10 +10,14 @@ from ortolan.api import guidance
 from ortolan.api.activities import Activities
 from ortolan.api.audit import Auditing
 from ortolan.api.exporting import Exporting
+from ortolan.api.finding import Finding
+from ortolan.api.gallery import Gallery
 from ortolan.api.learning import Learning
-from ortolan.api.review import Review
 from ortolan.api.results import Results
+from ortolan.api.review import Review
 from ortolan.api.segmenting import Segmenting
+from ortolan.api.suggestions import Suggestions
+from ortolan.api.survey import Surveyor
 from ortolan.api.upkeep import Upkeep
 from ortolan.api.watching import Watching
 from ortolan.core.edits import Change, Edit, Place, Topic
@@ -47,7 +51,7 @@ class Workspace:
     """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
 
     Recordings go by their `id`. The parts are `edit`, `views`, `repertoire`, `segmenting`, `learning`, `imports`,
-    `exporting`, `results`, `review`, `audit`, `watching` and `activities`.
+    `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding` and `activities`.
     """
 
     def __init__(
@@ -81,6 +85,10 @@ class Workspace:
         self.audit = Auditing(project, self.views, self.edit, self.learning)
         self.watching = Watching(project, self.activities, self.scan)
         self.results = Results(project, self.views, self.edit, self.repertoire, self.pool, self.under)
+        self.gallery = Gallery(project, self.views, self.edit, self.pool, self.activities)
+        surveyor = Surveyor(project, self.views, self.segmenting, self.pool, self.activities)
+        self.suggestions = Suggestions(project, self.views, self.edit, self.gallery, surveyor, self.pool)
+        self.finding = Finding(project, self.views, self.edit)
         self.inner_projects: list[Path] = []
         """Folders that the last scan left out because they are projects. `combine` takes them in."""
         self._scan_problems: list[BadFile] = []

@@ -62,9 +62,14 @@ def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
     return rows.view(_BYTES).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(COLUMNS)
 
 
+def join(parts: Sequence[Rows]) -> Rows:
+    """One array of the parts as they come."""
+    return np.concatenate([part.view(_BYTES) for part in parts]).view(COLUMNS)
+
+
 def merge(*parts: Rows) -> Rows:
     """One array in order of onset, from parts in any order."""
-    rows = np.concatenate([part.view(_BYTES) for part in parts]).view(COLUMNS)
+    rows = join(parts)
     return take(rows, np.argsort(rows["onset_s"], kind="stable"))
 
 
