@@ -1,7 +1,7 @@
 """Driving the real window with key and mouse events."""
 
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QKeySequence, QWheelEvent
+from PySide6.QtGui import QContextMenuEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
@@ -71,7 +71,15 @@ class User:
         QTest.mouseMove(widget, (start + stop) / 2)
         QTest.mouseMove(widget, stop)
         if release:
-            QTest.mouseRelease(widget, LEFT, PLAIN, stop)
+            self.release(widget, stop)
+
+    def release(self, widget, point):
+        QTest.mouseRelease(widget, LEFT, PLAIN, point)
+
+    def right_click(self, widget, point):
+        QApplication.sendEvent(
+            widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, widget.mapToGlobal(point))
+        )
 
     def wheel(self, widget, point, notches, held=PLAIN):
         turn, phase = QPoint(0, 120 * notches), Qt.ScrollPhase.NoScrollPhase

@@ -61,7 +61,7 @@ def contrast(image: NDArray[np.uint8]) -> tuple[int, int]:
         return 0, 255
     # The background is judged in the quieter columns, since song can fill most of a recording.
     background = np.percentile(np.percentile(heard, 75, axis=0), 15)
-    loudest = np.percentile(heard.max(axis=0), 97)
+    loudest = np.percentile(heard.max(axis=0), 99)
     low = max(background, loudest - 75 / DB_PER_STEP)
     return round(low), min(round(max(loudest, low + _LEAST_CONTRAST_DB / DB_PER_STEP)), 255)
 

@@ -17,8 +17,6 @@ _SWITCH_INTERVAL_S = 0.0005
 def run(folder: Path | None) -> int:
     """Show the window, on a folder or else the welcome screen, until it is closed. Returns the exit status."""
     application = start()
-    # Left to itself, Python would collect on any thread, and a Qt object that dies off the GUI thread can crash.
-    collector = GarbageCollector()
     window = MainWindow(folder)
     reporter = CrashReporter(window)
     reporter.refused.connect(window.warn)
@@ -27,17 +25,19 @@ def run(folder: Path | None) -> int:
         return application.exec()
     finally:
         reporter.close()
-        collector.timer.stop()
-        gc.enable()
 
 
 def start() -> QApplication:
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
+    if application.property("collector"):
+        return application
     application.setApplicationName("Ortolan")
     application.setDesktopFileName("ortolan")
     application.setWindowIcon(theme.application_icon())
     # A frame gives up the GIL many times, and would wait the default 5 ms for each while another thread is busy.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    # Left to itself, Python would collect on any thread, and a Qt object that dies off the GUI thread can crash.
+    application.setProperty("collector", GarbageCollector())
     gc.freeze()
     return application

@@ -18,9 +18,8 @@ On macOS, read Cmd for Ctrl. F1 shows this page in the window.
 
 
 def markdown() -> str:
-    sections = [_INTRODUCTION, _section("Everywhere", _rows(PROJECT_ACTIONS + WINDOW_ACTIONS))]
-    sections += [_section(tab.title, [*tab.gestures(), *_rows(tab.actions())]) for tab in TABS]
-    return "\n".join(sections)
+    tabs = [_section(tab.title, [*tab.gestures(), *_rows(tab.actions())]) for tab in TABS]
+    return "\n".join([_INTRODUCTION, *tabs, _section("Everywhere", _rows(PROJECT_ACTIONS + WINDOW_ACTIONS))])
 
 
 def _rows(actions: Iterable[Action]) -> list[tuple[str, str]]:

@@ -41,6 +41,7 @@ class Prompt(Panel):
     def __init__(self, page: QWidget) -> None:
         super().__init__()
         self.setParent(page)
+        self.setProperty("role", "floating")
         self._page = page
         self._answer: Callable[[str], Any] | None = None
         self._question, self.line = label(role="muted", wrap=True), _Line(self)

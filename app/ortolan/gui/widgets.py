@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QPushButton,
     QSizePolicy,
@@ -73,6 +74,15 @@ def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
     widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     if with_text:
         widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return widget
+
+
+def menu_button(help: str) -> QToolButton:
+    """Fill its `menu()`."""
+    widget = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+    widget.setToolTip(help)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setMenu(QMenu(widget))
     return widget
 
 

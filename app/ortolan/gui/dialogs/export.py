@@ -43,7 +43,8 @@ class ExportDialog(Dialog):
         self.folder = QLineEdit(context.workspace.project.setting("export_folder") or usual)
         self._browse = button("Choose…", self._choose_folder)
         self._browse.setAutoDefault(False)
-        self.summary, self.notes = label(role="strong", wrap=True), QTextBrowser(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.summary, self.notes = label(role="strong", wrap=True), QTextBrowser()
+        self.notes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.notes.setFixedHeight(8 * self.fontMetrics().height())
         self.notes.document().setDocumentMargin(0)
         form = QFormLayout(horizontalSpacing=16, verticalSpacing=14)
@@ -86,7 +87,8 @@ class ExportDialog(Dialog):
         super().done(result)
 
     def _either(self, first: str, second: str) -> tuple[QRadioButton, QRadioButton]:
-        group, buttons = QButtonGroup(self), (QRadioButton(first, checked=True), QRadioButton(second))
+        group, buttons = QButtonGroup(self), (QRadioButton(first), QRadioButton(second))
+        buttons[0].setChecked(True)
         for each in buttons:
             group.addButton(each)
         return buttons

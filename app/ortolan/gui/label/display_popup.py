@@ -19,6 +19,7 @@ class DisplayPopup(Panel):
     def __init__(self, parent: QWidget, picture: Picture) -> None:
         super().__init__()
         self.setParent(parent, Qt.WindowType.Popup)
+        self.setProperty("role", "floating")
         self._picture = picture
         self._band_hz: tuple[float, float] | None = None
         self.floor, self.brightness = _slider("Hide more of the background noise"), _slider("Bring out quiet sounds")
@@ -81,6 +82,7 @@ class DisplayPopup(Panel):
 
 
 def _slider(help: str) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, minimum=-_CONTRAST_REACH_DB, maximum=_CONTRAST_REACH_DB)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(-_CONTRAST_REACH_DB, _CONTRAST_REACH_DB)
     slider.setToolTip(help)
     return slider

@@ -1,6 +1,6 @@
 """Turning keys and gestures into edits of the syllables on screen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -88,11 +88,10 @@ class Editing(QObject):
             )
 
     def merge(self) -> None:
-        if chosen := self._track.selected:
+        if self._chosen():
+            chosen = self._track.selected
             parts = self._track.sheet[chosen.start : max(chosen.stop, chosen.start + 2)]
             self._reshape(lambda id_: self._edit.merge(id_, parts))
-        else:
-            self._context.say("Select the syllables to merge.")
 
     def _split_at(self, id_: int, span: Span, at_s: float) -> None:
         # The dip was looked for in the background, and the user may have gone on meanwhile.
@@ -101,9 +100,7 @@ class Editing(QObject):
             self._reshape(lambda id_: self._edit.split(id_, one[0], at_s)[0], select=still_there)
 
     def _decide(self, decide: Callable[[Selection, Span | None], Any], advance: bool = True) -> None:
-        chosen: Sequence[Syllable] = self._track.selection
-        if not chosen or (id_ := self._navigator.id) is None:
-            self._context.say("Nothing is selected. Click a syllable, or use the arrow keys.")
+        if not (chosen := self._chosen()) or (id_ := self._navigator.id) is None:
             return
         # The project cannot tell that a gap is empty while it has not heard of the provisional segments.
         seen = self._timeline.span if self._navigator.provisional is None else None
@@ -125,7 +122,17 @@ class Editing(QObject):
         self._context.attempt(apply)
 
     def _one(self, purpose: str) -> Syllable | None:
-        if len(self._track.selected) == 1:
-            return self._track.selection[0]
-        self._context.say(f"Select one syllable to {purpose}.")
-        return None
+        if len(chosen := self._chosen()) > 1:
+            self._context.say(f"Select one syllable to {purpose}.")
+        return chosen[0] if len(chosen) == 1 else None
+
+    def _chosen(self) -> list[Syllable]:
+        """The selection, provided that the user can see it."""
+        if (span := self._track.selected_span) is None:
+            self._context.say("Nothing is selected. Click a syllable, or use the arrow keys.")
+        elif not self._navigator.selection_in_sight:
+            self._timeline.reveal(span)
+            self._context.say("The selection was out of sight, so nothing changed. Here it is.")
+        else:
+            return self._track.selection
+        return []

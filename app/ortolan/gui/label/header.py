@@ -1,14 +1,16 @@
 """Above the lanes: which recording this is, its tools, and anything that should be known about it."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.actions import Actions
 from ortolan.gui.label.recording_list import day_text, length_text
 from ortolan.gui.player import SPEEDS, Player
 from ortolan.gui.views.timeline import GUTTER
-from ortolan.gui.widgets import ElidedLabel, button, column, row, tool_button
+from ortolan.gui.widgets import ElidedLabel, Part, button, column, menu_button, row, tool_button
 from ortolan.io.evtaf import Rec
 from ortolan.project.recordings import Recording
 
@@ -22,22 +24,20 @@ class Header(QWidget):
         self._is_done = self._was_playing = False
         self._remedy = commands["note"].trigger
         self.name, self.facts = ElidedLabel("strong", Qt.TextElideMode.ElideMiddle), ElidedLabel("muted")
-        self.speed = QToolButton(toolTip="Playback speed", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.speed.setMenu(menu := QMenu(self.speed))
+        self.speed = menu_button("Playback speed")
         for speed in SPEEDS:
-            menu.addAction(f"{speed:g} ×", lambda speed=speed: player.set_speed(speed))
+            self.speed.menu().addAction(f"{speed:g} ×", partial(player.set_speed, speed))
         self.display_button = tool_button(commands["display"])
         self.done_button = button("", lambda: commands["reopen" if self._is_done else "done"].trigger())
         self.done_button.setMinimumWidth(self.fontMetrics().horizontalAdvance("Mark done") + 32)
         self.notice, self.remedy_button = ElidedLabel(), button("", lambda: self._remedy(), "link")
         self._banner = QFrame()
         self._banner.setProperty("role", "notice")
-        self._banner.setLayout(row(6, self.notice, self.remedy_button, margin=2))
-        self._banner.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        self._banner.setLayout(line := row(6, self.notice, self.remedy_button, margin=2))
+        line.setStretchFactor(self.notice, 1)
         edits = [tool_button(commands[name]) for name in ("accept", "split", "merge", "reject")]
         looks = tool_button(commands["whole"]), self.display_button, tool_button(commands["note"])
-        tools = tool_button(commands["play"]), self.speed, 12, *edits, 12, *looks, 10, self.done_button
+        tools: list[Part] = [tool_button(commands["play"]), self.speed, 12, *edits, 12, *looks, 10, self.done_button]
         top = row(column(self.name, self.facts, spacing=1), *tools, spacing=1)
         top.setStretch(0, 1)
         layout = column(top, self._banner, spacing=5)

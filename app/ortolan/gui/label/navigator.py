@@ -17,7 +17,7 @@ from ortolan.gui.views.ruler import Event
 from ortolan.io.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
 
-_USUAL_WIDTH_S = 3.0
+_USUAL_WIDTH_S = 2.5
 _MOST_FRAMES_AT_FIRST = 200_000
 _ZOOM_STEP = 1.6
 _LONG_S = 600.0
@@ -43,6 +43,11 @@ class Navigator(QObject):
     @property
     def recording(self) -> Recording | None:
         return None if self.id is None else self._workspace.recording(self.id)
+
+    @property
+    def selection_in_sight(self) -> bool:
+        span, (start_s, stop_s) = self._track.selected_span, self._timeline.span
+        return span is not None and span[0] <= stop_s and start_s <= span[1]
 
     def open(self, id_: int, span: Span | None = None) -> None:
         """Show a recording at a syllable, or else where there is work to do. The zoom carries over."""
@@ -106,10 +111,13 @@ class Navigator(QObject):
             self._track.select(None, cursor_s=span[1])
 
     def step(self, by: int, extend: bool = False) -> None:
-        if self._track.head is not None:
+        """From the selection or the cursor; if those are out of sight, from the edge of the view."""
+        (start_s, stop_s), cursor_s = self._timeline.span, self._track.cursor_s
+        if self._track.head is not None and (extend or self.selection_in_sight):
             self.select(self._track.head + by, extend)
         else:
-            from_s = self._timeline.span[by < 0] if self._track.cursor_s is None else self._track.cursor_s
+            in_sight = cursor_s is not None and start_s <= cursor_s <= stop_s
+            from_s = cursor_s if in_sight and cursor_s else self._timeline.span[by < 0]
             self.select(int(np.searchsorted(self._track.sheet.onsets_s, from_s)) - (by < 0))
 
     def select_all(self) -> None:
@@ -170,9 +178,12 @@ class Navigator(QObject):
                 self._landing = True
                 self.refresh()
             return
-        index = self._track.sheet.nearest(span)
-        if index is not None and (near := self._track.span_of(index))[0] <= span[1] and span[0] <= near[1]:
-            self.select(index)
+        sheet = self._track.sheet
+        near = sheet.touching(span)
+        onsets_s, offsets_s = sheet.onsets_s[near], sheet.offsets_s[near]
+        same = (onsets_s == span[0]) & (offsets_s == span[1])
+        if (found := same if same.any() else (onsets_s < span[1]) & (offsets_s > span[0])).any():
+            self.select(near.start + int(found.argmax()))
         else:
             self._track.select(None, cursor_s=span[0])
             self._timeline.reveal(span)

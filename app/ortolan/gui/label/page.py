@@ -26,6 +26,7 @@ from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.widgets import Panel, column, counted
 
 _RELIST_MS = 500
+"""Listing costs in proportion to the list, so a long one waits longer, up to this."""
 _IDLE_MS = 250
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
 _RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
@@ -35,7 +36,7 @@ class LabelPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
         self._workspace = workspace = context.workspace
-        self.recordings = RecordingsPanel(workspace.recording, workspace.views.known_summary)
+        self.recordings = RecordingsPanel(workspace.recordings, workspace.recording, workspace.views.known_summary)
         self.header, self.lanes = Header(self.commands, context.player), Lanes(context.tiles, context.player)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
@@ -48,8 +49,8 @@ class LabelPage(Page):
         TypeCommands(context, self.repertoire, self.prompt)
         bar = self.segmentation
         FocusReturn(self, self.recordings.search, bar.threshold, bar.gap, bar.duration)
-        self._relist = QTimer(self, singleShot=True, interval=_RELIST_MS, timeout=self._list_recordings)
-        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS, timeout=self._work_ahead)
+        self._relist = QTimer(self, singleShot=True)
+        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
         self._connect()
         self._bind()
         self._take_colours()
@@ -60,7 +61,7 @@ class LabelPage(Page):
             if id_ is None:
                 self._list_recordings()
             elif not self._relist.isActive():
-                self._relist.start()
+                self._relist.start(min(len(self.recordings.listed), _RELIST_MS))
         if topics & (Topic.COUNTS | Topic.RECORDINGS):
             self.recordings.list.refresh()
         if topics & Topic.SETTINGS:
@@ -106,6 +107,8 @@ class LabelPage(Page):
         self.lanes.picture.set_display(self.context.preferences.display(self._workspace.folder))
 
     def _connect(self) -> None:
+        self._relist.timeout.connect(self._list_recordings)
+        self._idle.timeout.connect(self._work_ahead)
         self.context.types.changed.connect(self._take_colours)
         self.navigator.opened.connect(self._opened)
         self.navigator.refreshed.connect(self._describe)
@@ -115,6 +118,7 @@ class LabelPage(Page):
         self.lanes.gestures.activated.connect(self._play)
         self.repertoire.key_clicked.connect(self._editing.label)
         self.selection.guess_clicked.connect(self._editing.label)
+        self.selection.rejection_clicked.connect(self._editing.reject)
         self.display.changed.connect(self.lanes.picture.set_display)
         self.display.channel_chosen.connect(self._set_channel)
         self.header.vouched.connect(self._vouch)
@@ -138,9 +142,8 @@ class LabelPage(Page):
             self.commands[name].setAutoRepeat(False)
 
     def _list_recordings(self) -> None:
-        recordings = self._workspace.recordings()
-        self.recordings.set_recordings(recordings)
-        if self.navigator.id is None and recordings:
+        self.recordings.renew()
+        if self.navigator.id is None and (recordings := self._workspace.recordings()):
             last = self.context.preferences.last_recording(self._workspace.folder)
             self.navigator.open(max(recordings, key=lambda one: (one.path == last, one.usable)).id)
 

@@ -46,6 +46,8 @@ class RecordingList(RowList):
         self._recording, self._summary = recording, summary
         self.rows: Sequence[Heading | int] = ()
         self.current: int | None = None
+        self.shared_start = ""
+        """What all names start with. It gives way first when they do not fit."""
         self._places: dict[Heading | int, int] = {}
         self._shown: dict[int, object] = {}
 
@@ -107,7 +109,8 @@ class RecordingList(RowList):
         font.setStrikeOut(status is Status.EXCLUDED)
         painter.setFont(font)
         painter.setPen(colours.muted if status in (Status.EXCLUDED, Status.SONGLESS) else colours.text)
-        # A bird's files start alike, so it is the end of a name that tells them apart.
+        if self.shared_start and painter.fontMetrics().horizontalAdvance(name) > rect.width() - 64:
+            name = "…" + name.removeprefix(self.shared_start)
         name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, right - 26)
         painter.drawText(rect.adjusted(26, 0, 0, 0), _LEFT, name)
 

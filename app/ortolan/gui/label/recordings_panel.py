@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
+from os.path import commonprefix
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton
+from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton
 
 from ortolan.gui import theme
 from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
-from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, counted, row
+from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, counted, menu_button, row
 from ortolan.project.recordings import Recording
 from ortolan.project.views import Status, Summary
 
@@ -43,9 +44,14 @@ class RecordingsPanel(Panel):
     chosen = Signal(int)
     menu_wanted = Signal(QPoint)
 
-    def __init__(self, recording: Callable[[int], Recording], summary: Callable[[int], Summary | None]) -> None:
+    def __init__(
+        self,
+        recordings: Callable[[], Sequence[Recording]],
+        recording: Callable[[int], Recording],
+        summary: Callable[[int], Summary | None],
+    ) -> None:
         super().__init__()
-        self._summary = summary
+        self._fetch, self._summary = recordings, summary
         self._recordings: Sequence[Recording] = ()
         self._order = _BY_DAY[0]
         self.listed: list[int] = []
@@ -74,14 +80,17 @@ class RecordingsPanel(Panel):
         """Whether new proposals can change which recordings are listed, or their order."""
         return self.status.currentIndex() > 0 or self._order in ("By status", "Most to check first")
 
-    def set_recordings(self, recordings: Sequence[Recording]) -> None:
-        self._recordings = recordings
+    def renew(self, keep_current: bool = True) -> None:
+        """The current recording can stay though it has ceased to match, so that the user keeps their place."""
+        self._recordings = recordings = self._fetch()
+        shared = commonprefix([each.name for each in recordings])  # noqa: RUF071 - names, not paths
+        self.list.shared_start = shared[: max(map(shared.rfind, "-_ ")) + 1]
         days = sorted(day.isoformat() for day in {each.info.time.date() for each in recordings})
         individuals = sorted({each.individual for each in recordings} - {""})
         _offer(self.day, {"": "Any day"} | {day: day_text(day) for day in days})
         _offer(self.individual, {"": "Any individual"} | {name: name for name in individuals})
         self.individual.setVisible(len(individuals) > 1)
-        self.relist()
+        self._relist(keep_current)
 
     def neighbour(self, step: int) -> int | None:
         """The listed recording after or before the current one, even if that is not listed itself."""
@@ -90,8 +99,7 @@ class RecordingsPanel(Panel):
             return self.listed[place] if 0 <= place < len(self.listed) else None
         return self.listed[0 if step > 0 else -1] if self.listed else None
 
-    def relist(self, keep_current: bool = True) -> None:
-        """The current recording stays though it has ceased to match, so that the user keeps their place."""
+    def _relist(self, keep_current: bool) -> None:
         kept = self.list.current if keep_current and self.list.current in self.listed else None
         listed = self._filtered(kept)
         if order := _ORDERS[self._order]:
@@ -126,16 +134,14 @@ class RecordingsPanel(Panel):
         return [each for each in self._recordings if each.id == kept or matches(each)]
 
     def _sort_button(self) -> QToolButton:
-        sort = QToolButton(toolTip="Sort", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        sort = menu_button("Sort")
         sort.setIcon(theme.icon("filter"))
-        sort.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        menu, group = QMenu(sort), QActionGroup(sort)
+        menu, group = sort.menu(), QActionGroup(sort)
         for order in _ORDERS:
             action = group.addAction(menu.addAction(order))
             action.setCheckable(True)
             action.setChecked(order == self._order)
         group.triggered.connect(self._sort_by)
-        sort.setMenu(menu)
         return sort
 
     def _sort_by(self, action: Any) -> None:
@@ -143,7 +149,7 @@ class RecordingsPanel(Panel):
         self._refilter()
 
     def _refilter(self) -> None:
-        self.relist(keep_current=False)
+        self.renew(keep_current=False)
         self.list.verticalScrollBar().setValue(0)
 
     def _open_first(self) -> None:

@@ -16,6 +16,7 @@ from ortolan.gui.views.types import Types
 from ortolan.gui.widgets import ElidedLabel, Panel, column, counted, row, set_role
 
 _ROW_HEIGHT = 36
+_WORTH_SHOWING = 0.05
 _HINTS = {
     State.UNLABELLED: "Press a letter or digit to label it, or Delete if it is not a syllable.",
     State.CONFIRMED: "Press another key to change its label.",
@@ -38,15 +39,22 @@ class GuessList(RowList):
             self.set_count(len(guesses))
 
     def describe_row(self, row: int) -> str:
-        return f"Click to label the selection {self.guesses[row][0]}"
+        name = self.guesses[row][0]
+        return f"Click to label the selection {name}" if name else "Click, or press Delete, if it is not a syllable"
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         colours, (name, chance) = theme.current(), self.guesses[row]
         known = self._types.by_name.get(name)
         if row == self.hovered:
             painter.fillRect(rect, colours.raised)
-        self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), name)
-        self._types.paint_example(painter, QRectF(36, rect.top() + 2, 58, rect.height() - 4), name)
+        if name:
+            self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), name)
+            self._types.paint_example(painter, QRectF(36, rect.top() + 2, 58, rect.height() - 4), name)
+        else:
+            theme.icon("reject").paint(painter, 8, rect.center().y() - 8, 18, 18)
+            painter.setFont(theme.font(0.92))
+            painter.setPen(colours.muted)
+            painter.drawText(rect.adjusted(36, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "Not a\nsyllable")
         bar = QRectF(102, rect.bottom() - 9, rect.width() - 108, 4)
         painter.fillRect(bar, colours.hover)
         painter.fillRect(QRectF(bar.left(), bar.top(), bar.width() * chance, 4), colours.accent)
@@ -62,6 +70,7 @@ class GuessList(RowList):
 
 class SelectionPanel(Panel):
     guess_clicked = Signal(str)
+    rejection_clicked = Signal()
 
     def __init__(self, track: Track, types: Types) -> None:
         super().__init__()
@@ -80,7 +89,7 @@ class SelectionPanel(Panel):
         set_role(self.title, "doubt" if one and one.is_doubtful else "strong")
         if one:
             self.title.setText(f"Confirmed: {one.label}" if one.state is State.CONFIRMED else describe(one))
-            self.list.set_guesses(one.guesses, _HINTS[one.state])
+            self.list.set_guesses(_with_remainder(one.guesses), _HINTS[one.state])
         elif track.selected:
             self.title.setText(counted(len(track.selected), "syllable"))
             self.list.set_guesses((), "A key labels them all, Enter accepts them, and Ctrl+J merges them.")
@@ -89,7 +98,18 @@ class SelectionPanel(Panel):
             self.list.set_guesses((), "Click a syllable, or press Right.")
 
     def _press(self, row: int) -> None:
-        self.guess_clicked.emit(self.list.guesses[row][0])
+        if name := self.list.guesses[row][0]:
+            self.guess_clicked.emit(name)
+        else:
+            self.rejection_clicked.emit()
+
+
+def _with_remainder(guesses: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:
+    """What the guesses lack of 1 is "not a syllable", a blank name, unless further types could share it."""
+    rest = 1 - sum(chance for _, chance in guesses)
+    if not guesses or rest < _WORTH_SHOWING or (len(guesses) == GUESSES and guesses[-1][1] > rest / 10):
+        return list(guesses)
+    return [guesses[0], *sorted([*guesses[1:], ("", rest)], key=lambda guess: -guess[1])][:GUESSES]
 
 
 def _length(duration_s: float) -> str:

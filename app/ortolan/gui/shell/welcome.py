@@ -20,6 +20,7 @@ _RECENT_SHOWN = 5
 
 class Welcome(QWidget):
     browse = Signal()
+    demo = Signal()
     chosen = Signal(Path)
 
     def __init__(self) -> None:
@@ -38,6 +39,8 @@ class Welcome(QWidget):
         self._recent = column(spacing=2)
         self.open_button = button("Open a folder of recordings…", self.browse.emit, "primary")
         self.open_button.setMinimumHeight(36)
+        self.demo_button = button("Try it on a demo bird", self.demo.emit, "link")
+        drop = label("or drop one on this window", "muted")
         content = QWidget()
         content.setFixedWidth(_WIDTH)
         content.setLayout(
@@ -46,7 +49,7 @@ class Welcome(QWidget):
                 18,
                 row(*steps, spacing=10),
                 18,
-                row(self.open_button, label("or drop one on this window", "muted"), STRETCH, spacing=12),
+                row(self.open_button, drop, STRETCH, self.demo_button, spacing=12),
                 4,
                 self._status,
                 self._heading,

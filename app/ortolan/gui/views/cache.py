@@ -1,7 +1,7 @@
 """A bounded cache that fills itself off the GUI thread."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -26,15 +26,15 @@ class AsyncCache(QObject):
         self._threads = threads
         self._budget_bytes = budget_bytes
         self.used_bytes = 0
-        self._values: OrderedDict[Hashable, Any] = OrderedDict()
-        self._waiting: OrderedDict[Hashable, tuple[Callable[[], Any], object]] = OrderedDict()
-        self._making: set[Hashable] = set()
+        self._values: OrderedDict[object, Any] = OrderedDict()
+        self._waiting: OrderedDict[object, tuple[Callable[[], Any], object]] = OrderedDict()
+        self._making: set[object] = set()
 
     @property
     def idle(self) -> bool:
         return not self._making
 
-    def get(self, key: Hashable, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
+    def get(self, key: object, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
         """The value, or the `OrtolanError` that `make` raised, or None for now."""
         if key in self._values:
             self._values.move_to_end(key)
@@ -47,7 +47,7 @@ class AsyncCache(QObject):
             self._start_next()
         return None
 
-    def peek(self, key: Hashable) -> Any:
+    def peek(self, key: object) -> Any:
         return self._values.get(key)
 
     def withdraw(self, asker: object) -> None:
@@ -70,7 +70,7 @@ class AsyncCache(QObject):
             self._making.add(key)
             self._background.run(partial(_value_or_error, make), partial(self._store, key))
 
-    def _store(self, key: Hashable, value: Any) -> None:
+    def _store(self, key: object, value: Any) -> None:
         self._making.discard(key)
         is_bug = isinstance(value, Exception) and not isinstance(value, OrtolanError)
         self._values[key] = OrtolanError("This could not be drawn.") if is_bug else value

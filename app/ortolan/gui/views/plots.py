@@ -143,6 +143,8 @@ class SpectrogramView(Plot):
         self._paint_unit(painter)
         area = QRectF(GUTTER, 0, self.width() - GUTTER, self.height())
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
+        painter.setPen(colours.line)
+        painter.drawRect(area.adjusted(0, 0, -1, -1))
         if self._picture.problem:
             painter.setFont(theme.font(1.1))
             painter.setPen(colours.text)
@@ -207,8 +209,8 @@ class EnvelopeView(Plot):
             colours, level_db = theme.current(), mosaic.joined()
             shade = np.where(level_db > (np.inf if threshold_db is None else threshold_db), 2, 1).astype(np.uint8)
             filled = np.linspace(low, high, _ENVELOPE_ROWS, dtype=np.float32)[:, None] < level_db
-            shades = (colours.panel, _mix(colours.faint, colours.panel), _mix(colours.accent, colours.panel))
-            table = np.array([shade.getRgb()[:3] for shade in shades], np.uint8)
+            shades = (colours.panel, _softer(colours.faint), _softer(colours.accent))
+            table = np.array([(each.red(), each.green(), each.blue()) for each in shades], np.uint8)
             self._image.setImage(filled * shade, autoLevels=False, levels=(0, 2), lut=table)
             self._image.setRect(mosaic.span[0], low, mosaic.span[1] - mosaic.span[0], high - low)
 
@@ -247,5 +249,6 @@ class EnvelopeView(Plot):
         return self._threshold_db is not None and abs(event.position().y() - self.y(self._threshold_db)) <= _GRAB_PIXELS
 
 
-def _mix(colour: QColor, ground: QColor) -> QColor:
-    return QColor(*((3 * a + b) // 4 for a, b in zip(colour.toTuple()[:3], ground.toTuple()[:3], strict=True)))
+def _softer(colour: QColor) -> QColor:
+    ground = theme.current().panel
+    return QColor(*((3 * part(colour) + part(ground)) // 4 for part in (QColor.red, QColor.green, QColor.blue)))

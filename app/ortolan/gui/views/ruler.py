@@ -64,9 +64,9 @@ class Ruler(QWidget):
                     painter.drawText(x + 4, bottom - 5, text)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(colours.text, 1.2))
-            for x, hollow in events:
+            for at, hollow in events:
                 painter.setBrush(colours.panel if hollow else colours.text)
-                painter.drawPolygon([QPointF(x - 5, bottom - 10), QPointF(x + 5, bottom - 10), QPointF(x, bottom - 1)])
+                painter.drawPolygon([QPointF(at + dx, bottom - dy) for dx, dy in ((-5, 10), (5, 10), (0, 1))])
 
     def _x(self, time_s: float) -> float:
         return self._timeline.x(time_s, self.width())

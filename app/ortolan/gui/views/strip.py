@@ -61,8 +61,9 @@ class LabelStrip(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.panel)
             painter.setClipRect(GUTTER, 0, lane, self.height())
-            for span in spans.intersect(self._timeline.span, track.checked)[:lane]:
-                box = self._box(span)
+            checked = np.reshape(spans.intersect(self._timeline.span, track.checked), (-1, 2))
+            for start_s, stop_s in checked[spread(checked[:, 0], self._timeline.span, lane)].tolist():
+                box = self._box((start_s, stop_s))
                 painter.fillRect(QRectF(box.left(), 0, box.width(), HEIGHT - 3), theme.faded(colours.good, 0.1))
                 painter.fillRect(QRectF(box.left(), HEIGHT - 4, box.width(), 2), colours.good)
             visible = track.sheet.touching(self._timeline.span)
@@ -96,7 +97,8 @@ class LabelStrip(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(1.05, bold=True))
         metrics, written_to = painter.fontMetrics(), 0.0
-        for onset_s, offset_s, code, state in sheet.rows[visible][["onset_s", "offset_s", "label", "state"]].tolist():
+        rows = sheet.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
+        for (onset_s, offset_s, code, state, *sureness), doubtful in zip(rows, sheet.doubtful[visible], strict=True):
             name, box = sheet.vocabulary.names[code], self._box((onset_s, offset_s))
             colour, ink = self._track.colour(name), colours.text
             if state == CONFIRMED:
@@ -105,8 +107,8 @@ class LabelStrip(QWidget):
                 painter.drawRoundedRect(box, 3, 3)
                 ink = theme.INK_ON_TYPE
             elif state == PROPOSED:
-                painter.setPen(QPen(colour, 1.5))
-                painter.setBrush(theme.faded(colour, 0.14))
+                painter.setPen(QPen(doubt_colour(*sureness), 2) if doubtful else QPen(colour, 1.3))
+                painter.setBrush(theme.faded(doubt_colour(*sureness), 0.3) if doubtful else theme.faded(colour, 0.14))
                 painter.drawRoundedRect(box.adjusted(0.75, 0.75, -0.75, -0.75), 3, 3)
             elif state == REJECTED:
                 painter.setPen(QPen(colours.muted, 1))

@@ -1,0 +1,248 @@
+"""Time the real window on 5,000 recordings with 400,000 syllables, and on one 10-hour recording.
+
+    python -m tests.benchmarks.window [--recordings N] [--hours H] [--keep FOLDER]
+
+It uses the screen if there is one; QT_QPA_PLATFORM=offscreen needs none, and QT_SCALE_FACTOR=2 tries 200 %.
+Each line gives the median and 95th percentile on the clock, and the GUI thread's own CPU time.
+"""
+
+import argparse
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+_SONGS = 20
+_FILES_A_DAY = 700
+
+
+def build_week(folder, count):
+    """Three labelled songs, links to twenty others of 80 syllables, and proposals for all of them."""
+    from ortolan.api.workspace import open_project
+    from ortolan.dsp.synthesis import TYPES
+    from tests.support.songs import write_song
+
+    bout = [list(TYPES)[place % len(TYPES)] for place in range(80)]
+    for seed in range(3):
+        write_song(folder / "labelled" / f"bird_20260501_{seed:06}.wav", seed, labelled=True)
+    songs = [folder.with_name(f"song{seed}.wav") for seed in range(_SONGS)]
+    for seed, path in enumerate(songs):
+        write_song(path, 100 + seed, labels=tuple(bout), pitch=1 + seed / 200)
+    for number in range(count - 3):
+        day, minute = divmod(number, _FILES_A_DAY)
+        path = folder / f"day{day}" / f"bird_202605{day + 2:02}_{6 + minute // 60:02}{minute % 60:02}00.wav"
+        path.parent.mkdir(exist_ok=True)
+        os.link(songs[number % _SONGS], path)
+    with open_project(folder) as workspace:
+        workspace.learning.learn()
+
+
+def build_night(folder, hours):
+    import soundfile
+
+    from ortolan.api.workspace import open_project
+    from tests.support.songs import song, write_song
+
+    for seed in range(3):
+        write_song(folder / f"bird_20260502_{seed:06}.wav", seed, labelled=True)
+    with soundfile.SoundFile(folder / "bird_20260501_000000.wav", "w", 32_000, 1, format="RF64") as file:
+        while file.frames < hours * 3600 * 32_000:
+            file.write(song(100 + file.frames % _SONGS)[0].samples)
+    with open_project(folder) as workspace:
+        workspace.learning.learn()
+
+
+def first_spectrogram(folder):
+    """Run in a new process: the application, until the spectrogram is complete. Prints the time then."""
+    from PySide6.QtCore import QTimer
+    from PySide6.QtWidgets import QApplication
+
+    from ortolan.gui import application
+
+    def look():
+        window = next(each for each in QApplication.topLevelWidgets() if hasattr(each, "view"))
+        if window.view and window.view.page.lanes.spectrogram.complete:
+            window.repaint()
+            print(time.time(), time.process_time())
+            timer.stop()
+            window.close()
+
+    timer = QTimer(application.start(), interval=2, timeout=look)
+    timer.start()
+    application.run(folder)
+
+
+def time_start(folder):
+    runs = []
+    for _ in range(3):
+        began = time.time()
+        command = [sys.executable, "-m", "tests.benchmarks.window", "--first-spectrogram", folder]
+        shown, cpu_s = map(float, subprocess.run(command, capture_output=True, text=True, check=True).stdout.split())
+        runs.append((shown - began, cpu_s))
+    clock_s, cpu_s = sorted(runs)[1]
+    print(f"  {'start to first spectrogram':<44}{clock_s:7.2f} s, median of 3; CPU {cpu_s:.2f} s    target 1.5 s")
+
+
+class Bench:
+    def __init__(self, folder):
+        from ortolan.gui.shell.window import MainWindow
+
+        self.window = MainWindow(folder)
+        self.window.showNormal()
+        self.window.resize(1366, 700)
+        self.window.activateWindow()
+        self.until(lambda: self.window.view and self.window.view.page.lanes.spectrogram.complete)
+        self.page, self.workspace = self.window.view.page, self.window.view.context.workspace
+        self.lanes = self.page.lanes
+        self.until(lambda: not self.workspace.activities.current and not self.workspace.views.outdated())
+        self.workspace.learning.automatic = False
+        self.rest(0.5)
+
+    def until(self, condition):
+        from PySide6.QtWidgets import QApplication
+
+        QApplication.processEvents()
+        while not condition():
+            time.sleep(0.0005)
+            QApplication.processEvents()
+        QApplication.processEvents()
+
+    def rest(self, seconds):
+        end = time.perf_counter() + seconds
+        self.until(lambda: time.perf_counter() > end)
+
+    def press(self, key):
+        from PySide6.QtGui import QKeySequence
+        from PySide6.QtTest import QTest
+
+        combination = QKeySequence(key)[0]
+        QTest.keyClick(self.page, combination.key(), combination.keyboardModifiers())
+
+    def drawn(self):
+        return self.lanes.spectrogram.complete and len(self.lanes.track.sheet)
+
+    def time(self, title, target_ms, act, times, done=lambda: True, pause_s=0.03):
+        """From the input until `done`, and painted."""
+        import numpy as np
+
+        rows = []
+        for number in range(times):
+            clock, cpu = time.perf_counter(), time.thread_time()
+            act(number)
+            self.until(done)
+            rows.append((time.perf_counter() - clock, time.thread_time() - cpu))
+            self.rest(pause_s)
+        (median, cpu_median), (worst, cpu_worst) = 1000 * np.percentile(rows, (50, 95), axis=0)
+        figures = f"{median:7.1f} {worst:7.1f} ms; CPU {cpu_median:5.1f} {cpu_worst:5.1f} ms"
+        print(f"  {title:<44}{figures}" + f"    target {target_ms} ms" * bool(target_ms), flush=True)
+
+    def time_editing(self, when=""):
+        timeline = self.lanes.timeline
+        self.press("Home")
+        self.time(f"label key to paint{when}", 16, lambda n: self.press("abc"[n % 3]), 70, pause_s=0.1)
+        self.press("Home")
+        self.time(f"pan frame{when}", 16, lambda n: timeline.pan(0.04 if n % 100 < 50 else -0.04), 100, pause_s=0.01)
+        middle_s = sum(timeline.span) / 2
+        self.time(f"zoom frame{when}", 16, lambda n: timeline.zoom(1.25 if n % 20 < 10 else 0.8, middle_s), 80)
+
+    @contextmanager
+    def learning(self):
+        """Keep a model training and labelling."""
+        from PySide6.QtCore import QTimer
+
+        again = QTimer(interval=50, timeout=lambda: self.workspace.activities.current or self.press("Ctrl+L"))
+        again.start()
+        self.rest(1)
+        yield
+        again.stop()
+        self.workspace.activities.cancel()
+        self.until(lambda: not self.workspace.activities.current)
+
+
+def time_week(folder, visits):
+    import psutil
+
+    from ortolan.project.writer import Writer
+
+    def slowly(*given, attempt=Writer._attempt):
+        time.sleep(0.1)
+        return attempt(*given)
+
+    bench = Bench(folder)
+    counts = bench.workspace.views.known_counts()
+    print(f"{len(bench.workspace.recordings()):,} recordings, {sum(each.total() for each in counts):,} syllables")
+    bench.time("next recording", 50, lambda _: bench.press("PgDown"), 60, bench.drawn)
+    bench.time("next doubt", 50, lambda _: bench.press("Tab"), 40, bench.drawn)
+    bench.time("arrow key to paint", 16, lambda n: bench.press("Right" if n % 40 < 20 else "Left"), 80)
+    bench.time_editing()
+    bench.time("undo", 16, lambda _: bench.press("Ctrl+Z"), 40)
+    with patch.object(Writer, "_attempt", slowly):
+        bench.press("Home")
+        bench.time("label key, disk writes of 100 ms", 16, lambda n: bench.press("abc"[n % 3]), 70, pause_s=0.1)
+    bench.time("mark done, and next", 50, lambda _: bench.press("Ctrl+Return"), 5, bench.drawn)
+    search = bench.page.recordings.search
+    bench.time("filter the list", 0, lambda n: search.setText("" if n % 2 else f"0{n}"), 10)
+    with bench.learning():
+        bench.time("next recording, learning", 50, lambda _: bench.press("PgDown"), 60, bench.drawn)
+        bench.time_editing(", learning")
+    memory_mb = []
+    for visit in range(visits):
+        bench.press("PgDown")
+        bench.until(bench.drawn)
+        if (visit + 1) % max(visits // 4, 1) == 0:
+            memory_mb.append(f"{psutil.Process().memory_info().rss / 1e6:.0f}")
+    print(f"  memory through {visits:,} more recordings: {', '.join(memory_mb)} MB    target under 600, and flat")
+    bench.window.close()
+    time_start(folder)
+
+
+def time_night(folder):
+    bench = Bench(folder)
+    timeline = bench.lanes.timeline
+    bench.until(bench.drawn)
+    print(f"One recording of {timeline.duration_s / 3600:.1f} hours, {len(bench.lanes.track.sheet):,} syllables")
+    bench.time("jump anywhere", 50, lambda n: timeline.centre(timeline.duration_s * (n + 0.5) / 30), 30, bench.drawn)
+    bench.time_editing()
+    bench.time("zoom right out, until sharp", 0, lambda _: bench.press("Ctrl+0"), 1, bench.drawn)
+    middle_s = timeline.duration_s / 2
+    bench.time("zoom frame, hours on screen", 16, lambda n: timeline.zoom(1.25 if n % 20 < 10 else 0.8, middle_s), 80)
+    bench.press("Ctrl+0")
+    bench.time("away and back", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, bench.drawn)
+    bench.window.close()
+    time_start(folder)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--recordings", type=int, default=5000)
+    parser.add_argument("--hours", type=float, default=10)
+    parser.add_argument("--keep", type=Path, help="build the projects here, or use those that are")
+    parser.add_argument("--first-spectrogram", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.first_spectrogram:
+        first_spectrogram(arguments.first_spectrogram)
+        return
+    from ortolan.gui import application
+
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["ORTOLAN_HOME"] = scratch
+        week, night = ((arguments.keep or Path(scratch)) / name for name in ("week", "night"))
+        if arguments.recordings and not week.exists():
+            build_week(week, arguments.recordings)
+        if arguments.hours and not night.exists():
+            build_night(night, arguments.hours)
+        gc.collect()
+        application.start()
+        if arguments.recordings:
+            time_week(week, min(1000, arguments.recordings // 2))
+        if arguments.hours:
+            time_night(night)
+
+
+if __name__ == "__main__":
+    main()

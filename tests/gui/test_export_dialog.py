@@ -1,0 +1,49 @@
+import pytest
+from PySide6.QtCore import QPoint
+
+from ortolan.gui.dialogs.export import ExportDialog
+from tests.support.songs import write_bird
+
+RADIO = QPoint(8, 8)
+
+
+def open_dialog(user):
+    user.press("Ctrl+E")
+    return user.shown(ExportDialog)
+
+
+@pytest.mark.parametrize(("answer", "replaced"), [("Replace", True), ("Keep them, export the rest", False)])
+def test_the_labs_files_are_replaced_only_when_the_user_says_so(open_window, tmp_path, answer, replaced):
+    write_bird(tmp_path, labelled=1, unlabelled=1)
+    theirs = tmp_path / "song0.wav.csv"
+    before = theirs.read_bytes()
+    user = open_window(tmp_path)
+    user.type("z")
+    dialog = open_dialog(user)
+    user.click(dialog.beside, RADIO)
+    user.until(dialog.export_button.isEnabled)
+    user.click(dialog.export_button)
+    assert "song0.wav.csv" in user.answer("Cancel")
+    assert theirs.read_bytes() == before
+    user.click(dialog.export_button)
+    user.answer(answer)
+    user.until(lambda: user.status.startswith("Exported"))
+    assert (tmp_path / "song1.wav.csv").exists()
+    assert (theirs.read_bytes() != before) is replaced
+    assert [backup.read_bytes() for backup in tmp_path.glob("*.bak")] == [before] * replaced
+    assert user.workspace.problems() == []
+
+
+def test_it_says_what_a_format_cannot_hold_and_when_nothing_is_checked(open_window, tmp_path):
+    write_bird(tmp_path, labelled=0, unlabelled=1)
+    user = open_window(tmp_path)
+    user.press("F2")
+    user.type("whistle")
+    user.press("Return")
+    dialog = open_dialog(user)
+    dialog.format.setCurrentIndex(dialog.format.findData("notmat"))
+    user.until(lambda: "'whistle' as 'w'" in dialog.notes.toPlainText())
+    user.click(dialog.checked, RADIO)
+    user.until(lambda: "Nothing is checked" in dialog.summary.text())
+    assert not dialog.export_button.isEnabled()
+    dialog.reject()
