@@ -12,7 +12,7 @@ icon = None if sys.platform == "linux" else str(here.parent / "build" / "ortolan
 analysis = Analysis(
     [str(here / "launch.py")],
     pathex=[str(here.parent / "app")],
-    datas=[(str(here.parent / "resources"), "ortolan/resources")],
+    datas=[(str(here.parent / name), f"ortolan/{name}") for name in ("resources", "docs")],
     # Methods, commands and tabs are imported by name on first use.
     hiddenimports=collect_submodules("ortolan"),
     excludes=["dask", "distributed", "matplotlib", "pandas", "pytest", "tkinter", "PySide6.QtQml", "PySide6.QtQuick"],

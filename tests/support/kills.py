@@ -58,7 +58,7 @@ def kill_once(folder, rng, longest_s):
         assert not workspace.problems()
         for file in (folder.parent / "out").glob("[!.]*"):
             if file.suffix in (".csv", ".mat"):
-                assert workspace.imports.read(file).own_export, file
+                assert workspace.imports.read_many([file])[0].own_export, file
         for record in workspace.learning.history[:1]:
             assert workspace.learning.model(record.id).labeller.types
     if (folder / "saved.ortolan-model").exists():

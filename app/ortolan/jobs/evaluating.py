@@ -22,7 +22,7 @@ def held_out_report(
 ) -> Report:
     """Each fold's models are made just as the project's are, adaptation included."""
     folds = _in_order(runner, _test_fold, (method, options, base), plan_folds(lessons), "Testing", progress)
-    return Report.of(lessons, [song for fold in folds for song in fold])
+    return Report.of(base.method if base else method, lessons, [song for fold in folds for song in fold])
 
 
 def learning_curves(

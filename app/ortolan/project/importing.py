@@ -101,20 +101,21 @@ class Importer:
         self._read.update({path: (stat, len(ids)) for path, stat in wanted.items()})
         self._project.tell(Change(Topic.NOTICES))
 
-    def read(self, path: Path, choices: Choices = NO_CHOICES, recording: int | None = None) -> Reading:
-        """Read any annotation file, changing nothing. `recording` pairs it by hand."""
+    def read_many(
+        self, paths: Sequence[Path], choices: Choices = NO_CHOICES, recording: int | None = None
+    ) -> list[Reading]:
+        """Read any annotation files, changing nothing. `recording` pairs them by hand."""
+        catalogue, readings = self._catalogue(), []
         paired = None if recording is None else self._project.recording(recording).path
-        if reading := read_annotation_file(path, self._catalogue(), choices, paired, picked=True):
-            return reading
-        raise BadFile(path, "is not in an annotation format that Ortolan reads.")
-
-    def answer(self, readings: Sequence[Reading], choices: Choices) -> list[Reading]:
-        """The same files, read with the user's answers."""
-        catalogue = self._catalogue()
-        return [read_annotation_file(reading.path, catalogue, choices) or reading for reading in readings]
+        for path in paths:
+            if (reading := read_annotation_file(Path(path), catalogue, choices, paired, picked=True)) is None:
+                raise BadFile(path, "is not in an annotation format that Ortolan reads.")
+            readings.append(reading)
+        return readings
 
     def preview(self, readings: Sequence[Reading], replace: bool = False) -> Merged:
         """What `accept` would do."""
+        _paired_once(readings)
         ids, effects = self._ids(), []
         for reading in readings:
             with self._project.changing():
@@ -123,15 +124,12 @@ class Importer:
 
     def accept(self, readings: Sequence[Reading], replace: bool = False) -> None:
         """Import as one undoable edit, and decline their rivals. Decisions made here win, unless told to `replace`."""
-        paired = Counter(key for reading in readings for key in reading.annotations)
-        for reading in readings:
-            if shared := [key for key in reading.annotations if paired[key] > 1]:
-                raise BadFile(reading.path, f"and another of the chosen files both label {shared[0]}. Choose one.")
+        paired = _paired_once(readings)
         self._decide_zero(readings)
         with self._project.changing():
             self._merge(readings, self._ids(), replace, undoable=True, stats={})
         beaten = [offer.reading for offer in self.offers.values() if offer.rivals]
-        self.decline([*readings, *(rival for rival in beaten if rival.annotations.keys() <= paired.keys())])
+        self.decline([*readings, *(rival for rival in beaten if rival.annotations.keys() <= paired)])
 
     def decline(self, readings: Sequence[Reading]) -> None:
         """Stop offering these files until they change again."""
@@ -145,6 +143,7 @@ class Importer:
         rows = [(path, 0, 0, digest) for file, digest in digests.items() if (path := self._relative(file))]
         self._project.store.write([("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", rows)])
         self.offers = {path: offer for path, offer in self.offers.items() if path not in digests}
+        self._project.tell(Change(Topic.NOTICES))
 
     def recordings_of(self, files: Collection[Path]) -> set[str]:
         """The paths of the recordings that these files belong to, going by their names."""
@@ -283,6 +282,15 @@ class Importer:
 
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._project.folder, {one.path: one.info for one in self._project.recordings()})
+
+
+def _paired_once(readings: Sequence[Reading]) -> set[str]:
+    paired: set[str] = set()
+    for reading in readings:
+        if shared := paired.intersection(reading.annotations):
+            raise BadFile(reading.path, f"and another of the chosen files both label {min(shared)}. Choose one.")
+        paired.update(reading.annotations)
+    return paired
 
 
 def _unpaired(reading: Reading) -> list[str]:

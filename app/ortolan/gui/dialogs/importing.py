@@ -1,0 +1,241 @@
+"""A preview of an import, which asks only about what is ambiguous."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QHeaderView,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.syllables import State
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.widgets import Panel, choice, column, counted, label, set_role, tooltip
+from ortolan.io.formats.registry import FORMATS
+from ortolan.io.reading import ANNOTATION_SUFFIXES, Choices, Reading
+from ortolan.project.importing import Importer, Offer, Reason
+from ortolan.project.merging import Merged
+
+_WHY = {
+    Reason.CHANGED: "Changed since",
+    Reason.LABELLED: "Already labelled here",
+    Reason.SEVERAL: "One of several",
+    Reason.UNCLEAR: "Ambiguous",
+}
+_CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class _Request(NamedTuple):
+    paths: list[Path]
+    choices: Choices
+    recording: int | None
+    replace: bool
+
+
+def pick_files(parent: QWidget, context: Context) -> None:
+    kinds = f"Annotation files ({' '.join(f'*{suffix}' for suffix in ANNOTATION_SUFFIXES)});;All files (*)"
+    names, _ = QFileDialog.getOpenFileNames(parent, "Import labels", str(context.workspace.folder), kinds)
+    if names:
+        imports = context.workspace.imports
+        context.background.run(
+            partial(imports.read_many, [Path(name).resolve() for name in names]),
+            lambda readings: ImportDialog(parent, context, readings).open(),
+        )
+
+
+def review_offers(parent: QWidget, context: Context) -> None:
+    if offers := context.workspace.imports.offers:
+        ImportDialog(parent, context, [offer.reading for offer in offers.values()], offers).open()
+
+
+class ImportDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, context: Context, readings: Sequence[Reading], offers: Mapping[Path, Offer] | None = None
+    ) -> None:
+        super().__init__(parent, "Import labels", 860)
+        self._context, self._readings, self._offers = context, readings, offers or {}
+        self._previewed: list[Reading] = []
+        self._due = QTimer(self, singleShot=True)
+        self._due.timeout.connect(self._ask_for_preview)
+        self.files = self._list_files()
+        self._form = QFormLayout(horizontalSpacing=16)
+        self.preferred = self._ask_which_format()
+        self.recording = self._ask_which_recording()
+        self.answers = self._ask_questions()
+        self.all_checked = QCheckBox("Someone has checked these files throughout: their proposals count as labels")
+        rows = (each for reading in readings for found in reading.annotations.values() for each in found.syllables)
+        self.replace = QCheckBox("Let the files win over what was decided here")
+        self.summary, self.detail = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.detail.setMinimumHeight(3 * self.fontMetrics().height())
+        self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.import_button = self.add_main_button("Import")
+        if self._offers:
+            self.ignore_button = self.buttons.addButton("Ignore ticked files", QDialogButtonBox.ButtonRole.ActionRole)
+            self.ignore_button.clicked.connect(self._ignore)
+        parts = (
+            Panel(column(self.files, margin=6)),
+            4,
+            self._form,
+            self.all_checked,
+            self.replace,
+            4,
+            self.summary,
+            self.detail,
+        )
+        self.lay_out(*parts, dismiss="Later" if self._offers else "Cancel")
+        self.all_checked.setVisible(any(each.state is State.PROPOSED for each in rows))
+        self.replace.hide()
+        for signal in (self.files.itemChanged, self.all_checked.toggled, self.replace.toggled):
+            signal.connect(self._changed)
+        for box in self.findChildren(QComboBox):
+            box.currentIndexChanged.connect(self._changed)
+        self._tick_preferred()
+
+    def accept(self) -> None:
+        if readings := self._previewed:
+            context, replace = self._context, self.replace.isChecked()
+            context.background.run(
+                partial(context.workspace.imports.accept, readings, replace),
+                lambda _: context.say(f"Imported {counted(len(readings), 'file')}. Ctrl+Z takes it back."),
+            )
+            super().accept()
+
+    def done(self, result: int) -> None:
+        self._due.stop()
+        self._context.background.drop("import preview")
+        super().done(result)
+
+    def _list_files(self) -> QTreeWidget:
+        files, folder = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True), self._context.workspace.folder
+        files.setHeaderLabels(["File", "Format", "Recording", "Why ask"][: 4 if self._offers else 3])
+        files.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._items = []
+        for reading in self._readings:
+            name = str(reading.path.relative_to(folder) if reading.path.is_relative_to(folder) else reading.path.name)
+            paired = list(reading.annotations)
+            whose = paired[0].rpartition("/")[2] if len(paired) == 1 else counted(len(paired), "recording")
+            why = _WHY[self._offers[reading.path].reason] if self._offers else ""
+            self._items.append(item := QTreeWidgetItem([name, FORMATS[reading.format].title, whose, why]))
+            item.setCheckState(0, _CHECKED)
+            item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 10))
+            item.setToolTip(0, tooltip(str(reading.path)))
+        files.addTopLevelItems(self._items)
+        header = files.header()
+        header.setStretchLastSection(False)
+        header.setDefaultSectionSize(160)
+        for wide in (0, 2):
+            header.setSectionResizeMode(wide, QHeaderView.ResizeMode.Stretch)
+        return files
+
+    def _ask(self, question: str, texts: Sequence[str], values: Sequence[object]) -> QComboBox:
+        box = choice()
+        for text, value in zip(texts, values, strict=True):
+            box.addItem(text, value)
+        box.setMinimumWidth(240)
+        asked = label(question, wrap=True)
+        asked.setMinimumWidth(420)
+        self._form.addRow(asked, box)
+        return box
+
+    def _ask_which_format(self) -> QComboBox | None:
+        if not (formats := sorted({offer.reading.format for offer in self._offers.values() if offer.rivals})):
+            return None
+        box = self._ask("Where a recording has several files, use", [FORMATS[name].title for name in formats], formats)
+        box.currentIndexChanged.connect(self._tick_preferred)
+        return box
+
+    def _ask_which_recording(self) -> QComboBox | None:
+        if self._offers or len(self._readings) > 1 or len(self._readings[0].annotations) > 1:
+            return None
+        workspace, paired = self._context.workspace, self._readings[0].annotations
+        recordings = workspace.recordings()
+        box = self._ask("These are the labels of", [one.path for one in recordings], [one.id for one in recordings])
+        guess = next((one.id for one in recordings if one.path in paired), next(iter(workspace.learning.first), None))
+        box.setCurrentIndex(max(box.findData(guess), 0))
+        self.files.hideColumn(2)
+        return box
+
+    def _ask_questions(self) -> dict[str, QComboBox]:
+        boxes = {}
+        for question in (question for reading in self._readings for question in reading.questions):
+            if question.key not in boxes:
+                boxes[question.key] = self._ask(question.text, question.options, question.options)
+                boxes[question.key].setCurrentText(question.guess)
+        return boxes
+
+    def _tick_preferred(self) -> None:
+        taken: set[str] = set()
+        wanted = self.preferred.currentData() if self.preferred else None
+        for reading, item in sorted(
+            zip(self._readings, self._items, strict=True), key=lambda pair: pair[0].format != wanted
+        ):
+            free = taken.isdisjoint(reading.annotations)
+            item.setCheckState(0, _CHECKED if free else _UNCHECKED)
+            taken.update(reading.annotations if free else ())
+        self._changed()
+
+    def _ticked(self) -> list[Reading]:
+        return [each for each, item in zip(self._readings, self._items, strict=True) if item.checkState(0) == _CHECKED]
+
+    def _changed(self) -> None:
+        self._context.background.drop("import preview")
+        self._show([], "Reading…", "muted")
+        self._due.start(0)
+
+    def _ask_for_preview(self) -> None:
+        choices = Choices({key: box.currentData() for key, box in self.answers.items()}, self.all_checked.isChecked())
+        recording = self.recording.currentData() if self.recording else None
+        request = _Request([each.path for each in self._ticked()], choices, recording, self.replace.isChecked())
+        work = partial(_preview, self._context.workspace.imports, request)
+        self._context.background.run(work, self._show_preview, self._refuse, replaces="import preview")
+
+    def _show_preview(self, preview: tuple[list[Reading], Merged]) -> None:
+        readings, effect = preview
+        found = [annotation for reading in readings for annotation in reading.annotations.values()]
+        if not found:
+            self._show([], "These files belong to no recording here." if readings else "Tick a file.", "doubt")
+            return
+        summary = f"{counted(effect.added, 'syllable')} will be added and {effect.removed:,} removed"
+        self._show(readings, f"{summary}, in {counted(len(found), 'recording')}.", "strong")
+        first = next((annotation.syllables[:5] for annotation in found if annotation.syllables), ())
+        lines = [",   ".join(f"{each.label or 'no label'} at {each.onset_s:.3f} s" for each in first)] if first else []
+        if effect.overruled:
+            self.replace.show()
+            lines.append(f"Left out, because they were decided otherwise here: {counted(effect.overruled, 'label')}.")
+        if unpaired := [name for reading in readings for name in reading.unpaired]:
+            lines.append(
+                f"Left out, for want of their audio: {counted(len(unpaired), 'recording')}, such as {unpaired[0]}."
+            )
+        notes = dict.fromkeys(note for reading in readings for note in reading.notes)
+        self.detail.setText("\n".join([*lines, *list(notes)[:3]]))
+
+    def _refuse(self, error: OrtolanError) -> None:
+        self._show([], str(error), "alarm")
+
+    def _show(self, readings: list[Reading], summary: str, role: str) -> None:
+        self._previewed = readings
+        self.import_button.setEnabled(bool(readings))
+        self.summary.setText(summary)
+        set_role(self.summary, role)
+        self.detail.clear()
+
+    def _ignore(self) -> None:
+        self._context.background.run(partial(self._context.workspace.imports.decline, self._ticked()))
+        self.reject()
+
+
+def _preview(imports: Importer, request: _Request) -> tuple[list[Reading], Merged]:
+    readings = imports.read_many(request.paths, request.choices, request.recording)
+    return readings, imports.preview(readings, request.replace)

@@ -1,0 +1,57 @@
+"""The manual, from the pages that come with the program."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QDialogButtonBox, QTextBrowser, QWidget
+
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.widgets import Panel, column
+from ortolan.io.places import manual_folder
+
+_FIRST_PAGE = "first-project.md"
+_PICTURE_WIDTH = 820
+_PARAGRAPH_GAP = 8
+
+
+class _Pages(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.anchorClicked.connect(self.go_to)
+        self.sourceChanged.connect(self._space_out)
+
+    def go_to(self, url: QUrl) -> None:
+        if url.scheme() == "https":
+            QDesktopServices.openUrl(url)
+        else:
+            self.setSource(self.source().resolved(url).adjusted(QUrl.UrlFormattingOption.RemoveFragment))
+
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        data = super().loadResource(kind, name)
+        if kind != QTextDocument.ResourceType.ImageResource.value or (picture := QImage.fromData(data)).isNull():
+            return data
+        width = round(min(picture.width(), _PICTURE_WIDTH) * self.devicePixelRatioF())
+        picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(self.devicePixelRatioF())
+        return picture
+
+    def _space_out(self) -> None:
+        block = self.document().begin()
+        while block.isValid():
+            if (style := block.blockFormat()).headingLevel():
+                style.setTopMargin(2 * _PARAGRAPH_GAP)
+                style.setBottomMargin(_PARAGRAPH_GAP)
+                QTextCursor(block).setBlockFormat(style)
+            block = block.next()
+
+
+class ManualDialog(Dialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, "Guide", _PICTURE_WIDTH + 100)
+        self.pages = _Pages()
+        self.pages.setSource(QUrl.fromLocalFile(manual_folder() / _FIRST_PAGE))
+        back = self.buttons.addButton("Back", QDialogButtonBox.ButtonRole.ResetRole)
+        back.setEnabled(False)
+        back.clicked.connect(self.pages.backward)
+        self.pages.backwardAvailable.connect(back.setEnabled)
+        self.lay_out(Panel(column(self.pages, margin=8)), dismiss="Close")
+        self.resize(self.minimumWidth(), min(900, self.screen().availableSize().height() - 60))
