@@ -36,18 +36,23 @@ class Gesture(NamedTuple):
 WINDOW_ACTIONS = (
     Action("open", "File/1", "Open folder…", ("Ctrl+O",), "Open a folder of recordings"),
     Action("recent", "File/1", "Open recent"),
+    Action("restore", "File/7", "Restore…", help="Go back to a backup of the project"),
     Action("close", "File/9", "Close project", ("Ctrl+W",)),
     Action("quit", "File/9", "Quit", ("Ctrl+Q",)),
     Action("dark", "View/9", "Dark theme", ("Ctrl+Shift+T",), "Switch between light and dark", checkable=True),
     Action("keys", "Help/1", "Keys and gestures", ("F1",)),
+    Action("guide", "Help/1", "Guide", ("Shift+F1",), "The manual"),
     Action("log", "Help/9", "Open the log folder"),
     Action("about", "Help/9", "About Ortolan"),
 )
 
 PROJECT_ACTIONS = (
     Action("rescan", "File/2", "Look for new files", ("F5",), "Look through the folder again"),
+    Action("watch", "File/2", "Watch the folder", help="Label new recordings as they arrive", checkable=True),
     Action("problems", "File/2", "Files with problems…"),
     Action("individuals", "File/2", "Sub-folders are individuals", checkable=True),
+    Action("import_labels", "File/5", "Import labels…", ("Ctrl+I",), "Import annotation files from anywhere"),
+    Action("save_copy", "File/7", "Save a copy…", help="Write the project, without its audio, to another place"),
     Action("export", "File/5", "Export…", ("Ctrl+E",), "Export labels", "export"),
     Action("undo", "Edit/1", "Undo", ("Ctrl+Z",), "Undo, and return to where the edit was made", "undo"),
     Action("redo", "Edit/1", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Redo", "redo"),

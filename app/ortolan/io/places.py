@@ -15,7 +15,14 @@ def user_folder(kind: Literal["config", "data", "cache", "log"]) -> Path:
 
 
 def resource(name: str) -> Path:
-    """A file of `resources/`, which is inside the package once installed and beside `app/` in a checkout."""
+    return _shipped("resources") / name
+
+
+def manual_folder() -> Path:
+    return _shipped("docs")
+
+
+def _shipped(folder: str) -> Path:
+    """It is inside the package once installed, and beside `app/` in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    installed = package / "resources"
-    return (installed if installed.is_dir() else package.parents[1] / "resources") / name
+    return package / folder if (package / folder).is_dir() else package.parents[1] / folder

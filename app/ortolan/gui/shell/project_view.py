@@ -9,11 +9,14 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Edit, Place, Topic
 from ortolan.gui.actions import PROJECT_ACTIONS, Actions
 from ortolan.gui.context import Context
+from ortolan.gui.dialogs.audited import unless_audited
 from ortolan.gui.dialogs.export import ExportDialog
+from ortolan.gui.dialogs.importing import pick_files
 from ortolan.gui.dialogs.problems import ProblemsDialog
 from ortolan.gui.pages import TABS, Page
 from ortolan.gui.player import SPEEDS
 from ortolan.gui.preferences import Preferences
+from ortolan.gui.shell.banners import Banners
 from ortolan.gui.shell.reporter import Reporter
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
@@ -28,8 +31,9 @@ class ProjectView(QWidget):
         super().__init__()
         self.context = context = Context(self, workspace, preferences)
         self.commands = commands = Actions(self, PROJECT_ACTIONS)
-        self.status = StatusBar()
-        self.tabs = QTabBar(drawBase=False, expanding=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.status, self.banners = StatusBar(), Banners(context)
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._stack = QStackedWidget()
         self._pages: dict[int, Page] = {}
         self._missed: dict[int, Topic] = {}
@@ -45,10 +49,12 @@ class ProjectView(QWidget):
         self.top = row(self.tabs, STRETCH, history, 4, self.export_button, self.learn_button)
         self.top.setContentsMargins(8, 0, 8, 6)
         self._stack.setContentsMargins(8, 0, 8, 0)
-        self.setLayout(column(self.top, self._stack, self.status, spacing=0))
+        self.setLayout(column(self.top, self.banners, self._stack, self.status, spacing=0))
         commands.bind(learn=self._learn, export=lambda: ExportDialog(self, context).open(), rescan=workspace.start)
         commands.bind(undo=lambda: self._returned("Undone", workspace.undo()), problems=self._show_problems)
         commands.bind(redo=lambda: self._returned("Redone", workspace.redo()), individuals=self._set_individuals)
+        commands.bind(import_labels=lambda: pick_files(self, context), save_copy=self.banners.save_copy)
+        commands.bind(watch=self._set_watching)
         commands.bind(slower=lambda: self._change_speed(1), faster=lambda: self._change_speed(-1))
         commands.bind(next_tab=lambda: self._turn(1), previous_tab=lambda: self._turn(-1))
         self.tabs.currentChanged.connect(self._show_page)
@@ -79,8 +85,8 @@ class ProjectView(QWidget):
         return [self.commands, *([self.page.commands] if self._pages else [])]
 
     def recolour(self) -> None:
-        for each in (self, *self._pages.values()):
-            each.commands.recolour()
+        for commands in (self.commands, *(page.commands for page in self._pages.values())):
+            commands.recolour()
 
     def close_project(self) -> None:
         """Raises `OrtolanError` if edits could not be written."""
@@ -115,6 +121,7 @@ class ProjectView(QWidget):
             self.commands["redo"].setText(menu_text(f"Redo {project.redo_title or ''}".strip()))
         if change.topics & Topic.SETTINGS:
             self.commands["individuals"].setChecked(bool(project.setting("individuals")))
+            self.commands["watch"].setChecked(self.context.workspace.watching.on)
         if self._wanted_path and change.topics & (Topic.RECORDINGS | Topic.ACTIVITY):
             self._show_wanted()
 
@@ -148,7 +155,12 @@ class ProjectView(QWidget):
             self._show_place(edit.place)
 
     def _learn(self) -> None:
-        self._reporter.await_proposals(self.context.workspace.learning.start())
+        workspace = self.context.workspace
+        unless_audited(self, workspace, lambda: self._reporter.await_proposals(workspace.learning.start()))
+
+    def _set_watching(self) -> None:
+        self.context.workspace.watching.on = on = self.commands["watch"].isChecked()
+        self.status.say("New recordings will be labelled as they arrive." if on else "The folder is no longer watched.")
 
     def _show_problems(self) -> None:
         ProblemsDialog(self, self.context).open()

@@ -44,8 +44,6 @@ class Reporter(QObject):
         self._status.set_saved(saving.saved, saving.problem)
         if not self._survey_due.isActive():
             self._survey_due.start()
-        if change.topics & Topic.SAVING and saving.problem:
-            self._status.say(saving.problem, "alarm")
         if change.topics & Topic.ACTIVITY:
             self._status.set_progress(*(workspace.activities.current or ("", 0, 0)))
             errors = workspace.activities.take_errors()

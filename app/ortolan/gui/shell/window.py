@@ -1,26 +1,31 @@
 """The main window: its menus, and opening and closing projects."""
 
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QStackedWidget
 
+from ortolan.api.demo import demo_folder
+from ortolan import __version__
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.gui import theme
 from ortolan.gui.actions import MENUS, WINDOW_ACTIONS, Actions, fill_menu
 from ortolan.gui.background import Background
 from ortolan.gui.dialogs.help import KeysDialog
+from ortolan.gui.dialogs.manual import ManualDialog
 from ortolan.gui.dialogs.projects import ProjectsDialog
+from ortolan.gui.dialogs.restore import RestoreDialog
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.shell.crashes import log_file
 from ortolan.gui.shell.project_view import ProjectView
 from ortolan.gui.shell.welcome import Welcome
 from ortolan.gui.widgets import ask, menu_text
+from ortolan.project import backups
 from ortolan.project.location import HoldsProjects
+from ortolan.project.schema import PROJECT_FILE, DamagedProject
 
 _FIRST_SIZE = QSize(1500, 860)
 
@@ -35,6 +40,7 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self, WINDOW_ACTIONS)
         self._background = Background(self, threads=1)
         self._opening = False
+        self._asked_for = Path()
         self._opened: Workspace | None = None
         self._stack = QStackedWidget()
         self._stack.addWidget(self.welcome)
@@ -47,7 +53,9 @@ class MainWindow(QMainWindow):
         self.commands["dark"].setChecked(theme.current().name == "dark")
         self.commands.bind(open=self._browse, close=self._ask_to_close_project, quit=self.close, dark=self._retheme)
         self.commands.bind(keys=lambda: KeysDialog(self).show(), log=_open_log_folder, about=self._about)
+        self.commands.bind(guide=lambda: ManualDialog(self).show(), restore=self._restore_open_project)
         self.welcome.browse.connect(self._browse)
+        self.welcome.demo.connect(self._open_demo)
         self.welcome.chosen.connect(self.open)
         if not self.restoreGeometry(self.preferences.state("geometry")):
             room = self.screen().availableSize()
@@ -73,7 +81,7 @@ class MainWindow(QMainWindow):
                 return
             if folder.is_relative_to(path):
                 self.close_project()
-        self._opening = True
+        self._opening, self._asked_for = True, path
         self._say(f"Opening {path}…")
         self._background.run(partial(self._load, path, combine), self._show_project, self._refuse)
 
@@ -148,8 +156,28 @@ class MainWindow(QMainWindow):
         if isinstance(error, HoldsProjects):
             self._say("")
             ProjectsDialog(self, Path(error.path), error.projects, self.open).open()
+        elif isinstance(error, DamagedProject) and Path(error.path).name == PROJECT_FILE:
+            self.warn(str(error))
+            self._offer_backups(Path(error.path), self._asked_for, str(error))
         else:
             self.warn(str(error))
+
+    def _restore_open_project(self) -> None:
+        if self.view:
+            workspace = self.view.context.workspace
+            self._offer_backups(workspace.project.store.path, workspace.folder)
+
+    def _offer_backups(self, file: Path, folder: Path, damage: str = "") -> None:
+        def restore(backup: Path) -> None:
+            if self._would_lose_edits():
+                self.warn("Some edits are not saved yet. Save a copy first.")
+                return
+            self.close_project()
+            self._background.run(partial(backups.restore, file, backup), lambda _: self.open(folder), self._refuse)
+
+        self._background.run(
+            partial(backups.list_backups, file), lambda found: RestoreDialog(self, found, restore, damage).open()
+        )
 
     def _say(self, text: str) -> None:
         (self.view.status if self.view else self.welcome).say(text)
@@ -177,7 +205,7 @@ class MainWindow(QMainWindow):
         self._recent.clear()
         for folder in recent:
             self._recent.addAction(menu_text(str(folder)), partial(self.open, folder))
-        self.commands.enable(close=self.view is not None, recent=bool(recent))
+        self.commands.enable(close=self.view is not None, restore=self.view is not None, recent=bool(recent))
         self._fill_menus()
 
     def _fill_menus(self) -> None:
@@ -189,6 +217,10 @@ class MainWindow(QMainWindow):
         if folder := QFileDialog.getExistingDirectory(self, "Open a folder of recordings", start):
             self.open(Path(folder))
 
+    def _open_demo(self) -> None:
+        self._say("Making the demo’s songs…")
+        self._background.run(demo_folder, self.open, self._refuse)
+
     def _retheme(self) -> None:
         name = "dark" if self.commands["dark"].isChecked() else "light"
         self.preferences.setValue("theme", name)
@@ -198,7 +230,7 @@ class MainWindow(QMainWindow):
 
     def _about(self) -> None:
         about = "Label three songs, and check the proposals for all the rest.\nFree software, under the MIT licence."
-        ask(self, f"Ortolan {version('ortolan')}", about, {})
+        ask(self, f"Ortolan {__version__}", about, {})
 
 
 def _dropped_path(data: QMimeData) -> Path | None:
