@@ -122,7 +122,7 @@ def test_every_mode_recovers_a_known_transform(rng, mode, supervised):
     examples, kinds = draw(truth, rng, 50)
     settings = Settings.from_options({"preset": "paper", "mllr_mode": mode, "mllr_classes": 1, "mllr_occupancy": 100})
     rest = (np.arange(len(kinds)) // 30, settings, no_progress)
-    namer = Namer(base, None)
+    namer = Namer(base, None, np.zeros(6))
     adapted = (
         adapt_supervised(namer, examples, kinds, *rest) if supervised else adapt_unsupervised(namer, examples, *rest)
     )

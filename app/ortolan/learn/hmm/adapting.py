@@ -16,8 +16,8 @@ from ortolan.learn.hmm.settings import Settings
 from ortolan.learn.hmm.training import estimate, fit_sizes
 
 PULL = 3.0
-UNSUPERVISED_PULL = 50.0
-"""Stronger, or the model would learn its own mistakes."""
+CAUTIOUS_PULL = 50.0
+"""For types without examples, and without labels, where the model would otherwise learn its own mistakes."""
 MAP_WEIGHT = 15.0
 MOST_INCREMENTS = 30
 STAGE = "Adapting the syllable models"
@@ -45,9 +45,6 @@ def adapt_supervised(
         )
         return join([known, estimate(new_sizes, statistics.of(slice(old_states, None)), pooled)]) if new else known
 
-    def finish(chains: Chains, statistics: Statistics) -> Chains:
-        return mllr.map_means(chains, statistics, MAP_WEIGHT) if settings.map else chains
-
     start = base.chains
     if new:
         even = align_evenly(new_sizes, new, kinds[is_new] - old_types)
@@ -64,19 +61,51 @@ def adapt_supervised(
             alignment = align(chains, examples, kinds)
             chains = reestimate(chains, alignment.statistics())
 
-    def refit(weights: Floats) -> tuple[Chains, NDArray[np.bool_]]:
+    durations = base.durations.adapted(old, kinds[~is_new]) if base.durations else None
+    if durations and new:
+        added = Durations.fit(new, kinds[is_new] - old_types, len(new_sizes))
+        durations = Durations(*map(np.concatenate, zip(durations, added, strict=True)))
+
+    def finish(chains: Chains, statistics: Statistics) -> Namer:
+        rarity = np.zeros(len(chains.sizes))
+        if settings.map:
+            chains = mllr.map_means(chains, statistics, MAP_WEIGHT)
+        if not settings.as_paper:
+            chains = _mind_absent_types(base.chains, chains, tree, statistics.of(slice(old_states)), regression)
+            rarity = base.calibration.unit * _rarity(statistics.visits[chains.firsts])
+        return replace(base, chains=chains, durations=durations, rarity=rarity)
+
+    def refit(weights: Floats) -> tuple[Namer, NDArray[np.bool_]]:
         statistics = alignment.statistics(weights)
         known = (np.arange(len(start.sizes)) < old_types) | (statistics.visits[start.firsts] > 0)
         return finish(reestimate(start, statistics), statistics), known
 
-    durations = base.durations
-    if durations:
-        durations = durations.adapted(old, kinds[~is_new])
-    if durations and new:
-        added = Durations.fit(new, kinds[is_new] - old_types, len(new_sizes))
-        durations = Durations(*map(np.concatenate, zip(durations, added, strict=True)))
-    adapted = replace(base, chains=finish(chains, alignment.statistics()), durations=durations)
-    return adapted.calibrated(examples, kinds, recordings, refit)
+    return finish(chains, alignment.statistics()).calibrated(examples, kinds, recordings, refit)
+
+
+def _mind_absent_types(
+    base: Chains, adapted: Chains, tree: mllr.RegressionClass, statistics: Statistics, regression: mllr.Regression
+) -> Chains:
+    """A transform that is free enough to fit a few types closely throws the others far off. They get a stiffer one."""
+    absent = np.flatnonzero(statistics.visits == 0)
+    if not len(absent):
+        return adapted
+    cautious = mllr.transform(base, base, tree, statistics, replace(regression, pull=CAUTIOUS_PULL, variances=False))
+    means = adapted.means.copy()
+    means[absent] = cautious.means[absent]
+    return replace(adapted, means=means)
+
+
+def _rarity(counts: Floats) -> Floats:
+    """The log odds against each type that the labels lack, beside an average one that they have.
+
+    Types seen only once show how much is still unseen (Good-Turing). A few labels therefore count for nothing.
+    """
+    absent = counts == 0
+    if absent.all() or not absent.any():
+        return np.zeros(len(counts))
+    expected = ((counts == 1).sum() + 1) / absent.sum()
+    return absent * max(np.log(counts[~absent].mean() / expected), 0.0)
 
 
 def adapt_unsupervised(
@@ -84,7 +113,7 @@ def adapt_unsupervised(
 ) -> Namer:
     """Each iteration starts with a recognition pass. Only the means move, and the confidence stays as cautious."""
     tree = mllr.build_tree(base.chains, settings.mllr_classes)
-    pull = 0 if settings.as_paper else UNSUPERVISED_PULL
+    pull = 0 if settings.as_paper else CAUTIOUS_PULL
     regression = mllr.Regression(settings.mllr_occupancy, variances=False, pull=pull)
 
     def reestimate(current: Chains, statistics: Statistics) -> Chains:

@@ -1,7 +1,6 @@
 """The silence model: Gaussians for the quiet between syllables, and for calls and noise that are not song."""
 
 import math
-import warnings
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,14 +57,14 @@ def _song_frames(namer: Namer, background: Gaussians, heard: Heard, hop_s: float
 def _mixture(stretches: list[Frames], most: int, pooled: Floats) -> Gaussians:
     if not sum(map(len, stretches)):
         return NO_BACKGROUND
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
+    from scipy.cluster.vq import kmeans, vq
 
     frames = np.concatenate(stretches)
     frames = frames[:: math.ceil(len(frames) / MOST_FRAMES)].astype(np.float64)
     count = min(most, len(frames) // FRAMES_PER_GAUSSIAN + 1)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # digital silence is one point
-        nearest = KMeans(count, n_init=1, max_iter=15, random_state=0).fit_predict(frames / np.sqrt(pooled))
+    points = frames / np.sqrt(pooled)
+    seeds = np.random.default_rng(0).choice(points, count, replace=False)
+    nearest = vq(points, kmeans(points, seeds, thresh=0.005)[0])[0]
     groups = [frames[nearest == index] for index in np.unique(nearest)]
     variances = [(len(one) * one.var(axis=0) + POOLED_FRAMES * pooled) / (len(one) + POOLED_FRAMES) for one in groups]
     return Gaussians(np.array([one.mean(axis=0) for one in groups]), np.array(variances))

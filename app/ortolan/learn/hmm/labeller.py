@@ -73,16 +73,17 @@ class HmmLabeller(Labeller):
             front_end = replace(front_end, rotation=rotation)
             examples.rotate(rotation)
         chains, alignment = baum_welch(start, examples.frames, kinds, progress)
+        namer = Namer(chains, durations, np.zeros(len(types)))
 
-        def refit(weights: Floats) -> tuple[Chains, NDArray[np.bool_]]:
+        def refit(weights: Floats) -> tuple[Namer, NDArray[np.bool_]]:
             statistics = alignment.statistics(weights)
-            return estimate(sizes, statistics), statistics.visits[chains.firsts] > 0
+            return replace(namer, chains=estimate(sizes, statistics)), statistics.visits[chains.firsts] > 0
 
         # A model of several individuals is for a new one, so its confidence is calibrated on whole individuals.
         individuals = np.unique([lessons[index].individual for index in examples.lessons], return_inverse=True)[1]
         groups = individuals if individuals.any() else np.array(examples.lessons)
         progress("Learning silence and noise", 0, 1)
-        namer = Namer(chains, durations).calibrated(examples.frames, kinds, groups, refit)
+        namer = namer.calibrated(examples.frames, kinds, groups, refit)
         background = fit_background(namer, examples, front_end.grid.hop_s)
         return cls(method, types, check_options(options), front_end, namer, background, known_song_types(lessons))
 
@@ -206,7 +207,7 @@ class HmmLabeller(Labeller):
         }
         arrays = {name: getattr(front_end, name) for name in _FRONT_END_ARRAYS}
         arrays |= {name: getattr(namer.chains, name) for name in _CHAIN_ARRAYS}
-        arrays["background"] = np.array(self.background)
+        arrays |= {"rarity": namer.rarity, "background": np.array(self.background)}
         if namer.durations:
             arrays["durations"] = np.array(namer.durations)
         return data, arrays
@@ -218,7 +219,7 @@ class HmmLabeller(Labeller):
         front_end = FrontEnd(grid, as_paper, *(arrays[name] for name in _FRONT_END_ARRAYS))
         chains = Chains(*(arrays[name] for name in _CHAIN_ARRAYS))
         durations = Durations(*arrays["durations"]) if "durations" in arrays else None
-        namer = Namer(chains, durations, Calibration(*data["calibration"]), data["misfit_limit"])
+        namer = Namer(chains, durations, arrays["rarity"], Calibration(*data["calibration"]), data["misfit_limit"])
         background, song_types = Gaussians(*arrays["background"]), tuple(map(tuple, data["song_types"]))
         return cls(data["method"], tuple(data["types"]), data["options"], front_end, namer, background, song_types)
 

@@ -67,6 +67,8 @@ class Names(NamedTuple):
 class Namer:
     chains: Chains
     durations: Durations | None
+    rarity: Floats
+    """What each type's score loses because an individual's labels had none of it."""
     calibration: Calibration = Calibration(USUAL_GAP / 2)  # noqa: RUF009 (a tuple)
     misfit_limit: float = USUAL_MISFIT_LIMIT
     """A segment that falls this far short of its type's usual score is unfamiliar."""
@@ -83,16 +85,16 @@ class Namer:
     def select(self, kinds: Indices) -> Self:
         """With the types in another order."""
         durations = Durations(*(values[kinds] for values in self.durations)) if self.durations else None
-        return replace(self, chains=self.chains.select(kinds), durations=durations)
+        return replace(self, chains=self.chains.select(kinds), durations=durations, rarity=self.rarity[kinds])
 
     def calibrated(
         self,
         examples: Sequence[Frames],
         kinds: Indices,
         groups: Indices,
-        refit: Callable[[Floats], tuple[Chains, NDArray[np.bool_]]],
+        refit: Callable[[Floats], tuple["Namer", NDArray[np.bool_]]],
     ) -> Self:
-        """`refit(weights)` gives the chains as learnt from the examples with weight 1, and which types they know."""
+        """`refit(weights)` gives a namer that learnt from the examples with weight 1, and which types it knows."""
         folds = assign_folds(kinds, groups, FOLDS)
         tested = np.arange(0, len(kinds), len(kinds) // MOST_TESTED + 1)
         scores = np.full((len(tested), len(self.chains.sizes)), -np.inf)
@@ -100,8 +102,8 @@ class Namer:
         for fold in np.unique(folds[tested]):
             if (folds == fold).all():
                 continue
-            chains, known = refit((folds != fold).astype(float))
-            namer, places = replace(self, chains=chains), np.flatnonzero(folds[tested] == fold)
+            namer, known = refit((folds != fold).astype(float))
+            places = np.flatnonzero(folds[tested] == fold)
             fits, part = namer._scores([examples[row] for row in tested[places]])
             scores[places], truth = np.where(known, part, -np.inf), kinds[tested[places]]
             misfits += (namer._usual_scores()[truth] - fits[np.arange(len(truth)), truth])[known[truth]].tolist()
@@ -112,9 +114,10 @@ class Namer:
         return replace(self, calibration=Calibration.fit(scores, kinds[tested], USUAL_GAP), misfit_limit=limit)
 
     def _scores(self, examples: Sequence[Frames]) -> tuple[Floats, Floats]:
-        """(segments, types), without and with the durations."""
+        """(segments, types), from the frames alone, and with all else."""
         fits = self.chains.score(examples)
-        return fits, fits + DURATION_WEIGHT * self.durations.scores(examples) if self.durations else fits
+        timing = DURATION_WEIGHT * self.durations.scores(examples) if self.durations else 0.0
+        return fits, fits + timing - self.rarity
 
     def _usual_scores(self) -> Floats:
         """The log density per frame of what each type's own model would generate."""
