@@ -19,7 +19,7 @@ def evaluate(lessons):
     for fold in plan_folds(lessons):
         labeller = train(fold.taught)
         results += [judge(labeller, *tested, {}) for tested in fold.tested]
-    return Report.of(lessons, results)
+    return Report.of("auto", lessons, results)
 
 
 def changed(song, index, **changes):
@@ -59,9 +59,9 @@ def test_song_that_the_person_did_not_get_to_is_pointed_out_and_is_no_error():
 def test_a_type_that_is_mostly_misnamed_needs_examples_and_is_not_blamed_on_the_person():
     outcomes = [("a", "b")] * 9 + [("a", "a")] * 3 + [("b", "b")] * 10 + [("b", NOTHING)] * 2 + [(NOTHING, "b")]
     cases = [Case("x", (at, at + 1), *cell, 0.95, cell == ("a", "b")) for at, cell in enumerate(outcomes)]
-    report = replace(Report.of([], [SongResult(cases, 12, [])]), examples={"a": 12, "b": 12})
+    report = replace(Report.of("auto", [], [SongResult(cases, 12, [])]), examples={"a": 12, "b": 12})
     assert report.slips == []
-    assert report.types == [("a", 12, 12, 9, 0, 0, "often taken for b"), ("b", 12, 12, 0, 2, 10, "often missed")]
+    assert report.types == [("a", 12, 12, 9, 0, "often taken for b"), ("b", 12, 12, 0, 2, "often missed")]
     assert report.syllable_error == 0.5
     assert report.summary.startswith("9 misnamed, 2 missed and 1 extra, among 24 syllables")
 

@@ -6,6 +6,8 @@ from ortolan.learn.caller_experiment import CallerExperiment
 from ortolan.learn.evaluation import NOTHING, Report
 from ortolan.learn.learning_curve import LearningCurves
 
+_SYSTEMS = ("independent", "dependent", "adapted")
+
 
 class Table(NamedTuple):
     header: list[str]
@@ -31,15 +33,21 @@ def matrix_cells(report: Report) -> list[list[tuple[str, str]]]:
 
 
 def confusion_table(report: Report) -> Table:
-    """A row for each of the user's types: what the model called its syllables, then its score."""
+    """A row for each of the user's types: what the model called its syllables, then its error."""
     scores = {score.label: score for score in report.types}
     rows = []
     for cells in matrix_cells(report):
         true = cells[0][0]
         score = scores.get(true)
-        notes = [percent(score.error) if score.tested else "", score.advice] if score else ["", ""]
-        rows.append([true or "extra", *(f"{report.count(*cell) or ''}" for cell in cells), *notes])
-    return Table(["", *report.labels, "missed", "error", "needs more examples"], rows)
+        error = percent(score.error) if score and score.tested else ""
+        rows.append([true or "extra", *(f"{report.count(*cell) or ''}" for cell in cells), error])
+    return Table(["", *report.labels, "missed", "error"], rows)
+
+
+def examples_advice(report: Report) -> str:
+    """Blank if no type needs any."""
+    needs = [f"{score.label} ({score.advice})" for score in report.needing_examples()]
+    return f"More examples are needed of {', '.join(needs)}." if needs else ""
 
 
 def curve_table(result: LearningCurves) -> Table:
@@ -69,7 +77,7 @@ def individuals_table(result: CallerExperiment) -> Table:
         ]
         for one in (*result.individuals, result.total)
     ]
-    return Table(["individual", "own songs", "test songs", "song types", "types", *SYSTEMS], rows)
+    return Table(["individual", "own songs", "test songs", "song types", "types", *_SYSTEMS], rows)
 
 
 def song_types_table(result: CallerExperiment) -> Table:
@@ -77,7 +85,7 @@ def song_types_table(result: CallerExperiment) -> Table:
         [one.song_type, str(one.count), *map(percent, (one.independent, one.dependent, one.adapted))]
         for one in result.song_types
     ]
-    return Table(["song type", "songs", *SYSTEMS], rows)
+    return Table(["song type", "songs", *_SYSTEMS], rows)
 
 
 def adaptation_verdict(result: CallerExperiment) -> str:
@@ -87,6 +95,3 @@ def adaptation_verdict(result: CallerExperiment) -> str:
         f"{result.measure.capitalize()} is {percent(total.independent)} with a model of the other individuals, "
         f"{percent(total.dependent)} with one of their own songs alone, and {percent(total.adapted)} adapted.{cut}"
     )
-
-
-SYSTEMS = ("independent", "dependent", "adapted")

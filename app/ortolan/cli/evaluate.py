@@ -64,8 +64,9 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
 
     result = outcome.result
     if isinstance(result, Report):
-        yield f"Syllable error {tables.percent(result.syllable_error)}: {result.summary}"
+        yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}"
         yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
+        yield tables.examples_advice(result) or "No type needs more examples."
         slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]
         yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
         wrong = sorted(case for cell, cases in result.cells.items() if cell[0] != cell[1] for case in cases)

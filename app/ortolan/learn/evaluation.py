@@ -28,6 +28,8 @@ _SAME_BOUNDS = 0.65
 _SONG_TYPES = 3
 """So many types among unlabelled sounds in a row are song that the person did not get to."""
 _HIGH_ERROR = 0.05
+_STRAY = 2
+"""A label that was used no more often may be a mistyped key."""
 
 
 class Fold(NamedTuple):
@@ -72,8 +74,6 @@ class TypeScore(NamedTuple):
     tested: int
     misnamed: int
     missed: int
-    intruders: int
-    """Other sounds that were given this label."""
     advice: str
     """Why it needs more examples, if it does."""
 
@@ -113,7 +113,7 @@ def judge(labeller: Labeller, lesson: Lesson, within: Span, names: Mapping[str, 
         run = list(group)
         sure = [one.syllable for one in run if overlooked and not one.syllable.is_doubtful]
         if len({each.label for each in sure}) >= _SONG_TYPES:
-            reason = f"{len(run)} sounds in a row have no label, but sound like song"
+            reason = f"song without labels, {len(run)} sounds"
             span = run[0].syllable.onset_s, run[-1].syllable.offset_s
             confidence = max(each.confidence or 0.0 for each in sure)
             unfinished.append(Slip(lesson.name, span, NOTHING, NOTHING, confidence, reason))
@@ -139,6 +139,7 @@ def _case(recording: str, one: Pair, overlooked: bool) -> Case:
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    method: str
     songs: int
     """Those that were tested."""
     labelled_songs: int
@@ -149,13 +150,14 @@ class Report:
     unfinished: Sequence[Slip]
 
     @classmethod
-    def of(cls, lessons: Sequence[Lesson], results: Sequence[SongResult]) -> "Report":
+    def of(cls, method: str, lessons: Sequence[Lesson], results: Sequence[SongResult]) -> "Report":
         cells = defaultdict(list)
         for case in (case for result in results for case in result.cases):
             cells[case.true, case.found].append(case)
         for (true, found), cases in cells.items():
             cases.sort(key=lambda case: (case.confidence * (1 if true == found else -1), case.recording, case.span))
         return cls(
+            method,
             len(results),
             len(labelled_songs(lessons)),
             sum(result.edits for result in results),
@@ -183,16 +185,14 @@ class Report:
     @cached_property
     def types(self) -> list[TypeScore]:
         outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-        intruders: Counter[str] = Counter()
         for (true, found), cases in self.cells.items():
             outcomes[true][found] = len(cases)
-            intruders[found] += len(cases) * (true != found)
         scores = []
         for label, examples in sorted(self.examples.items()):
             tested, missed = outcomes[label].total(), outcomes[label][NOTHING]
             misnamed = tested - missed - outcomes[label][label]
             advice = _advice(label, examples, outcomes[label])
-            scores.append(TypeScore(label, examples, tested, misnamed, missed, intruders[label], advice))
+            scores.append(TypeScore(label, examples, tested, misnamed, missed, advice))
         return scores
 
     @cached_property
@@ -200,11 +200,11 @@ class Report:
         """The likeliest first."""
         slips = list(self.unfinished)
         for (true, found), cases in self.cells.items():
-            suspects = [case for case in cases if case.suspect]
+            suspects = [case for case in cases if case.suspect and self.examples.get(found, 0) > _STRAY]
             if true == NOTHING:
                 reason = f"has no label, but sounds like {found}"
-            elif self.examples[true] <= 2:
-                reason = f"one of very few labelled {true}, and sounds like {found}"
+            elif self.examples[true] <= _STRAY:
+                reason = f"a rare {true} that sounds like {found}"
             elif len(suspects) <= self.count(true, true):
                 reason = f"labelled {true}, but sounds like {found}"
             else:

@@ -46,11 +46,9 @@ class CurveView(ExperimentView[LearningCurves]):
         return super().conditions(), self._chosen(), self.features.currentData(), sorted(self.left_out)
 
     def refresh(self) -> None:
-        """The project's own method is always among those compared."""
         if (own := self.context.workspace.learning.method) != self._own_method:
             for name in {own, self._own_method} - {""}:
                 self.methods[name].setChecked(name == own)
-                self.methods[name].setEnabled(name != own)
             self._own_method = own
         self.left_out &= {name for name, each in self.context.types.by_name.items() if each.confirmed}
         names = ", ".join(sorted(self.left_out))
@@ -73,7 +71,8 @@ class CurveView(ExperimentView[LearningCurves]):
         self.chart.present(series, "Accuracy, averaged over types (%)", [(size, str(size)) for size in result.sizes])
 
     def _chosen(self) -> list[str]:
-        chosen = [name for name, box in self.methods.items() if box.isChecked()]
+        """The project's own comes first, so that the verdict is about it."""
+        chosen = [name for name, box in self.methods.items() if box.isChecked()] or [self._own_method]
         return sorted(chosen, key=lambda name: name != self._own_method)
 
     def _list_types(self) -> None:

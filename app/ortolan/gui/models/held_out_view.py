@@ -1,12 +1,13 @@
 """The error on held-out songs, the confusion matrix, and the syllables behind it."""
 
 from collections.abc import Callable, Sequence
+from textwrap import shorten
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from ortolan.api.evaluation_tables import describe_cell, percent
+from ortolan.api.evaluation_tables import describe_cell, examples_advice, percent
 from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.core.spans import Span
@@ -15,12 +16,14 @@ from ortolan.gui.context import Context
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import ConfusionMatrix
 from ortolan.gui.rows import RowList
-from ortolan.gui.widgets import ElidedLabel, button, column, label, row
+from ortolan.gui.widgets import ElidedLabel, button, column, label, row, set_role
 from ortolan.learn.evaluation import Report
 from ortolan.project.recordings import Recording
 
 _PICTURE_WIDTH = 92
 _LIST_WIDTH = 330
+_LONGEST_ADVICE = 400
+_ALIGN, _ELIDE = Qt.AlignmentFlag, Qt.TextElideMode
 
 
 class Entry(NamedTuple):
@@ -61,14 +64,13 @@ class SoundList(RowList):
             self._context.thumbnails.paint(painter, picture, sound, span, window_s, self)
         painter.setPen(colours.line)
         painter.drawRect(picture)
-        inner, metrics = rect.adjusted(_PICTURE_WIDTH + 14, 5, -4, -5), painter.fontMetrics()
-        painter.setPen(colours.muted if (path, span) in self._opened else colours.text)
-        painter.drawText(inner.adjusted(0, 0, 0, -metrics.height()), Qt.TextFlag.TextWordWrap, text)
+        inner, metrics = rect.adjusted(_PICTURE_WIDTH + 14, 0, -4, 0), painter.fontMetrics()
+        upper, lower = inner.adjusted(0, 0, 0, -rect.height() // 2), inner.adjusted(0, rect.height() // 2 + 1, 0, 0)
         where = f"{path.rpartition('/')[2]}, {span[0]:.2f} s"
+        painter.setPen(colours.muted if (path, span) in self._opened else colours.text)
+        painter.drawText(upper, _ALIGN.AlignBottom, metrics.elidedText(text, _ELIDE.ElideRight, inner.width()))
         painter.setPen(colours.muted)
-        painter.drawText(
-            inner, Qt.AlignmentFlag.AlignBottom, metrics.elidedText(where, Qt.TextElideMode.ElideLeft, inner.width())
-        )
+        painter.drawText(lower, _ALIGN.AlignTop, metrics.elidedText(where, _ELIDE.ElideLeft, inner.width()))
 
     def _repaint(self) -> None:
         self.viewport().update()
@@ -85,6 +87,7 @@ class HeldOutView(ExperimentView[Report]):
         purpose = "Each labelled song is labelled afresh by a model that learnt from the others."
         super().__init__(context, "How good is the model?", purpose)
         self.matrix, self.sounds = ConfusionMatrix(), SoundList(context)
+        self.advice = label(wrap=True)
         self.list_title = ElidedLabel("heading")
         self.slips_button = button("Back to slips", self._show_slips, "link")
         self.sounds.setFixedWidth(_LIST_WIDTH)
@@ -95,19 +98,27 @@ class HeldOutView(ExperimentView[Report]):
         for widget in (caption, self.list_title):
             widget.setFixedHeight(self.slips_button.sizeHint().height())
         caption.setMinimumWidth(1)
-        layout = row(column(caption, self.matrix), column(heading, self.sounds), spacing=16)
+        layout = row(column(caption, self.matrix, self.advice), column(heading, self.sounds), spacing=16)
         layout.setStretch(0, 1)
         self.body.setLayout(layout)
         self.lay_out()
         self.matrix.opened.connect(self._show_cell)
 
     def experiment(self) -> Callable[[Progress], Report]:
-        return lambda progress: self.evaluating.held_out(progress=progress)
+        def test(progress: Progress) -> Report:
+            report = self.evaluating.held_out(progress=progress)
+            self.context.workspace.review.note_slips(report.slips)
+            return report
+
+        return test
 
     def present(self, result: Report) -> None:
-        self.headline.setText(f"{percent(result.syllable_error)} syllable error")
+        self.headline.setText(f"{percent(result.syllable_error)} syllable error with {result.method}")
         self.detail.setText(result.summary)
         self.matrix.present_report(result)
+        advice = examples_advice(result)
+        self.advice.setText(shorten(advice, _LONGEST_ADVICE) or "No type needs more examples.")
+        set_role(self.advice, "doubt" if advice else "muted")
         self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
         self._show_slips()
 

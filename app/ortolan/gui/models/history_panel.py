@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
-from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
+from PySide6.QtWidgets import QFileDialog
 
+from ortolan.core.errors import BadFile
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.rows import RowList
-from ortolan.gui.widgets import Panel, button, choice, column, counted, label, row
+from ortolan.gui.widgets import Panel, ask, button, choice, column, counted, label, row
 from ortolan.learn.model_file import MODEL_SUFFIX
 from ortolan.project.models import GENERAL, ModelRecord
 
+_LONGEST_STORY = 400
 _FILTER = f"Ortolan models (*{MODEL_SUFFIX})"
 
 
@@ -41,7 +45,7 @@ class ModelList(RowList):
         painter.setPen(colours.muted)
         painter.drawText(inner, flag.AlignBottom, f"{record.method}, {counted(len(record.types), 'type')}")
         painter.drawText(
-            inner, flag.AlignBottom | flag.AlignRight, f"{datetime.fromisoformat(record.created):%d %b %H:%M}"
+            inner, flag.AlignBottom | flag.AlignRight, f"{datetime.fromisoformat(record.created):%d %b, %H:%M}"
         )
 
 
@@ -51,15 +55,15 @@ class HistoryPanel(Panel):
         self._context, self._learning = context, context.workspace.learning
         self._in_use: ModelRecord | None = None
         self.list = ModelList()
-        self.story = QPlainTextEdit(readOnly=True, focusPolicy=Qt.FocusPolicy.NoFocus)
-        self.story.setFixedHeight(7 * self.fontMetrics().height() + 16)
+        self.story = label(wrap=True)
         self.individual = choice()
-        self.use_button = button("Go back to it", self._use)
+        self.use_button = button("Go back to it", lambda: self._mind_audit(self._use))
         self.save_button = button("Save…", self.save)
         self.start_button = button("Start from a model…", self.start_from)
-        self.alone_button = button("Learn from my labels alone", self._stop_adapting, "link")
+        self.alone_button = button("Learn from my labels alone", lambda: self._mind_audit(self._stop_adapting), "link")
         buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
         self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.story, *buttons, margin=10))
+        self.story.setContentsMargins(2, 2, 2, 4)
         self.list.pressed.connect(self._select_row)
         self.individual.activated.connect(self._tell_story)
 
@@ -80,18 +84,30 @@ class HistoryPanel(Panel):
         individual, context = self.individual.currentData(), self._context
 
         def write(path: Path) -> None:
-            model = self._learning.model
-            context.background.run(
-                lambda: model(record.id, individual).save(path), lambda _: context.say(f"Saved {path}.")
-            )
+            if path.suffix.lower() != MODEL_SUFFIX and path.exists():
+                raise BadFile(path, "is not a model, so it was not replaced. Choose another name.")
+            self._learning.model(record.id, individual).save(path)
 
-        dialog = self._file_dialog("Save the model for another project", write)
+        def chosen(path: Path) -> None:
+            context.background.run(partial(write, path), lambda _: context.say(f"Saved {path}."))
+
+        dialog = self._file_dialog("Save the model for another project", chosen)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(MODEL_SUFFIX)
         dialog.selectFile(f"{individual or context.workspace.folder.name}{MODEL_SUFFIX}")
         dialog.open()
 
     def start_from(self) -> None:
+        self._mind_audit(self._choose_start)
+
+    def _mind_audit(self, change_model: Callable[[], None]) -> None:
+        if self._context.workspace.audit.is_current:
+            detail = "The audit measures the present proposals. With new ones, it has to be done again."
+            ask(self, "Change the model?", detail, {"Change the model": change_model})
+        else:
+            change_model()
+
+    def _choose_start(self) -> None:
         def take(path: Path) -> None:
             self._learning.start_from(path)
             labelled = any(lesson.syllables for lesson in self._learning.lessons())
@@ -116,7 +132,7 @@ class HistoryPanel(Panel):
         before = self.individual.currentData()
         self.individual.clear()
         for name in record.summaries if record else ():
-            self.individual.addItem(f"Adapted to {name}" if name != GENERAL else "For any individual", name)
+            self.individual.addItem(f"For {name}" if name != GENERAL else "For any other individual", name)
         self.individual.setCurrentIndex(max(self.individual.findData(before), 0))
         self.individual.setVisible(self.individual.count() > 1)
         self.story.setVisible(record is not None)
@@ -129,7 +145,7 @@ class HistoryPanel(Panel):
 
     def _tell_story(self) -> None:
         record = self.list.selected
-        self.story.setPlainText(record.summaries[self.individual.currentData()] if record else "")
+        self.story.setText(shorten(record.summaries[self.individual.currentData()], _LONGEST_STORY) if record else "")
 
     def _use(self) -> None:
         if (record := self.list.selected) and self._context.attempt(lambda: self._learning.use(record.id)):

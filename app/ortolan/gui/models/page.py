@@ -18,7 +18,7 @@ from ortolan.gui.models.method_panel import MethodPanel
 from ortolan.gui.pages import Page
 from ortolan.gui.widgets import Panel, column, row
 
-_SIDE_WIDTH = 280
+_SIDE_WIDTH = 304
 _VIEWS = {"Accuracy": HeldOutView, "Learning curve": CurveView, "Individuals": IndividualsView}
 
 
@@ -63,7 +63,7 @@ class ModelsPage(Page):
 
     def next_step(self) -> str:
         view = self._views[0]
-        if (report := view.result) is None or view.outdated:
+        if view is not self.view or (report := view.result) is None or view.outdated:
             return ""
         if report.slips:
             return "click each label that looks like a slip, and correct it if it is one."
@@ -78,3 +78,4 @@ class ModelsPage(Page):
             self._stack.addWidget(self.view)
         self._stack.setCurrentWidget(self.view)
         self.view.refresh()
+        self.next_step_changed.emit()

@@ -60,12 +60,7 @@ class _MatrixModel(_TableModel):
         return super().flags(index) if index.isValid() and self.cell(index) else Qt.ItemFlag.ItemIsEnabled
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if index.column() == self.columnCount() - 1:
-            if role == Role.ForegroundRole:
-                return theme.current().doubt
-            if role == Role.TextAlignmentRole:
-                return Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        elif role in (Role.BackgroundRole, Role.ToolTipRole) and (cell := self.cell(index)):
+        if role in (Role.BackgroundRole, Role.ToolTipRole) and (cell := self.cell(index)):
             count, colours = self._report.count(*cell), theme.current()
             if role == Role.ToolTipRole:
                 return tooltip(f"{describe_cell(*cell)}: {counted(count, 'sound')}")
@@ -117,7 +112,6 @@ class ConfusionMatrix(TableView):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
-        self.horizontalHeader().setStretchLastSection(True)
         self.clicked.connect(self._open)
         self.activated.connect(self._open)
         self._widths: list[int] = []
@@ -127,8 +121,7 @@ class ConfusionMatrix(TableView):
         self._replace_model(model)
         advance = self.fontMetrics().horizontalAdvance
         _, *columns = zip(model.table.header, *model.table.rows, strict=True)
-        self._widths = [advance(max(column, key=len)) + 16 for column in columns]
-        self._widths[:-1] = [min(width, _WIDEST_LABEL) for width in self._widths[:-1]]
+        self._widths = [min(advance(max(column, key=len)) + 16, _WIDEST_LABEL) for column in columns]
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -139,11 +132,15 @@ class ConfusionMatrix(TableView):
         """Cells grow into spare room, up to a comfortable size."""
         if not self._widths:
             return
-        line, cells = self.fontMetrics().height(), len(self._widths) - 2
-        even = min((self.viewport().width() - sum(self._widths[cells:])) // cells - 2, 3 * line)
+        line, types = self.fontMetrics().height(), len(self._widths) - 2
+        even = min((self.viewport().width() - sum(self._widths[types:])) // max(types, 1), 4 * line)
+        if sum(max(width, even) for width in self._widths) > self.viewport().width():
+            even = 0
         for column, width in enumerate(self._widths):
-            self.setColumnWidth(column, max(width, even) if column < cells - 1 else width)
-        self.verticalHeader().setDefaultSectionSize(min(max(self.viewport().height() // cells, line + 8), 2 * line + 4))
+            self.setColumnWidth(column, max(width, even))
+        self.verticalHeader().setDefaultSectionSize(
+            min(max(self.viewport().height() // (types + 1), line + 8), 2 * line + 4)
+        )
 
     def _open(self, index: QModelIndex) -> None:
         model = self.model()

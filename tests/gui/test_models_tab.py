@@ -1,0 +1,180 @@
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QFileDialog
+
+import ortolan
+from ortolan.gui import theme
+from ortolan.gui.models.options_dialog import OptionsDialog
+from ortolan.learn.methods import METHODS
+from tests.support.songs import write_bird, write_song
+
+
+def models_tab(open_window, folder):
+    user = open_window(folder)
+    user.view.open_tab("Models")
+    user.settle()
+    return user
+
+
+def run_test(user, tab):
+    user.click(user.page.tabs, user.page.tabs.tabRect(tab).center())
+    user.click(user.page.view.run_button)
+    user.settle()
+    return user.page.view
+
+
+def pick_method(user, method):
+    box = user.page.method.method
+    box.setFocus()
+    user.press("Home", *["Down"] * list(METHODS).index(method))
+    user.settle()
+
+
+def choose_file(user, path):
+    dialog = user.shown(QFileDialog)
+    user.activate(dialog)
+    user.press("Ctrl+A")
+    user.type(str(path))
+    dialog.accept()
+    user.activate(user.window)
+    user.settle()
+
+
+def test_a_slip_is_found_unasked_and_its_cell_leads_to_the_syllable(open_window, tmp_path):
+    truth = write_bird(tmp_path, labelled=4, unlabelled=0)
+    labels = tmp_path / "song1.wav.csv"
+    labels.write_text(labels.read_text().replace(",c\n", ",a\n", 1))
+    slipped = next(each for each in truth["song1.wav"] if each.label == "c")
+    user = models_tab(open_window, tmp_path)
+    page, view = user.page, user.page.view
+    assert view.headline.text().endswith("% syllable error with auto")
+    assert view.sounds.entries == [("song1.wav", slipped.span, "Labelled a, but sounds like c")]
+
+    model = view.matrix.model()
+    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(1, 1)).center())
+    assert len(view.sounds.entries) == int(model.index(1, 1).data()) > 20
+    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(0, 2)).center())
+    assert view.list_title.text() == "a, taken for c (1)"
+    user.click(view.sounds.viewport(), QPoint(150, 20))
+    user.settle()
+    user.type("c")
+    user.settle()
+    assert [each.label for each in user.workspace.syllables(user.workspace.recording("song1.wav").id)] == [
+        each.label for each in truth["song1.wav"]
+    ]
+
+    user.view.open_tab("Models")
+    assert "have changed" in view.status.text()
+    user.click(page.view.run_button)
+    user.settle()
+    assert (view.sounds.entries, view.status.text()) == ([], "")
+
+
+def test_tests_that_cannot_run_say_why_in_place(open_window, tmp_path):
+    write_bird(tmp_path, labelled=1, unlabelled=1)
+    user = models_tab(open_window, tmp_path)
+    assert "At least two labelled songs" in user.page.view.status.text()
+    assert "individuals" in run_test(user, 2).status.text()
+
+
+def test_choosing_a_method_and_options_then_going_back(open_window, tmp_path):
+    write_bird(tmp_path, labelled=1, unlabelled=1)
+    user = models_tab(open_window, tmp_path)
+    learning, history = user.workspace.learning, user.page.history
+    user.click(user.view.learn_button)
+    user.settle()
+    pick_method(user, "knn")
+    assert "Learn and label" in user.page.method.note.text()
+    user.click(user.page.method.options)
+    dialog = user.shown(OptionsDialog)
+    dialog.fields["features"].setCurrentIndex(dialog.fields["features"].findData("20"))
+    dialog.accept()
+    user.click(user.view.learn_button)
+    user.settle()
+    assert learning.model().labeller.options == {"features": "20"}
+    assert [record.method for record in history.list.records] == ["knn", "auto"]
+
+    user.click(history.list.viewport(), history.list.rect_of(1).center())
+    user.click(history.use_button)
+    user.settle()
+    assert learning.current.method == "auto"
+    assert learning.stale() == []
+    assert not user.page.method.automatic.isChecked()
+
+
+def test_an_option_that_cannot_be_read_keeps_the_form_open(open_window, tmp_path):
+    write_bird(tmp_path, labelled=0, unlabelled=1)
+    user = models_tab(open_window, tmp_path)
+    pick_method(user, "hmm")
+    user.click(user.page.method.options)
+    dialog = user.shown(OptionsDialog)
+    dialog.fields["band_hz"].setText("400 to 7200")
+    dialog.fields["states"].setText("many")
+    dialog.accept()
+    assert dialog.problem.text() == "States must be a whole number, not 'many'."
+    dialog.fields["states"].setText("9")
+    dialog.accept()
+    assert user.workspace.learning.options == {"band_hz": [400, 7200], "states": 9}
+
+
+def test_starting_from_a_model_adapting_it_and_saving_the_result(open_window, tmp_path):
+    write_bird(tmp_path / "theirs", labelled=2, unlabelled=0)
+    theirs = ortolan.train(tmp_path / "theirs", tmp_path / "theirs.ortolan-model").files[0]
+    write_song(tmp_path / "mine" / "x.wav", 5, labelled=True, pitch=1.05)
+    write_song(tmp_path / "mine" / "y.wav", 6, pitch=1.05)
+    user = models_tab(open_window, tmp_path / "mine")
+    history = user.page.history
+
+    user.click(history.start_button)
+    choose_file(user, tmp_path / "mine" / "x.wav.csv")
+    assert "is not an Ortolan model" in user.status
+    user.click(history.start_button)
+    choose_file(user, theirs)
+    assert sorted(history.list.marks.values()) == ["in use", "starting point"]
+    assert history.story.text().startswith("Using ")
+    assert len(user.workspace.syllables(user.workspace.recording("y.wav").id)) > 20
+
+    user.click(history.save_button)
+    choose_file(user, tmp_path / "adapted")
+    assert ortolan.Model.load(tmp_path / "adapted.ortolan-model").summary == history.story.text()
+
+    user.click(history.alone_button)
+    user.settle()
+    assert history.story.text().startswith("Trained on")
+
+
+def test_the_learning_curve_draws_methods_side_by_side_and_can_be_stopped(open_window, tmp_path):
+    write_bird(tmp_path, labelled=3, unlabelled=0)
+    user = models_tab(open_window, tmp_path)
+    user.click(user.page.tabs, user.page.tabs.tabRect(1).center())
+    view = user.page.view
+    user.click(view.run_button)
+    user.click(view.run_button)
+    user.settle()
+    assert (view.result, view.run_button.text()) == (None, "Run")
+
+    user.click(view.methods["knn"], QPoint(8, view.methods["knn"].height() // 2))
+    run_test(user, 1)
+    assert [(one.name, list(one.x), len(one.draws)) for one in view.chart.series] == [
+        ("auto", [1, 2], 5),
+        ("knn", [1, 2], 5),
+    ]
+    assert view.headline.text().startswith("Labelling more songs")
+    user.press("Ctrl+Shift+T")
+    user.until(lambda: view.chart.backgroundBrush().color() == theme.current().panel)
+
+
+def test_sub_folders_become_individuals_that_can_be_compared(open_window, tmp_path):
+    for name, pitch in (("red", 1.0), ("blue", 1.1)):
+        for seed in range(2):
+            write_song(tmp_path / name / f"{seed}.wav", seed, labelled=True, pitch=pitch, labels="iiabbc")
+    user = models_tab(open_window, tmp_path)
+    box = user.page.method.individuals
+    user.click(box, QPoint(8, box.height() // 2))
+    user.settle()
+    view = run_test(user, 2)
+    assert [row[0] for row in view.table.model().table.rows][:2] == ["blue", "red"]
+    assert len(view.amounts.series) >= 3
+    user.click(user.view.learn_button)
+    user.settle()
+    names = user.page.history.individual
+    assert [names.itemData(index) for index in range(names.count())] == ["", "blue", "red"]
