@@ -30,15 +30,15 @@ def cut(span: Span, bounds_s: NDArray[Any], typical_s: float) -> NDArray[np.floa
 
     for onset_s, offset_s in [*bounds_s.tolist(), (span[1] + margin_s, math.inf)]:
         gap_s = onset_s - reached_s
+        is_full = count >= MOST_SYLLABLES or offset_s - edges[-1] > _SONG_LENGTHS * typical_s
         if gap_s > 5 * margin_s:
             if count:
                 edges.append(reached_s + margin_s)
             quiet_until(onset_s - margin_s)
             count = 0
-        elif gap_s >= 0 and count and offset_s < math.inf:
-            if count >= MOST_SYLLABLES or offset_s - edges[-1] > _SONG_LENGTHS * typical_s:
-                edges.append(reached_s + gap_s / 2)
-                count = 0
+        elif gap_s >= 0 and count and is_full and offset_s < math.inf:
+            edges.append(reached_s + gap_s / 2)
+            count = 0
         reached_s, count = max(reached_s, offset_s), count + 1
     return np.array([*(edge for edge in edges if edge < span[1] - 1e-6 or edge == span[0]), span[1]])
 

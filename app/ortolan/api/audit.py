@@ -35,6 +35,7 @@ class AuditReport(NamedTuple):
     """The proposals have been replaced since, so the figures no longer describe them."""
     next: Place | None
     """The stretch to check now; None if it is stale, or none is left."""
+    after_next: Place | None
     stretches: int
     """Those that are checked, as are the counts that follow."""
     seconds: float
@@ -108,15 +109,17 @@ class Auditing:
             return None
         then = ModelRecord(0, "", "", plan["types"], {}, 0, plan["renames"], False)
         names = present_names(then, self._project.setting("renames") or [])
-        findings, seconds, following, stale = [], 0.0, None, not self.is_current
+        findings, seconds, waiting, stale = [], 0.0, list[Place | None](), not self.is_current
         for id_, start_s, stop_s, codes in plan["stretches"]:
             recording, span = self._project.recording(id_), (start_s, stop_s)
             checked = not spans.subtract(span, recording.checked)
             if recording.excluded or (recording.problem and not checked):
                 continue
-            if not checked:
-                following = None if stale else Place(id_, span)
-                break
+            if waiting or not checked:
+                waiting.append(None if stale else Place(id_, span))
+                if len(waiting) == 2:
+                    break
+                continue
             sheet, (seen, finding) = self._views.sheet(id_, True), self._findings.get((id_, start_s), (None, None))
             if seen is not sheet or finding is None:
                 finding = Finding.of([names[plan["types"][code]] for code in codes], _labels(sheet, span))
@@ -126,7 +129,10 @@ class Auditing:
         _, syllables, misnamed, missed, extra = np.array(findings, int).reshape(-1, 5).sum(axis=0).tolist()
         estimate = Estimate.of(findings, plan["with_song"], plan["quiet"])
         counts = len(findings), seconds, syllables, misnamed, missed, extra
-        return AuditReport(plan["started"], stale, following, *counts, estimate, plan["recordings"], plan["method"])
+        following, later, *_ = *waiting, None, None
+        return AuditReport(
+            plan["started"], stale, following, later, *counts, estimate, plan["recordings"], plan["method"]
+        )
 
     def confirm(self, stretch: Place) -> None:
         """Say that all in a stretch is now right: its proposals are accepted, and it is checked. One undoable edit."""

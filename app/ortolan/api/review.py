@@ -114,8 +114,8 @@ class Review:
         """Renditions of each type to compare an item with: people's, from whole songs first, else sure proposals."""
         return find_examples(self._project, self._views, individual, count)
 
-    def note_slips(self, slips: Iterable[Slip]) -> None:
-        """Queue the labels that a held-out test disputes. A model seldom disputes a label that it was taught."""
+    def note_slips(self, slips: Iterable[Slip]) -> int:
+        """Queue the labels that a held-out test disputes, and count them. A model tends to agree with its lessons."""
         ids, found = {one.path: one.id for one in self._project.recordings()}, defaultdict(list)
         for slip in slips:
             if slip.recording in ids and slip.label:
@@ -123,6 +123,7 @@ class Review:
         with self._project.store.lock:
             touched, self._slips = frozenset({*self._slips, *found}), dict(found)
             self._forget(Change(Topic.DERIVED, touched))
+        return sum(map(len, found.values()))
 
     def update(self, progress: Progress = no_progress) -> None:
         """Bring the ranking up to date now."""

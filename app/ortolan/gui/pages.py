@@ -70,5 +70,7 @@ class Tab(NamedTuple):
 
 TABS = (
     Tab("Label", "label", "LabelPage"),
+    Tab("Review", "review", "ReviewPage"),
+    Tab("Results", "results", "ResultsPage"),
     Tab("Models", "models", "ModelsPage"),
 )  # fmt: skip

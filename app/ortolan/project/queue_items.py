@@ -140,14 +140,14 @@ def _explain(
     habits: Habits | None,
     names: list[str],
 ) -> str:
-    label, sure = syllables[0].label, _percent(guesses[0][1]) if guesses else ""
+    label, sure = f"“{syllables[0].label}”", _percent(guesses[0][1]) if guesses else ""
     match reason:
         case Reason.UNFAMILIAR:
             return f"It is unlike every type that you taught. The nearest is {label}."
         case Reason.POSSIBLE_MISS:
             return f"This sound got no label, but it may be {label}."
         case Reason.DISPUTED_LABEL if guesses:
-            return f"A person labelled it {label}, but it sounds like {guesses[0][0]} ({sure} sure)."
+            return f"A person labelled it {label}, but it sounds like “{guesses[0][0]}” ({sure} sure)."
         case Reason.DISPUTED_LABEL:
             return f"A person labelled it {label}, but the model hears no syllable here."
         case Reason.DISPUTED_BLANK if len(syllables) > 1:
@@ -161,11 +161,11 @@ def _explain(
             shares = departures(case, habits)[1][:, 0]
             side = int(shares.argmin())
             other = names[case[("before", "after")[side]][0]]
-            does = (f"follows {other}", f"comes before {other}") if other else ("starts a song", "ends a song")
+            does = (f"follows “{other}”", f"comes before “{other}”") if other else ("starts a song", "ends a song")
             return f"Here {label} {does[side]}, as it does {_percent(shares[side])} of the time."
     if not guesses:
         return f"It was proposed as {label} in an imported file."
-    rival = f"; it may be {guesses[1][0]}" if len(guesses) > 1 and guesses[1][1] >= (1 - guesses[0][1]) / 2 else ""
+    rival = f"; it may be “{guesses[1][0]}”" if len(guesses) > 1 and guesses[1][1] >= (1 - guesses[0][1]) / 2 else ""
     return f"The model is {sure} sure that it is {label}{rival}."
 
 

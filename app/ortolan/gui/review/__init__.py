@@ -1,0 +1,1 @@
+"""The Review tab: the queue of doubts, and the audit."""

@@ -1,0 +1,134 @@
+"""The Review tab: it holds the queue and the audit, and passes the keys to the one that shows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar
+
+from ortolan.core.edits import Change, Place, Topic
+from ortolan.gui.actions import Action
+from ortolan.gui.context import Context
+from ortolan.gui.pages import Page
+from ortolan.gui.prompt import FocusReturn, Prompt
+from ortolan.gui.review.audit import AuditMode
+from ortolan.gui.review.mode import Mode
+from ortolan.gui.review.queue import QueueMode
+from ortolan.gui.review.stage import Stage
+from ortolan.gui.widgets import Panel, column, row
+
+_SIDE_WIDTH = 290
+_DRIFT_AFTER_MS = 1500
+
+
+class ReviewPage(Page):
+    def __init__(self, context: Context, table: Sequence[Action]) -> None:
+        super().__init__(context, table)
+        self.queue, self.audit = QueueMode(context), AuditMode(context)
+        self.switch = QTabBar(drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._sides, self._centres = QStackedWidget(), QStackedWidget()
+        for title, mode in (("Queue", self.queue), ("Audit", self.audit)):
+            self.switch.addTab(title)
+            self._sides.addWidget(mode.side)
+            self._centres.addWidget(mode)
+            mode.advice_changed.connect(self.next_step_changed)
+        side = Panel(layout := column(self.switch, self._sides, spacing=10))
+        layout.setContentsMargins(10, 4, 10, 8)
+        side.setFixedWidth(_SIDE_WIDTH)
+        self.setLayout(row(side, Panel(column(self._centres, margin=1))))
+        self.prompt = Prompt(self)
+        FocusReturn(self, self.audit.wanted_width)
+        self._drift_due = QTimer(self, singleShot=True, interval=_DRIFT_AFTER_MS)
+        self._drift_due.timeout.connect(self._look_for_drift)
+        self.switch.currentChanged.connect(self._switched)
+        self.queue.audit_wanted.connect(self._turn)
+        self.queue.filter.activated.connect(self._take_focus)
+        self._bind()
+
+    @property
+    def mode(self) -> Mode:
+        return self.audit if self.switch.currentIndex() else self.queue
+
+    def refresh(self, change: Change) -> None:
+        self.mode.refresh(change)
+        if change.topics & Topic.DERIVED:
+            self._drift_due.start()
+
+    def typed(self, character: str) -> None:
+        if self.mode.is_working:
+            self.mode.label(self.context.workspace.repertoire.label_for_key(character))
+
+    def return_to(self, place: Place) -> bool:
+        return self.mode.return_to(place)
+
+    def next_step(self) -> str:
+        return self.mode.advice
+
+    def leave(self) -> None:
+        self._drift_due.stop()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.isAutoRepeat():  # A key that is held down would answer items that nobody has seen.
+            super().keyPressEvent(event)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        for mode in (self.queue, self.audit):
+            mode.stage.follow_display()
+
+    def _bind(self) -> None:
+        def staged(act: Callable[[Stage], Any]) -> Callable[[], Any]:
+            return lambda: self.mode.is_working and act(self.mode.stage)
+
+        self.commands.bind(
+            accept=staged(lambda _: self.mode.accept()),
+            reject=staged(lambda _: self.mode.reject()),
+            name=staged(self._ask_for_label),
+            add=staged(lambda stage: stage.editing.add_here()),
+            split=staged(lambda stage: stage.editing.split()),
+            merge=staged(lambda stage: stage.editing.merge()),
+            next=staged(lambda stage: stage.step(1)),
+            previous=staged(lambda stage: stage.step(-1)),
+            zoom_in=staged(lambda stage: stage.zoom(1)),
+            zoom_out=staged(lambda stage: stage.zoom(-1)),
+            play=staged(Stage.play),
+            play_view=staged(lambda stage: stage.play(whole_view=True)),
+            show=staged(lambda stage: stage.shown and self.context.show_in_label(stage.shown)),
+            skip=lambda: self._in_queue(self.queue.skip),
+            back=lambda: self._in_queue(self.queue.back),
+            switch=self._turn,
+        )
+        for name in ("accept", "reject", "play"):
+            self.commands[name].setAutoRepeat(False)
+
+    def _in_queue(self, act: Callable[[], None]) -> None:
+        if self.mode is self.queue:
+            act()
+        else:
+            self.context.say("An audit takes the stretches in the order of the draw. Ctrl+Z goes back.")
+
+    def _turn(self) -> None:
+        self.switch.setCurrentIndex(1 - self.switch.currentIndex())
+
+    def _switched(self, index: int) -> None:
+        self.context.player.stop()
+        self.prompt.dismiss()
+        self._sides.setCurrentIndex(index)
+        self._centres.setCurrentIndex(index)
+        self.mode.refresh(Change(~Topic(0), None))
+        self.next_step_changed.emit()
+        self.setFocus()
+
+    def _take_focus(self) -> None:
+        self.setFocus()
+
+    def _ask_for_label(self, stage: Stage) -> None:
+        strip, chosen = stage.lanes.strip, stage.lanes.track.selection
+        if not chosen:
+            self.context.say("Select a syllable to label it.")
+            return
+        near = strip.mapToGlobal(QPoint(int(stage.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height()))
+        self.prompt.ask("Label", chosen[0].label, self.mode.label, near, list(self.context.types.by_name), width=200)
+
+    def _look_for_drift(self) -> None:
+        self.context.background.run(self.context.workspace.watching.drift, replaces="drift")

@@ -1,0 +1,308 @@
+"""The queue: one item on screen, which stays until the user moves on, however the rest are reordered."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QTimer, Signal
+
+from ortolan.api.evaluation import Evaluating
+from ortolan.api.review import Outlook
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress
+from ortolan.core.sheet import CONFIRMED
+from ortolan.gui.context import Context
+from ortolan.gui.review.comparison import Comparison, Guess
+from ortolan.gui.review.mode import Mode
+from ortolan.gui.review.upcoming import Upcoming
+from ortolan.gui.views.types import Example
+from ortolan.gui.widgets import button, choice, column, counted, label, tooltip
+from ortolan.project.queue_items import Item
+from ortolan.project.ranking import REASONS, Reason
+
+_LISTED = 40
+_REMEMBERED = 500
+_AHEAD_MS = 30
+_LOW_RISK = 0.02
+_ON_A_STRETCH = (
+    "Enter confirms the outlined labels, and Delete says that none of these sounds is a syllable.\n"
+    "To correct one first, click it and type its label."
+)
+
+
+class QueueMode(Mode):
+    audit_wanted = Signal()
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, veil_opacity=0.0)
+        self._review, self._track = context.workspace.review, self.stage.lanes.track
+        self.item: Item | None = None
+        self._head: list[Item] = []
+        self._seen: list[Item] = []
+        self._outlook: Outlook | None = None
+        self._individual: str | None = None
+        self.comparison, self.list = Comparison(context.types), Upcoming(context.types, self._sound_of)
+        self.count, self.hint = label(role="strong"), label(role="muted", wrap=True)
+        self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
+        self.unskip_button = button("", self._unskip, "link")
+        self.slips_button = button("Look for slips in my labels", self._look_for_slips, "link")
+        self.slips_button.setToolTip(tooltip("Test each labelled song against a model that has not heard it"))
+        self.accept_button = button("Accept", self.accept, "primary")
+        self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
+        self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.stage.play))
+        self.side.setLayout(
+            column(self.count, self.hint, self.filter, self.list, self.unskip_button, self.slips_button)
+        )
+        self.stage.lanes.envelope.hide()
+        self.unskip_button.hide()
+        self.list.window_s = self.comparison.window_s
+        self.list.pressed.connect(self._jump)
+        self.filter.activated.connect(self._refilter)
+        self.comparison.chosen.connect(self.label)
+        self.comparison.played.connect(self._play_example)
+        self._ahead = QTimer(self, singleShot=True, interval=_AHEAD_MS)
+        self._ahead.timeout.connect(self._work_ahead)
+        self._review.keep_up(self.workspace.upkeep)
+        self._show(None)
+
+    def refresh(self, change: Change) -> None:
+        item, topics = self.item, change.topics
+        if item and change.recordings is None and not self._review.is_open(item):
+            self._advance()  # It was settled in another tab.
+        elif item and topics & (Topic.DECISIONS | Topic.RECORDINGS | Topic.SETTINGS):
+            self.stage.refresh()
+        if topics & (Topic.MODELS | Topic.SETTINGS) or (topics & Topic.COUNTS and not self.comparison.examples):
+            self._fetch_examples()
+        if topics & (Topic.QUEUE | Topic.ACTIVITY if item is None else Topic.QUEUE):
+            self._fetch()
+
+    def accept(self) -> None:
+        self._answer(self._review.accept)
+
+    def label(self, name: str) -> None:
+        self._answer(lambda item: self._review.relabel(item, name))
+        if name not in self.context.types.by_name:
+            self.context.renew_types()
+
+    def reject(self) -> None:
+        self._answer(self._review.reject)
+
+    def skip(self) -> None:
+        if self.item:
+            if self._review.is_open(self.item):
+                self._review.skip(self.item)
+            self._advance()
+            self._fetch()
+
+    def back(self) -> None:
+        if self._seen:
+            self._return(self._seen.pop())
+        else:
+            self.context.say("This is the first item.")
+
+    def return_to(self, place: Place) -> bool:
+        """An undone answer puts its item back on screen, and a redone one moves on."""
+        self.stage.refresh()
+        for index, item in reversed(list(enumerate([*self._seen, self.item]))):
+            if item and item.recording == place.recording and _touch(item.span, place.span):
+                del self._seen[index : index + 1]
+                self._return(item)
+                if not self._review.is_open(item) and self._unsettled() is None:
+                    self._advance()
+                return True
+        return self.item is not None and self.item.recording == place.recording
+
+    def _return(self, item: Item) -> None:
+        if self.item and self.item is not item:
+            self._head = [self.item, *(each for each in self._head if each.place != self.item.place)]
+        self._show(item)
+
+    def _answer(self, give: Callable[[Item], Any]) -> None:
+        """It goes to the selection, which is the item unless the user has turned to a neighbour or split it."""
+        if (item := self.item) is None or not self.stage.can_be_judged():
+            return
+        if not (chosen := self._track.selection):
+            self._select_item(item)
+            self.context.say("Nothing was selected, so nothing changed.")
+            return
+        span = chosen[0].onset_s, chosen[-1].offset_s
+        if not self.context.attempt(lambda: give(item._replace(span=span, syllables=tuple(chosen)))):
+            return
+        if span != item.span:
+            self.stage.refresh()
+        if span != item.span and (index := self._unsettled()) is not None:
+            self._track.select(index)
+        elif span != item.span and self._review.is_open(item):
+            self._select_item(item)
+        else:
+            self._advance()
+
+    def _unsettled(self) -> int | None:
+        """The first syllable within the item that still awaits an answer."""
+        if self.item is None:
+            return None
+        sheet, span = self._track.sheet, self.item.span
+        near = range(len(sheet))[sheet.touching(span)]
+        waiting = (i for i in near if sheet.rows["state"][i] < CONFIRMED and _touch(self._track.span_of(i), span))
+        return next(waiting, None)
+
+    def _advance(self) -> None:
+        if left := self.item:
+            self._seen = [*self._seen[-_REMEMBERED:], left]
+            self._head = [each for each in self._head if each.place != left.place]
+        while self._head and not self._review.is_open(self._head[0]):
+            del self._head[0]
+        self._show(next(iter(self._head or self._review.head(1, self._reason)), None))
+
+    def _show(self, item: Item | None) -> None:
+        self.item = item
+        self.setCurrentWidget(self.empty if item is None else self.work)
+        self._relist()
+        if item is None:
+            return
+        is_open, several = self._review.is_open(item), len(item.syllables) > 1
+        self.stage.present(item.place, item.shown_in)
+        self._select_item(item)
+        self.title.setText(item.reason.capitalize() if is_open else "Answered")
+        self.explanation.setText(item.explanation if is_open else "A key changes the answer, and Tab moves on.")
+        self.caption.setText(self.stage.caption)
+        guesses = [Guess(*guess) for guess in item.guesses]
+        if item.reason is Reason.DISPUTED_LABEL or not guesses:
+            guesses.insert(0, Guess(item.label, None))
+        self.comparison.present(None if several else self._sound_of(item), [] if several else guesses, _ON_A_STRETCH)
+        keeps = item.reason is Reason.DISPUTED_LABEL or not is_open
+        self.accept_button.setText(f"{'Keep' if keeps else 'Accept'}  (Enter)")
+        if self.workspace.recording(item.recording).individual != self._individual:
+            self._fetch_examples()
+        self._ahead.start()
+
+    def _select_item(self, item: Item) -> None:
+        sheet = self._track.sheet
+        first, last = (sheet.nearest(item.syllables[end].span) for end in (0, -1))
+        if first is not None and _touch(self._track.span_of(first), item.span):
+            self._track.select(first)
+            self._track.select(last, extend=True)
+
+    def _relist(self) -> None:
+        item, outlook, skipped = self.item, self._outlook, self._review.skipped
+        self.list.set_items([item, *(each for each in self._head if not _same(each, item))] if item else [])
+        self.unskip_button.setText(f"Bring back {skipped:,} skipped")
+        self.unskip_button.setVisible(bool(skipped))
+        if outlook:
+            self.count.setText(f"{counted(outlook.total, 'item')}, most urgent first" if outlook.total else "No items")
+            errors = round(outlook.expected_errors)
+            self.hint.setText(f"Perhaps {errors:,} of them {'is' if errors == 1 else 'are'} wrong." if errors else "")
+        self.hint.setVisible(bool(self.hint.text()))
+        if item is None:
+            self._explain_emptiness()
+        elif item.risk < _LOW_RISK and self._reason is None:
+            self.advise("what is left is mostly right. An audit (Ctrl+U) tells whether you can stop.")
+        else:
+            self.advise("press Enter to accept, type the right label, or press Delete if it is no syllable.")
+
+    def _explain_emptiness(self) -> None:
+        say, outlook, learning = self.empty.say, self._outlook, self.workspace.learning
+        self.advise("")
+        if outlook is None or (outlook.unheard and learning.current):
+            say("Putting the doubts in order…")
+        elif self._reason is not None:
+            say(f"No item is left for “{self._reason}”", "", "Show all reasons", self._clear_filter)
+        elif self._review.skipped:
+            say("Only skipped items are left", "", "Bring them back", self._unskip)
+        elif self.workspace.activities.current:
+            say("Nothing to review yet", "Doubts will appear here as the recordings get their proposals.")
+        elif learning.current is None:
+            text = "Label three songs and press Learn and label. The model’s doubts then queue up here."
+            say("Nothing to review yet", text, "Go to Label", partial(self.context.open_tab, "Label"))
+        else:
+            text = "An audit checks random stretches, and tells how many errors are left that the model cannot see."
+            say("No doubts are left", text, "Go to the audit", self.audit_wanted.emit)
+            self.advise("audit the labels, or export them.")
+
+    @property
+    def _reason(self) -> Reason | None:
+        return REASONS[self.filter.currentIndex() - 1] if self.filter.currentIndex() else None
+
+    def _fetch(self) -> None:
+        review, reason = self._review, self._reason
+        self.context.background.run(
+            lambda: (review.outlook(), review.head(_LISTED, reason)), self._take, replaces="review queue"
+        )
+
+    def _take(self, fetched: tuple[Outlook, list[Item]]) -> None:
+        self._outlook, head = fetched
+        answered = [each for each in self._seen[-3:] if not self._review.is_open(each)]
+        self._head = [each for each in head if not any(_same(each, other) for other in answered)]
+        for index, reason in enumerate(REASONS, 1):
+            self.filter.setItemText(index, f"{reason.capitalize()} ({self._outlook.counts[reason]:,})")
+        if self.item is None:
+            self._advance()
+        else:
+            self._relist()
+            self._ahead.start()
+
+    def _fetch_examples(self) -> None:
+        if self.item:
+            self._individual = self.workspace.recording(self.item.recording).individual
+            find = partial(_examples, self.workspace, self._individual)
+            self.context.background.run(find, self.comparison.set_examples, replaces="review examples")
+
+    def _work_ahead(self) -> None:
+        for following in self.list.items[1:2]:
+            self.stage.work_ahead(following.place)
+
+    def _jump(self, row: int) -> None:
+        if row and self.item:
+            self._return(self.list.items[row])
+
+    def _refilter(self) -> None:
+        self._head, self._outlook = [], None
+        self._show(None)
+        self._fetch()
+
+    def _clear_filter(self) -> None:
+        self.filter.setCurrentIndex(0)
+        self._refilter()
+
+    def _unskip(self) -> None:
+        self._review.unskip()
+        self._fetch()
+
+    def _look_for_slips(self) -> None:
+        workspace, context = self.workspace, self.context
+
+        def look(progress: Progress) -> None:
+            count = workspace.review.note_slips(Evaluating(workspace).held_out(progress=progress).slips)
+            told = f"{counted(count, 'label')} to look at again, under “Disputed label”."
+            context.background.post(partial(context.say, told if count else "No label looks like a slip."))
+
+        workspace.activities.start("Looking for slips", look)
+
+    def _play_example(self, example: Example) -> None:
+        self.context.player.play(example.sound, example.span)
+
+    def _sound_of(self, item: Item) -> Example | None:
+        return _example(self.workspace, item.place)
+
+
+def _touch(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    return first[0] < second[1] and second[0] < first[1]
+
+
+def _same(first: Item, second: Item) -> bool:
+    """A new model may ask about the same sound with slightly other bounds."""
+    return first.recording == second.recording and _touch(first.span, second.span)
+
+
+def _example(workspace: Workspace, place: Place) -> Example | None:
+    try:
+        return Example(place.recording, workspace.sound(place.recording), place.span)
+    except BadFile:
+        return None
+
+
+def _examples(workspace: Workspace, individual: str) -> dict[str, list[Example]]:
+    found = workspace.review.examples(individual, count=12)
+    return {name: list(filter(None, (_example(workspace, each) for each in places))) for name, places in found.items()}
