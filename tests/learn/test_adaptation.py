@@ -7,17 +7,13 @@ from ortolan.learn.adaptation import Choice, adapt
 from ortolan.learn.hmm.labeller import HmmLabeller
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
-from ortolan.learn.scoring import pair
+from tests.support.mistakes import mistakes
 from tests.support.songs import lesson
 
 
 @pytest.fixture(scope="module")
 def base():
     return train([lesson(seed) for seed in range(3)], "hmm")
-
-
-def mistakes(labeller, test):
-    return sum(not one.is_right for one in pair(test.syllables, labeller.propose(test.sound).syllables()))
 
 
 def relabelled(each, names):

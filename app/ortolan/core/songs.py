@@ -36,7 +36,8 @@ def song_type(variant: Iterable[str]) -> tuple[str, ...]:
 
 def song_slices(spans: Sequence[Span], gap_s: float = SONG_GAP_S) -> list[slice]:
     """Which of the spans, in order of onset, make up each song."""
-    starts, latest_s = [], -math.inf
+    starts: list[int] = []
+    latest_s = -math.inf
     for index, (onset_s, offset_s) in enumerate(spans):
         if not starts or onset_s - latest_s > gap_s:
             starts.append(index)

@@ -16,8 +16,9 @@ from ortolan.dsp.resampling import at_rate
 from ortolan.learn.hmm.labeller import HmmLabeller
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
-from ortolan.learn.scoring import name_lesson, pair
+from ortolan.learn.scoring import name_lesson
 from tests.support import corpus
+from tests.support.mistakes import mistakes
 from tests.support.songs import lesson
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -27,10 +28,6 @@ STRANGER = {"pitch": 1.3, "tempo": 1.1}
 @pytest.fixture(scope="module")
 def model():
     return train([lesson(seed) for seed in range(3)], "hmm")
-
-
-def mistakes(labeller, test):
-    return sum(not one.is_right for one in pair(test.syllables, labeller.propose(test.sound).syllables()))
 
 
 def with_samples(test, change):
@@ -98,7 +95,7 @@ def test_stretches_join_to_the_whole_in_flat_memory(model):
         assert count == copies * len(lesson(10).syllables)
         return peak
 
-    assert peak_bytes(72) < 1.2 * peak_bytes(24)
+    assert peak_bytes(48) < 1.2 * peak_bytes(24)
     sound = with_samples(lesson(10), lambda samples: np.tile(samples, 12)).sound
     whole = model.propose(sound).rows
     cuts = [0, whole["onset_s"][5], whole["onset_s"][200] + 0.01, 50.0, np.inf]

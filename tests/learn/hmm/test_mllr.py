@@ -127,3 +127,15 @@ def test_every_mode_recovers_a_known_transform(rng, mode, supervised):
         adapt_supervised(namer, examples, kinds, *rest) if supervised else adapt_unsupervised(namer, examples, *rest)
     )
     assert adapted.chains.means == pytest.approx(truth.means, abs=0.2)
+
+
+def test_a_close_fit_to_a_few_types_does_not_throw_the_others_off(rng):
+    base = random_chains(rng, width=12)
+    stranger = replace(base, means=base.means + 1 + rng.normal(0, 1, base.means.shape))
+    examples, kinds = draw(stranger, rng, 20, kinds=[0, 1])
+    start = Namer(base, None, np.zeros(6))
+    adapted = adapt_supervised(start, examples, kinds, np.arange(40), Settings(), no_progress)
+    before, after = ((each.chains.means - stranger.means) ** 2 for each in (start, adapted))
+    assert after[:10].mean() < 0.2 * before[:10].mean()
+    assert after[10:].mean() < before[10:].mean()
+    assert (adapted.rarity > 0).tolist() == [False, False, True, True, True, True]

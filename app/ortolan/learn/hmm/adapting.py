@@ -16,8 +16,9 @@ from ortolan.learn.hmm.settings import Settings
 from ortolan.learn.hmm.training import estimate, fit_sizes
 
 PULL = 3.0
-CAUTIOUS_PULL = 50.0
-"""For types without examples, and without labels, where the model would otherwise learn its own mistakes."""
+UNSUPERVISED_PULL = 50.0
+"""Stronger, or the model would learn its own mistakes."""
+ABSENT_PULL = 200.0
 MAP_WEIGHT = 15.0
 MOST_INCREMENTS = 30
 STAGE = "Adapting the syllable models"
@@ -33,7 +34,7 @@ def adapt_supervised(
     """Types numbered past those of `base` are new, and are trained on their own examples."""
     old_types, old_states = len(base.chains.sizes), len(base.chains.stay)
     is_new = kinds >= old_types
-    old, new = ([examples[row] for row in np.flatnonzero(chosen)] for chosen in (~is_new, is_new))
+    old, new = ([examples[row] for row in np.flatnonzero(chosen).tolist()] for chosen in (~is_new, is_new))
     new_sizes = fit_sizes(new, kinds[is_new], settings.states)
     tree = mllr.build_tree(base.chains, settings.mllr_classes)
     regression = mllr.Regression(settings.mllr_occupancy, settings.mllr != "means", 0 if settings.as_paper else PULL)
@@ -90,7 +91,7 @@ def _mind_absent_types(
     absent = np.flatnonzero(statistics.visits == 0)
     if not len(absent):
         return adapted
-    cautious = mllr.transform(base, base, tree, statistics, replace(regression, pull=CAUTIOUS_PULL, variances=False))
+    cautious = mllr.transform(base, base, tree, statistics, replace(regression, pull=ABSENT_PULL, variances=False))
     means = adapted.means.copy()
     means[absent] = cautious.means[absent]
     return replace(adapted, means=means)
@@ -113,7 +114,7 @@ def adapt_unsupervised(
 ) -> Namer:
     """Each iteration starts with a recognition pass. Only the means move, and the confidence stays as cautious."""
     tree = mllr.build_tree(base.chains, settings.mllr_classes)
-    pull = 0 if settings.as_paper else CAUTIOUS_PULL
+    pull = 0 if settings.as_paper else UNSUPERVISED_PULL
     regression = mllr.Regression(settings.mllr_occupancy, variances=False, pull=pull)
 
     def reestimate(current: Chains, statistics: Statistics) -> Chains:
@@ -149,7 +150,7 @@ def _incremental(
         progress(STAGE, done, len(increments))
         rows = np.flatnonzero(np.isin(recordings, increment))
         kinds, weights = transcribe(chains, rows)
-        statistics = align(chains, [examples[row] for row in rows], kinds).statistics(weights)
+        statistics = align(chains, [examples[row] for row in rows.tolist()], kinds).statistics(weights)
         total = total.plus(statistics) if total else statistics
         chains = reestimate(start, total)
     return chains

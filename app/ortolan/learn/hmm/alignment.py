@@ -93,7 +93,7 @@ def _by_type(
 ) -> Iterator[tuple[int, Indices, Indices, Floats]]:
     for kind in np.unique(kinds).tolist():
         rows = np.flatnonzero(kinds == kind)
-        chosen = [stretch(examples[row], sizes[kind]) for row in rows]
+        chosen = [stretch(examples[row], sizes[kind]) for row in rows.tolist()]
         yield kind, rows, np.array([len(each) for each in chosen]), np.concatenate(chosen, dtype=np.float64)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ortolan.core.errors import OrtolanError
+from ortolan.core.errors import BadFile
 from ortolan.core.sound import Samples, Sound, duration_s, read_padded
 from ortolan.core.spans import Span
 from ortolan.dsp import gfcc
@@ -85,7 +85,7 @@ class FrontEnd:
         # A change of gain moves the quiet and the loud end alike. Noise, or a lack of song, moves only one.
         heard = levels(powers)
         gain = float(np.median([0.0, *(heard - heard.clip(*self.usual_levels))]))
-        spectra = self._complete(log_powers(powers, self.usual_levels[:, 1].mean() + gain), sound.rate_hz)
+        spectra = self._complete(log_powers(powers, self.usual_levels[:, 1].mean() + gain), sound)
         if self.peak_energy:
             energy = np.log(energies + np.float32(SILENT))
             energy = np.maximum(energy - energy.max(), np.float32(-PEAK_RANGE))
@@ -94,14 +94,15 @@ class FrontEnd:
         frames = gfcc.with_dynamics(np.column_stack([gfcc.cepstra(spectra), energy]))
         return frames[CONTEXT:-CONTEXT] @ self.rotation, energy[CONTEXT:-CONTEXT]
 
-    def _complete(self, spectra: Frames, rate_hz: float) -> Frames:
+    def _complete(self, spectra: Frames, sound: Sound) -> Frames:
         """Filters above a recording's Nyquist frequency get the values that the others predict."""
-        heard = int((gfcc.filter_edges_hz(self.grid.band_hz)[2:] <= rate_hz / 2 + 1e-6).sum())
+        heard = int((gfcc.filter_edges_hz(self.grid.band_hz)[2:] <= sound.rate_hz / 2 + 1e-6).sum())
         if heard < gfcc.FILTERS / 2:
             low_hz, high_hz = self.grid.band_hz
-            raise OrtolanError(
-                f"This model listens from {low_hz:,.0f} to {high_hz:,.0f} Hz, but a recording sampled at "
-                f"{rate_hz:,.0f} Hz holds nothing above {rate_hz / 2:,.0f} Hz. Train a model on such recordings."
+            raise BadFile(
+                getattr(sound, "path", "A recording"),
+                f"holds nothing above {sound.rate_hz / 2:,.0f} Hz, half its sample rate, but the model listens from "
+                f"{low_hz:,.0f} to {high_hz:,.0f} Hz. Train a model on such recordings.",
             )
         if heard < gfcc.FILTERS:
             mean, covariance = self.spectrum_mean, self.spectrum_covariance

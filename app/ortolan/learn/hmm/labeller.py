@@ -38,6 +38,8 @@ MOST_ADAPTATION_EXAMPLES = 100
 MOST_UNLABELLED_EXAMPLES = 3000
 MOST_UNLABELLED_STRETCHES = 60
 NAMED_AT_ONCE = 500
+DECODED_AT_ONCE = 2**21
+"""Frames times states."""
 MARGIN_FRAMES = 400
 SONG_MARGIN_S = 30.0
 LEAD_NEEDED = 1.0
@@ -99,21 +101,25 @@ class HmmLabeller(Labeller):
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
         listener = Listener(self.front_end, sound)
         reach_s = SONG_MARGIN_S if self.options.get("song_types_only") else 0.0
-        parts = [(np.empty((0, 2)), np.empty((0, len(self.types))), np.empty(0, bool), np.empty(0, bool))]
-        parts += self._find(listener, (within[0] - reach_s, within[1] + reach_s))
+        nothing = (np.empty((0, 2)), np.empty((0, len(self.types))), np.empty(0, bool), np.empty(0, bool))
+        parts = [nothing, *self._find(listener, (within[0] - reach_s, within[1] + reach_s))]
         bounds_s, probabilities, unfamiliar, offered = map(np.concatenate, zip(*parts, strict=True))
         proposals = self._proposals(bounds_s.clip(0, duration_s(sound)), probabilities, unfamiliar, offered)
         onsets_s = proposals.rows["onset_s"]
         return Proposals(self.types, proposals.rows[(within[0] <= onsets_s) & (onsets_s < within[1])])
 
-    def _find(self, listener: Listener, within: Span) -> Iterator[tuple[Floats, Floats, Any, Any]]:
-        """Block by block, each with margins so wide that the best path inside does not depend on its ends."""
+    def _find(self, listener: Listener, within: Span) -> Iterator[tuple[NDArray[Any], ...]]:
+        """Bounds, probabilities, and which are unfamiliar and offered, block by block.
+
+        The margins are so wide that the best path inside a block does not depend on where the block ends.
+        """
         first, last = listener.frame_range((within[0] - listener.hop_s, within[1] + listener.hop_s))
         chains = self.namer.chains
         longest = np.add.reduceat(1 / (1 - chains.stay), chains.firsts).max()
         margin = min(MARGIN_FRAMES + math.ceil(4 * longest), TILE_FRAMES)
-        for start in range(first, last, TILE_FRAMES):
-            stop, origin = min(start + TILE_FRAMES, last), max(start - margin, 0)
+        block = min(max(DECODED_AT_ONCE // len(chains.stay), 2 * margin), TILE_FRAMES)
+        for start in range(first, last, block):
+            stop, origin = min(start + block, last), max(start - margin, 0)
             heard = listener.hear(origin, min(stop + margin, listener.count))
             background = background_scores(self.background, heard)
             found = decode(chains, heard.frames, background)[:, :2]

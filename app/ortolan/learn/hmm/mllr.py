@@ -40,7 +40,8 @@ class Regression:
 def build_tree(chains: Chains, leaf_count: int) -> RegressionClass:
     """Centroid splitting: the leaf with the most spread is split in two, until there are `leaf_count` leaves."""
     points = chains.means / np.sqrt(chains.variances.mean(axis=0))
-    nodes, children = [np.arange(len(points))], {}
+    nodes = [np.arange(len(points))]
+    children: dict[int, tuple[int, int]] = {}
     spreads = {0: _spread(points)}
     while len(children) + 1 < leaf_count and max(spreads.values()) > 0:
         widest = max(spreads, key=lambda leaf: spreads[leaf])
