@@ -176,7 +176,7 @@ class MainWindow(QMainWindow):
             self._background.run(partial(backups.restore, file, backup), lambda _: self.open(folder), self._refuse)
 
         self._background.run(
-            partial(backups.list_backups, file), lambda found: RestoreDialog(self, found, restore, damage).open()
+            partial(backups.restorable, file), lambda found: RestoreDialog(self, found, restore, damage).open()
         )
 
     def _say(self, text: str) -> None:
