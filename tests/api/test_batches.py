@@ -68,6 +68,10 @@ def test_a_batch_resumes_and_redoes_only_what_is_outdated(bird, model_file, tmp_
     assert len(run(ortolan.Model.load(model_file).renamed({"a": "z"}))) == 6
 
 
+def test_output_inside_the_folder_is_up_to_date_the_second_time(bird, model_file):
+    assert [ortolan.label(bird, model_file, bird / "labels").up_to_date for _ in range(2)] == [0, 6]
+
+
 def test_a_cluster_that_loses_a_worker_gives_a_local_runs_output(model_file, tmp_path):
     distributed = pytest.importorskip("distributed")
     write_bird(tmp_path / "bird", labelled=0, unlabelled=6)

@@ -79,7 +79,8 @@ def test_a_damaged_project_offers_its_backups(open_window, folder):
     with ortolan.open_project(folder) as workspace:
         workspace.edit.add(workspace.recording("song0.wav").id, (1.0, 1.1), "a")
     (folder / "project.ortolan").write_bytes(b"damaged")
-    user = open_window(folder, settle=False)
+    user = open_window()
+    user.window.open(folder)
     user.click(user.shown(RestoreDialog).restore_button)
     user.settle()
     assert labels(stored(user)) == "a"

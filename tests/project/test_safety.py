@@ -134,6 +134,26 @@ def test_edits_that_could_not_be_saved_return_at_the_next_opening(workspace, son
     assert labels_of(folder) == labels_of(folder) == "a"
 
 
+def test_a_project_that_cannot_be_written_gathers_edits_until_it_can(folder, monkeypatch):
+    def read_only(*_):
+        raise sqlite3.OperationalError("attempt to write a readonly database")
+
+    label_once(folder, "a")
+    with monkeypatch.context() as patch:
+        patch.setattr(writer.Writer, "_commit", read_only)
+        for label, onset in (("b", 2.0), ("c", 3.0)):
+            with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
+                label_once(folder, label, span=(onset, onset + 0.1))
+    assert labels_of(folder) == labels_of(folder) == "abc"
+    assert backups.rescue_files(folder / "project.ortolan") == []
+
+
+def test_a_script_that_never_closes_keeps_its_edits(folder):
+    code = "import ortolan, sys; w = ortolan.open_project(sys.argv[1]); w.edit.add(w.recording('song0.wav').id, (1, 2), 'a')"
+    subprocess.run([sys.executable, "-c", code, folder], check=True)
+    assert labels_of(folder) == "a"
+
+
 def test_a_full_disk_is_reported_and_a_copy_can_be_saved_elsewhere(workspace, song, folder, tmp_path, monkeypatch):
     def full(path, **options):
         disk = connect(path, **options)

@@ -13,6 +13,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sheet import CONFIRMED, Sheet
+from ortolan.core.syllables import State
 from ortolan.io.formats.registry import writable_format
 from ortolan.io.writing import Item, conflicts, up_to_date, write_annotations
 from ortolan.jobs.cluster import Cluster
@@ -110,9 +111,11 @@ class _Batch:
 
     def stamp(self, recording: Recording) -> str:
         """A digest of all that the recording's output depends on."""
-        decisions = [each._replace(id=0) for each in self._project.stored(recording.id)]
-        extras = self._project.setting("extras", recording.id)
-        everything = self._made_by, recording.stamp, recording.checked, decisions, extras
+        stored = self._project.stored(recording.id)
+        # Earlier output inside the folder comes back as imported proposals, which the new ones replace.
+        given = [each._replace(id=0) for each in stored if self._keep_segments or each.state is not State.PROPOSED]
+        extras = self._project.setting("extras", recording.id) if given else None
+        everything = self._made_by, recording.stamp, recording.checked, given, extras
         return hashlib.sha256(repr(everything).encode()).hexdigest()[:16]
 
     def run(

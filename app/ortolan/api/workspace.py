@@ -35,11 +35,10 @@ from ortolan.project.combining import absorb
 from ortolan.project.editor import Editor
 from ortolan.project.importing import Importer
 from ortolan.project.listing import Listing, Stat, list_folder
-from ortolan.project.project import Listener, Project
+from ortolan.project.project import Listener, load_project
 from ortolan.project.recordings import Recording
 from ortolan.project.repertoire import Repertoire
 from ortolan.project.scanning import AudioScan
-from ortolan.project.store import Store
 from ortolan.project.views import Views
 from ortolan.project.writer import SaveStatus
 
@@ -70,7 +69,7 @@ class Workspace:
         self.pool = Pool(jobs, polite=persist)
         self._listing = None if location.has_project(self.folder) else self._first_listing(combine)
         self._persist, self._combine = persist, combine
-        self.project = project = Project(self.folder, Store(location.project_file(self.folder), persist))
+        self.project = project = load_project(self.folder, persist)
         self.views = Views(project)
         self.edit = Editor(project, self.views)
         self.repertoire = Repertoire(project, self.views, self.edit)
@@ -139,6 +138,7 @@ class Workspace:
             self.upkeep.ask(self._count)
 
         def scan_and_resume(progress: Progress) -> None:
+            self.activities.problems = {}
             had_threshold = self.project.setting("automatic_segmentation")
             self.scan(progress)
             if not had_threshold:  # One that was chosen in mid-scan knew only the first recordings.

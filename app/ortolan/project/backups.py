@@ -1,5 +1,6 @@
 """Rotating copies of the project file, and going back to one."""
 
+import uuid
 from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
@@ -20,6 +21,21 @@ _TIME_FORMAT = "%Y-%m-%d_%H-%M-%S-%f"
 class Backup(NamedTuple):
     path: Path
     time: datetime
+
+
+def rescue_file(project_file: Path, token: str) -> Path:
+    """Where edits wait that belong on top of the project file as it was at `token`."""
+    return location.private_folder(project_file.parent) / f"unsaved-{token}.ortolan"
+
+
+def rescue_files(project_file: Path) -> list[Path]:
+    return list(location.private_folder(project_file.parent).glob("unsaved-*.ortolan"))
+
+
+def restorable(project_file: Path) -> list[Backup]:
+    """The backups, and any copies with edits that never reached the project file. Newest first."""
+    rescued = [Backup(path, datetime.fromtimestamp(path.stat().st_mtime)) for path in rescue_files(project_file)]
+    return sorted([*list_backups(project_file), *rescued], key=lambda backup: backup.time, reverse=True)
 
 
 def list_backups(project_file: Path) -> list[Backup]:
@@ -43,6 +59,8 @@ def back_up(project_file: Path, data: bytes) -> None:
 def restore(project_file: Path, backup: Path) -> Path | None:
     """Put a backup or saved copy in place of a closed project, and return where the replaced file is kept."""
     with closing(load_database(backup)) as database:
+        with database:
+            database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))
         data = database.serialize()
     claim = location.lock(project_file)
     try:
@@ -59,4 +77,6 @@ def restore(project_file: Path, backup: Path) -> Path | None:
         write_atomically(project_file, data)
     finally:
         claim.release()
+    if backup in rescue_files(project_file):
+        backup.unlink()
     return kept

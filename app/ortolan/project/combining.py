@@ -6,14 +6,13 @@ from pathlib import Path
 from ortolan.core.errors import BadFile
 from ortolan.project import location
 from ortolan.project.draft import Draft
-from ortolan.project.project import Project
-from ortolan.project.store import Store
+from ortolan.project.project import Project, load_project
 
 
 def absorb(outer: Project, folder: Path, persist: bool) -> None:
     """Copy the decisions. If it is to `persist`, the inner file is then set aside, so that work cannot go two ways."""
     file, prefix = location.project_file(folder), f"{folder.relative_to(outer.folder).as_posix()}/"
-    inner = Project(folder, Store(file, persist))
+    inner = load_project(folder, persist)
     inner.store.close()
     with outer.changing():
         present = {one.path for one in outer.recordings(gone=True)}

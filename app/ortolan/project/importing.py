@@ -56,6 +56,7 @@ class Importer:
             path: (Stat(*stat), digest) for path, *stat, digest in self._project.store.read("SELECT * FROM sources")
         }
         catalogue, ids = self._catalogue(), self._ids()
+        self._forget_absent(files)
         wanted = {
             path: stat
             for path, stat in files.items()
@@ -160,6 +161,12 @@ class Importer:
             draft = Draft(self._project, "0 is a type" if is_type else "0 means no label")
             zero.decide(self._project, draft, is_type)
             self._project.apply(draft.edit())
+
+    def _forget_absent(self, files: Mapping[str, Stat]) -> None:
+        self._read = {path: seen for path, seen in self._read.items() if path in files}
+        self.offers = {path: offer for path, offer in self.offers.items() if self._relative(path) in files}
+        self.problems = {path: problem for path, problem in self.problems.items() if self._relative(path) in files}
+        self.notes = {path: notes for path, notes in self.notes.items() if self._relative(path) in files}
 
     def _read_all(
         self, files: Mapping[str, Stat], catalogue: Catalogue, choices: Choices, progress: Progress

@@ -52,13 +52,13 @@ def enclosing_project(folder: Path) -> Path | None:
 
 def lock(path: Path) -> BaseFileLock:
     """Claim a project file. The system drops the lock when the process ends, so none goes stale."""
-    claim = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
-    try:
-        claim.acquire(timeout=0)
-    except Timeout:
-        raise ProjectInUse(path, "is open in another Ortolan window or command. Close that one first.") from None
-    except NotImplementedError:
-        pass  # Some network drives have no locks. The writer's token check still stops a second writer.
-    except OSError as error:
-        raise BadFile(path, f"cannot be opened for writing: {error.strerror}") from error
+    for folder in (path.parent, private_folder(path.parent)):
+        claim = FileLock(folder / f".{path.name}.lock", thread_local=False)
+        try:
+            claim.acquire(timeout=0)
+        except Timeout:
+            raise ProjectInUse(path, "is open in another Ortolan window or command. Close that one first.") from None
+        except (NotImplementedError, OSError):
+            continue  # The folder is read-only, or its drive has no locks. The writer's token check still holds.
+        break
     return claim

@@ -1,6 +1,7 @@
 """A project's recordings, decisions and settings. Every change goes through here, and is announced once."""
 
 import json
+import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,10 @@ from ortolan.core.sheet import COLUMNS, PROPOSED, STATE_CODES, Sheet, Vocabulary
 from ortolan.core.syllables import Syllable
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.io.audio import AudioFile
+from ortolan.project import location
 from ortolan.project.models import Models
 from ortolan.project.recordings import GONE, FileFacts, Recording
+from ortolan.project.schema import DamagedProject
 from ortolan.project.store import Store
 from ortolan.project.writer import Statement
 
@@ -260,6 +263,16 @@ class Project:
             segmentation=Segmentation(*segmentation) if segmentation else None,
             audio_changed=bool(get((id_, "audio_changed"))),
         )
+
+
+def load_project(folder: Path, persist: bool) -> Project:
+    """The project of exactly this folder, or a new one. Unless it is to `persist`, changes stay in memory."""
+    store = Store(location.project_file(folder), persist)
+    try:
+        return Project(folder, store)
+    except (ValueError, TypeError, sqlite3.Error) as error:
+        store.close()
+        raise DamagedProject(store.path, f"is damaged ({error}). It was left as it is; restore a backup.") from error
 
 
 def _row(each: Syllable) -> tuple[Any, ...]:

@@ -38,7 +38,7 @@ CREATE TABLE proposals (
     found BLOB NOT NULL, named BLOB NOT NULL
 );
 """
-_TABLES = {"meta", "recordings", "syllables", "settings", "sources", "models", "model_files", "proposals"}
+TABLES = {"meta", "recordings", "syllables", "settings", "sources", "models", "model_files", "proposals"}
 
 
 class DamagedProject(BadFile):
@@ -69,7 +69,7 @@ def load_database(path: Path) -> sqlite3.Connection:
         if (verdict := _one(database, "PRAGMA quick_check(1)")) != "ok":
             raise sqlite3.DatabaseError(verdict)
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type != 'index'")}
-        if tables != _TABLES or _one(database, "SELECT count(*) FROM meta") != 1:
+        if tables != TABLES or _one(database, "SELECT count(*) FROM meta") != 1:
             raise sqlite3.DatabaseError("its tables are not those of a project")
     except OSError as error:
         raise BadFile(path, f"cannot be read: {error.strerror}") from error

@@ -1,7 +1,7 @@
 """The project's database: a copy in memory for reading, with every write also queued for the file."""
 
+import atexit
 import threading
-import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.io.files import write_atomically
 from ortolan.project import location
-from ortolan.project.schema import load_database, new_database
-from ortolan.project.writer import SaveStatus, Statement, Writer, rescue_file
+from ortolan.project.backups import rescue_file, rescue_files
+from ortolan.project.schema import TABLES, load_database, new_database
+from ortolan.project.writer import SaveStatus, Statement, Writer
 
 
 class Store:
@@ -61,6 +62,7 @@ class Store:
             was_closed, self._closed = self._closed, True
         if was_closed or not self._writer:
             return
+        atexit.unregister(self.close)
         self._writer.close()
         self._release()
         status = self.status
@@ -70,19 +72,27 @@ class Store:
 
     def _start_writing(self) -> Writer:
         ((token,),) = self.read("SELECT token FROM meta")
+        if not self.path.exists():
+            write_atomically(self.path, self.snapshot())
         rescue = rescue_file(self.path, token)
         if rescued := rescue.exists():
             self._database = load_database(rescue)
-            token = uuid.uuid4().hex
-            with self._database:
-                self._database.execute("UPDATE meta SET token = ?", (token,))
-        if rescued or not self.path.exists():
-            write_atomically(self.path, self.snapshot())
-            rescue.unlink(missing_ok=True)
-        for other in rescue.parent.glob(rescue_file(self.path, "*").name):
-            cause = "holds edits that could not be saved, and the project has changed since. Restore can bring it back."
-            self.notices.append(BadFile(other, cause))
-        return Writer(self.path, token, self.snapshot, lambda: self.on_status())
+        cause = "holds edits that could not be saved, and the project has changed since. Restore can bring it back."
+        self.notices += [BadFile(other, cause) for other in rescue_files(self.path) if other != rescue]
+        writer = Writer(self.path, token, self.snapshot, lambda: self.on_status())
+        if rescued:
+            writer.resume(rescue, self._rewriting())
+        atexit.register(self.close)  # A script that forgets to close must not lose its last edits.
+        return writer
+
+    def _rewriting(self) -> list[Statement]:
+        """A transaction that makes the file the same as the copy in memory."""
+        statements: list[Statement] = []
+        for table in sorted(TABLES):
+            statements.append((f"DELETE FROM {table}", [()]))
+            if rows := self.read(f"SELECT * FROM {table}"):
+                statements.append((f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows))
+        return statements
 
     def _release(self) -> None:
         if self._claim:

@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.io.files import write_atomically
-from ortolan.project.backups import back_up
-from ortolan.project.location import private_folder
+from ortolan.project.backups import back_up, rescue_file
 
 Statement = tuple[str, Sequence[Sequence[Any]]]
 """SQL, and the rows of parameters to run it with."""
@@ -36,11 +35,6 @@ class SaveStatus(NamedTuple):
     @property
     def saved(self) -> bool:
         return not self.waiting
-
-
-def rescue_file(project_file: Path, token: str) -> Path:
-    """Where edits wait that belong on top of the project file as it was at `token`."""
-    return private_folder(project_file.parent) / f"unsaved-{token}.ortolan"
 
 
 class Writer:
@@ -70,6 +64,11 @@ class Writer:
             self._queue.append((statements, is_edit))
             self._edits_waiting += is_edit
             self._wake.notify_all()
+
+    def resume(self, rescue: Path, statements: Sequence[Statement]) -> None:
+        """Write what an earlier writer left in a rescue copy, and then remove that."""
+        self._rescued = rescue, 1
+        self.submit(statements, is_edit=True)
 
     def flush(self) -> bool:
         """Wait until all is written, or a fresh attempt has failed."""
