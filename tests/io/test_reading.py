@@ -94,6 +94,7 @@ def test_names_that_may_be_annotations():
         ("Annotation.xml", '<!DOCTYPE a [<!ENTITY b "c">]><Sequences>&b;</Sequences>', "DOCTYPE"),
         ("Annotation.xml", "<Sequences>" + "<a>" * 1000, "nested"),
         ("Annotation.xml", "<Sequences><Sequence>", "cut short"),
+        ("Annotation.xml", "<Sequences><" + "a" * 2_000_000, "limit"),
     ],
     ids=lambda value: value[:20],
 )

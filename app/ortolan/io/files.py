@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import zlib
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
@@ -9,9 +10,20 @@ from ortolan.core.errors import BadFile
 PARTIAL_SUFFIX = ".ortolan-partial"
 
 
+def _partial_prefix(path: Path) -> str:
+    """Short however long the name is, since Windows limits whole paths."""
+    return f".{zlib.crc32(os.fsencode(path.name)):08x}"
+
+
+def remove_partial_files(path: Path) -> None:
+    """Clear what a killed `write_atomically` of `path` left. No one may be writing it now."""
+    for partial in path.parent.glob(f"{_partial_prefix(path)}*{PARTIAL_SUFFIX}"):
+        partial.unlink(missing_ok=True)
+
+
 def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
     """Replace `path` whole. Without `sync` it is safe from a kill but not a power cut, which suits bulk output."""
-    partial = path.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    partial = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ortolan.core.errors import BadFile
-from ortolan.io.files import PARTIAL_SUFFIX, write_atomically
+from ortolan.io.files import remove_partial_files, write_atomically
 from ortolan.io.manifest import MANIFEST_NAME, Entry, parse_entry
 
 _LOCK_NAME = ".ortolan-export.lock"
@@ -36,16 +36,11 @@ class Journal:
             self._count += 1
             whole_bytes += len(line)
         file.seek(0, os.SEEK_END)
-        if last:
-            self._clear_partial_files((path.parent / last.file).parent)
-
-    def _clear_partial_files(self, folder: Path) -> None:
-        """A killed export can leave one beside the file that it last announced."""
+        # An export can have been killed in writing only the manifest, or the file that it last announced.
         with suppress(OSError, ValueError):
-            if folder.resolve().is_relative_to(self._path.parent.resolve()):
-                for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                    if partial.stat().st_mtime - self._path.stat().st_mtime < _LOCK_WAIT_S:
-                        partial.unlink()
+            remove_partial_files(path)
+            if last and (path.parent / last.file).resolve().is_relative_to(path.parent.resolve()):
+                remove_partial_files(path.parent / last.file)
 
     @contextmanager
     def announcing(self, entry: Entry) -> Iterator[None]:

@@ -12,7 +12,9 @@ from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats.base import Format, Item, Source, Target
 
 MAX_DEPTH = 32
-_FEED_CHARACTERS = 1 << 16
+MAX_TAG_CHARACTERS = 1 << 20
+_FEED_CHARACTERS = 1 << 12
+"""Few, so that elements are gone before the garbage collector takes them for long-lived and rescans everything."""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\r\ufffe\uffff]")
 _AUDIO_FOLDER = "Wave/"
 
@@ -29,13 +31,15 @@ def _sequences(source: Source) -> Iterator[Element]:
             "declares a DOCTYPE or entities, which an annotation has no use for and Ortolan does not expand"
         )
     parser: XMLPullParser = XMLPullParser(("start", "end"))
-    depth = 0
+    depth = last_tag = 0
     try:
         for start in range(0, len(text), _FEED_CHARACTERS):
+            if start - last_tag > MAX_TAG_CHARACTERS:
+                raise source.bad(f"has a tag or text of over {MAX_TAG_CHARACTERS:,} characters, the limit")
             parser.feed(text[start : start + _FEED_CHARACTERS])
             for event, element in parser.read_events():  # type: ignore[misc]
                 if event == "start":
-                    depth += 1
+                    depth, last_tag = depth + 1, start
                     if depth > MAX_DEPTH:
                         raise source.bad(f"is nested more than {MAX_DEPTH} deep, the limit")
                 else:
