@@ -80,7 +80,7 @@ def test_songs_of_one_long_recording_are_held_out_without_leaking():
 
 
 def test_folds_are_bounded_and_one_song_is_too_few():
-    folds = plan_folds([replace(lesson(0), name=str(number)) for number in range(3000)])
+    folds = plan_folds([replace(lesson(0, labels="abcd" * 10), name=str(number)) for number in range(3000)])
     assert [len(fold.taught) for fold in folds] == [evaluation.MOST_TAUGHT] * evaluation.FOLDS
     assert len({song.name for fold in folds for song, _ in fold.tested}) == evaluation.MOST_TESTED
     assert not any({song.name for song in fold.taught} & {song.name for song, _ in fold.tested} for fold in folds)

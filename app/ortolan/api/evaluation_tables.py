@@ -89,8 +89,8 @@ def song_types_table(result: CallerExperiment) -> Table:
 
 
 def adaptation_verdict(result: CallerExperiment) -> str:
-    total = result.total
-    cut = f" Adapting cut the errors by {100 * result.error_cut:.0f} %." if (result.error_cut or 0) > 0 else ""
+    total, share = result.total, result.error_cut or 0.0
+    cut = f" Adapting cut the first model's errors by {100 * share:.0f} %." if share > 0 else ""
     return (
         f"{result.measure.capitalize()} is {percent(total.independent)} with a model of the other individuals, "
         f"{percent(total.dependent)} with one of their own songs alone, and {percent(total.adapted)} adapted.{cut}"

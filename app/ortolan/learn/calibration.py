@@ -1,7 +1,7 @@
 """Turning any method's scores into probabilities that mean what they say, from examples that it did not train on."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ class Calibration(NamedTuple):
     """The share of answers that are no better than guesses, however clear they look."""
 
     @classmethod
-    def fit(cls, scores: Scores, truth: Indices, typical_gap: float = 1.0) -> Self:
+    def fit(cls, scores: Scores, truth: Indices, typical_gap: float = 1.0) -> "Calibration":
         """From `held_out_scores` and each row's true class.
 
         `typical_gap` is the usual lead of the best class over the second. It is used only where nothing could be
@@ -44,7 +44,7 @@ class Calibration(NamedTuple):
         scores, truth = scores[rows], truth[rows]
         lead = float(np.median(np.partition(_gaps(scores), 1, axis=1)[:, 1])) or typical_gap
 
-        def calibration(point: NDArray[np.float64]) -> Self:
+        def calibration(point: NDArray[np.float64]) -> "Calibration":
             return cls(float(lead * np.exp(point[0])), float(np.exp(point[1])), float(np.exp(point[2])))
 
         def cost(point: NDArray[np.float64]) -> float:

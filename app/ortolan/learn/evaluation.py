@@ -18,7 +18,9 @@ ONE_BY_ONE = 8
 """Up to so many songs, each is a fold of its own."""
 FOLDS = 5
 MOST_TAUGHT = 150
+"""Songs in a fold's training set; more if they are short, up to `MOST_TESTED`."""
 MOST_TESTED = 1000
+ENOUGH_SYLLABLES = 4500
 ENOUGH_EXAMPLES = 10
 NOTHING = ""
 """In place of a label: the person left the sound out, or the model did."""
@@ -90,11 +92,12 @@ def plan_folds(lessons: Sequence[Lesson]) -> list[Fold]:
     tested = spread(songs, MOST_TESTED)
     count = len(songs) if len(songs) <= ONE_BY_ONE else FOLDS
     songless = spread([lesson for lesson in lessons if lesson.checked and not lesson.syllables], MOST_TAUGHT // 5)
-    folds = []
+    enough = ENOUGH_SYLLABLES * len(songs) // sum(len(song.syllables) for song in songs)
+    most_taught, folds = min(max(enough, MOST_TAUGHT), MOST_TESTED), []
     for number in range(count):
         held: list[LabelledSong] = tested[number::count]
         places = {song[:2] for song in held}
-        taught = only(lessons, spread([song for song in songs if song[:2] not in places], MOST_TAUGHT))
+        taught = only(lessons, spread([song for song in songs if song[:2] not in places], most_taught))
         folds.append(Fold(taught + songless, [(only(lessons, [song])[0], song.span) for song in held]))
     return folds
 

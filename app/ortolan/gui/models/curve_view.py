@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton
 
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
-from ortolan.gui.models.chart import Chart, Series
+from ortolan.gui.models.chart import Chart, Legend, Series
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.widgets import STRETCH, choice, column, label, menu_text, row, tooltip
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET
@@ -23,7 +23,7 @@ class CurveView(ExperimentView[LearningCurves]):
         purpose = "Models learn from 3, 6, 9 … of your songs, five times over, and name the syllables of others."
         super().__init__(context, "Will labelling more songs pay?", purpose)
         self.left_out: set[str] = set()
-        self.methods = {name: QCheckBox(name, focusPolicy=Qt.FocusPolicy.TabFocus) for name in METHODS}
+        self.methods = {name: QCheckBox(name) for name in METHODS}
         for name, box in self.methods.items():
             box.setToolTip(tooltip(METHODS[name].title))
             box.clicked.connect(self.refresh)
@@ -34,12 +34,15 @@ class CurveView(ExperimentView[LearningCurves]):
         self.features.setMinimumContentsLength(12)
         self.features.setToolTip(tooltip("One set of features for the SVMs and nearest neighbours alike"))
         self.features.activated.connect(self.refresh)
-        self.leave_out = QPushButton(focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.leave_out = QPushButton()
         self.leave_out.setMenu(QMenu(self))
         self.leave_out.menu().aboutToShow.connect(self._list_types)
         self.chart, self.setup = Chart("Training songs"), label(role="muted", wrap=True)
-        self.body.setLayout(column(self.chart, self.setup))
+        self.legend = Legend()
+        self.body.setLayout(column(self.legend, self.chart, self.setup))
         boxes = self.methods.values()
+        for control in (*boxes, self.leave_out):
+            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.lay_out(4, row(label("Compare", "heading"), *boxes, STRETCH, self.features, self.leave_out, spacing=12))
 
     def conditions(self) -> object:
@@ -68,6 +71,7 @@ class CurveView(ExperimentView[LearningCurves]):
         self.detail.setText(detail[:1].upper() + detail[1:])
         self.setup.setText(f"{result.setup} Bars show one standard deviation.")
         series = [Series(one.method, result.sizes, one.mean.tolist(), one.accuracies.tolist()) for one in result.curves]
+        self.legend.present(series)
         self.chart.present(series, "Accuracy, averaged over types (%)", [(size, str(size)) for size in result.sizes])
 
     def _chosen(self) -> list[str]:

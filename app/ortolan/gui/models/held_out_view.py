@@ -138,7 +138,7 @@ class HeldOutView(ExperimentView[Report]):
         self.sounds.present(
             [
                 Entry(
-                    *case[:2], f"Proposed as {found}, {100 * case.confidence:.0f} % sure" if found else "Not proposed"
+                    *case[:2], f"Proposed as {found}, {int(100 * case.confidence)} % sure" if found else "Not proposed"
                 )
                 for case in cases
             ]

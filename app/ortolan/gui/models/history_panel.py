@@ -148,7 +148,7 @@ class HistoryPanel(Panel):
         self.story.setText(shorten(record.summaries[self.individual.currentData()], _LONGEST_STORY) if record else "")
 
     def _use(self) -> None:
-        if (record := self.list.selected) and self._context.attempt(lambda: self._learning.use(record.id)):
+        if (record := self.list.selected) and self._context.attempt(partial(self._learning.use, record.id)):
             self._learning.start_labelling()
             self._context.say(f"Using model {record.id}. Retraining after corrections is off, so that it stays.")
 

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from ortolan.api.evaluation_tables import adaptation_verdict, individuals_table
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
-from ortolan.gui.models.chart import Chart, Series
+from ortolan.gui.models.chart import Chart, Legend, Series
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import TableView
 from ortolan.gui.widgets import column, row
 from ortolan.learn.caller_experiment import ADAPTED, DEPENDENT, INDEPENDENT, CallerExperiment
 
+_SYSTEMS = (INDEPENDENT, DEPENDENT, ADAPTED)
 _MOST_TICKS = 12
 _LONGEST_TICK = 5
 
@@ -24,10 +25,10 @@ class IndividualsView(ExperimentView[CallerExperiment]):
         super().__init__(context, "Does adapting to each individual pay?", purpose)
         self.amounts = Chart("An individual’s own labelled songs")
         self.song_types = Chart("Song types included, commonest first")
-        self.table = TableView()
-        layout = column(row(self.amounts, self.song_types), self.table)
-        layout.setStretch(0, 3)
-        layout.setStretch(1, 2)
+        self.legend, self.table = Legend(), TableView()
+        layout = column(self.legend, row(self.amounts, self.song_types), self.table)
+        layout.setStretch(1, 3)
+        layout.setStretch(2, 2)
         self.body.setLayout(layout)
         self.lay_out()
 
@@ -37,16 +38,17 @@ class IndividualsView(ExperimentView[CallerExperiment]):
     def present(self, result: CallerExperiment) -> None:
         self.detail.setText(adaptation_verdict(result))
         title = f"{result.measure.capitalize()} (%)"
-        self.amounts.present([Series(one.system, one.songs, one.accuracy) for one in result.curves], title)
+        # The systems of both charts come first, so that one legend serves.
+        place = {system: index for index, system in enumerate(_SYSTEMS)}
+        curves = sorted(result.curves, key=lambda curve: place.get(curve.system, len(place)))
+        self.amounts.present([Series(one.system, one.songs, one.accuracy) for one in curves], title)
+        self.legend.present(self.amounts.series)
         self.table.present(individuals_table(result))
         steps = result.song_types
         self.song_types.setVisible(bool(steps))
         if steps:
             ranks, names = range(1, len(steps) + 1), [step.song_type for step in steps]
             columns = zip(*((step.independent, step.dependent, step.adapted) for step in steps), strict=True)
-            series = [
-                Series(system, ranks, accuracy)
-                for system, accuracy in zip((INDEPENDENT, DEPENDENT, ADAPTED), columns, strict=True)
-            ]
+            series = [Series(system, ranks, accuracy) for system, accuracy in zip(_SYSTEMS, columns, strict=True)]
             fit = len(names) <= _MOST_TICKS and max(map(len, names)) <= _LONGEST_TICK
             self.song_types.present(series, title, list(zip(ranks, names, strict=True)) if fit else ())

@@ -21,8 +21,10 @@ class MethodPanel(Panel):
         self.method = choice(method.title for method in METHODS.values())
         self.options = button("Options…", self.edit_options, "link")
         self.note = label(role="doubt", wrap=True)
-        self.automatic = QCheckBox("Retrain after corrections", focusPolicy=Qt.FocusPolicy.TabFocus)
-        self.individuals = QCheckBox("Sub-folders are individuals", focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.automatic = QCheckBox("Retrain after corrections")
+        self.individuals = QCheckBox("Sub-folders are individuals")
+        for box in (self.automatic, self.individuals):
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.individuals.setToolTip(tooltip("Each gets a model adapted to it. Leave this off if they are days."))
         heading = row(label("Method", "heading"), STRETCH, self.options)
         self.setLayout(column(heading, self.method, self.note, 2, self.automatic, self.individuals, margin=10))

@@ -41,7 +41,7 @@ class OptionsDialog(Dialog):
         self.lay_out(label(hint, "muted", wrap=True), form, self.problem)
 
     def accept(self) -> None:
-        values = {}
+        values: dict[str, Any] = {}
         for option in self._described:
             field = self.fields[option.name]
             value = field.currentData() if isinstance(field, QComboBox) else field.text().strip() or None

@@ -1,9 +1,8 @@
 """The Models tab."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from ortolan.core.edits import Change, Topic
@@ -19,14 +18,18 @@ from ortolan.gui.pages import Page
 from ortolan.gui.widgets import Panel, column, row
 
 _SIDE_WIDTH = 304
-_VIEWS = {"Accuracy": HeldOutView, "Learning curve": CurveView, "Individuals": IndividualsView}
+_VIEWS: dict[str, Callable[[Context], ExperimentView[Any]]] = {
+    "Accuracy": HeldOutView,
+    "Learning curve": CurveView,
+    "Individuals": IndividualsView,
+}
 
 
 class ModelsPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
         self.method, self.history = MethodPanel(context), HistoryPanel(context)
-        self.tabs = QTabBar(drawBase=False, expanding=False, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.tabs = QTabBar(drawBase=False, expanding=False)
         for title in _VIEWS:
             self.tabs.addTab(title)
         self._stack = QStackedWidget()

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ortolan.api.evaluation_tables import Table, confusion_table, describe_cell, matrix_cells
 from ortolan.gui import theme
@@ -71,6 +71,16 @@ class _MatrixModel(_TableModel):
         return super().data(index, role)
 
 
+class _CellDelegate(QStyledItemDelegate):
+    """The open cell is outlined, since a tint would be lost among the cells' own."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.setPen(QPen(theme.current().text, 2))
+            painter.drawRect(option.rect.adjusted(1, 1, -1, -1))
+
+
 class TableView(QTableView):
     def __init__(self) -> None:
         super().__init__()
@@ -112,6 +122,7 @@ class ConfusionMatrix(TableView):
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setTabKeyNavigation(False)
+        self.setItemDelegate(_CellDelegate(self))
         self.clicked.connect(self._open)
         self.activated.connect(self._open)
         self._widths: list[int] = []

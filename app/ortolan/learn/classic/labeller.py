@@ -170,7 +170,7 @@ class ClassicLabeller(Labeller):
             "finder_version": finder.state_version,
         }
         classes = np.searchsorted(np.array(self.types), examples.labels)
-        groups = {
+        groups: dict[str, Mapping[str, NDArray[Any]]] = {
             "finder": finder_arrays,
             "namer": self._namer.arrays,
             "examples": {"features": examples.features, "classes": classes, "songs": examples.songs},
