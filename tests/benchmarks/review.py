@@ -14,7 +14,7 @@ from statistics import mean
 import numpy as np
 
 import ortolan
-from ortolan.analysis.audit import Estimate, Finding, cut, draw
+from ortolan.analysis.audit import FEWEST_SYLLABLES, Estimate, Finding, cut, draw
 from ortolan.api.review import RETRAIN_EVERY
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
@@ -116,15 +116,17 @@ def population(rng, error, clustered, silence_s, songs=1500):
     return findings
 
 
-def audits(findings, rng, count=500, syllables=1000):
-    """The true error, the share of intervals that cover it, and their mean width."""
+def audits(findings, rng, count=500, syllables=1000, width=None):
+    """The true error, the share of intervals that cover it, and their mean width. With `width`, stop when told to."""
     table = np.array(findings)
     quiet, true = table[:, 0] > 0, table[:, 2:].sum() / table[:, 1].sum()
     intervals = []
     for _ in range(count):
         order = draw(quiet, rng)
-        checked = order[: np.searchsorted(np.cumsum(table[order, 1]), syllables) + 1]
-        intervals.append(Estimate.of([findings[i] for i in checked], (~quiet).sum(), quiet.sum()).interval)
+        stop, strata = np.searchsorted(np.cumsum(table[order, 1]), syllables) + 1, ((~quiet).sum(), quiet.sum())
+        while (estimate := Estimate.of(table[order[:stop]], *strata)) and width and estimate.more_for(width):
+            stop += 5
+        intervals.append(estimate.interval)
     return true, mean(float(low <= true <= high) for low, high in intervals), np.diff(intervals).mean()
 
 
@@ -140,6 +142,10 @@ def audit(options):
     ):
         true, covered, width = audits(population(rng, *kind), rng)
         print(f"{title:24} error {true:.2%}  covered {covered:.1%}  width {100 * width:.2f} points")
+    print("500 audits with clustered errors, each stopped when the window says so")
+    for error in (0.01, 0.02):
+        true, covered, _ = audits(population(rng, error, True, 1), rng, syllables=FEWEST_SYLLABLES, width=0.02)
+        print(f"{'2 points wanted':24} error {true:.2%}  covered {covered:.1%}")
 
 
 def big_project(folder, recordings=5000, syllables=80):

@@ -12,6 +12,8 @@ from ortolan.core.spans import Span
 
 MOST_SYLLABLES = 10
 """In one stretch. Errors come in clusters, so many short stretches tell more than a few long ones."""
+FEWEST_SYLLABLES = 500
+"""Before it is safe to stop. A lucky start gives a narrow interval, and stopping on it would bias the result."""
 
 _SONG_LENGTHS, _QUIET_LENGTHS, _MARGIN_LENGTHS = 45, 120, 3
 """In typical syllables: the longest stretch with labels and without, and the silence kept around song."""
@@ -108,14 +110,15 @@ class Estimate(NamedTuple):
 
     def more_for(self, width: float) -> int:
         """About how many more syllables narrow the interval to `width`, if errors go on as they have."""
+        least = max(FEWEST_SYLLABLES - self.syllables, 0)
         if self.width <= width:
-            return 0
+            return least
         low, high = 1.0, _MOST_SYLLABLES_NEEDED / self.syllables
         while high > 1.001 * low:
             times = math.sqrt(low * high)
             larger = self._replace(variance=self.variance / times, step=self.step / times)
             low, high = (low, times) if larger.width <= width else (times, high)
-        return math.ceil((high - 1) * self.syllables)
+        return max(math.ceil((high - 1) * self.syllables), least)
 
 
 def _gamma_quantile(mean: float, variance: float, share: float) -> float:

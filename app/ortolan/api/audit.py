@@ -1,5 +1,6 @@
 """The audit: a person checks random stretches of audio, which tells how many errors the rest holds."""
 
+import time
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ MOST_STRETCHES = 3000
 
 _TYPICAL_FROM_RECORDINGS = 50
 _USUAL_SYLLABLE_S = 0.08
+_POLL_S = 0.02
 
 
 class AuditReport(NamedTuple):
@@ -144,6 +146,10 @@ class Auditing:
         self._editor.check(*stretch)
 
     def _freeze(self, progress: Progress) -> ModelRecord:
+        job = self._learning.start_labelling()  # It joins any retraining under way, whose model is the one to audit.
+        while job.running:
+            progress(*job.activity)
+            time.sleep(_POLL_S)
         while True:
             model = self._learning.current
             self._learning.refresh(progress)

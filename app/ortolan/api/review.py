@@ -39,8 +39,8 @@ class Outlook(NamedTuple):
     counts: dict[Reason, int]
     expected_errors: float
     """The sum of the items' risks: the model's own guess, which only an audit can test."""
-    unheard: int
-    """Recordings whose latest proposals are not in the ranking yet."""
+    behind: bool
+    """There are changes that the ranking has yet to take in."""
 
     @property
     def total(self) -> int:
@@ -76,9 +76,10 @@ class Review:
     def outlook(self) -> Outlook:
         if self._upkeep is None:
             self.update()
+        behind = bool(self._outdated) or self._unranked or self._ranking_lock.locked()
         cases, reasons, _ = self._ranking
         counts = dict(zip(REASONS, np.bincount(reasons, minlength=len(REASONS)).tolist(), strict=True))
-        return Outlook(counts, float(cases["risk"].sum(dtype=float)), len(self._outdated))
+        return Outlook(counts, float(cases["risk"].sum(dtype=float)), behind)
 
     def accept(self, item: Item) -> None:
         """Confirm the label that the item shows. For a disputed label, that keeps the person's."""
@@ -192,8 +193,7 @@ class Review:
                 time.sleep(0)  # Lets the window take the lock.
             if self._outdated:
                 self._ask()
-        if self._unranked:
-            self._upkeep.ask(self._rerank, max(self._next_ranking - time.monotonic(), 0))
+        self._upkeep.ask(self._rerank, max(self._next_ranking - time.monotonic(), 0))
 
     def _rerank(self, progress: Progress) -> None:
         started = time.monotonic()

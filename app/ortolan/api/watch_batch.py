@@ -7,7 +7,6 @@ from pathlib import Path
 from ortolan.analysis.drift import Tally, drift_warnings
 from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.labelling import label_into
-from ortolan.api.watching import pause_after_s
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.io.audio import RawLayout
@@ -35,12 +34,7 @@ def watch(
 
     A problem or a warning of drift is told once. `progress` is also called while it waits, and can cancel.
     """
-    watcher = FolderWatcher(Path(folder), model, Path(out), format, jobs, overwrite, read)
-    while True:
-        progress("Watching", 0, 0)
-        if outcome := watcher.step(progress):
-            yield outcome
-        time.sleep(watcher.pause_s)
+    return FolderWatcher(Path(folder), model, Path(out), format, jobs, overwrite, read).rounds(progress)
 
 
 class FolderWatcher:
@@ -73,20 +67,24 @@ class FolderWatcher:
         self._tallies: dict[str, Tally] = {}
         self._told: set[str] = set()
         self._warned_of: set[tuple[str, str]] = set()
-        self.pause_s = 0.0
+
+    def rounds(self, progress: Progress) -> Iterator[Outcome]:
+        while True:
+            if outcome := self.step(progress):
+                yield outcome
+            progress("Watching", 0, 0)
+            time.sleep(self._arrivals.pause_s)
 
     def step(self, progress: Progress = no_progress) -> Outcome | None:
         """Look once, and label what has settled. None if there is nothing to tell."""
-        outcome, started = Outcome(), time.monotonic()
+        outcome = Outcome()
         try:
             self._pending |= self._arrivals.look(self._layout, progress)
-            self.pause_s = pause_after_s(time.monotonic() - started)
             if wanted := self._wanted():
                 self._label(wanted, outcome, progress)
             self._pending = set()
         except BadFile as problem:  # A drive comes and goes. What is pending is tried again.
             outcome.problems.append(problem)
-            self.pause_s = pause_after_s(time.monotonic() - started)
         outcome.problems = [problem for problem in outcome.problems if self._is_news(str(problem))]
         outcome.notes = [note for note in outcome.notes if self._is_news(note)]
         return outcome if outcome != Outcome() else None

@@ -1,7 +1,6 @@
 """A project's watched folder: new recordings are taken in once fully written, and so get their proposals."""
 
 import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,15 +13,8 @@ from ortolan.core.errors import BadFile, Cancelled
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.io.audio import RawLayout
 from ortolan.project.arrivals import Arrivals
+from ortolan.project.listing import Stat
 from ortolan.project.project import Project
-
-LOOK_EVERY_S = 1.0
-_PAUSE_PER_LOOK = 10
-
-
-def pause_after_s(look_s: float) -> float:
-    """A large folder on a slow drive is looked at less often, so that it stays usable for the recorder."""
-    return max(LOOK_EVERY_S, _PAUSE_PER_LOOK * look_s)
 
 
 class Watching:
@@ -33,6 +25,8 @@ class Watching:
         self._tallies: dict[int, tuple[object, Tally]] = {}
         self.warnings: list[str] = []
         """What `drift` last said."""
+        self._changed = True
+        project.invalidators.append(self._note)
 
     @property
     def on(self) -> bool:
@@ -50,13 +44,13 @@ class Watching:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         if self.on:
             self._stop = threading.Event()
-            self._threads.append(threading.Thread(target=self._watch, args=[self._stop], name="ortolan-watch"))
-            self._threads[-1].daemon = True
-            self._threads[-1].start()
+            thread = threading.Thread(target=self._watch, args=[self._stop], name="ortolan-watch", daemon=True)
+            self._threads.append(thread)
+            thread.start()
 
     def drift(self) -> list[str]:
         """Warnings that the model is less sure of the latest day than of the first ones."""
-        project, tallies = self._project, []
+        project, tallies, self._changed = self._project, [], False
         for one in project.recordings():
             made_by = project.models.made_by.get(one.id)
             # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
@@ -76,29 +70,33 @@ class Watching:
         for thread in self._threads:
             thread.join()
 
+    def _note(self, change: Change) -> None:
+        self._changed |= bool(change.topics & (Topic.DERIVED | Topic.RECORDINGS))
+
     def _watch(self, stop: threading.Event) -> None:
-        arrivals, pause_s, unreachable, pending = Arrivals(self._project.folder), 0.0, False, False
+        arrivals, unreachable, pending = Arrivals(self._project.folder), False, False
+        known = (one.facts for one in self._project.recordings() if not one.problem)
+        arrivals.settled = {facts.path: Stat(facts.size, facts.modified_ns) for facts in known}
 
         def progress(stage: str, done: int, total: int) -> None:
             if stop.is_set():
                 raise Cancelled
 
-        while not stop.wait(pause_s):
-            started, layout = time.monotonic(), self._project.setting("raw_layout")
+        while not stop.wait(arrivals.pause_s):
+            layout = self._project.setting("raw_layout")
             try:
                 pending |= bool(arrivals.look(layout and RawLayout(*layout), progress))
-                pause_s = pause_after_s(time.monotonic() - started)
                 if pending:
                     self._scan(progress, is_settled=arrivals.is_settled)
                 pending = unreachable = False
-                if not self._activities.current:
+                if self._changed and not self._activities.current:
                     self.drift()
             except Cancelled:
                 return
             except BadFile as problem:  # A network drive comes and goes: say so once, and keep looking.
                 if not unreachable:
                     self._activities.fail(problem)
-                pause_s, unreachable = pause_after_s(time.monotonic() - started), True
+                unreachable = True
             except Exception as error:
                 self._activities.fail(error)
                 return

@@ -27,7 +27,7 @@ from ortolan.gui.widgets import Panel, column, counted
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
-_IDLE_MS = 250
+_IDLE_MS = 120
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
 _RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
 
@@ -120,6 +120,7 @@ class LabelPage(Page):
         self.selection.guess_clicked.connect(self._editing.label)
         self.selection.rejection_clicked.connect(self._editing.reject)
         self.display.changed.connect(self.lanes.picture.set_display)
+        self.display.changed.connect(partial(self.context.preferences.set_display, self._workspace.folder))
         self.display.channel_chosen.connect(self._set_channel)
         self.header.vouched.connect(self._vouch)
 

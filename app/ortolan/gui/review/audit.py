@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QApplication, QProgressBar
 
 from ortolan.api.audit import AuditReport
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.progress import Progress
 from ortolan.core.sheet import REJECTED
 from ortolan.gui.context import Context
 from ortolan.gui.review.mode import Mode
@@ -16,7 +15,7 @@ from ortolan.project.overlay import within
 _USUAL_WIDTH_POINTS = 2.0
 _WHAT_IT_IS = (
     "You check short stretches of audio, drawn at random so that missed syllables count too. From what you correct, "
-    "Ortolan estimates the error in all the rest. About 1,000 syllables take ten minutes.\n\n"
+    "Ortolan estimates the error in all the rest. About 1,000 syllables are usually enough.\n\n"
     "The proposals stay frozen from then on, through export too, until you choose to relabel."
 )
 
@@ -87,11 +86,7 @@ class AuditMode(Mode):
         self._present(self._audit.report())
 
     def _start(self) -> None:
-        def start(progress: Progress) -> None:
-            self._audit.start(progress)
-            import scipy.special  # noqa: F401 - the first estimate needs it, and must not stall the window
-
-        self._starting = self.workspace.activities.start("Preparing the audit", start)
+        self._starting = self.workspace.activities.start("Preparing the audit", self._audit.start)
         self._present(self.report)
 
     def _present(self, report: AuditReport | None) -> None:
@@ -106,6 +101,7 @@ class AuditMode(Mode):
             self.stage.refresh()
         else:
             self.stage.present(stretch)
+            self.stage.lanes.track.select(None, cursor_s=stretch.span[0])  # Right then steps into the stretch.
         rows = self.stage.lanes.track.sheet.rows
         has_labels = (within(rows, [stretch.span]) & (rows["state"] != REJECTED)).any()
         self.title.setText(f"Stretch {report.stretches + 1:,}")
@@ -160,7 +156,7 @@ class AuditMode(Mode):
         self.sentence.setText(report.sentence)
         self.progress.setValue(round(100 * report.syllables / (report.syllables + more)))
         rough = counted(int(float(f"{more:.2g}")), "more syllable")
-        self.more.setText(f"That takes about {rough}." if more else "The interval is that narrow. You can stop.")
+        self.more.setText(f"That takes about {rough}." if more else "That is enough. You can stop.")
         if self.is_working:
             finished = "the interval is as narrow as you wanted. Copy the sentence, and export the labels."
             self.advise("correct whatever is wrong in the stretch, then press Enter." if more else finished)

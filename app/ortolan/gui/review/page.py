@@ -26,7 +26,8 @@ class ReviewPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
         self.queue, self.audit = QueueMode(context), AuditMode(context)
-        self.switch = QTabBar(drawBase=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.switch = QTabBar(drawBase=False)
+        self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._sides, self._centres = QStackedWidget(), QStackedWidget()
         for title, mode in (("Queue", self.queue), ("Audit", self.audit)):
             self.switch.addTab(title)
@@ -93,7 +94,7 @@ class ReviewPage(Page):
             zoom_out=staged(lambda stage: stage.zoom(-1)),
             play=staged(Stage.play),
             play_view=staged(lambda stage: stage.play(whole_view=True)),
-            show=staged(lambda stage: stage.shown and self.context.show_in_label(stage.shown)),
+            show=staged(self._show_in_label),
             skip=lambda: self._in_queue(self.queue.skip),
             back=lambda: self._in_queue(self.queue.back),
             switch=self._turn,
@@ -106,6 +107,10 @@ class ReviewPage(Page):
             act()
         else:
             self.context.say("An audit takes the stretches in the order of the draw. Ctrl+Z goes back.")
+
+    def _show_in_label(self, stage: Stage) -> None:
+        if stage.shown:
+            self.context.show_in_label(stage.shown)
 
     def _turn(self) -> None:
         self.switch.setCurrentIndex(1 - self.switch.currentIndex())

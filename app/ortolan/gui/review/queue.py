@@ -44,7 +44,7 @@ class QueueMode(Mode):
         self._outlook: Outlook | None = None
         self._individual: str | None = None
         self.comparison, self.list = Comparison(context.types), Upcoming(context.types, self._sound_of)
-        self.count, self.hint = label(role="strong"), label(role="muted", wrap=True)
+        self.total, self.hint = label(role="strong"), label(role="muted", wrap=True)
         self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
         self.unskip_button = button("", self._unskip, "link")
         self.slips_button = button("Look for slips in my labels", self._look_for_slips, "link")
@@ -53,7 +53,7 @@ class QueueMode(Mode):
         self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
         self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.stage.play))
         self.side.setLayout(
-            column(self.count, self.hint, self.filter, self.list, self.unskip_button, self.slips_button)
+            column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.slips_button)
         )
         self.stage.lanes.envelope.hide()
         self.unskip_button.hide()
@@ -191,9 +191,11 @@ class QueueMode(Mode):
         self.unskip_button.setText(f"Bring back {skipped:,} skipped")
         self.unskip_button.setVisible(bool(skipped))
         if outlook:
-            self.count.setText(f"{counted(outlook.total, 'item')}, most urgent first" if outlook.total else "No items")
+            self.total.setText(f"{counted(outlook.total, 'item')}, most urgent first" if outlook.total else "No items")
             errors = round(outlook.expected_errors)
             self.hint.setText(f"Perhaps {errors:,} of them {'is' if errors == 1 else 'are'} wrong." if errors else "")
+        if self.workspace.learning.frozen:
+            self.hint.setText("The audit has frozen the proposals, so answers do not retrain the model for now.")
         self.hint.setVisible(bool(self.hint.text()))
         if item is None:
             self._explain_emptiness()
@@ -205,7 +207,7 @@ class QueueMode(Mode):
     def _explain_emptiness(self) -> None:
         say, outlook, learning = self.empty.say, self._outlook, self.workspace.learning
         self.advise("")
-        if outlook is None or (outlook.unheard and learning.current):
+        if outlook is None or (outlook.behind and learning.current and not self.workspace.activities.current):
             say("Putting the doubts in order…")
         elif self._reason is not None:
             say(f"No item is left for “{self._reason}”", "", "Show all reasons", self._clear_filter)
