@@ -21,40 +21,64 @@ _SONGS = 20
 _FILES_A_DAY = 700
 
 
-def build_week(folder, count):
-    """Three labelled songs, links to twenty others of 80 syllables, and proposals for all of them."""
-    from ortolan.api.workspace import open_project
+def bouts(folder):
+    """Write three labelled songs, and return other songs of 80 syllables."""
     from ortolan.dsp.synthesis import TYPES
-    from tests.support.songs import write_song
+    from tests.support.songs import song, write_song
 
-    bout = [list(TYPES)[place % len(TYPES)] for place in range(80)]
     for seed in range(3):
-        write_song(folder / "labelled" / f"bird_20260501_{seed:06}.wav", seed, labelled=True)
-    songs = [folder.with_name(f"song{seed}.wav") for seed in range(_SONGS)]
-    for seed, path in enumerate(songs):
-        write_song(path, 100 + seed, labels=tuple(bout), pitch=1 + seed / 200)
+        write_song(folder / "labelled" / f"bird_20260520_{seed:06}.wav", seed, labelled=True)
+    order = tuple(list(TYPES)[place % len(TYPES)] for place in range(80))
+    return [song(100 + seed, labels=order, pitch=1 + seed / 200)[0] for seed in range(_SONGS)]
+
+
+def propose(folder, sounds, contents):
+    """Give recordings the proposals of the `sounds` that they are made of, so that each is labelled only once."""
+    from ortolan.api.workspace import open_project
+    from ortolan.core.proposals import Proposals
+    from ortolan.project.models import Block
+
+    with open_project(folder) as workspace:
+        model = workspace.learning.train().id
+        found = [workspace.learning.model().labeller.propose(sound) for sound in sounds]
+        for recording in workspace.recordings():
+            parts, start_s = [], 0
+            for index in contents.get(recording.name, ()):
+                parts.append(Proposals(found[index].types, found[index].rows.copy()))
+                for edge in ("onset_s", "offset_s"):
+                    parts[-1].rows[edge] += start_s
+                start_s += sounds[index].frames / sounds[index].rate_hz
+            if parts:
+                none = Proposals(parts[0].types, parts[0].rows[:0])
+                workspace.views.put_proposals(recording.id, Block(model, recording.stamp, Proposals.join(parts), none))
+        workspace.learning.refresh()
+
+
+def build_week(folder, count):
+    import soundfile
+
+    sounds, paths = bouts(folder), []
     for number in range(count - 3):
         day, minute = divmod(number, _FILES_A_DAY)
-        path = folder / f"day{day}" / f"bird_202605{day + 2:02}_{6 + minute // 60:02}{minute % 60:02}00.wav"
-        path.parent.mkdir(exist_ok=True)
-        os.link(songs[number % _SONGS], path)
-    with open_project(folder) as workspace:
-        workspace.learning.learn()
+        paths.append(folder / f"day{day}" / f"bird_202605{day + 2:02}_{6 + minute // 60:02}{minute % 60:02}00.wav")
+        paths[-1].parent.mkdir(exist_ok=True)
+        if number < _SONGS:
+            soundfile.write(paths[-1], sounds[number].samples, 32_000)
+        else:
+            os.link(paths[number % _SONGS], paths[-1])
+    propose(folder, sounds, {path.name: [number % _SONGS] for number, path in enumerate(paths)})
 
 
 def build_night(folder, hours):
     import soundfile
 
-    from ortolan.api.workspace import open_project
-    from tests.support.songs import song, write_song
-
-    for seed in range(3):
-        write_song(folder / f"bird_20260502_{seed:06}.wav", seed, labelled=True)
-    with soundfile.SoundFile(folder / "bird_20260501_000000.wav", "w", 32_000, 1, format="RF64") as file:
+    sounds, name, order = bouts(folder), "bird_20260501_000000.wav", []
+    with soundfile.SoundFile(folder / name, "w", 32_000, 1, format="RF64") as file:
+        samples = [(sound.samples * 32767).astype("int16") for sound in sounds]
         while file.frames < hours * 3600 * 32_000:
-            file.write(song(100 + file.frames % _SONGS)[0].samples)
-    with open_project(folder) as workspace:
-        workspace.learning.learn()
+            order.append(len(order) % _SONGS)
+            file.write(samples[order[-1]])
+    propose(folder, sounds, {name: order})
 
 
 def first_spectrogram(folder):

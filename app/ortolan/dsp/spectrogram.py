@@ -1,6 +1,7 @@
 """Spectrograms for the eye: bytes on a decibel scale, at a cost that follows the picture and not the recording."""
 
 import numpy as np
+import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -13,6 +14,7 @@ DB_PER_STEP = -FLOOR_DB / 255
 MOST_FRAMES_PER_COLUMN = 4096
 """A wider column shows only this much of its middle, so that ten hours draw as fast as two minutes."""
 
+_WORTH_A_SEEK = 16_384
 _CONTRAST_STRETCHES = 64
 _LEAST_CONTRAST_DB = 40.0
 
@@ -37,9 +39,16 @@ def columns(sound: Sound, start: int, count: int, hop: int, fft_size: int) -> ND
     spectra = min(hop, MOST_FRAMES_PER_COLUMN) // step
     length = (spectra - 1) * step + fft_size
     stretches = _stretches(sound, start + (hop - length) // 2, count, hop, length)
-    frames = sliding_window_view(stretches, fft_size, axis=1)[:, ::step]
+    return _bytes(np.abs(_spectra(stretches, fft_size, step)).max(axis=1))
+
+
+def _spectra(stretches: Samples, fft_size: int, step: int) -> NDArray[np.complex64]:
     window = np.hanning(fft_size + 1)[:-1].astype(np.float32)
-    magnitude = np.abs(np.fft.rfft(frames * (window * (2 / window.sum())))).max(axis=1)
+    frames = sliding_window_view(stretches, fft_size, axis=1)[:, ::step]
+    return scipy.fft.rfft(frames * (window * (2 / window.sum())), overwrite_x=True)
+
+
+def _bytes(magnitude: NDArray[np.float32]) -> NDArray[np.uint8]:
     level_db = 20 * np.log10(np.fmax(magnitude, np.float32(10 ** (FLOOR_DB / 20))))
     steps = np.clip((level_db - FLOOR_DB) / DB_PER_STEP + 0.5, 0, 255)
     return np.ascontiguousarray(steps.astype(np.uint8).T)
@@ -47,7 +56,7 @@ def columns(sound: Sound, start: int, count: int, hop: int, fft_size: int) -> ND
 
 def _stretches(sound: Sound, start: int, count: int, hop: int, length: int) -> Samples:
     """`count` rows of `length` frames that start `hop` apart: in one read, unless most of it would go unused."""
-    if hop <= 8 * length:
+    if hop <= length + _WORTH_A_SEEK:
         samples = read_padded(sound, start, start + (count - 1) * hop + length)
         return sliding_window_view(samples, length)[::hop]
     return np.stack([read_padded(sound, first, first + length) for first in range(start, start + count * hop, hop)])
@@ -68,10 +77,14 @@ def contrast(image: NDArray[np.uint8]) -> tuple[int, int]:
 
 def recording_contrast(sound: Sound, fft_size: int) -> tuple[int, int]:
     """One contrast for a whole recording, from stretches spread over it, so that panning does not flicker."""
-    per_stretch = 6
-    starts = np.linspace(0, max(sound.frames - per_stretch * fft_size, 0), _CONTRAST_STRETCHES).astype(int)
-    parts = [columns(sound, start, per_stretch, fft_size // 2, fft_size) for start in np.unique(starts).tolist()]
-    return contrast(np.hstack(parts))
+    stretches = spread_stretches(sound, _CONTRAST_STRETCHES, 4 * fft_size)
+    return contrast(_bytes(np.abs(_spectra(stretches, fft_size, fft_size // 2)).reshape(-1, fft_size // 2 + 1)))
+
+
+def spread_stretches(sound: Sound, count: int, length: int) -> Samples:
+    """Up to `count` rows of `length` frames, from all over a recording."""
+    count = min(count, max(sound.frames // length, 1))
+    return _stretches(sound, 0, count, max((sound.frames - length) // max(count - 1, 1), 1), length)
 
 
 def rows_in_band(band_hz: tuple[float, float], rate_hz: float, fft_size: int) -> slice:

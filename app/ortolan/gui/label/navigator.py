@@ -20,6 +20,7 @@ from ortolan.project.recordings import Recording
 _USUAL_WIDTH_S = 2.5
 _MOST_FRAMES_AT_FIRST = 200_000
 _ZOOM_STEP = 1.6
+_SCREENS_AHEAD = 4
 _LONG_S = 600.0
 
 
@@ -93,8 +94,11 @@ class Navigator(QObject):
         """Work ahead on the recording that will probably be opened next."""
         recording = self._workspace.recording(id_)
         if recording.usable:
-            span = 0.0, min(self._width_for(recording), recording.info.duration_s)
-            self._lanes.picture.prepare(self._workspace.sound(id_), span, self._lanes.spectrogram.pixels)
+            duration_s = max(recording.info.duration_s, 1e-6)
+            width_s = min(self._width_for(recording), duration_s)
+            screens = min(duration_s / width_s, _SCREENS_AHEAD)
+            sound, pixels = self._workspace.sound(id_), screens * self._lanes.spectrogram.pixels
+            self._lanes.picture.prepare(sound, (0.0, screens * width_s), pixels, with_envelope=True)
 
     def select(self, index: int, extend: bool = False) -> None:
         self._landing = False

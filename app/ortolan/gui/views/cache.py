@@ -1,5 +1,6 @@
 """A bounded cache that fills itself off the GUI thread."""
 
+import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
@@ -23,7 +24,9 @@ class AsyncCache(QObject):
     def __init__(self, parent: QObject, budget_bytes: int, threads: int = 2) -> None:
         super().__init__(parent)
         self._background = Background(self, threads)
-        self._threads = threads
+        self._free_threads = threads
+        self._lock = threading.Lock()
+        """For the requests and the count of free threads. Values belong to the GUI thread."""
         self._budget_bytes = budget_bytes
         self.used_bytes = 0
         self._values: OrderedDict[object, Any] = OrderedDict()
@@ -32,19 +35,23 @@ class AsyncCache(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self._making
+        with self._lock:
+            return not (self._making or self._waiting)
 
     def get(self, key: object, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
         """The value, or the `OrtolanError` that `make` raised, or None for now."""
         if key in self._values:
             self._values.move_to_end(key)
             return self._values[key]
-        if key not in self._making and (urgent or key not in self._waiting):
-            self._waiting[key] = make, asker
-            self._waiting.move_to_end(key, last=urgent)
-            if len(self._waiting) > _MOST_WAITING:
-                self._waiting.popitem(last=False)
-            self._start_next()
+        with self._lock:
+            if key not in self._making and (urgent or key not in self._waiting):
+                self._waiting[key] = make, asker
+                self._waiting.move_to_end(key, last=urgent)
+                if len(self._waiting) > _MOST_WAITING:
+                    self._waiting.popitem(last=False)
+                if self._free_threads:
+                    self._free_threads -= 1
+                    self._background.run(self._serve)
         return None
 
     def peek(self, key: object) -> Any:
@@ -52,8 +59,9 @@ class AsyncCache(QObject):
 
     def withdraw(self, asker: object) -> None:
         """Forget what a view asked for and has not begun, when the view has moved on."""
-        for key in [key for key, (_, who) in self._waiting.items() if who is asker]:
-            del self._waiting[key]
+        with self._lock:
+            for key in [key for key, (_, who) in self._waiting.items() if who is asker]:
+                del self._waiting[key]
 
     def forget_failures(self) -> None:
         """Try again what failed: the drive may be back."""
@@ -61,23 +69,29 @@ class AsyncCache(QObject):
             self.used_bytes -= _size(self._values.pop(key))
 
     def close(self) -> None:
-        self._waiting.clear()
+        with self._lock:
+            self._waiting.clear()
         self._background.close()
 
-    def _start_next(self) -> None:
-        while self._waiting and len(self._making) < self._threads:
-            key, (make, _) = self._waiting.popitem()
-            self._making.add(key)
-            self._background.run(partial(_value_or_error, make), partial(self._store, key))
+    def _serve(self) -> None:
+        """A thread helps itself to requests, so that it never waits for the GUI thread to finish a frame."""
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    self._free_threads += 1
+                    return
+                key, (make, _) = self._waiting.popitem()
+                self._making.add(key)
+            self._background.post(partial(self._store, key, _value_or_error(make)))
 
     def _store(self, key: object, value: Any) -> None:
-        self._making.discard(key)
+        with self._lock:
+            self._making.discard(key)
         is_bug = isinstance(value, Exception) and not isinstance(value, OrtolanError)
         self._values[key] = OrtolanError("This could not be drawn.") if is_bug else value
         self.used_bytes += _size(value)
         while self.used_bytes > self._budget_bytes and len(self._values) > 1:
             self.used_bytes -= _size(self._values.popitem(last=False)[1])
-        self._start_next()
         self.ready.emit(key)
         if is_bug:
             raise value

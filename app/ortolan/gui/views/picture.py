@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.sound import Sound
+from ortolan.core.sound import ArraySound, Sound
 from ortolan.core.spans import Span
 from ortolan.dsp import spectrogram
 from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
@@ -56,7 +56,7 @@ class Picture(QObject):
         self.display = Display()
         self.problem = ""
         self._cache = cache
-        self._soon = QTimer(self, singleShot=True, interval=4)
+        self._soon = QTimer(self, singleShot=True, interval=2)
         self._soon.timeout.connect(self.changed)
         cache.ready.connect(self._arrived)
 
@@ -104,14 +104,21 @@ class Picture(QObject):
         if self.sound is None:
             return None
         self._cache.withdraw(asker)
-        blank = np.full(_TILE, SILENCE_DB, np.float32)
-        return self._mosaic(self.sound, _envelope_columns, (), blank, _hop(self.sound, span, pixels, 4), span, asker)
+        return self._envelope(self.sound, span, pixels, asker, urgent=True)
 
-    def prepare(self, sound: Sound, span: Span, pixels: float) -> None:
+    def prepare(self, sound: Sound, span: Span, pixels: float, with_envelope: bool = False) -> None:
         """Work ahead on what will probably be shown next, so that a slow drive is not felt."""
         self._cache.withdraw(self)
         self._whole(sound, spectrogram.recording_contrast, self._fft_size(sound), urgent=False)
         self._spectrogram(sound, span, pixels, self, urgent=False)
+        if with_envelope:
+            self._whole(sound, _envelope_range_db, urgent=False)
+            self._envelope(sound, span, pixels, self, urgent=False)
+
+    def _envelope(self, sound: Sound, span: Span, pixels: float, asker: object, urgent: bool) -> Mosaic:
+        # Finer than the screen, or the maximum would close the short gaps that the threshold is set by.
+        blank, hop = np.full(_TILE, SILENCE_DB, np.float32), _hop(sound, span, 1.4 * pixels, 4)
+        return self._mosaic(sound, _envelope_columns, (), blank, hop, span, asker, urgent)
 
     def _fft_size(self, sound: Sound) -> int:
         return self.display.fft_size or spectrogram.default_fft_size(sound.rate_hz)
@@ -201,8 +208,9 @@ def _envelope_columns(sound: Sound, start: int, count: int, hop: int) -> NDArray
 
 
 def _envelope_range_db(sound: Sound) -> tuple[float, float]:
-    starts = np.unique(np.linspace(0, max(sound.frames - 6000, 0), 24).astype(int)).tolist()
-    levels = to_db(np.nan_to_num(np.concatenate([envelope(sound, start, start + 6000)[::32] for start in starts])))
+    sample = ArraySound(np.nan_to_num(spectrogram.spread_stretches(sound, 40, 4096)).ravel(), sound.rate_hz)
+    # The joins between stretches click, so only their middles count.
+    levels = to_db(envelope(sample, 0, sample.frames).reshape(-1, 4096)[:, 512:-512:32])
     levels = levels[levels > SILENCE_DB]
     low, high = np.percentile(levels, (3, 100)) if len(levels) else (-100, -60)
     return float(low) - 4, float(max(high, low + 35)) + 6

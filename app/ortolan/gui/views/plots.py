@@ -193,7 +193,7 @@ class EnvelopeView(Plot):
         return self.height() * (high - level_db) / (high - low)
 
     def _fill(self) -> None:
-        mosaic = self._picture.envelope(self._timeline.span, 1.4 * self.pixels, self)
+        mosaic = self._picture.envelope(self._timeline.span, self.pixels, self)
         range_db, threshold_db = self._picture.envelope_range_db(), self._threshold_db
         self.complete = bool(mosaic and range_db and mosaic.complete)
         self._image.setVisible(bool(mosaic and range_db))
