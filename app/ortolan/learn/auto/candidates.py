@@ -14,52 +14,76 @@ Bounds = NDArray[np.float64]
 """Onsets and offsets (n, 2), in seconds."""
 
 AUDIBLE_DB = 2.5
-DIP_DB = 4.0
+DIP_DB = 5.0
+"""A dip this deep parts two pulses."""
 EDGE_DB = 8.0
-DEPTH_DB = 30.0
-GAP = 0.35
-MOST_PULSES = 8
+"""Where a pulse starts and ends, unless it is too faint to reach well above this."""
+WIDEST_GAP = 0.35
+"""Within a syllable, in typical lengths."""
+MOST_PULSES = 6
+"""Longer runs, as in trills, start and end only at the clearest breaks."""
 
 
 def find_candidates(scene: Scene, tuning: Tuning) -> Bounds:
+    """Those inside the block's own part, in order of offset."""
     pulses = _pulses(scene)
-    joinable = np.r_[0, np.cumsum(pulses[1:, 0] - pulses[:-1, 1] > GAP * tuning.typical_s)]
-    runs = []
-    for extra in range(MOST_PULSES):
-        first = np.flatnonzero(joinable[extra:] == joinable[: max(len(joinable) - extra, 0)])[: len(pulses)]
-        runs.append(np.column_stack([pulses[first, 0], pulses[first + extra, 1]]))
-    bounds = np.concatenate(runs)
+    start_s, stop_s = scene.block.own
+    pulses = np.clip(pulses, start_s, min(stop_s, scene.block.end_s))
+    pulses = pulses[pulses[:, 1] > pulses[:, 0]]
+    if not len(pulses):
+        return pulses
+    gaps_s = pulses[1:, 0] - pulses[:-1, 1]
+    longest_s = 1.5 * tuning.longest_s + 2 * tuning.layout.window_s
+    runs = [_runs(gaps_s, -np.inf, WIDEST_GAP * tuning.typical_s, MOST_PULSES)]
+    runs += [_runs(gaps_s, share * tuning.typical_s, WIDEST_GAP * tuning.typical_s, 2) for share in (0.02, 0.07, 0.2)]
+    runs.append(_runs(gaps_s, WIDEST_GAP * tuning.typical_s, np.inf, 1))
+    last, first = np.divmod(np.unique(np.concatenate(runs) @ (1, len(pulses))), len(pulses))
+    bounds = np.column_stack([pulses[first, 0], pulses[last, 1]])
     length_s = bounds[:, 1] - bounds[:, 0]
-    bounds = bounds[
-        (length_s >= 0.5 * tuning.shortest_s) & (length_s <= 1.4 * tuning.longest_s + tuning.layout.window_s)
-    ]
-    return bounds[np.lexsort(bounds.T)]
+    return bounds[(length_s >= 0.5 * tuning.shortest_s) & (length_s <= longest_s)]
+
+
+def shared_time(first: Bounds, second: Bounds) -> NDArray[np.float64]:
+    """Of bounds that broadcast against each other."""
+    return np.maximum(np.minimum(first[..., 1], second[..., 1]) - np.maximum(first[..., 0], second[..., 0]), 0)
+
+
+def overlap(first: Bounds, second: Bounds) -> NDArray[np.float64]:
+    """Shared time over joint time, of bounds that broadcast against each other."""
+    joint = np.maximum(first[..., 1], second[..., 1]) - np.minimum(first[..., 0], second[..., 0])
+    return shared_time(first, second) / np.maximum(joint, 1e-9)
+
+
+def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: int) -> NDArray[np.intp]:
+    """First and last pulse of each run of up to `most` pieces, where gaps up to `bridged_s` do not part pieces."""
+    breaks = np.flatnonzero(gaps_s > bridged_s)
+    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(gaps_s))
+    phrases = np.append(0, np.cumsum(gaps_s[breaks] > widest_s))
+    reach = np.minimum(np.arange(len(firsts))[:, None] + np.arange(most), len(firsts) - 1)
+    piece, extra = np.nonzero(phrases[reach] == phrases[:, None])
+    return np.column_stack([firsts[piece], lasts[reach[piece, extra]]])
 
 
 def _pulses(scene: Scene) -> Bounds:
-    level = np.r_[-np.inf, np.where(scene.envelope_db > AUDIBLE_DB, scene.envelope_db, -np.inf), -np.inf]
+    level = np.full(len(scene.envelope_db) + 2, -np.inf, np.float32)
+    np.copyto(level[1:-1], scene.envelope_db, where=scene.envelope_db > AUDIBLE_DB)
     rising = level[1:] > level[:-1]
-    heights = level[1:-1][rising[:-1] & ~rising[1:]]
-    if not len(heights):
+    peaks = level[1:-1][rising[:-1] & ~rising[1:]]
+    if not len(peaks):
         return np.empty((0, 2))
-    dips = np.r_[np.flatnonzero(rising & ~np.r_[False, rising[:-1]]), len(level) - 1]
+    dips = np.append(np.flatnonzero(rising & ~np.append(False, rising[:-1])), len(level) - 1)
+    # A peak joins a higher neighbour across a shallow dip, until only deep dips are left.
     while True:
         left, right = level[dips[:-1]], level[dips[1:]]
         leftward = left >= right
-        higher = np.where(leftward, np.r_[0, heights[:-1]] >= heights, np.r_[heights[1:], 0] > heights)
-        minor = np.flatnonzero(higher & (heights - np.maximum(left, right) < DIP_DB))
+        beside = np.concatenate([[0], peaks, [0]])
+        lower = np.where(leftward, beside[:-2] >= peaks, beside[2:] > peaks)
+        minor = np.flatnonzero(lower & (peaks - np.maximum(left, right) < DIP_DB))
         if not len(minor):
             break
-        heights, dips = np.delete(heights, minor), np.delete(dips, minor + ~leftward[minor])
-    edge_db = np.maximum(np.minimum(EDGE_DB, (heights + AUDIBLE_DB) / 2), heights - DEPTH_DB)
-    above = dips[0] + np.flatnonzero(level[dips[0] : dips[-1]] >= np.repeat(edge_db, np.diff(dips)))
-    first = above[np.searchsorted(above, dips[:-1])]
-    last = above[np.searchsorted(above, dips[1:]) - 1]
-    return scene.start_s + scene.hop_s * (np.column_stack([first - 0.5, last + 0.5]) - 1)
-
-
-def overlaps(first: Bounds, second: Bounds) -> NDArray[np.float64]:
-    """Shared time over joint time (first, second)."""
-    shared = np.minimum(first[:, 1:], second[:, 1]) - np.maximum(first[:, :1], second[:, 0])
-    joint = np.maximum(first[:, 1:], second[:, 1]) - np.minimum(first[:, :1], second[:, 0])
-    return np.maximum(shared, 0) / np.maximum(joint, 1e-9)
+        peaks, dips = np.delete(peaks, minor), np.delete(dips, minor + ~leftward[minor])
+    edges_db = np.minimum(EDGE_DB, (peaks + AUDIBLE_DB) / 2)
+    above = dips[0] + np.flatnonzero(level[dips[0] : dips[-1]] >= np.repeat(edges_db, np.diff(dips)))
+    at = np.searchsorted(above, dips)
+    # `level` leads the frames by one, and a frame reaches half a hop to either side.
+    return scene.block.start_s + scene.block.hop_s * np.column_stack([above[at[:-1]] - 1.5, above[at[1:] - 1] - 0.5])

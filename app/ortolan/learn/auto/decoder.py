@@ -1,4 +1,8 @@
-"""From scored candidates that overlap, to one reading with a probability for each syllable."""
+"""From scored candidates that overlap, to one reading with a probability for each syllable.
+
+A reading is a set of candidates that do not overlap, and weighs the product of their odds. No term links the type
+of one syllable to that of the next, so the usual order of a song cannot decide a label.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,79 +10,71 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.learn.auto.candidates import Bounds
+from ortolan.learn.auto.candidates import Bounds, overlap
 
 NEGLIGIBLE = -9.0
-POSSIBLE_MISS = 0.01
+POSSIBLE_MISS = 0.002
+SAME_SYLLABLE = 0.55
+"""Candidates that overlap by more are one syllable with slightly different bounds."""
+
+Indices = NDArray[np.intp]
 
 
 class Reading(NamedTuple):
-    chosen: NDArray[np.intp]
-    """The candidate behind each row."""
+    chosen: Indices
+    """The candidate behind each row, in order of time. No two overlap."""
     probabilities: NDArray[np.float64]
     """Of each type (rows, types)."""
     offered: NDArray[np.bool_]
+    """The other rows are possible misses."""
 
 
 def decode(bounds_s: Bounds, log_odds: NDArray[np.floating]) -> Reading:
     """`log_odds` (candidates, types) weigh each type against "not a syllable". Candidates are in order of offset."""
-    live = np.flatnonzero(log_odds.max(axis=1) > NEGLIGIBLE)
+    best = log_odds.max(axis=1)
+    live = np.flatnonzero(best > NEGLIGIBLE)
     bounds_s, odds = bounds_s[live], np.exp(np.minimum(log_odds[live], 60), dtype=float)
     total = odds.sum(axis=1)
-    weights = np.log(total)
+    posterior = _posterior(bounds_s, np.log(total))
+    offered = _best_reading(bounds_s, best[live])
+
+    beside = np.searchsorted(bounds_s[offered, 1], bounds_s[:, 0] + 1e-9, "right")
+    free = np.flatnonzero(
+        (beside == np.searchsorted(bounds_s[offered, 0], bounds_s[:, 1] - 1e-9)) & (posterior > POSSIBLE_MISS)
+    )
+    rows = np.union1d(offered, free[_best_reading(bounds_s[free], posterior[free] ** 2)])
+
+    probabilities = np.zeros((len(rows), log_odds.shape[1]))
+    if len(rows):
+        row = np.minimum(np.searchsorted(bounds_s[rows, 1], bounds_s.mean(axis=1)), len(rows) - 1)
+        same = overlap(bounds_s, bounds_s[rows[row]]) > SAME_SYLLABLE
+        np.add.at(probabilities, row[same], odds[same] * (posterior / total)[same, None])
+    return Reading(live[rows], probabilities, np.isin(rows, offered))
+
+
+def _posterior(bounds_s: Bounds, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The share of all readings that hold each candidate, by the forward-backward algorithm."""
     before, whole = _forward(bounds_s, weights)
-    order = np.argsort(-bounds_s[:, 0], kind="stable")
-    after = np.empty(len(live))
-    after[order] = _forward(-bounds_s[order, ::-1], weights[order])[0]
-    posterior = np.exp(before + weights + after - whole)
-    offered = _best_path(bounds_s, weights)
-    middles = bounds_s.mean(axis=1)
-    # Readings that differ only by a little at an edge stand for the same syllable.
-    shares = odds * (posterior / total)[:, None]
-    probabilities = np.zeros_like(shares)
-    taken = np.zeros(len(live), bool)
-    if len(offered):
-        nearest = offered[np.minimum(np.searchsorted(bounds_s[offered, 1], middles), len(offered) - 1)]
-        both = np.stack([bounds_s, bounds_s[nearest]])
-        taken = both[..., 1].min(axis=0) - both[..., 0].max(axis=0) > 0.5 * (
-            both[..., 1].max(axis=0) - both[..., 0].min(axis=0)
-        )
-        np.add.at(probabilities, nearest[taken], shares[taken])
-    misses = np.flatnonzero(~taken & (posterior > POSSIBLE_MISS))
-    if len(offered):
-        clear = np.searchsorted(bounds_s[offered, 1], bounds_s[misses, 0], "right") == np.searchsorted(
-            bounds_s[offered, 0], bounds_s[misses, 1]
-        )
-        misses = misses[clear]
-    kept: list[int] = []
-    for index in misses[np.argsort(-posterior[misses], kind="stable")].tolist():
-        rival = next(
-            (k for k in kept if bounds_s[k, 0] < bounds_s[index, 1] and bounds_s[index, 0] < bounds_s[k, 1]), index
-        )
-        probabilities[rival] += shares[index]
-        if rival == index:
-            kept.append(index)
-    rows = np.r_[offered, kept].astype(np.intp)
-    probabilities = probabilities[rows]
-    probabilities /= np.maximum(probabilities.sum(axis=1, keepdims=True), 1)
-    return Reading(live[rows], probabilities, np.arange(len(rows)) < len(offered))
-
-
-def _predecessors(bounds_s: Bounds) -> NDArray[np.intp]:
-    return np.searchsorted(bounds_s[:, 1], bounds_s[:, 0] + 1e-9, "right")
+    backwards = np.argsort(-bounds_s[:, 0], kind="stable")
+    after = np.empty(len(weights))
+    after[backwards] = _forward(-bounds_s[backwards, ::-1], weights[backwards])[0]
+    return np.exp(before + weights + after - whole)
 
 
 def _forward(bounds_s: Bounds, weights: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
-    previous, totals = _predecessors(bounds_s), [0.0]
+    """The log weight of all readings that end before each candidate, and of all readings."""
+    previous, total, totals = _predecessors(bounds_s), 0.0, [0.0]
     for index, weight in zip(previous.tolist(), weights.tolist(), strict=True):
-        skip, take = totals[-1], totals[index] + weight
-        totals.append(max(skip, take) + math.log1p(math.exp(-abs(skip - take))))
-    return np.array(totals)[previous], totals[-1]
+        gain = totals[index] + weight - total
+        total += gain if gain > 30 else math.log1p(math.exp(gain))
+        totals.append(total)
+    return np.array(totals)[previous], total
 
 
-def _best_path(bounds_s: Bounds, weights: NDArray[np.float64]) -> NDArray[np.intp]:
-    previous, best = _predecessors(bounds_s).tolist(), [0.0]
-    for index, weight in zip(previous, weights.tolist(), strict=True):
+def _best_reading(bounds_s: Bounds, weights: NDArray[np.floating]) -> Indices:
+    worthy = np.flatnonzero(weights > 0)
+    previous, best = _predecessors(bounds_s[worthy]).tolist(), [0.0]
+    for index, weight in zip(previous, weights[worthy].tolist(), strict=True):
         best.append(max(best[-1], best[index] + weight))
     path, count = [], len(previous)
     while count:
@@ -87,4 +83,9 @@ def _best_path(bounds_s: Bounds, weights: NDArray[np.float64]) -> NDArray[np.int
             count = previous[count - 1]
         else:
             count -= 1
-    return np.array(path[::-1], np.intp)
+    return worthy[path[::-1]]
+
+
+def _predecessors(bounds_s: Bounds) -> Indices:
+    """How many candidates end before each one starts."""
+    return np.minimum(np.searchsorted(bounds_s[:, 1], bounds_s[:, 0] + 1e-9, "right"), np.arange(len(bounds_s)))

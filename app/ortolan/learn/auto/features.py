@@ -1,35 +1,81 @@
-"""A fixed-length description of any segment of a scene."""
+"""A description of any segment as a vector of fixed length, in which plain distance means something.
+
+The weights below set how much each part counts. Nothing here needs labels.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.candidates import Bounds
 from ortolan.learn.auto.scene import Scene
-from ortolan.learn.auto.tuning import Tuning
+from ortolan.learn.auto.tuning import BANDS, Tuning
 
 SLICES = 8
+FRAMES_PER_SLICE = 3
+PACE = 0.25
+"""Slices hold equal sums of power raised to this, so faint tails and loose bounds hardly move them."""
+FLANKS = np.array([0.03, 0.09, 0.18, 0.29])
+"""Where the sound just outside is sampled, in typical lengths: near enough to show a bad cut, but not the order."""
+COMPANY = np.array([0, 2.5, 8])
+"""The level over these distances, without regard to side or spectrum, tells song from a lone sound."""
+FLANK_WEIGHT, SPREAD_WEIGHT, CHANGE_WEIGHT, PACE_WEIGHT, COMPANY_WEIGHT = 0.6, 3.0, 6.0, 4.0, 0.6
+
+TRAIT_WEIGHTS = np.array([10, 2, 8], np.float32)
+LENGTH, LEVEL, ROUGHNESS = range(3)
+SIZE = (SLICES + 6) * BANDS + SLICES + 2 + len(TRAIT_WEIGHTS)
 
 
 def describe(scene: Scene, bounds_s: Bounds, tuning: Tuning) -> Floats:
-    length_s = np.maximum(bounds_s[:, 1:] - bounds_s[:, :1], 2 * scene.hop_s)
-    around_s = tuning.typical_s * np.array([0.12, 0.35])
-    inside_s = bounds_s[:, :1] + length_s * np.linspace(0, 1, SLICES + 1)
-    edges = (
-        np.hstack([inside_s[:, :1] - around_s[::-1], inside_s, inside_s[:, -1:] + around_s]) - scene.start_s
-    ) / scene.hop_s + 0.5
-    widths = np.diff(edges).astype(np.float32)
-    edges = np.clip(edges, 0, len(scene.sums) - 1.001)
-    whole = edges.astype(int)
-    sums = scene.sums[whole]
-    sums += (scene.sums[whole + 1] - sums) * (edges - whole).astype(np.float32)[..., None]
-    cells = np.diff(sums, axis=1) / widths[..., None]
-    inside = cells[:, 2:-2]
-    inside -= 0.5 * inside.mean(axis=(1, 2), keepdims=True)
-    cells[:, :2] *= 0.3
-    cells[:, -2:] *= 0.3
-    return np.hstack(
+    """Vectors (segments, SIZE)."""
+    levels, envelope, block = scene.levels, scene.envelope_db, scene.block
+    count, typical = len(bounds_s), tuning.typical_s / block.hop_s
+    bounds = np.clip((bounds_s - block.start_s) / block.hop_s + 0.5, 0, len(levels))
+    onsets, offsets = bounds[:, :1], bounds[:, 1:]
+    lengths = np.maximum(offsets - onsets, 1)
+    grid = np.arange(len(levels) + 1.0)
+
+    clock = _running_sum(np.exp(envelope * np.float32(PACE * np.log(10) / 10)))
+    steps = (np.arange(SLICES * FRAMES_PER_SLICE) + 0.5) / (SLICES * FRAMES_PER_SLICE)
+    moments = np.interp(np.interp(bounds, grid, clock) @ np.stack([1 - steps, steps]), clock, grid)
+    frames = np.minimum(moments.astype(np.intp), len(levels) - 1).T
+
+    vectors = np.empty((count, SIZE), np.float32)
+    spectra = vectors[:, : (SLICES + 6) * BANDS].reshape(count, SLICES + 6, BANDS).transpose(1, 0, 2)
+    inside = levels.take(frames, axis=0)
+    slices = inside.reshape(SLICES, FRAMES_PER_SLICE, count, BANDS).sum(axis=1) / np.float32(FRAMES_PER_SLICE)
+    mean = slices.mean(axis=0)
+    spectra[:SLICES] = slices - 0.5 * mean.mean(axis=1, keepdims=True)
+    inside -= mean
+    spectra[-2] = SPREAD_WEIGHT * np.sqrt(np.einsum("fsb,fsb->sb", inside, inside) / len(frames))
+    change = levels.take(frames[1::2] + 1, axis=0, mode="clip")
+    change -= levels.take(frames[1::2] - 1, axis=0, mode="clip")
+    spectra[-1] = CHANGE_WEIGHT * np.abs(change, out=change).mean(axis=0)
+
+    outside = np.floor(np.hstack([onsets - typical * FLANKS, offsets + typical * FLANKS])).astype(np.intp).T
+    flanks = levels.take(outside, axis=0, mode="clip")
+    flanks[(outside < 0) | (outside >= len(levels))] = 0.4  # About the level of the background.
+    spectra[SLICES:-2] = (flanks[::2] + flanks[1::2]) * np.float32(FLANK_WEIGHT / 2)
+
+    widths = moments[:, FRAMES_PER_SLICE - 1 :: FRAMES_PER_SLICE] - moments[:, ::FRAMES_PER_SLICE]
+    heard = _running_sum(envelope)
+    around = np.interp(offsets + typical * COMPANY, grid, heard) - np.interp(onsets - typical * COMPANY, grid, heard)
+    jitter = np.abs(np.convolve(envelope, np.array([1, -2, 1], np.float32))[1:-1])
+    own = [lengths[:, 0] / typical, envelope[frames].mean(axis=0) + 3, jitter[frames].mean(axis=0) + 0.1]
+    vectors[:, (SLICES + 6) * BANDS :] = np.hstack(
         [
-            cells.reshape(len(cells), (SLICES + 4) * tuning.layout.count),
-            10 * np.log(length_s / tuning.typical_s).astype(np.float32),
+            PACE_WEIGHT * np.log(np.maximum(widths / lengths * SLICES, 0.01)),
+            COMPANY_WEIGHT * np.diff(around) / (typical * np.diff(COMPANY)),
+            TRAIT_WEIGHTS * np.log(np.column_stack(own)),
         ]
     )
+    return vectors
+
+
+def traits(vectors: Floats) -> Floats:
+    """The logarithms of LENGTH, LEVEL and ROUGHNESS (segments, 3)."""
+    return vectors[:, -len(TRAIT_WEIGHTS) :] / TRAIT_WEIGHTS
+
+
+def _running_sum(values: Floats) -> NDArray[np.float64]:
+    return np.append(0.0, np.cumsum(values, dtype=float))

@@ -1,0 +1,58 @@
+"""What a model is fitted to: people's labels, what an earlier model remembers, or its own surest proposals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ortolan.core.progress import Progress
+from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
+from ortolan.learn.auto.gathering import SongFinder, gather
+from ortolan.learn.auto.judge import UNFAMILIAR, fit_judge
+from ortolan.learn.auto.listening import read_scene
+from ortolan.learn.auto.scene import Scene
+from ortolan.learn.auto.syllabus import Page, most_telling, unlabelled_song
+from ortolan.learn.auto.tuning import Tuning
+from ortolan.learn.labeller import Labeller, Lesson
+
+VARIANTS = 4
+SCOUT_SYLLABLES = 400
+NEW_WEIGHT = 3.0
+"""Of a person's label for the new individual, against an inherited example."""
+SELF_TAUGHT_CONFIDENCE = 0.8
+
+
+def teach(pages: Sequence[Page], types: Sequence[str], tuning: Tuning, progress: Progress) -> Examples:
+    """Examples from all that is known, except for checked stretches in which someone left a song unlabelled."""
+    return gather(pages, types, tuning, VARIANTS, _scout(pages, tuning, progress), progress)
+
+
+def inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str], trusted: bool) -> Examples:
+    renumbered = np.array([*map(types.index, old_types), MISCUT, NOISE], np.int16)
+    old = old._replace(
+        kinds=renumbered[old.kinds], inherited=np.ones_like(old.inherited), weights=np.ones_like(old.weights)
+    )
+    return Examples.join([old, new._replace(weights=np.full_like(new.weights, NEW_WEIGHT if trusted else 1))])
+
+
+def self_taught(labeller: Labeller, lesson: Lesson, progress: Progress) -> Lesson:
+    """A lesson of the labeller's own sure answers."""
+    progress("Listening", 0, 1)
+    found = labeller.name(lesson.sound, lesson.segments) if lesson.segments else labeller.propose(lesson.sound)
+    sure = tuple(each for each in found.syllables() if (each.confidence or 0) > SELF_TAUGHT_CONFIDENCE)
+    return replace(lesson, syllables=sure, checked=(), rejected=())
+
+
+def _scout(pages: Sequence[Page], tuning: Tuning, progress: Progress) -> SongFinder | None:
+    """A quick model that has learnt nothing from long unlabelled stretches, and so can hear song in them."""
+    sample = [page.near_labels(tuning.typical_s) for page in most_telling(pages, SCOUT_SYLLABLES)]
+    if not sample or not any(page.checked for page in pages):
+        return None
+    types = sorted({label for page in sample for label in page.labels})
+    judge = fit_judge(gather(sample, types, tuning, 1, None, progress), len(types), progress, calibrated=False)
+
+    def find_song(page: Page, scene: Scene) -> list[float]:
+        bounds_s, verdict, reading = read_scene(scene, tuning, judge)
+        return unlabelled_song(page, bounds_s, reading, verdict.strangeness < UNFAMILIAR, tuning.typical_s)
+
+    return find_song
