@@ -21,6 +21,7 @@ from ortolan.project.project import Project
 from ortolan.project.views import Views
 
 _LANDMARKS = 2000
+_SPECIMENS_FROM = 100
 
 
 class Show(Enum):
@@ -64,6 +65,16 @@ class Likeness(NamedTuple):
         values = self.values[found]
         values[found < 0] = np.nan
         return values[:, :DIMENSIONS], values[:, DIMENSIONS:]
+
+
+class Specimens(NamedTuple):
+    label: str
+    count: int
+    duration_s: float
+    """The median."""
+    examples: Tiles
+    confirmed: bool
+    """Whether the examples are people's. They are proposals only if the type has no others."""
 
 
 class Gallery:
@@ -122,6 +133,24 @@ class Gallery:
         values[missing] = portray(self._pool, self._project, tiles.take(missing), progress, report, known.atlas)
         return Likeness(tiles, values, known.atlas)
 
+    def specimens(self, count: int, progress: Progress = no_progress) -> list[Specimens]:
+        """For each type by name, `count` examples from the most typical to the fairly unusual. It reads audio."""
+        everything, result = self.tiles(), []
+        labels = everything.rows["label"].copy()
+        for code in np.unique(labels).tolist():
+            tiles = everything.take(labels == code)
+            confirmed = tiles.rows["state"] == CONFIRMED
+            best = tiles.take(next(each for each in (confirmed, ~tiles.doubtful, ~confirmed) if each.any()))
+            sample = best.take(spread(len(best), _SPECIMENS_FROM))
+            portraits = portray(self._pool, self._project, sample, progress, self._activities.report)
+            heard = np.flatnonzero(~np.isnan(portraits[:, 0]))
+            typical = heard[np.argsort(oddness(portraits[heard], np.zeros(len(heard))))]
+            ranks = np.linspace(0, max(0.8 * len(heard), min(count, len(heard))) - 1, min(count, len(heard)))
+            examples, name = sample.take(typical[ranks.round().astype(int)]), tiles.vocabulary.names[code]
+            duration_s = float(np.median(tiles.durations_s))
+            result.append(Specimens(name, len(tiles), duration_s, examples, bool(confirmed.any())))
+        return sorted(result, key=lambda each: each.label)
+
     def _map_sample(self, sample: Tiles, progress: Progress) -> Likeness:
         portraits = portray(self._pool, self._project, sample, progress, self._activities.report)
         heard = ~np.isnan(portraits[:, 0])
@@ -132,7 +161,7 @@ class Gallery:
 
 
 def in_order(tiles: Tiles, order: Order, likeness: Likeness | None = None, like: Tiles | None = None) -> Tiles:
-    """Sort tiles that are in order of time. Those that `likeness` does not know come last in the orders that need it."""
+    """Sort tiles that are in order of time. In orders that need a `likeness`, those it lacks come last."""
     return tiles.take(np.argsort(_sort_keys(tiles, order, likeness, like), kind="stable"))
 
 

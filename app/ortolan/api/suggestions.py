@@ -37,6 +37,8 @@ class Row(NamedTuple):
 
     name: str
     """A name to offer; blank for the row of assorted sounds."""
+    known: bool
+    """Whether the name is what such sounds are called already, and not just a free letter."""
     clear: Indices
     """The undecided sounds that plainly belong, most typical first. An answer for the row decides these only."""
     unclear: Indices
@@ -97,8 +99,18 @@ class Suggestions:
         clusters[members] = clusters.max() + 1 + halves
         groups = sorted((members[halves == half] for half in (0, 1)), key=len, reverse=True)
         others = [each.name for index, each in enumerate(suggested.rows) if index != row]
-        new = self._rows(survey, groups, others, clusters, old.name)
+        new = self._rows(survey, groups, others, clusters)
         return replace(suggested, rows=(*suggested.rows[:row], *new, *suggested.rows[row + 1 :]))
+
+    def with_free_names(self, suggested: Suggested) -> Suggested:
+        """Replace offered letters that have been given to other sounds since: accepting one would merge two types."""
+        rows, answers = list(suggested.rows), self.answers(suggested)
+        in_use = {*self._names_in_use(), *filter(None, answers)}
+        free = _free_names(in_use | {row.name for row, answer in zip(rows, answers, strict=True) if answer is None})
+        for index, row in enumerate(rows):
+            if answers[index] is None and row.name in in_use and not row.known:
+                rows[index] = row._replace(name=next(free))
+        return replace(suggested, rows=tuple(rows))
 
     def answers(self, suggested: Suggested) -> list[str | None]:
         """For each row, the label that most of its sounds now have, or `NOISE`; None while most are undecided."""
@@ -146,22 +158,25 @@ class Suggestions:
             raise OrtolanError("No song is left to label.")
         return max(offers, key=lambda id_: _worth(labelled, *offers[id_]))
 
-    def _rows(
-        self, survey: Survey, groups: list[Indices], taken: Iterable[str], clusters: Indices, first_name: str = ""
-    ) -> list[Row]:
+    def _names_in_use(self) -> list[str]:
+        for recording in self._views.outdated():
+            self._views.summary(recording)
+        return [name for counts in self._views.known_counts() for name in counts]
+
+    def _rows(self, survey: Survey, groups: list[Indices], taken: Iterable[str], clusters: Indices) -> list[Row]:
         rows, tiles = [], survey.tiles
         clear, odd = clear_members(survey.points, clusters)
         undecided, in_song = tiles.rows["state"] < CONFIRMED, survey.song_sizes >= _IN_SONG_FROM
-        known = [name for counts in self._views.known_counts() for name in counts]
-        names = itertools.chain(filter(None, [first_name]), _free_names({*taken, *known, first_name}))
+        names = _free_names({*taken, *self._names_in_use()})
         for group in groups:
             members = group[undecided[group]]
             members = members[np.argsort(odd[members], kind="stable")]
             plain = clear[members] if clear[members].any() else np.ones(len(members), bool)
-            name = "" if clusters[group[0]] == ASSORTED else _usual_label(tiles.take(group)) or next(names)
+            usual = _usual_label(tiles.take(group))
+            name = "" if clusters[group[0]] == ASSORTED else usual or next(names)
             # Where the recordings hold single calls, being outside song says nothing.
             sung = in_song[group].mean() >= 0.5 or in_song.mean() < 0.3
-            rows.append(Row(name, members[plain], members[~plain], bool(sung)))
+            rows.append(Row(name, bool(usual), members[plain], members[~plain], bool(sung)))
         return rows
 
 

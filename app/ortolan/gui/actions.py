@@ -54,13 +54,16 @@ PROJECT_ACTIONS = (
     Action("import_labels", "File/5", "Import labels…", ("Ctrl+I",), "Import annotation files from anywhere"),
     Action("save_copy", "File/7", "Save a copy…", help="Write the project, without its audio, to another place"),
     Action("export", "File/5", "Export…", ("Ctrl+E",), "Export labels", "export"),
+    Action("rubric", "File/5", "Save a sheet of the repertoire…", help="A picture with examples of every type"),
     Action("undo", "Edit/1", "Undo", ("Ctrl+Z",), "Undo, and return to where the edit was made", "undo"),
     Action("redo", "Edit/1", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Redo", "redo"),
+    Action("find_sequence", "Edit/8", "Find a sequence…", ("Ctrl+Shift+F",), "Find labels in a row, and relabel them"),
     Action("slower", "Play/5", "Slower", ("Ctrl+[",), "Play more slowly, down to a tenth of the speed"),
     Action("faster", "Play/5", "Faster", ("Ctrl+]",), "Play faster, up to the true speed"),
     Action("next_tab", "Go/9", "Next tab", ("Ctrl+Tab",)),
     Action("previous_tab", "Go/9", "Previous tab", ("Ctrl+Shift+Tab",)),
     Action("learn", "Learn/1", "Learn and label", ("Ctrl+L",), "Learn from your labels, and propose all the rest"),
+    Action("next_song", "Learn/2", "Suggest a song to label", ("Ctrl+Shift+L",), "Open the song that teaches most"),
 )
 
 

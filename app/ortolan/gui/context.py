@@ -31,6 +31,8 @@ class Context(QObject):
     warned = Signal(str)
     place_wanted = Signal(object)
     tab_wanted = Signal(str)
+    batch_wanted = Signal(object)
+    """The path of a batch list that was opened or dropped in place of a folder."""
 
     def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from ortolan.core.edits import Change, Place
 from ortolan.gui.actions import Action, Actions, Gesture
@@ -37,6 +37,14 @@ class Page(QWidget):
     def next_step(self) -> str:
         """The rest of the line that starts with "Next:"; blank for the project's own advice."""
         return ""
+
+    def show_menu(self, names: Sequence[str], where: QPoint) -> None:
+        """Pop up some of the commands. A blank name is a separator."""
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for name in names:
+            menu.addAction(self.commands[name]) if name else menu.addSeparator()
+        menu.popup(where)
 
     def leave(self) -> None:
         """The project is about to close."""
@@ -71,6 +79,7 @@ class Tab(NamedTuple):
 TABS = (
     Tab("Label", "label", "LabelPage"),
     Tab("Review", "review", "ReviewPage"),
+    Tab("Gallery", "gallery", "GalleryPage"),
     Tab("Results", "results", "ResultsPage"),
     Tab("Models", "models", "ModelsPage"),
 )  # fmt: skip

@@ -1,7 +1,9 @@
 """Sorting a bird's sounds into types with no labels and no parameter to set.
 
-Ward's method cuts the sounds into many small, pure clumps. Clumps that touch, measured by their own spread, are
-chained together, so a type that drifts stays whole. How close counts as touching is chosen by the silhouette.
+Ward's method cuts the sounds into many small, pure clumps. Clumps that share many nearest neighbours are one cloud,
+so a type that drifts stays whole, but a thin bridge joins nothing. Clouds that lie close, measured by their own
+spread, are variants of one type. Two rows of one type cost the user a key press, but two types in one row can go
+unnoticed, so the constants lean toward splitting.
 """
 
 from typing import Any, NamedTuple
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.bands import Floats
-from ortolan.learn.atlas import Projection, distances, neighbours, oddness
+from ortolan.learn.atlas import Projection, neighbours, oddness
 
 Clusters = NDArray[np.intp]
 
@@ -22,10 +24,10 @@ _MOST_CLUMPS = 40
 _SOUNDS_PER_CLUMP = 4
 _PRIOR_SOUNDS = 10
 _ROUNDNESS = 2.0
-_REACHES = np.arange(5.0, 12.1, 0.5)
-"""In standard deviations. Clumps closer than the first are always one type, and beyond the last never."""
-_BONUS_PER_CLUSTER = 0.002
-"""Two rows of one type cost the user a key press, but two types in one row can go unnoticed."""
+_SHARED_NEIGHBOURS = 0.05
+_VARIANTS_WITHIN = 8.5
+_UNRELATED_BEYOND = 10.0
+"""Both in standard deviations."""
 _VOTERS = 7
 _SMALL_SHARE = 0.03
 _LOOSE_BEYOND = 2.0
@@ -45,7 +47,8 @@ def find_types(portraits: Floats, progress: Progress = no_progress) -> Clusterin
     if len(points) < 2:
         return Clustering(points, np.zeros(len(points), np.intp))
     nearest, apart = (part[:, 1:] for part in neighbours(points, points, _VOTERS + 1))
-    return Clustering(points, _gather_assorted(_vote(_chain_clumps(points), nearest, apart), apart[:, 0]))
+    clusters = _join_variants(points, _clouds(points, nearest))
+    return Clustering(points, _gather_assorted(_vote(clusters, nearest, apart), apart[:, 0]))
 
 
 def split_in_two(points: Floats, progress: Progress = no_progress) -> Clusters:
@@ -63,17 +66,35 @@ def clear_members(points: Floats, clusters: Clusters) -> tuple[NDArray[np.bool_]
     return (agreed & (odd <= _ODD_BEYOND)) | (odd <= 1), odd
 
 
-def _chain_clumps(points: Floats) -> Clusters:
-    from scipy.cluster.hierarchy import fcluster, linkage
+def _clouds(points: Floats, nearest: NDArray[np.intp]) -> Clusters:
+    from scipy.spatial.distance import squareform
 
     clumps = _ward(points, min(_MOST_CLUMPS, len(points) // _SOUNDS_PER_CLUMP))
     if not clumps.any():
         return clumps
-    tree = linkage(_separations(points.astype(np.float64), clumps), "single")
-    to_clumps = distances(points, points) @ _one_hot(clumps)
-    choices = [fcluster(tree, reach, "distance") - 1 for reach in _REACHES]
-    best = max(choices, key=lambda joined: _silhouette(to_clumps, clumps, joined) + _BONUS_PER_CLUSTER * joined.max())
-    return best[clumps]
+    members = _one_hot(clumps)
+    links, sizes = members.T @ members[nearest].mean(axis=1), members.sum(axis=0)
+    # A rare type has too few sounds to be its own neighbours, which does not make it part of another.
+    links[squareform(_separations(points, clumps)) > _UNRELATED_BEYOND] = 0
+    while True:
+        np.fill_diagonal(links, 0)
+        shared = np.sqrt(links * links.T) / np.minimum.outer(sizes, sizes)
+        kept, joined = np.unravel_index(shared.argmax(), shared.shape)
+        if shared[kept, joined] < _SHARED_NEIGHBOURS:
+            return _renumbered(clumps)
+        clumps[clumps == joined] = kept
+        sizes[kept] += sizes[joined]
+        links[kept] += links[joined]
+        links[:, kept] += links[:, joined]
+        links[joined] = links[:, joined] = 0
+
+
+def _join_variants(points: Floats, clouds: Clusters) -> Clusters:
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if not clouds.any():
+        return clouds
+    return fcluster(linkage(_separations(points, clouds), "average"), _VARIANTS_WITHIN, "distance")[clouds] - 1
 
 
 def _ward(points: Floats, count: int) -> Clusters:
@@ -86,7 +107,7 @@ def _ward(points: Floats, count: int) -> Clusters:
 
 def _separations(points: NDArray[Any], clumps: Clusters) -> NDArray[Any]:
     """The Mahalanobis distance of each pair of clumps, in the order that `linkage` takes."""
-    count, size = clumps.max() + 1, points.shape[1]
+    points, count, size = points.astype(np.float64), clumps.max() + 1, points.shape[1]
     means = np.array([points[clumps == clump].mean(axis=0) for clump in range(count)])
     residuals = points - means[clumps]
     scatters = np.array([residuals[clumps == clump].T @ residuals[clumps == clump] for clump in range(count)])
@@ -102,18 +123,6 @@ def _separations(points: NDArray[Any], clumps: Clusters) -> NDArray[Any]:
     sizes = np.trace(spreads, axis1=1, axis2=2)
     unevenness = (sizes[first] + sizes[second]) / (2 * np.minimum(sizes[first], sizes[second]))
     return np.sqrt((apart * scaled).sum(axis=1) * np.sqrt(unevenness))
-
-
-def _silhouette(to_clumps: Floats, clumps: Clusters, joined: Clusters) -> float:
-    """The mean silhouette once clumps are `joined`, from each sound's summed distance to each clump."""
-    if not joined.any():
-        return 0.0
-    clusters, rows = joined[clumps], np.arange(len(clumps))
-    sums, sizes = to_clumps @ _one_hot(joined), np.bincount(clusters)
-    own = sums[rows, clusters] / np.maximum(sizes[clusters] - 1, 1)
-    sums[rows, clusters] = np.inf
-    other = (sums / sizes).min(axis=1)
-    return float(np.mean((other - own) / np.maximum(np.maximum(own, other), 1e-9) * (sizes[clusters] > 1)))
 
 
 def _vote(clusters: Clusters, nearest: NDArray[np.intp], apart: Floats) -> Clusters:

@@ -5,6 +5,7 @@ from ortolan.gui.actions import Action, Gesture
 _NUDGE = "by a pixel"
 
 ACTIONS = (
+    Action("batch", "File/1", "Open a batch list…", ("Ctrl+B",), "List only the recordings of an evsonganaly batch"),
     Action("accept", "Edit/2", "Accept", ("Return", "Enter"), "Accept the proposal and advance", "accept"),
     Action("name", "Edit/2", "Type a label…", ("F2",), "Type a label of any length"),
     Action("clear", "Edit/2", "Clear label", ("Ctrl+Backspace",)),

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer
-from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.sheet import UNLABELLED
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
+from ortolan.gui.label.batch_bar import BatchBar
 from ortolan.gui.label.display_popup import DisplayPopup
 from ortolan.gui.label.editing import Editing
 from ortolan.gui.label.header import Header
@@ -41,6 +42,8 @@ class LabelPage(Page):
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
         self.selection = SelectionPanel(self.lanes.track, context.types)
+        self.batch = BatchBar(context)
+        self.recordings.add_notice(self.batch)
         self._lay_out()
         self.prompt, self.display = Prompt(self), DisplayPopup(self, self.lanes.picture)
         self.navigator = Navigator(workspace, context.background, self.lanes)
@@ -112,9 +115,11 @@ class LabelPage(Page):
         self.context.types.changed.connect(self._take_colours)
         self.navigator.opened.connect(self._opened)
         self.navigator.refreshed.connect(self._describe)
+        self.batch.changed.connect(self.recordings.set_batch)
+        self.context.batch_wanted.connect(self.batch.open)
         self.recordings.chosen.connect(self.navigator.open)
-        self.recordings.menu_wanted.connect(partial(self._show_menu, _RECORDING_MENU))
-        self.lanes.gestures.menu_wanted.connect(partial(self._show_menu, _LANE_MENU))
+        self.recordings.menu_wanted.connect(partial(self.show_menu, _RECORDING_MENU))
+        self.lanes.gestures.menu_wanted.connect(partial(self.show_menu, _LANE_MENU))
         self.lanes.gestures.activated.connect(self._play)
         self.repertoire.key_clicked.connect(self._editing.label)
         self.selection.guess_clicked.connect(self._editing.label)
@@ -138,6 +143,7 @@ class LabelPage(Page):
         bind(next_recording=partial(self._turn, 1), previous_recording=partial(self._turn, -1))
         bind(play=self._play, play_view=partial(self._play, whole_view=True), rejections=self._show_rejections)
         bind(zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=self._adjust)
+        bind(batch=self.batch.browse)
         # Held down, these would run through recordings that nobody has seen.
         for name in ("done", "exclude", "play"):
             self.commands[name].setAutoRepeat(False)
@@ -265,10 +271,3 @@ class LabelPage(Page):
     def _adjust(self) -> None:
         if recording := self.navigator.recording:
             self.display.open_under(self.header.display_button, recording.channel, recording.info.channels)
-
-    def _show_menu(self, names: Sequence[str], where: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for name in names:
-            menu.addAction(self.commands[name]) if name else menu.addSeparator()
-        menu.popup(where)

@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton
+from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
@@ -54,6 +54,7 @@ class RecordingsPanel(Panel):
         self._fetch, self._summary = recordings, summary
         self._recordings: Sequence[Recording] = ()
         self._order = _BY_DAY[0]
+        self._batch: Sequence[int] | None = None
         self.listed: list[int] = []
         """The ids that pass the filters, in the order shown."""
         self.list = RecordingList(recording, summary)
@@ -65,7 +66,8 @@ class RecordingsPanel(Panel):
         self._total.setContentsMargins(6, 0, 0, 0)
         filters = row(self.status, self.day, spacing=4)
         parts = row(self.search, self.sort, spacing=2), filters, self.individual, self.list, self._total
-        self.setLayout(column(*parts, margin=7, spacing=4))
+        self._parts = column(*parts, margin=7, spacing=4)
+        self.setLayout(self._parts)
         self.setMinimumWidth(190)
         self.individual.hide()
         self.search.textChanged.connect(self._refilter)
@@ -91,6 +93,16 @@ class RecordingsPanel(Panel):
         _offer(self.individual, {"": "Any individual"} | {name: name for name in individuals})
         self.individual.setVisible(len(individuals) > 1)
         self._relist(keep_current)
+
+    def add_notice(self, notice: QWidget) -> None:
+        self._parts.insertWidget(self._parts.indexOf(self.list), notice)
+
+    def set_batch(self, ids: Sequence[int] | None) -> None:
+        """List only these, in their own order unless another is chosen, and open the first. None lists all again."""
+        self._batch = ids
+        self.renew(keep_current=False)
+        if ids and self.listed:
+            self.chosen.emit(self.listed[0])
 
     def neighbour(self, step: int) -> int | None:
         """The listed recording after or before the current one, even if that is not listed itself."""
@@ -131,7 +143,9 @@ class RecordingsPanel(Panel):
                 return False
             return wanted is None or ((summary := self._summary(each.id)) is not None and wanted(each, summary))
 
-        return [each for each in self._recordings if each.id == kept or matches(each)]
+        by_id = {each.id: each for each in self._recordings} if self._batch else {}
+        among = [by_id[id_] for id_ in self._batch if id_ in by_id] if self._batch else self._recordings
+        return [each for each in among if each.id == kept or matches(each)]
 
     def _sort_button(self) -> QToolButton:
         sort = menu_button("Sort")

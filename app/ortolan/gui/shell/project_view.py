@@ -19,6 +19,7 @@ from ortolan.gui.preferences import Preferences
 from ortolan.gui.shell.banners import Banners
 from ortolan.gui.shell.reporter import Reporter
 from ortolan.gui.shell.status_bar import StatusBar
+from ortolan.gui.shell.tools import Tools
 from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
 
 _LABEL_TAB = 0
@@ -57,6 +58,7 @@ class ProjectView(QWidget):
         commands.bind(watch=self._set_watching)
         commands.bind(slower=lambda: self._change_speed(1), faster=lambda: self._change_speed(-1))
         commands.bind(next_tab=lambda: self._turn(1), previous_tab=lambda: self._turn(-1))
+        Tools(self, context, commands)
         self.tabs.currentChanged.connect(self._show_page)
         self.status.show_problems.connect(self._show_problems)
         context.changed.connect(self._refresh)
@@ -141,6 +143,9 @@ class ProjectView(QWidget):
             self._wanted_path = ""
         if found:
             self._show_place(Place(found.id, (0.0, 0.0)))
+        elif not self._wanted_path and "batch" in Path(wanted).name.casefold():
+            self.tabs.setCurrentIndex(_LABEL_TAB)
+            self.context.batch_wanted.emit(workspace.folder / wanted)
 
     def _show_place(self, place: Place) -> None:
         self.tabs.setCurrentIndex(_LABEL_TAB)

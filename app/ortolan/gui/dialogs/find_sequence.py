@@ -1,0 +1,207 @@
+"""Finding a sequence of labels, stepping through the matches, and relabelling by context."""
+
+from functools import partial
+
+from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtGui import QKeyEvent, QPainter, QPen
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from ortolan.api.finding import ANY, Matches
+from ortolan.core.edits import Change, Topic
+from ortolan.core.errors import OrtolanError
+from ortolan.core.sheet import CONFIRMED, PROPOSED
+from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.rows import RowList
+from ortolan.gui.views.excerpt import Excerpt
+from ortolan.gui.views.timeline import clock
+from ortolan.gui.widgets import STRETCH, ElidedLabel, button, choice, counted, label, row, set_role
+from ortolan.project.editor import MAX_LABEL_LENGTH
+
+_TYPING_MS, _CHANGES_MS = 150, 1000
+_NEIGHBOURS = 3
+_PLACE_WIDTH = 290
+_HOW = f"Type labels in order, such as abc or a b c. {ANY} stands for any label."
+
+
+class MatchList(RowList):
+    """Each match among its neighbours, as it would read after the change."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(row_height=26)
+        self._context = context
+        self.matches: Matches | None = None
+        self.current, self.position, self.new_label = 0, 0, ""
+        self.setMinimumHeight(130)
+
+    def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
+        assert self.matches is not None
+        colours, matches, middle = theme.current(), self.matches, Qt.AlignmentFlag.AlignVCenter
+        if row in (self.current, self.hovered):
+            painter.fillRect(rect, colours.selected if row == self.current else colours.raised)
+        place, metrics = matches.place(row), painter.fontMetrics()
+        where = f"{self._context.workspace.recording(place.recording).name} at {clock(place.span[0], 1)}"
+        painter.setPen(colours.muted)
+        painter.drawText(
+            rect.adjusted(6, 0, 0, 0), middle, metrics.elidedText(where, Qt.TextElideMode.ElideLeft, _PLACE_WIDTH - 12)
+        )
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        start, around = int(matches.starts[row]), matches.context(row, _NEIGHBOURS)
+        left = _PLACE_WIDTH + 24 * (_NEIGHBOURS - (start - around.start))
+        for index in around:
+            one = matches.syllables.rows[index]
+            name = text = matches.syllables.vocabulary.names[one["label"]] or "–"
+            if changes := index == start + self.position and self.new_label not in ("", name):
+                text = f"{name} → {self.new_label}"
+            chip = QRectF(left, rect.top() + 3, max(metrics.horizontalAdvance(text) + 10, 21), rect.height() - 6)
+            ink = colours.muted
+            if start <= index < start + len(matches.pattern):
+                known = self._context.types.by_name.get(name)
+                colour = colours.accent if changes else colours.type_colour(known.colour) if known else colours.muted
+                solid = changes or one["state"] == CONFIRMED
+                painter.setPen(QPen(colour, 1.5))
+                painter.setBrush(colour if solid else Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(chip, 4, 4)
+                ink = colours.on_accent if changes else theme.INK_ON_TYPE if solid else colours.text
+            painter.setPen(ink)
+            painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
+            left += round(chip.width()) + 3
+
+
+class FindDialog(Dialog):
+    """Show it with `show`: it stays open beside the window while matches are looked at there."""
+
+    def __init__(self, parent: QWidget, context: Context) -> None:
+        super().__init__(parent, "Find a sequence", 720)
+        self._context, self._finding = context, context.workspace.finding
+        self.sequence = QLineEdit(placeholderText="Labels in order")
+        self.confirmed_only = QCheckBox("Confirmed labels only")
+        self.summary, self.preview = ElidedLabel("muted"), ElidedLabel("muted")
+        self.list, self.excerpt = MatchList(context), Excerpt(context.tiles, context.player)
+        self.position, self.new_label = choice(), QLineEdit(placeholderText="new label", maxLength=MAX_LABEL_LENGTH)
+        self.previous, self.next = button("Previous", partial(self.step, -1)), button("Next", partial(self.step, 1))
+        self.show_button = button("Open in Label", self._open_in_label)
+        self.relabel_button = button("Relabel", self._relabel, "primary")
+        self._due = QTimer(self, singleShot=True, timeout=self._search)
+        self.excerpt.setFixedHeight(170)
+        self.position.setMinimumContentsLength(10)
+        self.new_label.setFixedWidth(110)
+        stepping = row(self.summary, self.previous, self.next, self.show_button)
+        stepping.setStretchFactor(self.summary, 1)
+        change = row(
+            label("In every match, change"), self.position, label("to"), self.new_label, self.relabel_button, STRETCH
+        )
+        parts = row(self.sequence, self.confirmed_only), stepping, self.list, self.excerpt, 2, change, self.preview
+        self.lay_out(*parts, dismiss="Close")
+        for each in (self.previous, self.next, self.show_button, self.relabel_button, *self.buttons.buttons()):
+            each.setProperty("autoDefault", False)  # Enter steps, and must never relabel.
+        self.sequence.textChanged.connect(self._asked)
+        self.confirmed_only.toggled.connect(self._asked)
+        self.position.activated.connect(self._describe)
+        self.new_label.textChanged.connect(self._describe)
+        self.list.pressed.connect(self._go_to)
+        self.list.double_clicked.connect(self._open_in_label)
+        context.changed.connect(self._refresh)
+        self._describe()
+        self.resize(760, 620)
+
+    def step(self, by: int) -> None:
+        if self.list.count:
+            self._go_to((self.list.current + by) % self.list.count)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        back = event.key() == Qt.Key.Key_Up or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down, Qt.Key.Key_Up):
+            self.step(-1 if back else 1)
+        else:
+            super().keyPressEvent(event)
+
+    def done(self, result: int) -> None:
+        self._due.stop()
+        self._context.changed.disconnect(self._refresh)
+        self._context.background.drop("find")
+        super().done(result)
+
+    def _asked(self) -> None:
+        self._context.background.drop("find")
+        self.relabel_button.setEnabled(False)
+        self._due.start(_TYPING_MS)
+
+    def _refresh(self, change: Change) -> None:
+        if change.topics & Topic.DECISIONS:
+            self._due.start(0)
+        elif change.topics & (Topic.DERIVED | Topic.RECORDINGS) and not self._due.isActive():
+            self._due.start(_CHANGES_MS)
+
+    def _search(self) -> None:
+        find = partial(self._finding.find, self.sequence.text(), self.confirmed_only.isChecked())
+        self._context.background.run(find, self._take, self._refuse, replaces="find")
+
+    def _take(self, matches: Matches | None) -> None:
+        before, pattern = self.list.matches, matches.pattern if matches is not None else ()
+        if before is None or before.pattern != pattern:
+            self.list.current = 0
+            self.position.clear()
+            self.position.addItems([f"{place}: {name or 'any'}" for place, name in enumerate(pattern, 1)])
+            self.position.setCurrentIndex(len(pattern) - 1)
+        self.list.matches = matches
+        self.list.set_count(len(matches or ()))
+        self._go_to(max(min(self.list.current, self.list.count - 1), 0))
+
+    def _refuse(self, error: OrtolanError) -> None:
+        self._take(None)
+        self.summary.setText(str(error))
+        set_role(self.summary, "alarm")
+
+    def _go_to(self, match: int) -> None:
+        self.list.current = match
+        self.list.reveal(match)
+        self._describe()
+        if not (matches := self.list.matches):
+            self.excerpt.picture.show(None, "")
+            self.excerpt.track.clear()
+            return
+        workspace, (recording, span) = self._context.workspace, matches.place(match)
+        colours, sheet = self._context.types.colours, workspace.syllables(recording)
+        self._context.attempt(lambda: self.excerpt.present(workspace.sound(recording), span, sheet, colours))
+
+    def _open_in_label(self) -> None:
+        if self.list.matches:
+            self._context.show_in_label(self.list.matches.at(self.list.position).place(self.list.current))
+
+    def _describe(self) -> None:
+        matches, new = self.list.matches, self.new_label.text().strip()
+        self.list.position, self.list.new_label = max(self.position.currentIndex(), 0), new
+        self.list.viewport().update()
+        set_role(self.summary, "muted")
+        for each in (self.previous, self.next, self.show_button, self.position):
+            each.setEnabled(bool(matches))
+        count = proposed = 0
+        if matches:
+            targets = matches.at(self.list.position)
+            recordings = counted(len(set(targets.recordings.tolist())), "recording")
+            self.summary.setText(f"Match {self.list.current + 1:,} of {len(matches):,}, in {recordings}")
+            names = targets.vocabulary.names
+            changing = targets.rows[targets.rows["label"] != (names.index(new) if new in names else -1)]
+            count, proposed = len(changing) * bool(new), int((changing["state"] == PROPOSED).sum())
+        elif matches is not None and matches.pattern:
+            self.summary.setText(
+                "No match. Try a shorter sequence" + ", or include proposals" * matches.confirmed_only + "."
+            )
+        else:
+            self.summary.setText(_HOW)
+        self.relabel_button.setEnabled(
+            bool(count) and not (self._due.isActive() and self._due.interval() == _TYPING_MS)
+        )
+        origin = f"{count - proposed:,} confirmed and {proposed:,} proposed"
+        self.preview.setText(f"{counted(count, 'label')} ({origin}) will be confirmed as {new}." * bool(count))
+
+    def _relabel(self) -> None:
+        if matches := self.list.matches:
+            context, new = self._context, self.list.new_label
+            self.relabel_button.setEnabled(False)
+            context.background.run(
+                partial(self._finding.relabel, matches, self.list.position, new),
+                lambda count: context.say(f"{counted(count, 'label')} changed to {new}. Ctrl+Z undoes it."),
+            )

@@ -1,0 +1,255 @@
+"""One gallery: its grid, map and controls, and the decisions that are made on its tiles."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+
+from ortolan.api.gallery import Order, Show
+from ortolan.core.sheet import PROPOSED, REJECTED
+from ortolan.core.tiles import Tiles
+from ortolan.gui.actions import Actions
+from ortolan.gui.context import Context
+from ortolan.gui.gallery.grid import TileGrid
+from ortolan.gui.gallery.kinds import Kind, kind_title
+from ortolan.gui.gallery.map import SoundMap
+from ortolan.gui.gallery.shelf import NEED_LIKENESS, Shelf, Source
+from ortolan.gui.gallery.tile import TilePainter
+from ortolan.gui.views.excerpt import Excerpt
+from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, counted, label, row, tool_button
+
+_FILTERS = (Show.ALL, Show.PROPOSED, Show.DOUBTFUL, Show.CONFIRMED)
+_AT_ONCE_UP_TO = 3000
+"""A larger edit is made in the background."""
+_CONTEXT_AFTER_MS = 90
+_CONTEXT_IN_TILES = 5
+
+
+class Browser(QSplitter):
+    back_wanted = Signal()
+
+    def __init__(self, context: Context, commands: Actions) -> None:
+        super().__init__(handleWidth=6, childrenCollapsible=False)
+        self._context, self._gallery, self._commands = context, context.workspace.gallery, commands
+        self.kind: Kind = Show.ALL
+        self.shelf, self.tiles = Shelf(self, context), TilePainter(self, context)
+        self.picks = self.shelf.picks
+        self.grid, self.map = TileGrid(self.shelf, self.tiles), SoundMap(self.shelf, context.types)
+        self.excerpt = Excerpt(context.tiles, context.player)
+        self.title, self.count, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
+        self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
+        self.individual = choice()
+        self.back = button("Back to the rows", self.back_wanted.emit)
+        self.advice = label(role="muted", wrap=True)
+        self.suggest = button("Suggest types", commands["suggest"].trigger, "primary")
+        self._where = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
+        self._stack = QStackedWidget()
+        self._context_due = QTimer(self, singleShot=True, interval=_CONTEXT_AFTER_MS, timeout=self._show_context)
+        self._lay_out()
+        for signal in (self.shelf.changed, self.shelf.comparing.changed, self.picks.changed):
+            signal.connect(self._describe)
+        self.picks.changed.connect(self._picked)
+        self.filter.activated.connect(self._refilter)
+        self.individual.activated.connect(self._refilter)
+        self.order.activated.connect(self._reorder)
+        self.grid.activated.connect(self.play)
+        self.map.clicked.connect(self._reveal)
+
+    @property
+    def has_proposals(self) -> bool:
+        return PROPOSED in self.shelf.tiles.rows["state"]
+
+    def open(self, kind: Kind) -> None:
+        self.kind, typed = kind, isinstance(kind, str) or kind is Show.ALL
+        show = kind if isinstance(kind, Show) and not typed else _FILTERS[self.filter.currentIndex()]
+        source = Source(kind if isinstance(kind, str) else None, show, self.individual.currentData())
+        self._open(source, kind_title(kind) if isinstance(kind, Show) else f"Type {kind}", typed)
+
+    def open_row(self, tiles: Tiles, title: str) -> None:
+        self.shelf.order = Order.ODDNESS
+        self._open(Source(row=tiles), title, typed=False)
+
+    def renew_individuals(self) -> None:
+        names = sorted({one.individual for one in self._context.workspace.recordings()} - {""})
+        if names != [self.individual.itemData(index) for index in range(1, self.individual.count())]:
+            self.individual.clear()
+            for name in [None, *names]:
+                self.individual.addItem(name or "Any individual", name)
+            self.shelf.source = replace(self.shelf.source, individual=None)
+        self.individual.setVisible(len(names) > 1 and self.shelf.source.row is None)
+
+    def label(self, name: str) -> None:
+        self._decide(lambda tiles: self._gallery.label(tiles, name), f"labelled {name}")
+
+    def accept(self) -> None:
+        selected = self.shelf.selected
+        if selected and not selected.rows["label"].any():
+            self._context.say("There is no label to accept. Type one.")
+        else:
+            self._decide(self._gallery.accept, "accepted")
+
+    def reject(self) -> None:
+        self._decide(self._gallery.reject, "rejected")
+
+    def lift(self) -> None:
+        if REJECTED in self.shelf.selected.rows["state"]:
+            self._decide(self._gallery.lift_rejections, "no longer rejected")
+        else:
+            self._context.say("Select a rejection first. They are under Not syllables.")
+
+    def step(self, across: int, down: int, pages: int, held: Qt.KeyboardModifier) -> None:
+        self.picks.step(across + down * self.grid.columns + pages * self.grid.per_page, held)
+        self._reveal()
+
+    def play(self) -> None:
+        if (index := self._current()) is not None:
+            self.tiles.play(self.shelf.tiles, index)
+
+    def look_closer(self) -> None:
+        if (index := self._current()) is not None:
+            self._context.show_in_label(self.shelf.tiles.place(index))
+
+    def sort_by_likeness(self) -> None:
+        if selected := self.shelf.selected:
+            self.shelf.sort(Order.SIMILARITY, selected)
+        else:
+            self._context.say("Select a tile first, and the ones most like it will follow.")
+        self.order.setCurrentText(self.shelf.order.value)
+
+    def stop(self) -> None:
+        self._context_due.stop()
+        self.shelf.stop()
+
+    def _open(self, source: Source, title: str, typed: bool) -> None:
+        self.title.setText(title)
+        self.filter.setVisible(typed)
+        self.back.setVisible(source.row is not None)
+        self.shelf.open(source)
+        self.individual.setVisible(self.individual.count() > 2 and source.row is None)
+        self.order.setCurrentText(self.shelf.order.value)
+
+    def _lay_out(self) -> None:
+        self.advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        empty = QWidget()
+        empty.setLayout(column(STRETCH, self.advice, 8, row(STRETCH, self.suggest, STRETCH), STRETCH, margin=40))
+        self._stack.addWidget(self.grid)
+        self._stack.addWidget(empty)
+        for box, characters in ((self.filter, 19), (self.order, 14), (self.individual, 11)):
+            box.setMinimumContentsLength(characters)
+        top = row(4, self.title, self.back, self.individual, self.filter, self.order)
+        top.setStretchFactor(self.title, 1)
+        tools = [tool_button(self._commands[name], with_text=True) for name in ("accept", "reject", "play", "show")]
+        bottom = row(4, self.count, *tools, spacing=2)
+        bottom.setStretchFactor(self.count, 1)
+        self.addWidget(Panel(column(top, self._stack, bottom, margin=7)))
+        self.excerpt.setFixedHeight(190)
+        self.detail.setMinimumWidth(1)
+        hint = label("Alike sounds lie close. Circle some to select them.", "muted", wrap=True)
+        above = column(label("Map", "heading"), self.map, hint, margin=9, spacing=2)
+        above.setStretchFactor(self.map, 1)
+        song = Panel(
+            column(label("In its song", "heading"), self.excerpt, self.detail, self._where, margin=9, spacing=2)
+        )
+        side = QWidget(minimumWidth=240)
+        side.setLayout(parts := column(Panel(above), song))
+        parts.setStretch(0, 1)
+        self.addWidget(side)
+        self._needing_tiles = side, self.order, *tools
+        self.setStretchFactor(0, 1)
+        self.setSizes([820, 330])
+
+    def _decide(self, decide: Callable[[Tiles], None], report: str) -> None:
+        if not (tiles := self.shelf.selected):
+            self._context.say("Nothing is selected. Click a tile, or drag over several.")
+            return
+        done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
+        if len(tiles) > _AT_ONCE_UP_TO:
+            self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
+            self._context.background.run(lambda: decide(tiles), lambda _: self._context.say(done))
+        elif self._context.attempt(lambda: decide(tiles)):
+            self._context.say(done)
+        else:
+            return
+        following = self.picks.indices[-1] + 1
+        if len(tiles) == 1 and following < len(self.shelf.tiles):
+            self.picks.pick(following)
+            self._reveal()
+        else:
+            self.picks.set_all(False)
+
+    def _current(self) -> int | None:
+        if self.picks.current is None:
+            self._context.say("Click a tile first.")
+        return self.picks.current
+
+    def _reveal(self) -> None:
+        self.grid.reveal(self.picks.current)
+
+    def _refilter(self) -> None:
+        self.open(self.kind)
+
+    def _reorder(self) -> None:
+        order = Order(self.order.currentText())
+        if order is Order.SIMILARITY:
+            self.sort_by_likeness()
+        else:
+            self.picks.set(self.picks.chosen & False, None)
+            self.shelf.sort(order)
+
+    def _picked(self) -> None:
+        self.shelf.in_use |= bool(self.picks.chosen.any())
+        self._context_due.start()
+
+    def _show_context(self) -> None:
+        tiles, index = self.shelf.tiles, self.picks.current
+        sound = None if index is None else self.tiles.sound(int(tiles.recordings[index]))
+        if index is None or sound is None:
+            self.excerpt.picture.show(None, "Click a tile.")
+            self.excerpt.track.clear()
+            self.detail.setText("")
+            self._where.setText("")
+            return
+        recording, span = tiles.place(index)
+        self.excerpt.present(sound, span, self._context.workspace.syllables(recording), self._context.types.colours)
+        width_s = max(_CONTEXT_IN_TILES * self.shelf.scale_s, 1.5 * (span[1] - span[0]))
+        self.excerpt.timeline.show((span[0] + span[1] - width_s) / 2, width_s)
+        what, _, where = self.tiles.describe(tiles, index).rpartition("\n")
+        self.detail.setText(what)
+        self._where.setText(where)
+
+    def _describe(self) -> None:
+        shelf, chosen = self.shelf, int(self.picks.chosen.sum())
+        parts = [f"{chosen:,} of {len(shelf.tiles):,} selected" if chosen else counted(len(shelf.tiles), "tile")]
+        if shelf.order in NEED_LIKENESS and shelf.comparing.running:
+            parts.append("still comparing, so not yet in order")
+        else:
+            parts.append(f"each {1000 * shelf.scale_s:.0f} ms wide")
+        self.count.setText("  ·  ".join(parts) if shelf.tiles else "")
+        self._stack.setCurrentIndex(not (shelf.tiles or shelf.loading))
+        for part in self._needing_tiles if not shelf.loading else ():
+            part.setVisible(bool(shelf.tiles))
+        if not shelf.tiles:
+            self.advice.setText(self._advice())
+            self.suggest.setVisible(not self._context.types.by_name or self.kind is Show.UNLABELLED)
+
+    def _advice(self) -> str:
+        show = self.shelf.source.show
+        if show is Show.REJECTED:
+            return "Nothing has been rejected. Select tiles that are not syllables, and press Delete."
+        if not self._context.types.by_name:
+            return (
+                "This bird has no labels yet.\n\n"
+                "Ortolan can sort its sounds into types for you to name. Or label three songs in the Label tab."
+            )
+        if show is Show.UNLABELLED:
+            return "No unlabelled segment is known. To look for types that you have missed, let Ortolan suggest some."
+        if show is Show.CONFIRMED:
+            return (
+                "None of these is confirmed yet. Show the proposed ones, select those that are right, and press Enter."
+            )
+        if show is not Show.ALL and self._context.workspace.learning.current is None:
+            return "There are no proposals yet. Press Learn and label."
+        if show is not Show.ALL:
+            return f"None of these is {show.value.lower()} any more. Press Tab for the next type."
+        return "No syllable has this label any more. Choose another type on the left, or press Ctrl+Z."

@@ -1,0 +1,113 @@
+"""How one syllable looks as a tile: its spectrogram, and under it its label and state."""
+
+from PySide6.QtCore import QObject, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QPainter, QPen
+
+from ortolan.core.errors import BadFile
+from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED
+from ortolan.core.sound import Sound
+from ortolan.core.tiles import Tiles
+from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.views.timeline import clock
+
+CAPTION_HEIGHT = 17
+
+_REPAINT_EVERY_MS = 40
+_MOST_SOUNDS = 2000
+
+
+class TilePainter(QObject):
+    stale = Signal()
+    """A picture that was missing may be there now."""
+
+    def __init__(self, parent: QObject, context: Context) -> None:
+        super().__init__(parent)
+        self._context = context
+        self._sounds: dict[int, tuple[object, Sound | None]] = {}
+        self._due = QTimer(self, singleShot=True, interval=_REPAINT_EVERY_MS)
+        self._due.timeout.connect(self.stale)
+        self._waiting = False
+        context.thumbnails.ready.connect(self._picture_came)
+
+    @property
+    def waiting(self) -> bool:
+        return self._waiting
+
+    def start_afresh(self) -> None:
+        """Before painting a whole view: pictures that have scrolled away are no longer wanted."""
+        self._waiting = False
+        self._context.thumbnails.cache.withdraw(self)
+
+    def sound(self, id_: int) -> Sound | None:
+        recording = self._context.workspace.recording(id_)
+        known, sound = self._sounds.get(id_, (None, None))
+        if known is not recording:
+            if len(self._sounds) > _MOST_SOUNDS:
+                self._sounds.clear()
+            try:
+                sound = self._context.workspace.sound(id_)
+            except BadFile:
+                sound = None
+            self._sounds[id_] = recording, sound
+        return sound
+
+    def play(self, tiles: Tiles, index: int) -> None:
+        recording, span = tiles.place(index)
+        self._context.attempt(lambda: self._context.player.play(self._context.workspace.sound(recording), span))
+
+    def describe(self, tiles: Tiles, index: int) -> str:
+        one, name = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index])).name
+        guesses = ", ".join(f"{label} {_percent(chance)}" for label, chance in one.guesses if chance >= 0.01)
+        state = guesses or ", ".join(filter(None, [one.label, one.state.value]))
+        length = f"{1000 * (one.offset_s - one.onset_s):.0f} ms"
+        return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{name} at {clock(one.onset_s, 2)}"
+
+    def picture(self, painter: QPainter, rect: QRect, tiles: Tiles, index: int, scale_s: float) -> None:
+        recording, span = tiles.place(index)
+        sound = self.sound(recording)
+        image = self._context.thumbnails.image(sound, span, scale_s, self) if sound else None
+        if image is None:
+            self._waiting = True
+            painter.fillRect(rect, theme.current().raised)
+        else:
+            painter.drawImage(rect, image)
+            painter.setPen(theme.current().line)
+            painter.drawRect(rect.adjusted(0, 0, -1, -1))
+
+    def caption(self, painter: QPainter, rect: QRect, tiles: Tiles, index: int) -> None:
+        """Solid is confirmed and outlined is proposed, as in the label strip."""
+        colours, row = theme.current(), tiles.rows[index]
+        name, state = tiles.vocabulary.names[row["label"]], row["state"]
+        known = self._context.types.by_name.get(name)
+        colour = colours.type_colour(known.colour) if known else colours.muted
+        ink, note, text_area = colours.text, "", rect.adjusted(5, 0, -4, 0)
+        if state == CONFIRMED:
+            painter.fillRect(rect, colour)
+            ink = theme.INK_ON_TYPE
+        elif state == PROPOSED:
+            painter.setPen(QPen(colour, 1.5))
+            painter.drawRect(QRectF(rect).adjusted(0.75, 0.75, -0.75, -0.75))
+            note = _percent(row["confidence"]) if row["confidence"] >= 0 else ""
+        else:
+            ink, name = colours.muted, "rejected" if state == REJECTED else "–"
+        metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+        if state == PROPOSED:
+            doubtful = tiles.doubtful[index]
+            note = f"? {note}" if doubtful else note
+            painter.setPen(colours.alarm if row["unfamiliar"] else colours.doubt if doubtful else colours.muted)
+            painter.drawText(text_area, middle | Qt.AlignmentFlag.AlignRight, note)
+        if len(name) > 1:
+            room = text_area.width() - metrics.horizontalAdvance(note) - 3
+            name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
+        painter.setPen(ink)
+        painter.drawText(text_area, middle, name)
+
+    def _picture_came(self) -> None:
+        if self._waiting and not self._due.isActive():
+            self._due.start()
+
+
+def _percent(chance: float) -> str:
+    """Rounded down, so that nothing doubtful reads as sure."""
+    return f"{int(100 * chance + 1e-4)}%"
