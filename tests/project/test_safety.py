@@ -149,7 +149,8 @@ def test_a_project_that_cannot_be_written_gathers_edits_until_it_can(folder, mon
 
 
 def test_a_script_that_never_closes_keeps_its_edits(folder):
-    code = "import ortolan, sys; w = ortolan.open_project(sys.argv[1]); w.edit.add(w.recording('song0.wav').id, (1, 2), 'a')"
+    code = "import ortolan, sys; work = ortolan.open_project(sys.argv[1]); "
+    code += "work.edit.add(work.recording('song0.wav').id, (1, 2), 'a')"
     subprocess.run([sys.executable, "-c", code, folder], check=True)
     assert labels_of(folder) == "a"
 
