@@ -51,7 +51,8 @@ def amplitude_and_entropy(sound: Sound, bounds_s: NDArray[Any]) -> NDArray[np.fl
         edges = np.concatenate([[0], np.cumsum(-(-lengths // hop) + 1)])
         spaced = np.zeros((edges[-1] + 1) * hop, np.float32)
         for start, piece in zip(((edges[:-1] + 1) * hop).tolist(), pieces, strict=True):
-            spaced[start : start + len(piece)] = piece
+            # A recorder's offset from zero would become a click at each end.
+            np.subtract(piece, piece.sum() / max(len(piece), 1), out=spaced[start : start + len(piece)])
         spectra = scipy.fft.rfft(sliding_window_view(spaced, 2 * hop)[::hop] * window, overwrite_x=True)
         power = np.add.reduceat(np.square(np.abs(spectra[:, low : high + 1])), edges[:-1])
         energy = power.sum(axis=1)
@@ -91,7 +92,8 @@ def average_spectrogram(renditions: Sequence[tuple[Sound, Span]]) -> Average | N
         except BadFile:
             continue
         count += 1
-        frames = sliding_window_view(samples, size)[starts - starts[0]] * np.hanning(size).astype(np.float32)
+        frames = sliding_window_view(samples, size)[starts - starts[0]]
+        frames = (frames - frames.mean(axis=1, keepdims=True)) * np.hanning(size).astype(np.float32)
         padded = scipy.fft.next_fast_len(4 * size, real=True)
         bins = np.rint(frequencies_hz * padded / sound.rate_hz).astype(int)
         total += 20 * np.log10(np.abs(scipy.fft.rfft(frames, padded)[:, bins]).T / size + 1e-7)
@@ -100,7 +102,7 @@ def average_spectrogram(renditions: Sequence[tuple[Sound, Span]]) -> Average | N
     levels_db = total / count
     loudest = levels_db[: -rows // 25].max()  # Above the hum.
     quietest = min(max(np.percentile(levels_db, 20), loudest - _AVERAGE_RANGE_DB), loudest - 10)
-    image = np.clip((levels_db - quietest) / (loudest - quietest), 0, 1) * 255
+    image = np.clip((levels_db - quietest) / (loudest - quietest), 0, 1) ** 1.6 * 255
     return Average(image.astype(np.uint8), (1000 * start_s, 1000 * stop_s), top_hz, count)
 
 

@@ -18,10 +18,10 @@ LOWEST_HZ = 40.0
 HIGHEST_HZ = 500_000.0
 LATEST_MS = 35_000.0
 
-_PERIODS = 5
-"""Of the lowest frequency, in one frame."""
-_SHORTEST_FRAME_S = 0.006
-_MOST_FRAMES = 9
+_PERIODS = 3
+"""Of the lowest frequency, in one frame. Longer frames lose fast sweeps."""
+_SHORTEST_FRAME_S = 0.004
+_MOST_FRAMES = 15
 _FINER = 4
 """Lags to a sample: a period of birdsong can be only a few samples long."""
 _VOICED = 0.45

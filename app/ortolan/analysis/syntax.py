@@ -21,13 +21,13 @@ class Transitions(NamedTuple):
 
     first: Counts
     second: Counts
-    count: Counts
+    counts: Counts
     leaving: Counts
     """By type code, all the transitions from it."""
 
     @property
     def probability(self) -> Values:
-        return self.count / self.leaving[self.first]
+        return self.counts / self.leaving[self.first]
 
     @property
     def entropy_by_type(self) -> Values:
@@ -39,15 +39,15 @@ class Transitions(NamedTuple):
     @property
     def entropy_bits(self) -> float:
         """The mean over types, weighted by their transitions."""
-        total = self.count.sum()
-        return float(self.count @ np.log2(1 / self.probability) / total) if total else math.nan
+        total = self.counts.sum()
+        return float(self.counts @ np.log2(1 / self.probability) / total) if total else math.nan
 
     def matrix(self, codes: Sequence[int]) -> Counts:
         """Counts among these types, from row to column."""
         place = np.full(len(self.leaving), len(codes))
         place[list(codes)] = np.arange(len(codes))
         table = np.zeros((len(codes) + 1, len(codes) + 1), np.intp)
-        table[place[self.first], place[self.second]] = self.count
+        table[place[self.first], place[self.second]] = self.counts
         return table[:-1, :-1]
 
 
@@ -62,7 +62,7 @@ class Repeats(NamedTuple):
 
     label: Counts
     length: Counts
-    count: Counts
+    counts: Counts
 
 
 def repeats(singing: Singing) -> Repeats:
@@ -134,7 +134,7 @@ def rates(day: Singing) -> Rates:
     """
     found, rows = songs(day), day.rows
     waits_s = [(later.time - one.time).total_seconds() for one, later in pairwise(day.sources)] + [0.0]
-    clock_s = sum(max(wait_s, one.duration_s) for one, wait_s in zip(day.sources, waits_s, strict=True) if one.whole)
+    clock_s = sum(max(wait_s, one.duration_s) for one, wait_s in zip(day.sources, waits_s, strict=False) if one.whole)
     in_whole = day.per_row([one.whole for one in day.sources])[found.first].sum()
     periods_ms = (rows["duration_ms"] + rows["gap_ms"]).astype(float)
     return Rates(

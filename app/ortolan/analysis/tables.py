@@ -73,13 +73,13 @@ def summary(values: NDArray[Any]) -> tuple[int, float, float, float]:
 def _transitions(part: Singing) -> Table:
     moves = syntax.transitions(part)
     pair = {"from": _names(part, moves.first), "to": _names(part, moves.second)}
-    return pair | {"count": moves.count, "probability": moves.probability}
+    return pair | {"count": moves.counts, "probability": moves.probability}
 
 
 def _repeats(part: Singing) -> Table:
     runs = syntax.repeats(part)
-    share = runs.count / np.bincount(runs.label, runs.count)[runs.label]
-    return {"label": _names(part, runs.label), "length": runs.length, "count": runs.count, "share": share}
+    share = runs.counts / np.bincount(runs.label, runs.counts)[runs.label]
+    return {"label": _names(part, runs.label), "length": runs.length, "count": runs.counts, "share": share}
 
 
 def _song_types(part: Singing) -> Table:

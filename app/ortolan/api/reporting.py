@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,9 @@ from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
+from ortolan.io.files import write_atomically
 from ortolan.io.own_files import CLIPS_INDEX, OwnFiles, own_files
+from ortolan.io.writing import back_up
 from ortolan.jobs.measuring import vouched_sound
 from ortolan.jobs.rendering import render_pngs
 from ortolan.project.overlay import bounds
@@ -58,8 +61,8 @@ def report(
     windows = {label: PitchWindow.parse(each) if isinstance(each, str) else each for label, each in pitch.items()}
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
-        for label, window in windows.items():
-            workspace.results.set_pitch_window(label, window)
+        for (label, window), individual in product(windows.items(), {one.individual for one in workspace.recordings()}):
+            workspace.results.set_pitch_window(label, window, individual)
         if song_gap_s is not None:
             workspace.results.set_song_gap(song_gap_s)
         made = write_report(workspace, out, options, overwrite, progress)
@@ -99,6 +102,17 @@ def write_report(
             _write_clips(files, workspace, singing, options.clips, progress)
         outcome.add(files.written)
     return outcome
+
+
+def save_figure(workspace: Workspace, drawing: Drawing, path: Path, progress: Progress = no_progress) -> None:
+    """As SVG if the name says so, else PNG. The user chose the name, so a file there is replaced, with a backup."""
+    if path.suffix.lower() == ".svg":
+        data = svg(drawing).encode()
+    else:
+        ((_, data),) = render_pngs(workspace.pool, [("", drawing)], progress)
+    if path.exists():
+        back_up(path)
+    write_atomically(path, data)
 
 
 def _singing(workspace: Workspace, proposals: bool, progress: Progress) -> Singing:
@@ -160,6 +174,9 @@ def _check_clips_folder(folder: Path, most: int | None) -> None:
 def _write_clips(files: OwnFiles, workspace: Workspace, singing: Singing, most: int | None, progress: Progress) -> None:
     chosen, index = choose_clips(singing, most)
     files.put(CLIPS_INDEX, csv_bytes(index))
+    if files.written.problems:  # Clips without their index would be misdescribed, or taken for recordings.
+        files.keep_all()
+        return
     rows = singing.rows.take(chosen)
     starts = np.flatnonzero(np.diff(rows["recording"], prepend=0)).tolist()
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=False):

@@ -97,14 +97,17 @@ class Results:
         return {label: window for label in singing.types if (window := self.pitch_window(label, individual))}
 
     def set_pitch_window(self, label: str, window: PitchWindow | str | None, individual: str = "") -> None:
-        """For one individual, or else for all. None removes it, and a text is like `20-40ms,2000-2600Hz`."""
+        """For one individual, or else for all that have none of their own.
+
+        None removes it, and a text is like `20-40ms,2000-2600Hz`.
+        """
         window = PitchWindow.parse(window) if isinstance(window, str) else window
         if window and label not in (names := [each.name for each in self._repertoire.types()]):
             raise OrtolanError(f"There is no type {label!r}. The types are: {', '.join(names[:60]) or 'none yet'}.")
         if individual and individual not in {one.individual for one in self._project.recordings()}:
             raise OrtolanError(f"This project has no individual called {individual!r}.")
         with self._editor.drafting(f"{'Mark' if window else 'Remove'} the pitch window of {label}") as draft:
-            stored = dict(draft.get(f"pitch:{label}") or {}) if individual else {}
+            stored = dict(draft.get(f"pitch:{label}") or {})
             if window or (individual and "" in stored):
                 stored[individual] = window and [float(value) for value in astuple(window)]
             else:

@@ -66,7 +66,9 @@ def pitch_window(
     window: Annotated[
         str | None, typer.Argument(metavar="[WINDOW]", help=f"Such as {_WINDOW}, or none. Leave it out to see it.")
     ] = None,
-    individual: Annotated[str, typer.Option(metavar="NAME", help="By default it is for all.")] = "",
+    individual: Annotated[
+        str, typer.Option(metavar="NAME", help="By default it is for all that have no window of their own.")
+    ] = "",
 ) -> None:
     """Store where a type's fundamental frequency is measured."""
     marked = None if window is None or window.lower() == "none" else ortolan.PitchWindow.parse(window)

@@ -54,6 +54,9 @@ class OwnFiles:
         """Leave an earlier file in place, although it could not be made this time."""
         self._current.add(name.casefold())
 
+    def keep_all(self) -> None:
+        self._earlier = {}
+
     def remove_leftovers(self) -> None:
         """Unchanged files of an earlier run would pass for part of this one, such as a clip under its old label."""
         for name in self._earlier:

@@ -49,7 +49,7 @@ def padded(values: NDArray[Any]) -> Span:
 
 
 def from_zero(values: Any) -> Span:
-    return 0.0, 1.08 * float(np.nanmax(values, initial=0)) or 1.0
+    return 0.0, 1.08 * float(np.nan_to_num(values).max(initial=0)) or 1.0
 
 
 def plot_area(drawing: Drawing, area: Area, across: Span, up: Span, title: str = "", whole: bool = False) -> Axes:
@@ -58,7 +58,7 @@ def plot_area(drawing: Drawing, area: Area, across: Span, up: Span, title: str =
         drawing.add(Text(area.left, area.top + 8, fitted(title, area.width), bold=True))
     axes = Axes(area.inset(48, 26 if title else 6, 6, 22), across, up)
     left, right = axes.area.left, axes.area.right
-    for value, text in ticks(up, axes.area.height / 34, whole).items():
+    for value, text in ticks(up, min(axes.area.height / 20, 4 + axes.area.height / 90), whole).items():
         drawing.segment((left, axes.y(value)), (right, axes.y(value)))
         drawing.add(Text(left - 6, axes.y(value), text, "end", "muted", TICK_SIZE))
     drawing.segment((left, axes.area.bottom), (right, axes.area.bottom), "faint")

@@ -14,6 +14,7 @@ from ortolan.analysis.singing import MEASURES, Singing
 
 WIDTH = 960
 MOST_PANELS = 24
+SYNTAX_TITLES = {"diagram": "Transition diagram", "matrix": "Transition matrix", "repeats": "Repeat lengths"}
 _MARGIN = 18
 _HEADING = 48
 
@@ -26,23 +27,36 @@ def figures(
     """`conditions` are none or two, and `marked` has the types with a pitch window."""
     yield Figure("days", "Singing by day", 220, partial(overview.days, singing))
     yield Figure("types", "Syllable types", 220, partial(overview.type_counts, singing, colours))
-    kinds = len(syntax.song_types(singing))
-    title = "Song types" if kinds <= overview.MOST_SONG_TYPES else f"The commonest of {kinds:,} song types"
-    height = 24 * min(max(kinds, 1), overview.MOST_SONG_TYPES)
-    yield Figure("song-types", title, height, partial(overview.song_types, singing))
-    yield from _syntax(Comparison(singing, [EVERYTHING], colours), "", "", len(singing.commonest(overview.MOST_TYPES)))
+    yield song_types(singing, len(syntax.song_types(singing)))
+    yield from syntax_figures(Comparison(singing, [EVERYTHING], colours))
     if conditions:
-        yield from _syntax(Comparison(singing, conditions, colours), "-compared", ", side by side", 0)
+        yield from syntax_figures(Comparison(singing, conditions, colours))
     if marked:
         yield Figure("pitch-windows", "Pitch windows", 320 * _rows(len(marked)), partial(_windows, marked))
     common = [singing.types[code] for code in singing.commonest(MOST_PANELS)]
     for measure, title in MEASURES.items():
         labels = list(marked) if measure == "pitch_hz" else common
-        series = [one for label in labels if len((one := measures.Series(singing, label, measure, colours)).rows)]
+        series = [measures.Series(singing, label, measure, colours) for label in labels]
         title += "" if measure == "pitch_hz" else overview.only_commonest(singing, len(common))
-        if series:
+        if any(len(one.rows) for one in series):
             height = max(180 * _rows(len(series)), 280) + 20
             yield Figure(measure.replace("_", "-"), title, height, partial(measures.over_days, series))
+
+
+def song_types(singing: Singing, kinds: int) -> Figure:
+    title = "Song types" if kinds <= overview.MOST_SONG_TYPES else f"The commonest of {kinds:,} song types"
+    height = 24 * min(max(kinds, 1), overview.MOST_SONG_TYPES)
+    return Figure("song-types", title, height, partial(overview.song_types, singing))
+
+
+def syntax_figures(comparison: Comparison) -> list[Figure]:
+    """In the order of `SYNTAX_TITLES`."""
+    suffix, remark = ("-compared", ", side by side") if len(comparison.sides) > 1 else ("", "")
+    heights = 520, max(500, 110 + 19 * len(comparison.in_matrix)), 60 + 190 * _rows(len(comparison.repeated))
+    drawn = zip(
+        SYNTAX_TITLES.items(), heights, (comparison.diagram, comparison.matrix, comparison.repeats), strict=True
+    )
+    return [Figure(name + suffix, title + remark, height, draw) for (name, title), height, draw in drawn]
 
 
 def on_paper(figure: Figure, caption: str) -> Drawing:
@@ -60,13 +74,6 @@ def on_paper(figure: Figure, caption: str) -> Drawing:
 def caption(singing: Singing) -> str:
     """For one individual's singing."""
     return "".join(f"{fitted(name, 250)}. " for name in singing.individuals if name) + singing.coverage
-
-
-def _syntax(comparison: Comparison, name: str, title: str, types: int) -> Iterator[Figure]:
-    yield Figure(f"diagram{name}", f"Transition diagram{title}", 500, comparison.diagram)
-    yield Figure(f"matrix{name}", f"Transition matrix{title}", max(500, 110 + 19 * types), comparison.matrix)
-    height = 60 + 190 * _rows(len(comparison.repeated))
-    yield Figure(f"repeats{name}", f"Repeat lengths{title}", height, comparison.repeats)
 
 
 def _windows(marked: Marked, drawing: Drawing, area: Area) -> None:

@@ -12,7 +12,7 @@ from ortolan.analysis.pitch import PitchWindow
 from ortolan.analysis.singing import Singing
 from ortolan.analysis.tables import summary
 
-DOTS_NOTE = "A dot is a syllable, placed by time of day. Bars are each day’s median and quartiles."
+DOTS_NOTE = "A dot is a syllable, placed by its time within the day. Bars are each day’s median and quartiles."
 COLUMNS = 3
 _MOST_DOTS = 6000
 
@@ -22,7 +22,7 @@ class Series:
 
     def __init__(self, singing: Singing, label: str, measure: str, colours: Colours) -> None:
         chosen = singing.rows_of(label)
-        self._renditions, self._colour, self._days = len(chosen), colours[label], singing.days
+        self._renditions, self._colour, self._days = len(chosen), colours.get(label, 0), singing.days
         chosen = chosen[np.isfinite(singing.rows[measure][chosen])]
         self.label, self.rows = label, singing.rows.take(chosen)
         self._values = self.rows[measure]
@@ -38,23 +38,25 @@ class Series:
     def facts(self) -> str:
         count, mean, deviation, _ = summary(self._values)
         among = f"{count:,}" if count == self._renditions else f"{count:,} of {self._renditions:,}"
-        return f"n = {among}" + (f", mean {mean:.4g}, SD {deviation:.3g}" if count > 1 else "").replace(" -", " −")
+        decimals = 3 if abs(mean) < 2 else 1
+        spread = f", mean {mean:,.{decimals}f}, SD {deviation:,.{decimals}f}".replace("-", "−")
+        return f"n = {among}{spread if count > 1 else ''}"
 
     def draw(self, drawing: Drawing, area: Area) -> None:
         name = fitted(self.label, 90)
         if not len(self.rows):
-            drawing.say(area, f"No {name} has this measure.")
+            drawing.say(area, f"{name}: none of {self._renditions:,} could be measured.")
             return
         axes = plot_area(drawing, area, (0, len(self._days)), padded(self._values), f"{name}: {self.facts}")
-        hours = np.ptp(self._clock_s)
-        within_day = 0.1 + 0.8 * (self._clock_s - self._clock_s.min()) / hours if hours else 0.5
-        points = axes.points(self._day + within_day, self._values)
+        days, firsts, day_of = np.unique(self._day, return_index=True, return_inverse=True)
+        dawn_s, dusk_s = (end.reduceat(self._clock_s, firsts)[day_of] for end in (np.minimum, np.maximum))
+        from_middle = (self._clock_s - (dawn_s + dusk_s) / 2) / np.maximum(dusk_s - dawn_s, 1e-3)
+        points = axes.points(self._day + 0.5 + 0.8 * from_middle, self._values)
         shown = _one_to_a_spot(points, min(_MOST_DOTS, area.width * area.height / 25))
         radius = 2.8 if len(points) < 1500 and area.width > 400 else 1.8
         drawing.add(Dots(points[shown], radius, self._colour, 0.7))
         drawing.syllables.append((points[shown], self.rows.take(shown)))
         half = min(0.3 * axes.area.width / len(self._days), 22)
-        days, firsts = np.unique(self._day, return_index=True)
         for day, values in zip(days.tolist(), np.split(self._values, firsts[1:]), strict=True):
             x, (low, middle, high) = axes.x(day + 0.5), axes.y(np.percentile(values, [25, 50, 75]))
             drawing.add(Line(np.array([(x, low), (x, high)]), "text", min(1.5, half)))

@@ -1,6 +1,6 @@
 """How much one individual sang, and what."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def days(singing: Singing, drawing: Drawing, area: Area) -> None:
     bars(drawing, axes.area, axes.y(np.array(counts)), ["accent"] * len(names), _tips(names, counts, ",", "songs"))
     name_days(drawing, axes, names)
     rates = [syntax.rates(part).songs_per_clock_hour for part in parts]
-    _trend(drawing, middle, names, rates, "Songs per clock hour", ",.1f", "songs an hour")
+    _trend(drawing, middle, names, rates, "Songs an hour", ",.1f", "songs an hour")
     entropies = [syntax.transitions(part).entropy_bits for part in parts]
     _trend(drawing, right, names, entropies, "Transition entropy (bits)", ".3f", "bits")
 
@@ -81,5 +81,5 @@ def _trend(
     name_days(drawing, axes, names)
 
 
-def _tips(names: Sequence[str], values: Sequence[float], form: str, unit: str) -> list[str]:
+def _tips(names: Sequence[str], values: Iterable[float], form: str, unit: str) -> list[str]:
     return [f"{name}: {value:{form}} {unit}" for name, value in zip(names, values, strict=True)]

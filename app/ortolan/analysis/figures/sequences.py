@@ -18,6 +18,7 @@ RAREST_ARROW = 0.05
 LONGEST_REPEAT = 30
 MOST_REPEATED = 12
 _MOST_NODES = 24
+_FEW = 5
 _SIDE_COLOURS = "accent", "doubt"
 
 
@@ -35,6 +36,7 @@ class Comparison:
         self._types, self._colours = singing.types, colours
         parts = [(condition.name, singing.where(condition.holds)) for condition in conditions]
         self.sides = [Side(name, syntax.transitions(part), syntax.repeats(part)) for name, part in parts]
+        self.in_matrix = self._singing.commonest(MOST_TYPES)
         self._in_song_order = self._song_order(self._singing.commonest(_MOST_NODES))
         longest = np.zeros(len(self._types), int)
         for side in self.sides:
@@ -44,7 +46,7 @@ class Comparison:
         """The longest run of each type that is ever repeated."""
 
     def matrix(self, drawing: Drawing, area: Area) -> None:
-        codes = self._singing.commonest(MOST_TYPES)
+        codes = self.in_matrix
         names = [self._types[code] for code in codes]
         note = "Per cent of the transitions from each row’s type" + only_commonest(self._singing, len(codes))
         for side, panel in self._panels(drawing, area, note):
@@ -80,9 +82,11 @@ class Comparison:
         codes = self._in_song_order
         angles = 2 * np.pi * np.arange(len(codes)) / max(len(codes), 1) - np.pi / 2
         outwards = np.column_stack([np.cos(angles), np.sin(angles)])
-        note = f"Per cent of a type’s transitions; under {100 * RAREST_ARROW:g} not drawn"
+        note = (
+            f"Per cent of a type’s transitions. Under {RAREST_ARROW:.0%} is not drawn, and pale is under {_FEW} cases"
+        )
         for side, panel in self._panels(drawing, area, note + only_commonest(self._singing, len(codes))):
-            reach = np.maximum([min(panel.width, 1.4 * panel.height) / 2 - 62, min(panel[2:]) / 2 - 56], 20)
+            reach = np.maximum([min(panel.width, 1.5 * panel.height) / 2 - 62, min(panel[2:]) / 2 - 60], 20)
             places = panel.centre + outwards * reach
             radius = float(np.clip(reach.min() * 1.6 / len(codes), 9, 18))
             counts, labels = side.transitions.matrix(codes), []
@@ -92,9 +96,9 @@ class Comparison:
                     path = _loop(places[first], outwards[first], radius)
                     x, y = places[first] + outwards[first] * (2.35 * radius + 11)
                 else:
-                    path = _bow(places[first], places[second], np.array(panel.centre), radius)
-                    x, y = path[round(0.4 * len(path))]
-                _arrow(drawing, path, shares[first, second])
+                    onwards = (second - first) % len(codes) == 1
+                    path, (x, y) = _bow(places[first], places[second], np.array(panel.centre), radius, onwards)
+                _arrow(drawing, path, shares[first, second], "muted" if counts[first, second] >= _FEW else "faint")
                 labels.append((x, y, _per_cent(shares[first, second])))
                 tip = self._tip(side, codes[first], codes[second], counts[first, second])
                 drawing.tips.append((Area(x - 12, y - 9, 24, 18), tip))
@@ -144,7 +148,7 @@ class Comparison:
         drawing.add(Text(area.left, area.bottom - 6, note, colour="muted", size=TICK_SIZE))
         for side, panel in zip(self.sides, area.inset(bottom=20).grid(len(self.sides), len(self.sides)), strict=True):
             drawing.add(Text(panel.left, panel.top + 8, fitted(side.name, panel.width), bold=True))
-            if total := side.transitions.count.sum():
+            if total := side.transitions.counts.sum():
                 facts = f"{total:,} transitions, entropy {side.transitions.entropy_bits:.3f} bits"
                 drawing.add(Text(panel.left, panel.top + 26, facts, colour="muted"))
                 yield side, panel.inset(top=40)
@@ -191,14 +195,22 @@ def _per_cent(share: float) -> str:
     return "<1" if share < 0.005 else ">99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
 
 
-def _bow(start: NDArray[Any], end: NDArray[Any], centre: NDArray[Any], radius: float) -> NDArray[Any]:
-    """A curve from rim to rim. It bends to its left, so the arrow back takes another way."""
+def _bow(
+    start: NDArray[Any], end: NDArray[Any], centre: NDArray[Any], radius: float, onwards: bool
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A curve from rim to rim, and where its number goes.
+
+    The step `onwards` to the next node follows the ring. Others dip inside it, clear of the nodes between, and keep
+    to their left, so that the arrow back takes another way.
+    """
     (across, down), middle = end - start, (start + end) / 2
-    control = middle + 0.14 * np.array([down, -across]) + 0.08 * (centre - middle)
+    left = np.array([down, -across])
+    control = middle + 0.08 * left + (0 if onwards else 0.45 * (centre - middle))
     along = np.linspace(0, 1, 100)[:, None]
     path = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
     clear = (np.hypot(*(path - start).T) > radius) & (np.hypot(*(path - end).T) > radius + 2)
-    return path[clear][::-3][::-1] if clear.sum() > 6 else path
+    number = path[50] + 15 * left / np.hypot(*left) if onwards else path[38]
+    return path[clear][::-3][::-1] if clear.sum() > 6 else path, number
 
 
 def _loop(place: NDArray[Any], outwards: NDArray[Any], radius: float) -> NDArray[Any]:
@@ -206,11 +218,11 @@ def _loop(place: NDArray[Any], outwards: NDArray[Any], radius: float) -> NDArray
     return place + 1.55 * radius * outwards + 0.8 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _arrow(drawing: Drawing, path: NDArray[Any], share: float) -> None:
+def _arrow(drawing: Drawing, path: NDArray[Any], share: float, colour: str) -> None:
     width, tip = 0.8 + 3 * share, path[-1]
     head = 6 + 1.2 * width
     base = np.flatnonzero(np.hypot(*(path - tip).T) >= 0.8 * head).max(initial=0)
     direction = (tip - path[base]) / max(np.hypot(*(tip - path[base])), 1e-6)
     back, wing = tip - head * direction, 0.45 * head * np.array([direction[1], -direction[0]])
     shaft = np.vstack([path[:base], tip - 0.9 * head * direction])
-    drawing.add(Line(shaft, "muted", width), Line(np.array([tip, back + wing, back - wing]), "muted", 0))
+    drawing.add(Line(shaft, colour, width), Line(np.array([tip, back + wing, back - wing]), colour, 0))

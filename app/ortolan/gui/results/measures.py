@@ -1,0 +1,156 @@
+"""One measure of one type over days, beside the type's average spectrogram."""
+
+from functools import partial
+
+import numpy as np
+
+from ortolan.analysis.acoustics import Average
+from ortolan.analysis.figures.drawing import Figure, fitted
+from ortolan.analysis.figures.measures import Series, over_days
+from ortolan.analysis.pitch import PitchWindow
+from ortolan.analysis.singing import MEASURES, SOUND_MEASURES, Singing
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress
+from ortolan.gui.context import Context
+from ortolan.gui.results.figure_view import FigureView
+from ortolan.gui.results.pitch_panel import PitchPanel
+from ortolan.gui.results.section import Section, Subject, refill, wide_choice
+from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, counted, label, row
+from ortolan.jobs.background import Job
+
+_PITCH = "pitch_hz"
+_PANEL_WIDTH = 360
+
+
+class MeasuresSection(Section):
+    ADVICE = "click a dot to see that syllable, or drag a box on the spectrogram to measure its pitch."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.type, self.measure = wide_choice(11), wide_choice(20)
+        refill(self.measure, [(title, name) for name, title in MEASURES.items()])
+        self.pitch, self.view = PitchPanel(context), FigureView(context.background, self._describe)
+        self.note, self.resume = ElidedLabel("doubt"), button("Go on measuring", self._resume, "link")
+        self.resume.hide()
+        self._job: Job | None = None
+        self._measured: tuple[Subject, Singing] | None = None
+        self._stopped = False
+        self._average: Average | None = None
+        self.pitch.setFixedWidth(_PANEL_WIDTH)
+        left = column(row(label("Type", "muted"), self.type, STRETCH), self.pitch, spacing=10)
+        bar = row(label("Measure", "muted"), self.measure, 8, self.resume, self.note)
+        bar.setStretch(4, 1)
+        layout = row(left, column(bar, self.view, spacing=10), spacing=24)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.type.currentIndexChanged.connect(self._show_type)
+        self.measure.currentIndexChanged.connect(self._resume)
+        self.pitch.marked.connect(self._mark)
+        self.view.syllable_clicked.connect(context.place_wanted)
+
+    def renew(self, subject: Subject) -> None:
+        singing = subject.singing
+        counts = zip(singing.types, singing.type_counts.tolist(), strict=True)
+        refill(self.type, [(f"{fitted(name, 200)}  ({count:,})", name) for name, count in counts if count])
+        if self._measured and _whose(self._measured[1]) != _whose(singing):
+            self._measured = None
+        self._show_type()
+
+    def typed(self, name: str) -> None:
+        if (index := self.type.findData(name)) >= 0:
+            self.type.setCurrentIndex(index)
+
+    @property
+    def _individual(self) -> str:
+        return self.subject.singing.individuals[0] if self.subject else ""
+
+    @property
+    def _window(self) -> PitchWindow | None:
+        return self.context.workspace.results.pitch_window(self.type.currentData(), self._individual)
+
+    def _show_type(self) -> None:
+        if self.subject:
+            average = partial(self.context.workspace.results.average, self.subject.singing, self.type.currentData())
+            self.context.background.run(average, self._show_average, replaces="average")
+            self._plot()
+
+    def _show_average(self, average: Average | None) -> None:
+        self._average = average
+        self.pitch.present(average, self._window)
+
+    def _mark(self, window: PitchWindow | None) -> None:
+        results, name = self.context.workspace.results, self.type.currentData()
+        if self._job:
+            self._job.cancel()
+        self._job, self._measured, self._stopped = None, None, False
+        self.pitch.present(self._average, window)
+        self.context.attempt(partial(results.set_pitch_window, name, window, self._individual))
+        self.measure.setCurrentIndex(self.measure.findData(_PITCH))
+        self._plot()
+
+    def _resume(self) -> None:
+        self._stopped = False
+        self._plot()
+
+    def _plot(self) -> None:
+        if (subject := self.subject) is None:
+            return
+        name, measure = self.type.currentData(), self.measure.currentData()
+        self.resume.setVisible(self._stopped and measure in SOUND_MEASURES)
+        if measure not in SOUND_MEASURES:
+            self._ask_for_series(subject, subject.singing)
+        elif measure == _PITCH and not self._window:
+            self._say(f"Drag a box on the spectrogram to mark where the pitch of {name} is measured.")
+        elif self._stopped:
+            self._say("Measuring was stopped.")
+        else:
+            # While labels are still arriving, the last measures stay up until the next are ready.
+            if self._measured:
+                self._ask_for_series(*self._measured)
+            else:
+                self._say("Measuring…")
+            if not (self._job or (self._measured and self._measured[0] is subject)):
+                self._start_measuring(subject)
+
+    def _say(self, message: str) -> None:
+        self.figure = None
+        self.context.background.drop("series")
+        self.view.say(message)
+
+    def _ask_for_series(self, subject: Subject, singing: Singing) -> None:
+        name, measure = self.type.currentData(), self.measure.currentData()
+
+        def show(series: Series) -> None:
+            self.figure = Figure(measure.replace("_", "-"), MEASURES[measure], 420, partial(over_days, [series]))
+            self.view.present(self.figure.draw)
+
+        self.context.background.run(partial(Series, singing, name, measure, subject.colours), show, replaces="series")
+
+    def _start_measuring(self, subject: Subject) -> None:
+        context = self.context
+
+        def finish(result: tuple[Singing, list[BadFile]] | None) -> None:
+            if job is self._job:
+                self._job, self._stopped = None, result is None
+                if result and self.subject and _whose(subject.singing) == _whose(self.subject.singing):
+                    self._measured, failed = (subject, result[0]), result[1]
+                    self.note.setText(f"Not measured: {counted(len(failed), 'file')}. {failed[0]}" if failed else "")
+                self._plot()
+
+        def work(progress: Progress) -> None:
+            result = None
+            try:
+                result = context.workspace.results.measure(subject.singing, progress)
+            finally:
+                context.background.post(partial(finish, result))
+
+        job = self._job = context.workspace.activities.start("Measuring", work)
+
+    def _describe(self, syllable: np.void) -> str:
+        measure, recording = self.measure.currentData(), self.context.workspace.recording(int(syllable["recording"]))
+        where = f"{recording.name} at {syllable['onset_s']:.3f} s{', proposed' if syllable['proposed'] else ''}"
+        return f"{MEASURES[measure]}: {syllable[measure]:.5g}\n{where}"
+
+
+def _whose(singing: Singing) -> object:
+    return singing.basis, singing.individuals

@@ -1,0 +1,178 @@
+"""The Results tab: whose song, on what basis, and the section that shows it."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
+
+from ortolan.analysis.figures import catalogue
+from ortolan.analysis.singing import Basis, Singing
+from ortolan.api.reporting import save_figure
+from ortolan.api.results import SONG_GAP_RANGE_S
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Topic
+from ortolan.core.progress import Progress
+from ortolan.gui.actions import Action
+from ortolan.gui.context import Context
+from ortolan.gui.pages import Page
+from ortolan.gui.prompt import FocusReturn
+from ortolan.gui.results.measures import MeasuresSection
+from ortolan.gui.results.overview import OverviewSection
+from ortolan.gui.results.report_dialog import ReportDialog
+from ortolan.gui.results.section import Section, Subject, refill, wide_choice
+from ortolan.gui.results.sequences import SyntaxSection
+from ortolan.gui.results.songs import SongsSection
+from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, column, label, number_box, row, set_role, tooltip
+
+_NOTHING = {
+    Basis.CHECKED: "No song is checked yet.\nMark recordings done with Ctrl+Enter in Label, or include the proposals.",
+    Basis.PROPOSALS: "There are no labels or proposals yet.\nLabel a few songs, then press Learn and label.",
+}
+_WHILE_LABELLING_MS = 3000
+"""Proposals arrive many times a second, and nobody can read results that change as often."""
+
+
+class ResultsPage(Page):
+    def __init__(self, context: Context, table: Sequence[Action]) -> None:
+        super().__init__(context, table)
+        self.overview, self.songs = OverviewSection(context), SongsSection(context)
+        self.syntax, self.measures = SyntaxSection(context), MeasuresSection(context)
+        sections = {"Overview": self.overview, "Songs": self.songs, "Syntax": self.syntax, "Measures": self.measures}
+        self._sections: list[Section] = list(sections.values())
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self._stack, self.empty = QStackedWidget(), label("Collecting syllables…", "muted", True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack.addWidget(self.empty)
+        self._stack.setContentsMargins(14, 10, 14, 8)
+        for title, section in sections.items():
+            self.tabs.addTab(title)
+            self._stack.addWidget(section)
+        self.individual, self.basis = wide_choice(10), wide_choice(15, [each.capitalize() for each in Basis])
+        self.individual.hide()
+        self.song_gap = number_box(1000 * SONG_GAP_RANGE_S[0], 1000 * SONG_GAP_RANGE_S[1], " ms", 50, 0)
+        self.song_gap.setToolTip(tooltip("A longer silence ends a song"))
+        self.coverage = ElidedLabel("muted")
+        self.open_report = button("Open the report", self._open_report, "link")
+        self.open_report.hide()
+        self.save_button = button("Save figure…", self.commands["save_figure"].trigger)
+        self.report_button = button(self.commands["report"].text(), self.commands["report"].trigger)
+        self.report_button.setToolTip(self.commands["report"].toolTip())
+        top = row(self.tabs, STRETCH, self.individual, self.basis, 8, label("Song gap", "muted"), self.song_gap)
+        top.setContentsMargins(0, 4, 14, 0)
+        bottom = row(self.coverage, self.open_report, self.save_button, self.report_button)
+        bottom.setStretch(0, 1)
+        bottom.setContentsMargins(14, 0, 14, 8)
+        self.setLayout(column(Panel(column(top, self._stack, bottom, margin=2, spacing=0))))
+        self._singing: Singing | None = None
+        self._subjects: dict[str, Subject] = {}
+        self._report_page = Path()
+        self._later = QTimer(self, singleShot=True, interval=_WHILE_LABELLING_MS)
+        self._later.timeout.connect(self._collect)
+        self.commands.bind(report=self._write_report, save_figure=self._choose_figure_file)
+        self.tabs.currentChanged.connect(self._show)
+        self.individual.currentIndexChanged.connect(self._show)
+        self.basis.currentIndexChanged.connect(self._collect)
+        self.song_gap.valueChanged.connect(self._set_song_gap)
+        FocusReturn(self, *self.findChildren(QAbstractSpinBox))
+
+    @property
+    def section(self) -> Section:
+        return self._sections[self.tabs.currentIndex()]
+
+    @property
+    def _proposals(self) -> bool:
+        return list(Basis)[self.basis.currentIndex()] is Basis.PROPOSALS
+
+    @property
+    def _subject(self) -> Subject | None:
+        return self._subjects.get(self.individual.currentData())
+
+    def refresh(self, change: Change) -> None:
+        arrivals = Topic.RECORDINGS | Topic.DECISIONS | (Topic.DERIVED if self._proposals else Topic(0))
+        flooding = self._singing and change.recordings and self.context.workspace.activities.current
+        if change.topics & Topic.SETTINGS or (change.topics & arrivals and not flooding):
+            self._collect()
+        elif change.topics & arrivals and not self._later.isActive():
+            self._later.start()
+
+    def typed(self, character: str) -> None:
+        self.section.typed(self.context.workspace.repertoire.label_for_key(character))
+
+    def next_step(self) -> str:
+        return self.section.ADVICE if self._subject else ""
+
+    def leave(self) -> None:
+        self._later.stop()
+
+    def _collect(self) -> None:
+        self._later.stop()
+        collect = partial(_subjects, self.context.workspace, self._proposals)
+        self.context.background.run(collect, self._collected, replaces="singing")
+
+    def _collected(self, result: tuple[Singing, dict[str, Subject]]) -> None:
+        self._singing, self._subjects = result
+        refill(self.individual, [(name or "(top folder)", name) for name in self._subjects])
+        self.individual.setVisible(any(self._subjects))
+        if not self.song_gap.hasFocus():
+            with QSignalBlocker(self.song_gap):
+                self.song_gap.setValue(1000 * self._singing.song_gap_s)
+        self.empty.setText(_NOTHING[self._singing.basis])
+        self._show()
+
+    def _show(self) -> None:
+        subject = self._subject
+        self._stack.setCurrentWidget(self.section if subject else self.empty)
+        self.coverage.setText(catalogue.caption(subject.singing) if subject else "")
+        set_role(self.coverage, "doubt" if subject and subject.singing.basis is Basis.PROPOSALS else "strong")
+        self.commands.enable(report=bool(subject), save_figure=bool(subject))
+        for each in (self.save_button, self.report_button):
+            each.setEnabled(bool(subject))
+        if subject:
+            self.section.present(subject)
+        self.next_step_changed.emit()
+
+    def _set_song_gap(self, gap_ms: float) -> None:
+        self.context.attempt(partial(self.context.workspace.results.set_song_gap, gap_ms / 1000))
+
+    def _write_report(self) -> None:
+        if singing := self._singing:
+            conditions = self.syntax.conditions if len(self.syntax.conditions) == 2 else []
+            proposals = singing.basis is Basis.PROPOSALS
+            ReportDialog(self, self.context, proposals, singing.coverage, conditions, self._offer_report).open()
+
+    def _offer_report(self, page: Path) -> None:
+        self._report_page = page
+        self.open_report.show()
+
+    def _open_report(self) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_page)):
+            self.context.warn(f"No web browser opened it. The report is {self._report_page}.")
+
+    def _choose_figure_file(self) -> None:
+        if not (figure := self.section.figure):
+            self.context.say("There is no figure to save yet.")
+            return
+        usual = self.context.workspace.folder.parent / f"{figure.name}.png"
+        name, kind = QFileDialog.getSaveFileName(self, "Save figure", str(usual), "PNG (*.png);;SVG (*.svg)")
+        if name:
+            self.save_figure(Path(name if name.lower().endswith((".png", ".svg")) else f"{name}.{kind[:3].lower()}"))
+
+    def save_figure(self, path: Path) -> None:
+        context, figure, subject = self.context, self.section.figure, self._subject
+
+        def work(progress: Progress) -> None:
+            if figure and subject:
+                drawing = catalogue.on_paper(figure, catalogue.caption(subject.singing))
+                save_figure(context.workspace, drawing, path, progress)
+                context.background.post(partial(context.say, f"Saved {path}."))
+
+        context.workspace.activities.start("Saving the figure", work)
+
+
+def _subjects(workspace: Workspace, proposals: bool) -> tuple[Singing, dict[str, Subject]]:
+    singing = workspace.results.singing(proposals)
+    colours = workspace.results.colours(singing)
+    return singing, {name: Subject(own, colours) for name, own in singing.by_individual() if len(own.rows)}

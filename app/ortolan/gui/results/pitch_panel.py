@@ -1,0 +1,104 @@
+"""A type's average spectrogram, on which its pitch window is dragged out or typed."""
+
+from dataclasses import astuple
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from ortolan.analysis.acoustics import Average
+from ortolan.analysis.figures.axes import Axes
+from ortolan.analysis.figures.measures import spectrogram
+from ortolan.analysis.pitch import HIGHEST_HZ, LATEST_MS, LOWEST_HZ, PitchWindow
+from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.results.figure_view import FigureView
+from ortolan.gui.widgets import ElidedLabel, button, column, counted, label, number_box
+
+_LEAST_DRAG = 4
+
+
+class MarkingView(FigureView):
+    dragged = Signal(float, float, float, float)
+    """As the fields of a `PitchWindow`."""
+
+    _band: tuple[QPointF, QPointF] | None = None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and isinstance(self.drawn, Axes):
+            self._band = event.position(), event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._band:
+            self._band = self._band[0], event.position()
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        band, self._band = self._band, None
+        self.update()
+        if band and isinstance(axes := self.drawn, Axes):
+            box = QRectF(band[0], event.position()).normalized().intersected(QRectF(*axes.area))
+            if min(box.width(), box.height()) >= _LEAST_DRAG:
+                start_ms, low_hz = axes.values_at(box.left(), box.bottom())
+                stop_ms, high_hz = axes.values_at(box.right(), box.top())
+                times_ms = round(max(start_ms, 0), 1), round(stop_ms, 1)
+                self.dragged.emit(*times_ms, max(round(low_hz, -1), LOWEST_HZ), round(high_hz, -1))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._band:
+            with QPainter(self) as painter:
+                painter.setPen(QPen(theme.current().bound, 1, Qt.PenStyle.DashLine))
+                painter.drawRect(QRectF(*self._band))
+
+
+class PitchPanel(QWidget):
+    marked = Signal(object)
+    """The new `PitchWindow`, or None."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.heading, self.view = ElidedLabel("strong"), MarkingView(context.background)
+        self.view.setCursor(Qt.CursorShape.CrossCursor)
+        times = [number_box(0, LATEST_MS, " ms") for _ in range(2)]
+        self.boxes = [*times, *(number_box(LOWEST_HZ, HIGHEST_HZ, " Hz", 10, 0) for _ in range(2))]
+        self.remove = button("Remove", partial(self.marked.emit, None), "link")
+        self._hint = label("Drag a box around a steady part of the lowest harmonic to measure pitch.", "muted", True)
+        grid = QGridLayout()
+        grid.setSpacing(5)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for line, name in enumerate(("Time", "Range")):
+            parts = label(name, "muted"), self.boxes[2 * line], label("to", "muted"), self.boxes[2 * line + 1]
+            for place, part in enumerate(parts):
+                grid.addWidget(part, line, place)
+        grid.addWidget(self.remove, 1, 4)
+        self._numbers = QWidget()
+        self._numbers.setLayout(grid)
+        self._hint.setFixedHeight(self._numbers.sizeHint().height())
+        self._numbers.setFixedHeight(self._hint.height())
+        self._numbers.hide()
+        self.setLayout(column(self.heading, self.view, self._hint, self._numbers))
+        self.view.dragged.connect(self._mark)
+        for box in self.boxes:
+            box.valueChanged.connect(self._typed)
+
+    def present(self, average: Average | None, window: PitchWindow | None) -> None:
+        self.heading.setText(f"Average of {counted(average.renditions, 'rendition')}" if average else "")
+        if average:
+            self.view.present(partial(spectrogram, average, window))
+        else:
+            self.view.say("Its audio cannot be read.")
+        self._hint.setVisible(window is None)
+        self._numbers.setVisible(window is not None)
+        for box, value in zip(self.boxes, astuple(window) if window else (), strict=False):
+            if box.value() != value:
+                with QSignalBlocker(box):
+                    box.setValue(value)
+
+    def _typed(self) -> None:
+        self._mark(*(box.value() for box in self.boxes))
+
+    def _mark(self, *values: float) -> None:
+        self._context.attempt(lambda: self.marked.emit(PitchWindow(*values)))

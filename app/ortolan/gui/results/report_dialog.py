@@ -1,0 +1,106 @@
+"""Writing the report: where, and what besides the tables and figures."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from ortolan.analysis.conditions import Condition
+from ortolan.api.batch import Outcome
+from ortolan.api.reporting import PAGE, ReportOptions, write_report
+from ortolan.core.progress import Progress
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.widgets import ask, button, choice, column, counted, label, menu_text, row
+from ortolan.io.own_files import InTheWay
+
+_CLIPS = {"None": 0, "20 of each type": 20, "200 of each type": 200, "Every syllable": None}
+_MOST_LISTED = 200
+
+
+class ReportDialog(Dialog):
+    def __init__(
+        self,
+        page: QWidget,
+        context: Context,
+        proposals: bool,
+        coverage: str,
+        conditions: Sequence[Condition],
+        written: Callable[[Path], None],
+    ) -> None:
+        """`written` is told the web page's path."""
+        super().__init__(page, "Write report", 600)
+        self._page, self._context, self._written = page, context, written
+        self._proposals, self._conditions = proposals, conditions
+        project = context.workspace.folder
+        usual = str(project.parent / f"{project.name} results")
+        self.folder = QLineEdit(context.workspace.project.setting("report_folder") or usual)
+        browse = button("Choose…", self._choose_folder)
+        browse.setAutoDefault(False)
+        self.sound = QCheckBox("Amplitude, spectral entropy and pitch, which read all the audio")
+        self.sound.setChecked(True)
+        sides = " beside ".join(condition.name for condition in conditions)
+        self.compare = QCheckBox(menu_text(sides) or "Two days side by side, once you choose them in Syntax")
+        self.compare.setChecked(bool(conditions))
+        self.compare.setEnabled(bool(conditions))
+        self.clips = choice(_CLIPS)
+        form = QFormLayout(horizontalSpacing=16, verticalSpacing=14)
+        form.addRow(label("Folder", "muted"), row(self.folder, browse))
+        form.addRow(label("Include", "muted"), column(self.sound, self.compare))
+        form.addRow(label("Audio clips", "muted"), self.clips)
+        self.write_button = self.add_main_button("Write")
+        self.folder.textChanged.connect(self._check)
+        about = label("A web page, CSV tables, and figures as PNG and SVG, for every individual.", "muted", True)
+        self.lay_out(label(coverage, "strong", True), about, 6, form)
+
+    def accept(self) -> None:
+        folder = self._context.workspace.folder.parent / Path(self.folder.text().strip().strip('"')).expanduser()
+        compare = self._conditions if self.compare.isChecked() else ()
+        options = ReportOptions(self._proposals, compare, _CLIPS[self.clips.currentText()], self.sound.isChecked())
+        self._context.workspace.project.remember("report_folder", str(folder))
+        _Writing(self._page, self._context, folder, options, self._written).start(overwrite=False)
+        super().accept()
+
+    def _check(self, text: str) -> None:
+        self.write_button.setEnabled(bool(text.strip()))
+
+    def _choose_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Write the report to", self.folder.text()):
+            self.folder.setText(folder)
+
+
+class _Writing:
+    """It outlives the dialog."""
+
+    def __init__(
+        self, page: QWidget, context: Context, folder: Path, options: ReportOptions, written: Callable[[Path], None]
+    ) -> None:
+        self._page, self._context, self._folder, self._options, self._written = page, context, folder, options, written
+
+    def start(self, overwrite: bool) -> None:
+        self._context.workspace.activities.start("Writing the report", partial(self._work, overwrite))
+
+    def _work(self, overwrite: bool, progress: Progress) -> None:
+        outcome = write_report(self._context.workspace, self._folder, self._options, overwrite, progress)
+        self._context.background.post(partial(self._finish, outcome))
+
+    def _finish(self, outcome: Outcome) -> None:
+        kept = [Path(problem.path) for problem in outcome.problems if isinstance(problem, InTheWay)]
+        failed = [problem for problem in outcome.problems if not isinstance(problem, InTheWay)]
+        text = f"Wrote {counted(len(outcome.files), 'file')} to {self._folder}."
+        if failed:
+            self._context.warn(f"{text} {counted(len(failed), 'file')} failed: {failed[0]}")
+        else:
+            self._context.say(text)
+        if self._folder / PAGE in outcome.files:
+            self._written(self._folder / PAGE)
+        if kept:
+            ask(
+                self._page,
+                f"The report lacks {counted(len(kept), 'file')}, such as {kept[0].name}.",
+                "What stands in their place was edited, or is not Ortolan’s. If you replace it, a copy ending in .bak "
+                "is kept.",
+                {"Replace": partial(self.start, True)},
+                more="\n".join(map(str, kept[:_MOST_LISTED])),
+            )

@@ -1,0 +1,51 @@
+"""Transitions and repeats, with two days or conditions side by side."""
+
+from functools import partial
+
+from ortolan.analysis.conditions import Condition
+from ortolan.analysis.figures import catalogue
+from ortolan.analysis.figures.drawing import Figure
+from ortolan.analysis.figures.sequences import Comparison
+from ortolan.gui.context import Context
+from ortolan.gui.results.figure_view import FigureView
+from ortolan.gui.results.section import ConditionChooser, Section, Subject, wide_choice
+from ortolan.gui.widgets import STRETCH, column, label, row
+
+
+class SyntaxSection(Section):
+    ADVICE = "choose two days or folders to see them side by side. Rest the pointer on a number for its counts."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.kind = wide_choice(14, list(catalogue.SYNTAX_TITLES.values()))
+        self.first, self.second = ConditionChooser(), ConditionChooser(optional=True)
+        self.view = FigureView(context.background)
+        self._figures: list[Figure] = []
+        bar = row(self.kind, 8, label("of", "muted"), self.first, 8, label("beside", "muted"), self.second, STRETCH)
+        self.setLayout(column(bar, self.view, spacing=12))
+        self.kind.currentIndexChanged.connect(self._draw)
+        self.first.changed.connect(self._ask)
+        self.second.changed.connect(self._ask)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for chooser in (self.first, self.second) if (condition := chooser.condition)]
+
+    def renew(self, subject: Subject) -> None:
+        self.first.offer(subject.singing)
+        self.second.offer(subject.singing)
+        self._ask()
+
+    def _ask(self) -> None:
+        if self.subject:
+            compare = partial(Comparison, self.subject.singing, self.conditions, self.subject.colours)
+            self.context.background.run(compare, self._show, replaces="syntax")
+
+    def _show(self, comparison: Comparison) -> None:
+        self._figures = catalogue.syntax_figures(comparison)
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._figures:
+            self.figure = self._figures[self.kind.currentIndex()]
+            self.view.present(self.figure.draw)

@@ -1,0 +1,100 @@
+"""Song types, and the variants of the one that is selected."""
+
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex
+
+from ortolan.analysis import syntax
+from ortolan.analysis.conditions import EVERYTHING
+from ortolan.analysis.figures import catalogue
+from ortolan.analysis.singing import Singing
+from ortolan.core.edits import Place
+from ortolan.gui.context import Context
+from ortolan.gui.results.section import ConditionChooser, Section, Subject
+from ortolan.gui.results.text_table import Rows, TextTable
+from ortolan.gui.widgets import ElidedLabel, column, counted, row
+
+
+class _Found(NamedTuple):
+    singing: Singing
+    songs: syntax.Songs
+    kinds: list[syntax.SongType]
+    rows: Rows
+
+
+class SongsSection(Section):
+    ADVICE = "double-click a song type or a variant to see such a song."
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.period, self.summary = ConditionChooser(), ElidedLabel("muted")
+        kind = {"Song type": "The sequence with each run of repeats counted once."}
+        self.types = TextTable(kind | {"Songs": "", "Share": "Of the whole songs.", "Variants": ""})
+        self.variants = TextTable({"Variants of the selected type": "", "Songs": "", "Share": "", "Syllables": ""})
+        self._found: _Found | None = None
+        for table in (self.types, self.variants):
+            table.show_sequences()
+        bar = row(self.period, 8, self.summary)
+        bar.setStretch(2, 1)
+        layout = column(bar, self.types, self.variants, spacing=10)
+        layout.setStretch(1, 3)
+        layout.setStretch(2, 2)
+        self.setLayout(layout)
+        self.period.changed.connect(self._ask)
+        self.types.chosen.connect(self._show_variants)
+        self.types.activated.connect(self._open_type)
+        self.variants.activated.connect(self._open_variant)
+
+    def renew(self, subject: Subject) -> None:
+        self.period.offer(subject.singing)
+        self._ask()
+
+    def _ask(self) -> None:
+        if self.subject:
+            singing, condition = self.subject.singing, self.period.condition or EVERYTHING
+            self.context.background.run(lambda: _find(singing.where(condition.holds)), self._show, replaces="songs")
+
+    def _show(self, found: _Found) -> None:
+        self._found, self.figure = found, catalogue.song_types(found.singing, len(found.kinds))
+        whole, variants = int(found.songs.whole.sum()), sum(len(kind.variants) for kind in found.kinds)
+        text = f"{counted(whole, 'whole song')}: {counted(len(found.kinds), 'type')}, {counted(variants, 'variant')}."
+        if broken := len(found.songs.whole) - whole:
+            text += f" Left out: {counted(broken, 'song')} with an unlabelled sound or unchecked audio in or beside it."
+        self.summary.setText(text)
+        self.types.present(found.rows)
+        if not self.types.currentIndex().isValid():
+            self.types.selectRow(0)
+        self._show_variants(self.types.currentIndex().row())
+
+    def _show_variants(self, index: int) -> None:
+        rows = []
+        if self._found and index >= 0:
+            kind, lengths = self._found.kinds[index], self._found.songs.syllables
+            for text, songs in kind.variants.items():
+                rows.append((text, f"{len(songs):,}", _share(len(songs), kind.songs), f"{lengths[songs[0]]:,}"))
+        self.variants.present(rows)
+
+    def _open_type(self, index: QModelIndex) -> None:
+        self._open(index.row(), 0)
+
+    def _open_variant(self, index: QModelIndex) -> None:
+        self._open(self.types.currentIndex().row(), index.row())
+
+    def _open(self, kind: int, variant: int) -> None:
+        if found := self._found:
+            song = list(found.kinds[kind].variants.values())[variant][0]
+            first = found.singing.rows[found.songs.first[song]]
+            span = float(first["onset_s"]), float(found.songs.offset_s[song])
+            self.context.show_in_label(Place(int(first["recording"]), span))
+
+
+def _find(singing: Singing) -> _Found:
+    songs, kinds = syntax.songs(singing), syntax.song_types(singing)
+    share = partial(_share, whole=int(songs.whole.sum()))
+    rows = [(kind.text, f"{kind.songs:,}", share(kind.songs), f"{len(kind.variants):,}") for kind in kinds]
+    return _Found(singing, songs, kinds, rows)
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{100 * part / whole:.1f} %"

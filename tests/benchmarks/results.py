@@ -1,0 +1,99 @@
+"""Results for 400,000 syllables, and pitch against Praat: `python -m tests.benchmarks.results [--recordings N]`."""
+
+import argparse
+import tempfile
+import time
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+import ortolan
+from ortolan.analysis import syntax, tables
+from ortolan.analysis.pitch import PitchWindow
+from ortolan.dsp.synthesis import TYPES
+from tests.support import praat
+from tests.support.corpus import CORPUS
+from tests.support.songs import write_song
+
+_SYLLABLES_A_FILE = 80
+_DIFFERENT_SONGS = 50
+
+
+@contextmanager
+def timed(title, audio_s=None):
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    speed = f", {audio_s / wall:,.0f} x real time" if audio_s else ""
+    print(f"{title}: {wall:.2f} s ({cpu:.2f} s of CPU in this process){speed}", flush=True)
+
+
+def make_week(folder, recordings):
+    """A few generated songs, linked again and again under the names of a week's recordings."""
+    rng, songs = np.random.default_rng(0), []
+    for seed in range(_DIFFERENT_SONGS):
+        songs.append(folder / ".songs" / f"{seed}.wav")
+        write_song(songs[-1], seed, labelled=True, labels="".join(rng.choice(TYPES, _SYLLABLES_A_FILE)))
+    for index in range(recordings):
+        when = datetime(2024, 5, 1 + 7 * index // recordings, 6) + timedelta(seconds=50 * (index % 1000))
+        song, name = songs[index % len(songs)], f"bird{index}_{when:%Y%m%d_%H%M%S}.wav"
+        (folder / name).hardlink_to(song)
+        (folder / f"{name}.csv").hardlink_to(f"{song}.csv")
+
+
+def speed(folder, out):
+    ortolan.open_project(folder).close()
+    with ortolan.open_project(folder) as workspace:
+        results = workspace.results
+        with timed("First reading of the project's syllables"):
+            singing = results.singing()
+        audio_s = sum(one.duration_s for one in singing.sources)
+        print(f"{singing.coverage} {audio_s / 3600:.1f} hours.")
+        with timed("Syntax: collecting, then songs, song types, transitions, entropy and repeats by day"):
+            singing = results.singing()
+            for name in ("days", "transitions", "repeats", "song_types", "song_variants"):
+                tables.by_day(singing, name)
+        with timed("Transitions and repeats alone"):
+            syntax.transitions(singing), syntax.repeats(singing)
+        results.set_pitch_window("b", PitchWindow(20, 50, 1800, 2800))
+        results.set_pitch_window("c", PitchWindow(30, 90, 450, 850))
+        with timed("Amplitude and entropy, with the pitch of two types", audio_s):
+            results.measure(singing)
+        with timed("The same again, with nothing changed"):
+            results.measure(singing)
+        results.set_pitch_window("b", PitchWindow(25, 45, 1800, 2800))
+        with timed("After moving one pitch window", audio_s):
+            results.measure(singing)
+        with timed("The report, once measured"):
+            ortolan.write_report(workspace, out)
+        print(f"report.html: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
+
+
+def against_praat(folder):
+    for bird in sorted(path.name for path in (CORPUS / "songs").iterdir()):
+        pairs = praat.compare(bird, folder, most=100)
+        ours, theirs = map(np.concatenate, zip(*pairs.values(), strict=True))
+        apart = 100 * np.abs(ours / theirs - 1)
+        print(
+            f"{bird}, types {' '.join(pairs)}: median {np.nanmedian(apart):.3f} %, 95th percentile "
+            f"{np.nanpercentile(apart, 95):.2f} %; of {len(ours)} renditions Praat measured "
+            f"{np.isfinite(theirs).sum()} and Ortolan {np.isfinite(ours).sum()}"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--recordings", type=int, default=5000, help="0 leaves only the comparison with Praat")
+    recordings = parser.parse_args().recordings
+    with tempfile.TemporaryDirectory() as scratch:
+        if recordings:
+            make_week(Path(scratch) / "week", recordings)
+            speed(Path(scratch) / "week", Path(scratch) / "report")
+        if praat.PRAAT and CORPUS.is_dir():
+            against_praat(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

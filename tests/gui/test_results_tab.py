@@ -1,0 +1,116 @@
+import pytest
+from PySide6.QtCore import QPoint
+
+from ortolan.gui.results.report_dialog import ReportDialog
+from ortolan.jobs import rendering
+from ortolan.jobs.pool import Inline, Pool
+from tests.support.projects import propose, rows
+from tests.support.singing import DAYS, write_days
+from tests.support.songs import write_song
+
+
+@pytest.fixture
+def user(open_window, tmp_path):
+    write_days(tmp_path / "bird")
+    user = open_window(tmp_path / "bird")
+    user.view.open_tab("Results")
+    user.settle()
+    return user
+
+
+def go_to(user, title):
+    tabs = user.page.tabs
+    user.click(tabs, tabs.tabRect([tabs.tabText(index) for index in range(tabs.count())].index(title)).center())
+    user.settle()
+    return user.page.section
+
+
+def pick(user, box, text):
+    box.setCurrentIndex(box.findText(text))
+    user.settle()
+
+
+def test_the_overview_follows_edits_and_says_what_counts(user):
+    page, workspace = user.page, user.workspace
+    assert [row[:3] for row in page.overview.table.rows] == [("2024-05-01", "1", "6"), ("2024-05-02", "1", "7")]
+    propose(workspace, workspace.recordings()[-1].id, [(1.0, 1.1, "a"), (1.2, 1.3, "b")])
+    user.settle()
+    assert page.coverage.text() == "Checked song only: 13 syllables from 2 of 3 recordings."
+    pick(user, page.basis, "Proposals included")
+    assert page.coverage.text().startswith("Proposals included: 15 syllables, 2 of them unchecked proposals")
+    page.song_gap.setValue(10)
+    user.settle()
+    assert page.overview.table.rows[0][4] == "6"
+
+
+def test_individuals_are_shown_one_at_a_time(user):
+    user.workspace.edit.set_individuals(True)
+    songs = go_to(user, "Songs")
+    assert (songs.types.rows[0][0], songs.variants.rows[0][0]) == ("iabcd", "iabbbcd")
+    pick(user, user.page.individual, "before")
+    assert (songs.types.rows[0][0], songs.variants.rows[0][0]) == ("iabc", "iiabbc")
+
+
+def test_two_days_side_by_side(user):
+    syntax = go_to(user, "Syntax")
+    pick(user, syntax.first.first, "2024-05-01")
+    pick(user, syntax.second.first, "Folder after")
+    pick(user, syntax.kind, "Transition matrix")
+    tips = [tip for _, tip in syntax.view.drawing.tips if tip.startswith("b → b")]
+    assert tips == ["b → b: 1 of 2 (50.0 %)", "b → b: 2 of 3 (66.7 %)"]
+
+
+def test_mark_a_window_then_open_a_dot(user):
+    measures = go_to(user, "Measures")
+    user.page.setFocus()
+    user.type("b")
+    user.settle()
+    axes = measures.pitch.view.drawn
+    user.drag(
+        measures.pitch.view, *(QPoint(round(axes.x(ms)), round(axes.y(hz))) for ms, hz in ((50, 2800), (20, 1800)))
+    )
+    user.settle()
+    window = user.workspace.results.pitch_window("b")
+    assert (window.start_ms, window.stop_ms, window.low_hz, window.high_hz) == pytest.approx(
+        (20, 50, 1800, 2800), rel=0.03
+    )
+    user.until(lambda: measures.view.drawing.syllables and measures.figure.name == "pitch-hz")
+    ((points, syllables),) = measures.view.drawing.syllables
+    assert syllables["pitch_hz"] == pytest.approx([2290] * 5, rel=0.06)
+
+    user.click(measures.view, QPoint(*points[-1].round().astype(int).tolist()))
+    user.settle()
+    navigator = user.page.navigator
+    assert navigator.recording.path == list(DAYS)[1]
+    assert navigator.place().span[0] == syllables["onset_s"][-1]
+    user.press("Ctrl+Z")
+    user.view.open_tab("Results")
+    user.settle()
+    assert not measures.view.drawing.syllables
+
+
+def test_writing_the_report_asks_before_replacing(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(Pool, "map", Inline.map)
+    monkeypatch.setattr(rendering, "png", lambda drawing: b"png")
+    (out := tmp_path / "bird results").mkdir()
+    (out / "report.html").write_text("mine")
+    user.press("Ctrl+Shift+E")
+    user.click(user.shown(ReportDialog).write_button)
+    assert "report.html" in user.answer("Replace")
+    user.settle()
+    assert (out / "report.html.bak").read_text() == "mine"
+    assert len(rows(out / "tables/syllables.csv")) == 13
+    assert user.page.open_report.isVisible()
+    user.page.save_figure(out / "figure.svg")
+    user.settle()
+    assert "Checked song only" in (out / "figure.svg").read_text(encoding="utf-8")
+
+
+def test_with_nothing_checked_it_says_what_to_do(open_window, tmp_path):
+    write_song(tmp_path / "x.wav", 1, labels="a")
+    user = open_window(tmp_path)
+    user.view.open_tab("Results")
+    user.settle()
+    assert user.page.empty.isVisible()
+    assert "No song is checked" in user.page.empty.text()
+    assert not user.page.report_button.isEnabled()

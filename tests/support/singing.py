@@ -1,0 +1,50 @@
+"""Singing written as text, and a small labelled project of two days."""
+
+from datetime import datetime
+
+import numpy as np
+
+from ortolan.analysis.singing import Basis, Source, collect
+from ortolan.core.sheet import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Vocabulary
+from ortolan.core.spans import WHOLE
+from tests.support.songs import write_song
+
+STEP_S = 0.1
+DAYS = {"before/bird_20240501_080000.wav": "iiabbc", "after/bird_20240502_090000.wav": "iabbbcd"}
+
+
+def sung(text, covered=(WHOLE,), time="2024-05-01T08:00", individual="", path="x.wav"):
+    """A recording with a sound every 0.1 s from 1 s on.
+
+    A letter is confirmed, a capital is proposed, `_` is unlabelled, `!` is rejected and a space is silence.
+    """
+    return text, (path, individual, datetime.fromisoformat(time), 2 + STEP_S * len(text), tuple(covered))
+
+
+def singing(*recordings, basis=Basis.CHECKED, **options):
+    vocabulary, parts = Vocabulary(), []
+    for id_, recording in enumerate(recordings, 1):
+        text, about = sung(recording) if isinstance(recording, str) else recording
+        sounds = [(1 + STEP_S * place, mark) for place, mark in enumerate(text) if mark != " "]
+        rows = np.zeros(len(sounds), COLUMNS)
+        for row, (onset_s, mark) in zip(rows, sounds, strict=True):
+            row["onset_s"], row["offset_s"], row["id"] = onset_s, onset_s + 0.06, 1
+            row["state"] = {"_": UNLABELLED, "!": REJECTED}.get(mark, PROPOSED if mark.isupper() else CONFIRMED)
+            row["label"] = 0 if mark in "_!" else vocabulary.code(mark.lower())
+        parts.append((Source(id_, *about), rows))
+    return collect(parts, vocabulary.names, basis, **options)
+
+
+def write_days(folder):
+    """Each of `DAYS` with its labels, and one recording without any. Returns the true syllables by path."""
+    write_song(folder / "after/bird_20240502_100000.wav", 2, labels="abc")
+    return {path: write_song(folder / path, 1, labelled=True, labels=labels) for path, labels in DAYS.items()}
+
+
+def relabel(folder, path, labels):
+    """Give a recording of `write_days` other labels, which may be any text."""
+    file = folder / f"{path}.csv"
+    header, *lines = file.read_text().splitlines()
+    cells = ('"' + label.replace('"', '""') + '"' for label in labels)
+    lines = [f"{line.rpartition(',')[0]},{cell}" for line, cell in zip(lines, cells, strict=True)]
+    file.write_text("\n".join([header, *lines]), encoding="utf-8")
