@@ -121,6 +121,19 @@ def test_a_long_recording_shows_segments_without_being_read_whole(open_window, t
         release.set()
 
 
+@pytest.mark.parametrize(("frames", "rate_hz"), [(1, 32_000), (300, 8000), (50_000, 250_000), (64_000, 32_000)])
+def test_tiny_and_silent_recordings_survive_every_key(open_window, tmp_path, frames, rate_hz):
+    soundfile.write(tmp_path / "x.wav", np.zeros(frames), rate_hz)
+    user = open_window(tmp_path)
+    user.until(lambda: user.page.lanes.spectrogram.complete and user.page.lanes.envelope.complete)
+    for action in user.page.commands.table:
+        if action.keys and action.name not in ("display", "name", "note", "find", "play", "play_view"):
+            user.press(action.keys[0])
+            user.window.grab()
+    user.settle()
+    assert all(0 <= each.onset_s < each.offset_s <= frames / rate_hz for each in shown(user))
+
+
 def test_no_audio_is_read_on_the_gui_thread(open_window, tmp_path, monkeypatch):
     write_bird(tmp_path, labelled=1, unlabelled=1)
     readers, read = set(), AudioFile.read

@@ -153,6 +153,17 @@ def test_the_threshold_previews_before_it_is_dropped_and_spares_labels(user):
     assert len(shown(user)) == len(before)
 
 
+def test_a_selection_that_vanishes_does_not_jump_to_another_sound(user):
+    user.type("a")
+    (chosen,), bar = selected(user), user.page.segmentation
+    bar.duration.setValue(900)
+    user.settle()
+    assert selected(user) == []
+    bar.duration.setValue(20)
+    user.settle()
+    assert selected(user) == [chosen]
+
+
 def test_a_typed_minimum_duration_drops_short_segments(user):
     before, box = shown(user), user.page.segmentation.duration
     user.click(box)

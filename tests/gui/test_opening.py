@@ -111,6 +111,16 @@ def test_audio_that_vanishes_says_so_and_cannot_be_marked_done(open_window, tmp_
     assert not user.workspace.recording("song2.wav").done
 
 
+def test_labels_of_changed_audio_can_be_vouched_for(open_window, tmp_path):
+    write_song(tmp_path / "song.wav", 0, labelled=True)
+    user = open_window(tmp_path)
+    write_song(tmp_path / "song.wav", 1)
+    user.press("F5")
+    user.until(lambda: "audio changed" in user.page.header.notice.text())
+    user.click(user.page.header.remedy_button)
+    assert not user.workspace.recording("song.wav").audio_changed
+
+
 def test_learning_without_labels_says_why_not(open_window, tmp_path):
     write_bird(tmp_path, labelled=0, unlabelled=1)
     user = open_window(tmp_path)

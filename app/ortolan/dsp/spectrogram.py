@@ -16,7 +16,7 @@ MOST_FRAMES_PER_COLUMN = 4096
 
 _WORTH_A_SEEK = 16_384
 _CONTRAST_STRETCHES = 64
-_LEAST_CONTRAST_DB = 40.0
+_LEAST_CONTRAST_DB = 30.0
 
 
 def default_fft_size(rate_hz: float) -> int:
@@ -27,7 +27,7 @@ def default_band_hz(rate_hz: float) -> tuple[float, float]:
     """The range of birdsong, above the rumble of a room; everything for recordings that were made for ultrasound."""
     if rate_hz > 100_000:
         return 0.0, rate_hz / 2
-    return (400.0, 11_000.0) if rate_hz >= 22_000 else (0.0, rate_hz / 2)
+    return (400.0, min(max(rate_hz / 3, 11_000.0), 16_000.0)) if rate_hz >= 22_000 else (0.0, rate_hz / 2)
 
 
 def columns(sound: Sound, start: int, count: int, hop: int, fft_size: int) -> NDArray[np.uint8]:

@@ -22,6 +22,9 @@ class FocusReturn(QObject):
             box.installEventFilter(self)
 
     def eventFilter(self, box: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Wheel:
+            # A zoom that strays over a number must not change it.
+            return box is not self._page.focusWidget()
         if not isinstance(event, QKeyEvent):
             return False
         if event.type() == QEvent.Type.ShortcutOverride:

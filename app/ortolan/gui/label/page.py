@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.sheet import UNLABELLED
+from ortolan.core.sheet import REJECTED, UNLABELLED
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.label.batch_bar import BatchBar
@@ -28,6 +29,7 @@ from ortolan.gui.widgets import Panel, column, counted
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
+_MOST_ACCEPTED_AT_ONCE = 5000
 _IDLE_MS = 120
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
 _RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
@@ -99,7 +101,7 @@ class LabelPage(Page):
         self._centre.setEnabled(False)
         side.setLayout(layout := column(self.repertoire, self.selection))
         layout.setStretchFactor(self.repertoire, 1)
-        side.setMinimumWidth(190)
+        side.setMinimumWidth(180)
         self._splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
         for index, part in enumerate((self.recordings, self._centre, side)):
             self._splitter.addWidget(part)
@@ -164,15 +166,19 @@ class LabelPage(Page):
 
     def _describe(self) -> None:
         if recording := self.navigator.recording:
-            sheet = self.lanes.track.sheet
-            unlabelled = int((sheet.rows["state"] == UNLABELLED).sum())
-            count = counted(len(sheet), "segment" if unlabelled == len(sheet) > 0 else "syllable")
+            unlabelled, total = self._counts()
+            count = counted(total, "segment" if unlabelled == total > 0 else "syllable")
             if self._workspace.views.lacks_segments(recording.id):
                 count = "finding segments…"
-            elif 0 < unlabelled < len(sheet):
-                count = f"{len(sheet) - unlabelled:,} of {len(sheet):,} labelled"
+            elif 0 < unlabelled < total:
+                count = f"{total - unlabelled:,} of {total:,} labelled"
             self.header.describe(recording, self.navigator.rec, count)
             self.commands["exclude"].setChecked(recording.excluded)
+
+    def _counts(self) -> tuple[int, int]:
+        """The syllables without a label, and all that are not rejected."""
+        states = np.ascontiguousarray(self.lanes.track.sheet.rows["state"])
+        return int(np.count_nonzero(states == UNLABELLED)), int(np.count_nonzero(states != REJECTED))
 
     def _take_colours(self) -> None:
         self.lanes.track.set_colours(self.context.types.colours)
@@ -202,10 +208,16 @@ class LabelPage(Page):
         if recording.problem or self.lanes.picture.problem:
             self.context.warn(f"{recording.name} cannot be read, so it cannot be checked.")
             return
-        states = self.lanes.track.sheet.rows["state"]
-        blank = int((states == UNLABELLED).sum())
-        self._workspace.edit.check(recording.id)
-        if blank == len(states):
+        if self._workspace.views.lacks_segments(recording.id):
+            self.context.say("Its segments are still being found, so it cannot be marked done yet.")
+            return
+        blank, total = self._counts()
+        if total > _MOST_ACCEPTED_AT_ONCE:
+            self.context.say(f"Accepting {total:,} syllables…")
+            self.context.background.run(partial(self._workspace.edit.check, recording.id))
+        else:
+            self._workspace.edit.check(recording.id)
+        if blank == total:
             self.context.warn(f"{recording.name} is marked done with no song in it. Ctrl+Z undoes that.")
         elif blank:
             self.context.say(

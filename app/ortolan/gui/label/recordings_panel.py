@@ -68,7 +68,7 @@ class RecordingsPanel(Panel):
         parts = row(self.search, self.sort, spacing=2), filters, self.individual, self.list, self._total
         self._parts = column(*parts, margin=7, spacing=4)
         self.setLayout(self._parts)
-        self.setMinimumWidth(190)
+        self.setMinimumWidth(170)
         self.individual.hide()
         self.search.textChanged.connect(self._refilter)
         self.search.returnPressed.connect(self._open_first)

@@ -49,10 +49,10 @@ class TypeList(RowList):
         if each.proposed:
             lines.append((f"{each.proposed:,} proposed", colours.muted))
         if each.name != each.key:
-            counts = f"{each.confirmed:,} + {each.proposed:,} proposed" if each.proposed else lines[0][0]
-            lines = [(each.name, colours.text), (counts, colours.muted)]
+            lines = [(each.name, colours.text), *((text, colours.muted) for text, _ in lines)]
         painter.setFont(theme.font(0.92))
         metrics, left = painter.fontMetrics(), int(example.right()) + 8
+        lines = lines[: max(rect.height() // metrics.height(), 1)]
         top = rect.center().y() + 1 - len(lines) * metrics.height() // 2
         for place, (text, ink) in enumerate(lines):
             painter.setPen(ink)

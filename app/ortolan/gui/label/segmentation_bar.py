@@ -31,7 +31,9 @@ class SegmentationBar(QWidget):
             box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             box.setFixedWidth(self.fontMetrics().horizontalAdvance("-100.0 dB") + 20)
             box.valueChanged.connect(self._edit)
-            layout.addLayout(row(label(title, "muted"), box, 6, spacing=5))
+            name = label(title, "muted")
+            name.setMinimumWidth(name.sizeHint().width() // 2)
+            layout.addLayout(row(name, box, 6, spacing=5))
         layout.addLayout(row(STRETCH, self.automatic_button, self.all_button, spacing=2), 1)
         self.setLayout(layout)
 

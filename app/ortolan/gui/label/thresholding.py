@@ -68,6 +68,8 @@ class Thresholding(QObject):
         self._workspace.edit.set_segmentation(self._bar.settings, recording.id)
         if recording.done:
             self._context.say("This recording is done, so its syllables stay. Reopen it to segment it again.")
+        elif self._workspace.views.derived(recording.id):
+            self._context.say("The proposals stay. Segments at these settings are added where there is none.")
         else:
             self._context.say("Segmented this recording. “Use for all” applies the settings to the others.")
 

@@ -16,7 +16,7 @@ from ortolan.gui.widgets import tooltip
 
 HEIGHT = 54
 _TOP, _BOX_HEIGHT = 5, 28
-_FLAG = 12
+_FLAG, _NARROW = 12, 12
 _ALARM_BELOW = 0.5
 _PIXELS_FOR_DETAIL = 5
 _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
@@ -93,39 +93,23 @@ class LabelStrip(QWidget):
             painter.fillRect(left, _TOP + inset, width, _BOX_HEIGHT - 2 * inset, inks[code])
 
     def _paint_boxes(self, painter: QPainter, visible: slice) -> None:
-        sheet, colours = self._track.sheet, theme.current()
+        sheet = self._track.sheet
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(1.05, bold=True))
-        metrics, written_to = painter.fontMetrics(), 0.0
+        metrics, written_to = painter.fontMetrics(), [0.0, 0.0]
         rows = sheet.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
-        for (onset_s, offset_s, code, state, *sureness), doubtful in zip(rows, sheet.doubtful[visible], strict=True):
+        looks = zip(rows, sheet.doubtful[visible].tolist(), _tiers([row[:2] for row in rows]), strict=True)
+        for (onset_s, offset_s, code, state, *sureness), doubtful, tier in looks:
             name, box = sheet.vocabulary.names[code], self._box((onset_s, offset_s))
-            colour, ink = self._track.colour(name), colours.text
-            if state == CONFIRMED:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(colour)
-                painter.drawRoundedRect(box, 3, 3)
-                ink = theme.INK_ON_TYPE
-            elif state == PROPOSED:
-                painter.setPen(QPen(doubt_colour(*sureness), 2) if doubtful else QPen(colour, 1.3))
-                painter.setBrush(theme.faded(doubt_colour(*sureness), 0.3) if doubtful else theme.faded(colour, 0.14))
-                painter.drawRoundedRect(box.adjusted(0.75, 0.75, -0.75, -0.75), 3, 3)
-            elif state == REJECTED:
-                painter.setPen(QPen(colours.muted, 1))
-                painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight())])
-                painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawRect(box.adjusted(0.5, 0.5, -0.5, -0.5))
-            else:
-                painter.setPen(QPen(colours.faint, 1))
-                painter.setBrush(colours.hover)
-                painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)
+            if tier is not None:
+                box = QRectF(box.left(), _TOP + tier * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
+            _paint_box(painter, box, state, doubt_colour(*sureness) if doubtful else self._track.colour(name), doubtful)
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width())).strip("…") or name[0]
             half = metrics.horizontalAdvance(name) / 2
-            if name and 2 * half <= box.width() + 2 and box.center().x() - half >= written_to:
-                written_to = box.center().x() + half
-                painter.setPen(ink)
+            if name and 2 * half <= box.width() + 2 and box.center().x() - half >= written_to[tier or 0]:
+                written_to[tier or 0] = box.center().x() + half
+                painter.setPen(theme.INK_ON_TYPE if state == CONFIRMED else theme.current().text)
                 painter.drawText(box, _CENTRED, name)
 
     def _paint_flags(self, painter: QPainter) -> None:
@@ -145,3 +129,46 @@ class LabelStrip(QWidget):
                 painter.drawEllipse(flag)
                 painter.setPen(colours.panel)
                 painter.drawText(flag, _CENTRED, "?")
+
+
+def _tiers(bounds_s: list[Span]) -> list[int | None]:
+    """Syllables that overlap share the height: 0 is the upper half, 1 the lower, and None all of it."""
+    tiers: list[int | None] = []
+    upper, upper_ends_s, lower_ends_s = 0, -np.inf, -np.inf
+    for index, (onset_s, offset_s) in enumerate(bounds_s):
+        # Files round their times, so neighbours that touch may seem to overlap by a hair.
+        onset_s += 0.05 * (offset_s - onset_s)
+        if onset_s < upper_ends_s:
+            tiers[upper], lower_ends_s = 0, max(lower_ends_s, offset_s)
+            tiers.append(1)
+        else:
+            upper, upper_ends_s = index, offset_s
+            tiers.append(0 if onset_s < lower_ends_s else None)
+    return tiers
+
+
+def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubtful: bool) -> None:
+    colours = theme.current()
+    if state == CONFIRMED:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRoundedRect(box, 3, 3)
+    elif state == PROPOSED and box.width() < _NARROW:
+        # Sides would run through the letter.
+        painter.fillRect(box, theme.faded(colour, 0.3))
+        for top in (box.top(), box.bottom() - 2):
+            painter.fillRect(QRectF(box.left(), top, box.width(), 2), colour)
+    elif state == PROPOSED:
+        painter.setPen(QPen(colour, 2 if doubtful else 1.3))
+        painter.setBrush(theme.faded(colour, 0.3 if doubtful else 0.14))
+        painter.drawRoundedRect(box.adjusted(0.75, 0.75, -0.75, -0.75), 3, 3)
+    elif state == REJECTED:
+        painter.setPen(QPen(colours.muted, 1))
+        painter.drawLines([QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight())])
+        painter.setPen(QPen(colours.muted, 1, Qt.PenStyle.DotLine))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(box.adjusted(0.5, 0.5, -0.5, -0.5))
+    else:
+        painter.setPen(QPen(colours.faint, 1))
+        painter.setBrush(colours.hover)
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 3, 3)

@@ -32,6 +32,8 @@ class Track(QObject):
         self.cursor_s: float | None = None
         self.dragged: Span | None = None
         self._anchor = 0
+        self._lost: Span | None = None
+        """A selected sound that has gone, and may come back: segments do while they are worked out afresh."""
 
     @property
     def selected(self) -> range:
@@ -48,14 +50,20 @@ class Track(QObject):
         return float(self.sheet.onsets_s[chosen.start]), float(self.sheet.offsets_s[chosen.start : chosen.stop].max())
 
     def clear(self) -> None:
-        self.head = self.cursor_s = self.dragged = None
+        self.head = self.cursor_s = self.dragged = self._lost = None
         self.show(NO_SYLLABLES, ())
 
     def show(self, sheet: Sheet, checked: Sequence[Span]) -> None:
-        """A newer state of the same recording: the selection stays on the same sounds."""
+        """A newer state of the same recording. The selection stays on the same sounds, and never jumps to others."""
         if self.head is not None and sheet is not self.sheet:
-            self.head, anchor = self._again(self.head, sheet), self._again(self._anchor, sheet)
-            self._anchor = anchor or 0
+            head, anchor = self.span_of(self.head), self.span_of(self._anchor)
+            self.head = _find(sheet, head)
+            self._anchor = next((index for index in (_find(sheet, anchor), self.head) if index is not None), 0)
+            if self.head is None:
+                self._lost, self.cursor_s = head, head[0]
+        elif self._lost and (found := _find(sheet, self._lost)) is not None:
+            self.head = self._anchor = found
+            self._lost = self.cursor_s = None
         self.sheet, self.checked = sheet, checked
         self.changed.emit()
         self.pointed.emit()
@@ -73,7 +81,7 @@ class Track(QObject):
             if self.head is None or not extend:
                 self._anchor = index
             self.head = index
-        self.cursor_s = cursor_s
+        self.cursor_s, self._lost = cursor_s, None
         self.pointed.emit()
 
     def drag(self, span: Span | None) -> None:
@@ -96,9 +104,14 @@ class Track(QObject):
         colours = theme.current()
         return colours.type_colour(self.colours[label]) if label in self.colours else colours.muted
 
-    def _again(self, index: int, sheet: Sheet) -> int | None:
-        span = self.span_of(index)
-        return index if sheet[index : index + 1] and sheet[index].span == span else sheet.nearest(span)
+
+def _find(sheet: Sheet, span: Span) -> int | None:
+    """The syllable most like a span, among those that share some of it."""
+    near = sheet.touching(span)
+    onsets_s, offsets_s = sheet.onsets_s[near], sheet.offsets_s[near]
+    distances_s = np.abs(onsets_s - span[0]) + np.abs(offsets_s - span[1])
+    shares = np.flatnonzero((distances_s == 0) | ((onsets_s < span[1]) & (offsets_s > span[0])))
+    return near.start + int(shares[distances_s[shares].argmin()]) if len(shares) else None
 
 
 def spread(onsets_s: NDArray[Any], span: Span, places: int) -> NDArray[np.intp]:
