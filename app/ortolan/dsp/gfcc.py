@@ -66,10 +66,11 @@ def filter_powers(
     windows = sliding_window_view(samples, length)
     powers = np.empty((len(starts), FILTERS), np.float32)
     energies = np.empty(len(starts), np.float32)
+    averager = np.full(length, 1 / length, np.float32)
     batch = max(1, 2**16 // length)  # stays in the processor's cache
     for first in range(0, len(starts), batch):
         frames = windows[starts[first : first + batch]]
-        frames -= frames.mean(axis=1, keepdims=True)  # an offset would leak into the lowest filters
+        frames -= (frames @ averager)[:, None]  # an offset would leak into the lowest filters
         energies[first : first + batch] = np.vecdot(frames, frames) / length
         frames *= window
         parts = scipy.fft.rfft(frames, fft_size).view(np.float32)[:, : 2 * used]

@@ -13,6 +13,7 @@ from ortolan.core.songs import song_type
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.resampling import at_rate
+from ortolan.learn.hmm import labeller
 from ortolan.learn.hmm.labeller import HmmLabeller
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
@@ -34,8 +35,8 @@ def with_samples(test, change):
     return replace(test, sound=ArraySound(change(test.sound.samples).astype(np.float32), test.sound.rate_hz))
 
 
-def is_finite(labeller):
-    data, arrays = labeller.state()
+def is_finite(trained):
+    data, arrays = trained.state()
     return bool(json.dumps(data, allow_nan=False)) and all(np.isfinite(each).all() for each in arrays.values())
 
 
@@ -242,3 +243,26 @@ def test_real_song_from_raw_audio():
     trained = train([corpus.lesson(split["pool"][index]) for index in split["draws"]["3"][0]], "hmm")
     tests = [corpus.lesson(name) for name in split["test"][:5]]
     assert sum(mistakes(trained, test) for test in tests) < 0.03 * sum(len(test.syllables) for test in tests)
+
+
+def test_a_syllable_that_the_decoder_leaves_out_is_a_possible_miss(model, monkeypatch):
+    decode = labeller.decode
+    monkeypatch.setattr(labeller, "decode", lambda *arguments: np.delete(decode(*arguments), 6, axis=0))
+    (miss,) = model.propose(lesson(10).sound).possible_misses()
+    true = lesson(10).syllables[6]
+    assert (miss.label, miss.middle_s) == (true.label, pytest.approx(true.middle_s, abs=0.01))
+    assert 0.1 < miss.confidence < 0.5
+
+
+def test_loose_bounds_do_not_stretch_a_syllable_over_a_long_silence():
+    def loose(seed):
+        parts = [lesson(seed + index, labels=label, distractions=False) for index, label in enumerate("abab")]
+        starts_s = np.cumsum([0, *(duration_s(part.sound) for part in parts)])
+        syllables = [
+            one._replace(onset_s=one.onset_s + start_s - 0.04, offset_s=one.offset_s + start_s + 0.04)
+            for part, start_s in zip(parts, starts_s, strict=False)
+            for one in part.syllables
+        ]
+        return Lesson(ArraySound(np.concatenate([part.sound.samples for part in parts]), 32_000), tuple(syllables))
+
+    assert mistakes(train([loose(0), loose(4)], "hmm"), loose(10)) == 0

@@ -10,12 +10,10 @@ from ortolan.dsp.gfcc import FEATURES, Frames
 from ortolan.learn.hmm.chains import Floats, Gaussians
 from ortolan.learn.hmm.decoder import background_scores, decode
 from ortolan.learn.hmm.examples import Examples
-from ortolan.learn.hmm.front_end import Heard
+from ortolan.learn.hmm.front_end import LOUD, Heard
 from ortolan.learn.hmm.naming import Namer
 
 NO_BACKGROUND = Gaussians(np.empty((0, FEATURES)), np.empty((0, FEATURES)))
-LOUD = math.log(10)
-"""10 dB above the silence."""
 QUIET_GAUSSIANS = 6
 LOUD_GAUSSIANS = 16
 MOST_GAUSSIANS = 64

@@ -46,6 +46,11 @@ class Chains:
     def firsts(self) -> Indices:
         return np.cumsum(self.sizes) - self.sizes
 
+    @cached_property
+    def lengths(self) -> Floats:
+        """The mean number of frames of each type."""
+        return np.add.reduceat(1 / (1 - self.stay), self.firsts)
+
     def states(self, kind: int) -> slice:
         return slice(self.firsts[kind], self.firsts[kind] + self.sizes[kind])
 

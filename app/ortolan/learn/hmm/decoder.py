@@ -5,12 +5,15 @@ import numpy as np
 from ortolan.core.sound import Samples
 from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians, Indices
-from ortolan.learn.hmm.front_end import Heard
+from ortolan.learn.hmm.front_end import LOUD, Heard
 
 SYLLABLE_COST = 20.0
 """Log likelihood that a syllable must gain over the background."""
 STRANGE_COST = 25.0
 """The background may take any frame for this much less than the best state, as it must where syllables touch."""
+PROMISING_LEAD = 2.0
+"""Of the best state over the background, in a frame that may belong to a syllable."""
+LEAST_REACH = 25
 
 
 def background_scores(background: Gaussians, heard: Heard) -> Samples:
@@ -23,8 +26,25 @@ def background_scores(background: Gaussians, heard: Heard) -> Samples:
 def decode(chains: Chains, frames: Frames, background: Samples) -> Indices:
     """(syllables, 3): the first frame, the frame after the last, and the type."""
     scores = chains.frame_scores(frames)
-    scores -= np.maximum(background, scores.max(axis=1) - STRANGE_COST)[:, None]
-    return best_path(scores, chains.sizes, chains.passage_scores - SYLLABLE_COST)
+    best = scores.max(axis=1)
+    # Most of a recording is silence. Only its edges are searched, as far in as a pause within a syllable could go.
+    reach = max(LEAST_REACH, round(chains.lengths.max() / 2))
+    promising = np.convolve(best - background > PROMISING_LEAD, np.ones(2 * reach + 1))
+    kept = np.flatnonzero(promising[reach:-reach])
+    scores = scores[kept] - np.maximum(background, best - STRANGE_COST)[kept, None]
+    scores[1:][np.diff(kept) > 1] = -np.inf
+    found = best_path(scores, chains.sizes, chains.passage_scores - SYLLABLE_COST)
+    return np.column_stack([kept[found[:, 0]], kept[found[:, 1] - 1] + 1, found[:, 2]])
+
+
+def leftovers(heard: Heard, found: Indices, lengths: tuple[float, float]) -> Indices:
+    """The frame ranges of the loud sounds between the syllables `found`, with a number of frames between `lengths`."""
+    loud = heard.loudness >= LOUD
+    for start, stop in found:
+        loud[max(start - 1, 0) : stop + 1] = False
+    runs = np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)
+    sizes = runs[:, 1] - runs[:, 0]
+    return runs[(lengths[0] <= sizes) & (sizes <= lengths[1])]
 
 
 def best_path(scores: Frames, sizes: Indices, passage_scores: Floats) -> Indices:

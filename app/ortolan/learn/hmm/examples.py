@@ -10,7 +10,7 @@ from ortolan.core.progress import Progress
 from ortolan.core.spans import Span, subtract, union
 from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm.front_end import FrontEnd, Heard, Listener
-from ortolan.learn.hmm.tuning import spread
+from ortolan.learn.holding_out import spread
 from ortolan.learn.labeller import Lesson
 
 BACKGROUND_RECORDINGS = 12

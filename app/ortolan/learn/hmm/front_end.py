@@ -25,6 +25,8 @@ QUIET_SHARE = 0.1
 LOUD_SHARE = 0.98
 PEAK_RANGE = math.log(1e5)
 """How far below a recording's peak normalised energy goes: 50 dB."""
+LOUD = math.log(10)
+"""10 dB above the silence."""
 LONGEST_EXAMPLE = 2000
 """Frames. Of a longer segment, only the start is heard."""
 

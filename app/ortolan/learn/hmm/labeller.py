@@ -21,14 +21,15 @@ from ortolan.learn.hmm.adapting import adapt_supervised, adapt_unsupervised
 from ortolan.learn.hmm.alignment import align_evenly
 from ortolan.learn.hmm.background import fit_background
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians
-from ortolan.learn.hmm.decoder import background_scores, decode
+from ortolan.learn.hmm.decoder import background_scores, decode, leftovers
 from ortolan.learn.hmm.examples import gather
 from ortolan.learn.hmm.front_end import TILE_FRAMES, FrontEnd, Grid, Listener
 from ortolan.learn.hmm.naming import Durations, Namer
 from ortolan.learn.hmm.settings import OPTIONS, TRAINING_ONLY, Settings, check_options
 from ortolan.learn.hmm.song_types import SongTypes, constrain, known_song_types
 from ortolan.learn.hmm.training import baum_welch, decorrelate, estimate, fit_sizes
-from ortolan.learn.hmm.tuning import fit_front_end, spread
+from ortolan.learn.hmm.tuning import fit_front_end
+from ortolan.learn.holding_out import spread
 from ortolan.learn.labeller import Labeller, Lesson, Options
 from ortolan.learn.options import Option
 
@@ -43,8 +44,10 @@ DECODED_AT_ONCE = 2**21
 MARGIN_FRAMES = 400
 SONG_MARGIN_S = 30.0
 LEAD_NEEDED = 1.0
-LEAD_SCALE = 1.0
-"""Per frame over the background: where a sound is as likely a syllable as not, and how fast that changes."""
+"""Per frame over the background, for a decoded sound to be as likely a syllable as not."""
+LEFTOVER_SCALE = 3.0
+LEAST_MISS = 0.02
+"""A loud sound that the decoder left out is a possible miss, if it trails the background by little enough."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,22 +117,24 @@ class HmmLabeller(Labeller):
         The margins are so wide that the best path inside a block does not depend on where the block ends.
         """
         first, last = listener.frame_range((within[0] - listener.hop_s, within[1] + listener.hop_s))
-        chains = self.namer.chains
-        longest = np.add.reduceat(1 / (1 - chains.stay), chains.firsts).max()
-        margin = min(MARGIN_FRAMES + math.ceil(4 * longest), TILE_FRAMES)
+        chains, lengths = self.namer.chains, self.namer.chains.lengths
+        margin = min(MARGIN_FRAMES + math.ceil(4 * lengths.max()), TILE_FRAMES)
         block = min(max(DECODED_AT_ONCE // len(chains.stay), 2 * margin), TILE_FRAMES)
         for start in range(first, last, block):
             stop, origin = min(start + block, last), max(start - margin, 0)
             heard = listener.hear(origin, min(stop + margin, listener.count))
             background = background_scores(self.background, heard)
-            found = decode(chains, heard.frames, background)[:, :2]
-            found = found[(start <= found[:, 0] + origin) & (found[:, 0] + origin < stop)]
-            if len(found):
+            decoded = decode(chains, heard.frames, background)[:, :2]
+            found = np.concatenate([decoded, leftovers(heard, decoded, (lengths.min() / 2, 2 * lengths.max()))])
+            rows = np.flatnonzero((start <= found[:, 0] + origin) & (found[:, 0] + origin < stop))
+            if len(rows):
+                found, is_decoded = found[rows], rows < len(decoded)
                 names = self.namer.name([heard.frames[onset:offset] for onset, offset in found])
-                lead = names.fit - np.array([background[onset:offset].mean() for onset, offset in found])
-                is_syllable = expit((lead - LEAD_NEEDED) / LEAD_SCALE)
+                lead = names.fit - np.array([background[onset:offset].mean() for onset, offset in found]) - LEAD_NEEDED
+                is_syllable = np.where(is_decoded, expit(lead), 0.49 * expit(lead / LEFTOVER_SCALE + 1))
                 probabilities = names.probabilities * is_syllable[:, None]
-                yield (found + origin) * listener.hop_s, probabilities, names.unfamiliar, is_syllable >= 0.5
+                columns = (found + origin) * listener.hop_s, probabilities, names.unfamiliar, is_syllable >= 0.5
+                yield tuple(column[is_syllable >= LEAST_MISS] for column in columns)
 
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
         listener = Listener(self.front_end, sound)

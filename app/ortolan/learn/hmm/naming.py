@@ -123,4 +123,4 @@ class Namer:
         """The log density per frame of what each type's own model would generate."""
         chains = self.chains
         frames, densities = 1 / (1 - chains.stay), -0.5 * (np.log(2 * np.pi * chains.variances) + 1).sum(axis=1)
-        return np.add.reduceat(frames * densities, chains.firsts) / np.add.reduceat(frames, chains.firsts)
+        return np.add.reduceat(frames * densities, chains.firsts) / chains.lengths

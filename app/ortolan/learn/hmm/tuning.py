@@ -3,7 +3,6 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 import scipy.fft
@@ -14,9 +13,8 @@ from ortolan.dsp import gfcc
 from ortolan.learn.hmm.chains import Floats
 from ortolan.learn.hmm.front_end import FrontEnd, Grid, levels, log_powers
 from ortolan.learn.hmm.settings import Settings
+from ortolan.learn.holding_out import spread
 from ortolan.learn.labeller import Lesson
-
-T = TypeVar("T")
 
 SAMPLED_SYLLABLES = 200
 SAMPLED_RECORDINGS = 12
@@ -24,12 +22,6 @@ BAND_SHARES = (0.02, 0.92)
 """The band holds this part of the syllables' amplitude spectrum, once the noise is taken off."""
 SPECTRUM_POINTS = 256
 USUAL_DURATION_S = 0.1
-
-
-def spread(items: Sequence[T], most: int) -> list[T]:
-    """No more than `most`, evenly spaced."""
-    count = min(most, len(items))
-    return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
 
 
 def fit_front_end(lessons: Sequence[Lesson], settings: Settings) -> FrontEnd:
