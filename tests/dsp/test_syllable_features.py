@@ -4,7 +4,7 @@ import pytest
 from ortolan.core.sound import ArraySound
 from ortolan.dsp.nicholson import LONGEST_GAP_S, acoustic_features, neighbour_features
 from ortolan.dsp.resampling import at_rate
-from ortolan.dsp.tachibana import tachibana_features
+from ortolan.dsp.tachibana import relative_to_level, tachibana_features
 from tests.support.songs import song
 
 RATE_HZ = 32_000
@@ -58,11 +58,19 @@ def test_silence_points_and_segments_beyond_the_end_give_finite_features(measure
         assert len(measure(sound, np.empty((0, 2)))) == 0
 
 
+def test_relative_to_level_only_the_amplitude_follows_the_gain():
+    sound, syllables = song(0)
+    bounds_s = np.array([each.span for each in syllables])
+    louder = ArraySound(4 * sound.samples, RATE_HZ)
+    before, after = (relative_to_level(tachibana_features(each, bounds_s)) for each in (sound, louder))
+    assert np.flatnonzero(np.abs(after - before).mean(axis=0) > 0.05 * before.std(axis=0)).tolist() == [522]
+
+
 def test_acoustic_features_of_a_low_tone_that_turns_into_high_noise():
     noise = np.diff(np.random.default_rng(0).normal(0, 0.05, RATE_HZ + 3), 3).astype(np.float32)
     sound = ArraySound(np.r_[tone(2000).samples, noise], RATE_HZ)
     low, high, changing = acoustic_features(sound, np.array([(0.1, 0.4), (1.1, 1.4), (0.9, 1.1)]))
-    assert low[:2] == pytest.approx([0.3, 0.1 / np.sqrt(2)], rel=0.02)
+    assert low[:2] == pytest.approx([0.3, 20 * np.log10(0.1 / np.sqrt(2))], rel=0.01)
     assert low[2] < 2 < 4 < high[2]
     assert low[3] < -30 < 5 < high[3]
     assert changing[4] > 2 and changing[5] > 30

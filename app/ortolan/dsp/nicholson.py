@@ -14,8 +14,8 @@ LONGEST_GAP_S = 0.3
 
 
 def acoustic_features(sound: Sound, bounds_s: NDArray[Any]) -> Table:
-    """(n, 6) for segments (n, 2): duration, RMS amplitude, spectral entropy in bits, high-low ratio in dB, and how
-    much the last two change from 20 % to 80 % of the duration.
+    """(n, 6) for segments (n, 2): duration, RMS amplitude in dB, spectral entropy in bits, high-low ratio in dB,
+    and how much the last two change from 20 % to 80 % of the duration.
 
     The ratio is the power in 5-10 kHz over that below 5 kHz, or in the two halves of a band that ends elsewhere.
     """
@@ -49,5 +49,5 @@ def _measure(frames: SegmentFrames) -> Table:
     mean = averager(frames.first, frames.counts, len(power))
     early, late = (frames.first + np.rint(share * (frames.counts - 1)).astype(int) for share in (0.2, 0.8))
     # By Parseval's theorem, so that hum below the band does not count. A Hann window's mean square is 3/8.
-    rms = np.sqrt(mean @ (low + high) * 2 / (WINDOW**2 * 3 / 8))
-    return np.column_stack([rms, mean @ series, series[late] - series[early]])
+    rms_db = 10 * np.log10(mean @ (low + high) * 2 / (WINDOW**2 * 3 / 8))
+    return np.column_stack([rms_db, mean @ series, series[late] - series[early]])

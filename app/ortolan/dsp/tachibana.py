@@ -14,6 +14,8 @@ DURATION = 4 * BINS
 """The column at which the 20 acoustic features start."""
 PITCH_RANGE_HZ = (500.0, 6000.0)
 
+_AMPLITUDE = DURATION + 10
+_SLOPES = [DURATION + 7, DURATION + 16]
 _POWERS = (np.arange(1, BINS + 1)[:, None] / BINS - 0.5) ** np.arange(5)
 _TO_CEPSTRUM = np.fft.irfft(np.eye(BINS + 1))[:, 1 : BINS + 1].astype(np.float32)
 _DB = np.float32(20 / np.log(10))
@@ -29,6 +31,17 @@ def tachibana_features(sound: Sound, bounds_s: NDArray[Any]) -> Table:
     table = measure_segments(sound, bounds_s, _measure, FEATURES)
     table[:, DURATION] = bounds_s[:, 1] - bounds_s[:, 0]
     return table
+
+
+def relative_to_level(table: Table) -> Table:
+    """The same features with each segment's own amplitude taken out of its spectrum and slope.
+
+    A change of gain then moves one feature rather than 131.
+    """
+    level_db, levelled = table[:, _AMPLITUDE, None], table.copy()
+    levelled[:, :BINS] -= level_db
+    levelled[:, _SLOPES] /= 10 ** (level_db / 20)
+    return levelled
 
 
 def _measure(frames: SegmentFrames) -> Table:

@@ -10,7 +10,7 @@ from ortolan.core.sound import Sound
 from ortolan.dsp.nicholson import acoustic_features, neighbour_features
 from ortolan.dsp.resampling import at_rate
 from ortolan.dsp.segment_frames import Table
-from ortolan.dsp.tachibana import DURATION, tachibana_features
+from ortolan.dsp.tachibana import DURATION, relative_to_level, tachibana_features
 
 
 class FeatureSet(NamedTuple):
@@ -31,10 +31,14 @@ class FeatureSet(NamedTuple):
         return np.nan_to_num(table, posinf=0, neginf=0)
 
 
+def _levelled(sound: Sound, bounds_s: NDArray[Any]) -> Table:
+    return relative_to_level(tachibana_features(sound, bounds_s))
+
+
 FEATURE_SETS = {
-    "536": FeatureSet("536: Tachibana's, with neighbours", tachibana_features, 0, True),
-    "532": FeatureSet("532: Tachibana's", tachibana_features, 0, False),
-    "20": FeatureSet("20: Tachibana's acoustic features", tachibana_features, DURATION, False),
+    "536": FeatureSet("536: Tachibana's, with neighbours", _levelled, 0, True),
+    "532": FeatureSet("532: Tachibana's", _levelled, 0, False),
+    "20": FeatureSet("20: Tachibana's acoustic features", _levelled, DURATION, False),
     "10": FeatureSet("10: Nicholson's, with neighbours", acoustic_features, 0, True),
 }
 PAPERS_SET = {"svm-rbf": "536", "svm-linear": "536", "knn": "10"}
