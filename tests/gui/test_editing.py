@@ -117,6 +117,18 @@ def test_a_long_name_gets_a_key_and_text_boxes_give_the_keys_back(user):
     assert labels(user)[:4] == ["intro <b", "intro <b", "q", ""]
 
 
+def test_a_suggested_name_is_taken_only_when_it_is_picked(user):
+    for keys in ("intro", "in", "i"):
+        user.press("F2")
+        user.type(keys)
+        if keys == "i":
+            user.press("Tab")
+        user.press("Return")
+        user.settle()
+    user.type("z")
+    assert labels(user)[:5] == ["intro", "in", "in", "z", ""]
+
+
 def test_types_are_renamed_and_merged_from_the_repertoire(user):
     user.type("abc")
     user.settle()

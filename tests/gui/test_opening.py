@@ -11,6 +11,7 @@ from ortolan.gui.dialogs.problems import ProblemsDialog
 from ortolan.gui.dialogs.projects import ProjectsDialog
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.crashes import CrashReporter, log_file
+from ortolan.project import scanning
 from tests.support.labelling import current, labels, listed
 from tests.support.songs import song, write_bird, write_song
 from tests.support.window import LEFT, PLAIN
@@ -45,6 +46,24 @@ def test_by_menu_by_drop_and_from_the_recent_list(open_window, tmp_path, monkeyp
     user.click([each for each in links if each.text() == "R&&D"][-1])
     user.settle()
     assert user.workspace.folder.name == "R&D"
+
+
+def test_the_first_recording_shows_while_the_others_are_still_being_read(open_window, tmp_path, monkeypatch):
+    write_bird(tmp_path, labelled=1, unlabelled=2)
+    slow_drive, probe = threading.Event(), scanning.probe
+
+    def slowly(path, *more):
+        assert path.name == "song0.wav" or slow_drive.wait(30)
+        return probe(path, *more)
+
+    monkeypatch.setattr(scanning, "probe", slowly)
+    user = open_window(tmp_path, settle=False)
+    try:
+        user.until(lambda: user.view and user.page.lanes.spectrogram.complete and any(labels(user)), timeout_s=10)
+        assert listed(user) == ["song0.wav"]
+    finally:
+        slow_drive.set()
+    user.until(lambda: len(listed(user)) == 3)
 
 
 def test_an_empty_folder_is_refused_and_the_open_project_stays(open_window, tmp_path):

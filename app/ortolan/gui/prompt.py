@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QStringListModel, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
-from ortolan.gui.widgets import Panel, column, label
+from ortolan.gui.widgets import ElidedLabel, Panel, column, label
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
@@ -48,10 +48,10 @@ class Prompt(Panel):
         self._page = page
         self._answer: Callable[[str], Any] | None = None
         self._question, self.line = label(role="muted", wrap=True), _Line(self)
-        self._suggestions = QStringListModel(self)
-        completer = QCompleter(self._suggestions, self)
-        self.line.setCompleter(completer)
-        self.setLayout(column(self._question, self.line, margin=9))
+        self._suggestions: Sequence[str] = ()
+        self._hint = ElidedLabel("muted")
+        self.setLayout(column(self._question, self.line, self._hint, margin=9))
+        self.line.textChanged.connect(self._suggest)
         self.line.returnPressed.connect(self._accept)
         FocusReturn(page, self.line)
         self.hide()
@@ -68,8 +68,10 @@ class Prompt(Panel):
         """`near` is in global coordinates."""
         self._answer = answer
         self._question.setText(question)
-        self._suggestions.setStringList(list(suggestions))
+        self._suggestions = suggestions
+        self._hint.setVisible(bool(suggestions))
         self.line.setText(text)
+        self._suggest()
         self.line.selectAll()
         self.resize(width, max(self.heightForWidth(width), self.minimumSizeHint().height()))
         corner, room = self._page.mapFromGlobal(near), self._page.size() - self.size()
@@ -84,6 +86,18 @@ class Prompt(Panel):
             self._page.setFocus()
         self.hide()
 
+    def complete(self) -> None:
+        self.line.setText(self._completion() or self.line.text())
+
+    def _completion(self) -> str:
+        typed = self.line.text()
+        return next(
+            (each for each in self._suggestions if each.startswith(typed) and len(each) > max(len(typed), 1)), ""
+        )
+
+    def _suggest(self) -> None:
+        self._hint.setText(f"Tab gives {longer}" if (longer := self._completion()) else "Enter applies, Esc cancels")
+
     def _accept(self) -> None:
         answer = self._answer
         self.dismiss()
@@ -95,6 +109,10 @@ class _Line(QLineEdit):
     def __init__(self, prompt: Prompt) -> None:
         super().__init__()
         self._prompt = prompt
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        self._prompt.complete()
+        return True
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)

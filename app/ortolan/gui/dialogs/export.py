@@ -34,7 +34,8 @@ class ExportDialog(Dialog):
         self.format = choice()
         for name, each in FORMATS.items():
             if each.writable:
-                self.format.addItem(f"{each.title}  ({each.shared_name or each.suffix})", name)
+                ending = each.shared_name or each.suffix
+                self.format.addItem(each.title if ending in each.title else f"{each.title}  ({ending})", name)
         self.format.setCurrentIndex(max(self.format.findData(context.preferences.text("export/format")), 0))
         self.everything, self.checked = self._either("Everything, proposals included", "Only what has been checked")
         self.to_folder, self.beside = self._either("In a folder", "Beside the audio, where evsonganaly looks")

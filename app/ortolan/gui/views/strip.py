@@ -105,7 +105,7 @@ class LabelStrip(QWidget):
                 box = QRectF(box.left(), _TOP + tier * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
             _paint_box(painter, box, state, doubt_colour(*sureness) if doubtful else self._track.colour(name), doubtful)
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
-                name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width())).strip("…") or name[0]
+                name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
             half = metrics.horizontalAdvance(name) / 2
             if name and 2 * half <= box.width() + 2 and box.center().x() - half >= written_to[tier or 0]:
                 written_to[tier or 0] = box.center().x() + half
