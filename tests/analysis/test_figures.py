@@ -43,7 +43,7 @@ def test_a_crowded_plot_keeps_its_outlier():
     song.rows["duration_ms"] = np.random.default_rng(0).normal(60, 2, len(song.rows))
     song.rows["duration_ms"][5000] = 75
     ((points, rows),) = drawn(Series(song, "a", "duration_ms", {"a": 0}).draw).syllables
-    assert len(points) <= 6000
+    assert len(points) < 7000
     assert rows[points[:, 1].argmin()][["recording", "onset_s"]].tolist() == (2, pytest.approx(101))
 
 

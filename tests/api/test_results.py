@@ -94,6 +94,8 @@ def test_only_what_changed_is_measured_again(workspace, monkeypatch):
         measuring, "measure_task", lambda _, task: asked.extend(task.items.values()) or measure(_, task)
     )
     results.set_pitch_window("b", B_WINDOW)
+    pitch_alone, _ = results.measure(results.singing(), only="pitch_hz")
+    assert np.isnan(pitch_alone.rows["amplitude_db"]).all()
     second, _ = results.measure(results.singing())
     assert [(len(item.bounds_s), item.window) for item in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
     assert (first.rows["amplitude_db"] == second.rows["amplitude_db"]).all()

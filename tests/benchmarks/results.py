@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import ortolan
 from ortolan.analysis import syntax, tables
@@ -21,13 +22,18 @@ _SYLLABLES_A_FILE = 80
 _DIFFERENT_SONGS = 50
 
 
+def cpu_s():
+    """Of this process and its workers."""
+    return sum(sum(each.cpu_times()[:2]) for each in [psutil.Process(), *psutil.Process().children()])
+
+
 @contextmanager
 def timed(title, audio_s=None):
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), cpu_s()
     yield
-    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    speed = f", {audio_s / wall:,.0f} x real time" if audio_s else ""
-    print(f"{title}: {wall:.2f} s ({cpu:.2f} s of CPU in this process){speed}", flush=True)
+    wall, cpu = time.perf_counter() - wall, cpu_s() - cpu
+    speed = f"; {audio_s / wall:,.0f} x real time, {audio_s / cpu:,.0f} x by CPU time" if audio_s else ""
+    print(f"{title}: {wall:.2f} s, {cpu:.2f} s of CPU{speed}", flush=True)
 
 
 def make_week(folder, recordings):

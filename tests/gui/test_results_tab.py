@@ -1,8 +1,10 @@
+import threading
+
 import pytest
 from PySide6.QtCore import QPoint
 
 from ortolan.gui.results.report_dialog import ReportDialog
-from ortolan.jobs import rendering
+from ortolan.jobs import measuring, rendering
 from ortolan.jobs.pool import Inline, Pool
 from tests.support.projects import propose, rows
 from tests.support.singing import DAYS, write_days
@@ -87,6 +89,20 @@ def test_mark_a_window_then_open_a_dot(user):
     user.view.open_tab("Results")
     user.settle()
     assert not measures.view.drawing.syllables
+
+
+def test_measuring_can_be_cancelled_and_taken_up_again(user, monkeypatch):
+    measures, release, measure = go_to(user, "Measures"), threading.Event(), measuring.measure_task
+    monkeypatch.setattr(measuring, "measure_task", lambda *task: release.wait(30) and measure(*task))
+    measures.measure.setCurrentIndex(measures.measure.findData("amplitude_db"))
+    user.workspace.activities.cancel()
+    release.set()
+    user.settle()
+    assert measures.resume.isVisible()
+    assert not measures.view.drawing.syllables
+    user.click(measures.resume)
+    user.until(lambda: measures.view.drawing.syllables)
+    assert measures.view.drawing.syllables[0][1]["amplitude_db"] == pytest.approx([-18] * 2, abs=4)
 
 
 def test_writing_the_report_asks_before_replacing(user, tmp_path, monkeypatch):

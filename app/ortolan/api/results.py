@@ -55,11 +55,16 @@ class Results:
         basis = Basis.PROPOSALS if proposals else Basis.CHECKED
         return collect(parts, list(self._project.vocabulary.names), basis, self.song_gap_s)
 
-    def measure(self, singing: Singing, progress: Progress = no_progress) -> tuple[Singing, list[BadFile]]:
-        """With amplitude, spectral entropy and pitch filled in; and the recordings that could not be measured."""
-        return self._measurer.measure(
-            singing, cache(lambda individual: self.pitch_windows(singing, individual)), progress
-        )
+    def measure(
+        self, singing: Singing, progress: Progress = no_progress, only: str = ""
+    ) -> tuple[Singing, list[BadFile]]:
+        """With amplitude, spectral entropy and pitch filled in; and the recordings that could not be measured.
+
+        Asking for `only` one of them, by its column's name, is quicker.
+        """
+        pitch = only in ("", "pitch_hz")
+        windows = cache(lambda individual: self.pitch_windows(singing, individual) if pitch else {})
+        return self._measurer.measure(singing, windows, only != "pitch_hz", progress)
 
     def average(self, singing: Singing, label: str) -> Average | None:
         """Of renditions spread over the singing; None if none can be read. It reads the audio."""

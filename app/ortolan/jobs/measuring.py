@@ -1,6 +1,7 @@
 """Measuring syllables' sound in batches, and remembering what was measured."""
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -52,11 +53,13 @@ class Measurer:
 
     def __init__(self, project: Project, pool: Pool) -> None:
         self._project, self._pool = project, pool
-        self._known: dict[tuple[int, str], dict[bytes, NDArray[Any]]] = {}
-        """By recording and basis."""
+        self._known: dict[tuple[int, str, bool], dict[bytes, NDArray[Any]]] = {}
+        """By recording, basis, and whether it is pitch."""
 
-    def measure(self, singing: Singing, windows: Windows, progress: Progress) -> tuple[Singing, list[BadFile]]:
-        """With the sound measures filled in. They stay unknown for the recordings that come back as problems."""
+    def measure(
+        self, singing: Singing, windows: Windows, amplitude: bool, progress: Progress
+    ) -> tuple[Singing, list[BadFile]]:
+        """With pitch filled in, and entropy with `amplitude`; except for recordings that come back as problems."""
         problems: dict[int, BadFile] = {}
         places: dict[bytes, tuple[int, NDArray[np.intp]]] = {}
         values: dict[bytes, NDArray[Any]] = {}
@@ -67,8 +70,8 @@ class Measurer:
             except BadFile as problem:
                 problems[source.id] = problem
                 continue
-            known = self._known.get((source.id, singing.basis), {})
-            for items in self._items(singing, source, part, windows(source.individual)):
+            known = ChainMap(*(self._known.get((source.id, singing.basis, pitch), {}) for pitch in (False, True)))
+            for items in self._items(singing, source, part, windows(source.individual), amplitude):
                 places |= {key: (source.id, rows) for key, (rows, _) in items.items()}
                 values |= {key: known[key] for key in items if key in known}
                 if missing := {key: item for key, (_, item) in items.items() if key not in known}:
@@ -80,9 +83,9 @@ class Measurer:
                 else:
                     values |= result
         finally:
-            fresh: dict[tuple[int, str], dict[bytes, NDArray[Any]]] = {}
+            fresh: dict[tuple[int, str, bool], dict[bytes, NDArray[Any]]] = {}
             for key, measured in values.items():
-                fresh.setdefault((places[key][0], singing.basis), {})[key] = measured
+                fresh.setdefault((places[key][0], singing.basis, measured.ndim == 1), {})[key] = measured
             self._known |= fresh
         rows = singing.rows.copy()
         for key, measured in values.items():
@@ -103,12 +106,14 @@ class Measurer:
             yield result
 
     def _items(
-        self, singing: Singing, source: Source, part: slice, windows: Mapping[str, PitchWindow]
+        self, singing: Singing, source: Source, part: slice, windows: Mapping[str, PitchWindow], amplitude: bool
     ) -> Iterator[dict[bytes, tuple[NDArray[np.intp], Item]]]:
         origin = f"{source.id} {self._project.recording(source.id).stamp}"
         for start in range(part.start, part.stop, _PART):
             rows = singing.rows[start : min(start + _PART, part.stop)]
-            groups: list[tuple[NDArray[np.intp], PitchWindow | None]] = [(np.arange(len(rows)), None)]
+            groups: list[tuple[NDArray[np.intp], PitchWindow | None]] = []
+            if amplitude:
+                groups.append((np.arange(len(rows)), None))
             for code in np.unique(rows["label"]).tolist() if windows else ():
                 if window := windows.get(singing.types[code]):
                     groups.append((np.flatnonzero(rows["label"] == code), window))

@@ -52,7 +52,9 @@ def song_types(singing: Singing, kinds: int) -> Figure:
 def syntax_figures(comparison: Comparison) -> list[Figure]:
     """In the order of `SYNTAX_TITLES`."""
     suffix, remark = ("-compared", ", side by side") if len(comparison.sides) > 1 else ("", "")
-    heights = 520, max(500, 110 + 19 * len(comparison.in_matrix)), 60 + 190 * _rows(len(comparison.repeated))
+    types = len(comparison.in_matrix)
+    matrix_height = 120 + min(54 * types, max(380, 19 * types))
+    heights = 520, matrix_height, 60 + 190 * _rows(len(comparison.repeated))
     drawn = zip(
         SYNTAX_TITLES.items(), heights, (comparison.diagram, comparison.matrix, comparison.repeats), strict=True
     )

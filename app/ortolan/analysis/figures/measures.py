@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ortolan.analysis.acoustics import Average
 from ortolan.analysis.figures.axes import TICK_SIZE, Axes, name_days, padded, plot_area, ticks
-from ortolan.analysis.figures.drawing import Area, Box, Dots, Drawing, Line, Picture, Text, fitted
+from ortolan.analysis.figures.drawing import Area, Box, Dots, Drawing, Line, Picture, Points, Text, fitted
 from ortolan.analysis.figures.overview import Colours
 from ortolan.analysis.pitch import PitchWindow
 from ortolan.analysis.singing import Singing
@@ -15,6 +16,7 @@ from ortolan.analysis.tables import summary
 DOTS_NOTE = "A dot is a syllable, placed by its time within the day. Bars are each day’s median and quartiles."
 COLUMNS = 3
 _MOST_DOTS = 6000
+_SPOT = 10
 
 
 class Series:
@@ -52,7 +54,7 @@ class Series:
         dawn_s, dusk_s = (end.reduceat(self._clock_s, firsts)[day_of] for end in (np.minimum, np.maximum))
         from_middle = (self._clock_s - (dawn_s + dusk_s) / 2) / np.maximum(dusk_s - dawn_s, 1e-3)
         points = axes.points(self._day + 0.5 + 0.8 * from_middle, self._values)
-        shown = _one_to_a_spot(points, min(_MOST_DOTS, area.width * area.height / 25))
+        shown = _thinned(points, min(_MOST_DOTS, round(area.width * area.height / 40)))
         radius = 2.8 if len(points) < 1500 and area.width > 400 else 1.8
         drawing.add(Dots(points[shown], radius, self._colour, 0.7))
         drawing.syllables.append((points[shown], self.rows.take(shown)))
@@ -74,13 +76,12 @@ def over_days(series: Sequence[Series], drawing: Drawing, area: Area) -> None:
         one.draw(drawing, panel)
 
 
-def _one_to_a_spot(points: np.ndarray, most: float) -> np.ndarray:
-    """Thin out only where dots would cover each other, so that every outlier stays."""
-    shown, spot = np.arange(len(points)), 1.0
-    while len(shown) > max(most, 100):
-        across, down = (points[shown] // spot).astype(np.int64).T
-        shown, spot = shown[np.unique((across << 20) + down, return_index=True)[1]], spot + 0.75
-    return shown
+def _thinned(points: Points, most: int) -> NDArray[np.intp]:
+    """A fair sample, which shows where dots are dense, and a dot for each spot that it misses, so outliers stay."""
+    across, down = (points // _SPOT).astype(np.int64).T
+    order = np.random.default_rng(0).permutation(len(points))
+    firsts = np.unique(((across << 20) + down)[order], return_index=True)[1]
+    return np.union1d(order[:most], order[firsts])
 
 
 def spectrogram(average: Average, window: PitchWindow | None, drawing: Drawing, area: Area) -> Axes:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import Condition
+from ortolan.analysis.figures import arrows
 from ortolan.analysis.figures.axes import TICK_SIZE, name_slots, plot_area
 from ortolan.analysis.figures.drawing import ON_TYPE, Area, Box, Drawing, Line, Text, fitted, text_width
 from ortolan.analysis.figures.overview import MOST_TYPES, Colours, only_commonest
@@ -89,23 +90,23 @@ class Comparison:
             reach = np.maximum([min(panel.width, 1.5 * panel.height) / 2 - 62, min(panel[2:]) / 2 - 60], 20)
             places = panel.centre + outwards * reach
             radius = float(np.clip(reach.min() * 1.6 / len(codes), 9, 18))
-            counts, labels = side.transitions.matrix(codes), []
+            counts, curves = side.transitions.matrix(codes), []
             shares = counts / np.maximum(side.transitions.leaving[codes], 1)[:, None]
-            for first, second in np.argwhere(shares >= RAREST_ARROW).tolist():
+            pairs = np.argwhere(shares >= RAREST_ARROW).tolist()
+            for first, second in pairs:
                 if first == second:
-                    path = _loop(places[first], outwards[first], radius)
-                    x, y = places[first] + outwards[first] * (2.35 * radius + 11)
+                    curves.append(arrows.loop(places[first], outwards[first], radius))
                 else:
                     onwards = (second - first) % len(codes) == 1
-                    path, (x, y) = _bow(places[first], places[second], np.array(panel.centre), radius, onwards)
-                _arrow(drawing, path, shares[first, second], "muted" if counts[first, second] >= _FEW else "faint")
-                labels.append((x, y, _per_cent(shares[first, second])))
-                tip = self._tip(side, codes[first], codes[second], counts[first, second])
-                drawing.tips.append((Area(x - 12, y - 9, 24, 18), tip))
-            for x, y, text in labels:
+                    curves.append(arrows.bow(places[first], places[second], np.array(panel.centre), radius, onwards))
+                colour = "muted" if counts[first, second] >= _FEW else "faint"
+                arrows.draw(drawing, curves[-1].path, shares[first, second], colour)
+            for (first, second), (x, y) in zip(pairs, arrows.clear_spots(curves), strict=True):
+                text = _per_cent(shares[first, second])
                 width = text_width(text, TICK_SIZE) + 2
-                drawing.add(Box(Area(x - width / 2, y - 7, width, 14), "panel", 0.85))
-                drawing.add(Text(x, y, text, "middle", size=TICK_SIZE))
+                box = Area(x - width / 2, y - 7, width, 14)
+                drawing.add(Box(box, "panel", 0.85), Text(x, y, text, "middle", size=TICK_SIZE))
+                drawing.tips.append((box, self._tip(side, codes[first], codes[second], counts[first, second])))
             for code, place in zip(codes, places, strict=True):
                 self._node(drawing, place, radius, side, code)
 
@@ -123,7 +124,7 @@ class Comparison:
         count = len(self.repeated)
         panels = area.inset(top=48).grid(count, count if count < 3 else 2 if count == 4 else 3)
         for (code, longest), panel in zip(self.repeated.items(), panels, strict=True):
-            self._histogram(drawing, panel._replace(height=min(panel.height, 300)), code, longest)
+            self._histogram(drawing, panel._replace(height=min(panel.height, 420)), code, longest)
 
     def _histogram(self, drawing: Drawing, area: Area, code: int, longest: int) -> None:
         slots, counts, means = min(longest, LONGEST_REPEAT), [], []
@@ -193,36 +194,3 @@ class Comparison:
 def _per_cent(share: float) -> str:
     """Never 0 or 100 unless it is so."""
     return "<1" if share < 0.005 else ">99" if 0.995 <= share < 1 else f"{100 * share:.0f}"
-
-
-def _bow(
-    start: NDArray[Any], end: NDArray[Any], centre: NDArray[Any], radius: float, onwards: bool
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A curve from rim to rim, and where its number goes.
-
-    The step `onwards` to the next node follows the ring. Others dip inside it, clear of the nodes between, and keep
-    to their left, so that the arrow back takes another way.
-    """
-    (across, down), middle = end - start, (start + end) / 2
-    left = np.array([down, -across])
-    control = middle + 0.08 * left + (0 if onwards else 0.45 * (centre - middle))
-    along = np.linspace(0, 1, 100)[:, None]
-    path = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
-    clear = (np.hypot(*(path - start).T) > radius) & (np.hypot(*(path - end).T) > radius + 2)
-    number = path[50] + 15 * left / np.hypot(*left) if onwards else path[38]
-    return path[clear][::-3][::-1] if clear.sum() > 6 else path, number
-
-
-def _loop(place: NDArray[Any], outwards: NDArray[Any], radius: float) -> NDArray[Any]:
-    angles = math.atan2(outwards[1], outwards[0]) + np.linspace(-2.5, 2.35, 30)
-    return place + 1.55 * radius * outwards + 0.8 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
-
-
-def _arrow(drawing: Drawing, path: NDArray[Any], share: float, colour: str) -> None:
-    width, tip = 0.8 + 3 * share, path[-1]
-    head = 6 + 1.2 * width
-    base = np.flatnonzero(np.hypot(*(path - tip).T) >= 0.8 * head).max(initial=0)
-    direction = (tip - path[base]) / max(np.hypot(*(tip - path[base])), 1e-6)
-    back, wing = tip - head * direction, 0.45 * head * np.array([direction[1], -direction[0]])
-    shaft = np.vstack([path[:base], tip - 0.9 * head * direction])
-    drawing.add(Line(shaft, colour, width), Line(np.array([tip, back + wing, back - wing]), colour, 0))

@@ -33,6 +33,8 @@ class MeasuresSection(Section):
         self.note, self.resume = ElidedLabel("doubt"), button("Go on measuring", self._resume, "link")
         self.resume.hide()
         self._job: Job | None = None
+        self._asked: object = None
+        """What `_job` and `_measured` are about."""
         self._measured: tuple[Subject, Singing] | None = None
         self._stopped = False
         self._average: Average | None = None
@@ -52,8 +54,6 @@ class MeasuresSection(Section):
         singing = subject.singing
         counts = zip(singing.types, singing.type_counts.tolist(), strict=True)
         refill(self.type, [(f"{fitted(name, 200)}  ({count:,})", name) for name, count in counts if count])
-        if self._measured and _whose(self._measured[1]) != _whose(singing):
-            self._measured = None
         self._show_type()
 
     def typed(self, name: str) -> None:
@@ -80,13 +80,10 @@ class MeasuresSection(Section):
 
     def _mark(self, window: PitchWindow | None) -> None:
         results, name = self.context.workspace.results, self.type.currentData()
-        if self._job:
-            self._job.cancel()
-        self._job, self._measured, self._stopped = None, None, False
         self.pitch.present(self._average, window)
         self.context.attempt(partial(results.set_pitch_window, name, window, self._individual))
         self.measure.setCurrentIndex(self.measure.findData(_PITCH))
-        self._plot()
+        self._resume()
 
     def _resume(self) -> None:
         self._stopped = False
@@ -104,13 +101,22 @@ class MeasuresSection(Section):
         elif self._stopped:
             self._say("Measuring was stopped.")
         else:
-            # While labels are still arriving, the last measures stay up until the next are ready.
-            if self._measured:
-                self._ask_for_series(*self._measured)
-            else:
-                self._say("Measuring…")
-            if not (self._job or (self._measured and self._measured[0] is subject)):
-                self._start_measuring(subject)
+            self._plot_sound(subject, measure)
+
+    def _plot_sound(self, subject: Subject, measure: str) -> None:
+        """While labels are still arriving, the last measures stay up until the next are ready."""
+        results, singing = self.context.workspace.results, subject.singing
+        windows = results.pitch_windows(singing, self._individual) if measure == _PITCH else None
+        if (asked := (singing.basis, self._individual, windows)) != self._asked:
+            if self._job:
+                self._job.cancel()
+            self._asked, self._job, self._measured = asked, None, None
+        if self._measured:
+            self._ask_for_series(*self._measured)
+        else:
+            self._say("Measuring…")
+        if not (self._job or (self._measured and self._measured[0] is subject)):
+            self._start_measuring(subject, measure)
 
     def _say(self, message: str) -> None:
         self.figure = None
@@ -126,13 +132,13 @@ class MeasuresSection(Section):
 
         self.context.background.run(partial(Series, singing, name, measure, subject.colours), show, replaces="series")
 
-    def _start_measuring(self, subject: Subject) -> None:
+    def _start_measuring(self, subject: Subject, measure: str) -> None:
         context = self.context
 
         def finish(result: tuple[Singing, list[BadFile]] | None) -> None:
             if job is self._job:
                 self._job, self._stopped = None, result is None
-                if result and self.subject and _whose(subject.singing) == _whose(self.subject.singing):
+                if result:
                     self._measured, failed = (subject, result[0]), result[1]
                     self.note.setText(f"Not measured: {counted(len(failed), 'file')}. {failed[0]}" if failed else "")
                 self._plot()
@@ -140,7 +146,7 @@ class MeasuresSection(Section):
         def work(progress: Progress) -> None:
             result = None
             try:
-                result = context.workspace.results.measure(subject.singing, progress)
+                result = context.workspace.results.measure(subject.singing, progress, measure)
             finally:
                 context.background.post(partial(finish, result))
 
@@ -150,7 +156,3 @@ class MeasuresSection(Section):
         measure, recording = self.measure.currentData(), self.context.workspace.recording(int(syllable["recording"]))
         where = f"{recording.name} at {syllable['onset_s']:.3f} s{', proposed' if syllable['proposed'] else ''}"
         return f"{MEASURES[measure]}: {syllable[measure]:.5g}\n{where}"
-
-
-def _whose(singing: Singing) -> object:
-    return singing.basis, singing.individuals
