@@ -1,9 +1,10 @@
-"""The review queue and the audit: `python -m tests.benchmarks.review [technician] [audit] [speed]`.
+"""The review queue and the audit: `python -m tests.benchmarks.review [technician] [audit] [speed] [window]`.
 
 The technician is simulated: it answers from the labels that people gave the corpus, through the window's API.
 """
 
 import argparse
+import os
 import random
 import shutil
 import tempfile
@@ -20,6 +21,7 @@ from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
 from ortolan.learn.scoring import edit_distance
 from ortolan.project.models import Block
+from tests.benchmarks.window import Bench
 from tests.support import corpus
 from tests.support.songs import write_bird
 from tests.support.technician import Technician
@@ -148,14 +150,23 @@ def audit(options):
         print(f"{'2 points wanted':24} error {true:.2%}  covered {covered:.1%}")
 
 
-def big_project(folder, recordings=5000, syllables=80):
-    """Links to one generated song, with made-up proposals: the queue never reads audio."""
+def big_project(folder, recordings=5000, syllables=80, hours=0):
+    """Links to one generated song, drawn out with silence to `hours`, and made-up proposals with many doubts."""
     write_bird(folder, unlabelled=1)
+    if hours:
+        with (folder / "song3.wav").open("r+b") as file:
+            size = round(hours * 3600 * 32_000) * 2
+            for place, value in ((4, size + 36), (40, size)):
+                file.seek(place)
+                file.write(value.to_bytes(4, "little"))
+            file.truncate(size + 44)
     for number in range(recordings - 4):
         (folder / f"copy{number}.wav").hardlink_to(folder / "song3.wav")
     workspace, rng = ortolan.open_project(folder, jobs=1), np.random.default_rng(0)
     model = workspace.learning.train()
     for one in workspace.recordings():
+        if one.done:
+            continue
         onsets = np.linspace(0, one.info.duration_s, syllables, endpoint=False)
         bounds = np.column_stack([onsets, onsets + 0.6 * onsets[1] * rng.lognormal(0, 0.06, syllables)])
         chances = rng.dirichlet(np.ones(len(model.types)), syllables) * rng.beta(0.04, 3, (syllables, 1))
@@ -194,15 +205,54 @@ def speed(options):
         timed("Look for drift (background)", workspace.watching.drift)
 
 
+def time_tab(folder, with_learning):
+    bench = Bench(folder)
+    view = bench.window.view
+
+    def drawn():
+        return view.page.mode.is_working and view.page.mode.stage.lanes.spectrogram.complete
+
+    bench.time("open the tab, to its first item", 0, lambda _: view.open_tab("Review"), 1, drawn)
+    bench.page = view.page
+    bench.until(lambda: not bench.workspace.review.outlook().behind)
+    bench.time("answer, to the next item", 50, lambda _: bench.press("Return"), 60, drawn, pause_s=0.2)
+    bench.time("undo, to the item", 50, lambda _: bench.press("Ctrl+Z"), 20, drawn, pause_s=0.1)
+    if with_learning:
+        bench.workspace.learning.automatic = True
+        bench.time("answer, to the next item, learning", 50, lambda _: bench.press("Return"), 60, drawn, pause_s=0.2)
+    else:
+        bench.press("Ctrl+U")
+        bench.time("start an audit", 0, lambda _: view.page.audit.start(), 1, drawn)
+        bench.time("confirm a stretch, to the next", 50, lambda _: bench.press("Return"), 130, drawn, pause_s=0.05)
+    bench.window.close()
+
+
+def window(options):
+    from ortolan.gui import application
+
+    application.start()
+    for title, with_learning, size in (
+        ("5,000 recordings, 400,000 syllables", False, ()),
+        ("The same, while the model retrains and relabels", True, ()),
+        ("One recording of 10 hours, 200,000 syllables", False, (4, 200_000, 10)),
+    ):
+        print(f"{title}; median and 95th percentile")
+        with tempfile.TemporaryDirectory() as folder:
+            big_project(Path(folder), *size).close()
+            time_tab(Path(folder), with_learning)
+
+
 def main():
-    parts = {"technician": technician, "audit": audit, "speed": speed}
+    parts = {"technician": technician, "audit": audit, "speed": speed, "window": window}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--only", nargs="*", help="birds")
     options = parser.parse_args()
-    for name in options.parts:
-        parts[name](options)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["ORTOLAN_HOME"] = home
+        for name in options.parts:
+            parts[name](options)
 
 
 if __name__ == "__main__":

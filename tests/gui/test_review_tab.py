@@ -171,3 +171,18 @@ def test_the_folder_is_watched_from_the_menu(reviewing):
     user, *_ = reviewing()
     user.view.commands["watch"].trigger()
     assert user.workspace.watching.on
+
+
+def test_a_slip_that_the_model_was_taught_comes_up_unasked(open_window, tmp_path):
+    write_bird(tmp_path, labelled=3, unlabelled=0)
+    labels = tmp_path / "song1.wav.csv"
+    labels.write_text(labels.read_text().replace(",c", ",a", 1))
+    user = open_window(tmp_path)
+    user.workspace.learning.automatic = False
+    user.press("Ctrl+L")
+    user.settle()
+    user.view.open_tab("Review")
+    queue = user.page.queue
+    user.until(lambda: queue.item and queue.item.reason is Reason.DISPUTED_LABEL, timeout_s=90)
+    assert [guess.name for guess in queue.comparison.guesses] == ["a", "c"]
+    assert queue.accept_button.text().startswith("Keep")

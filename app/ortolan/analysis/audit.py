@@ -73,7 +73,7 @@ class Finding(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """Errors for each true syllable, with the gamma interval of Fay and Feuer (1997) for weighted counts.
+    """Errors for each true syllable, with an interval from the gamma distribution that fits their weighted count.
 
     Stretches are the units, so errors that come together widen it. With one error to a stretch and equal weights, it
     is the exact Poisson interval.

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
 
-FEWEST_RENDITIONS = 12
+FEWEST_RENDITIONS = 20
 """A type with fewer has no habits to depart from."""
 
 _LEAST_SPREAD = 0.04

@@ -13,7 +13,7 @@ from ortolan.core import spans
 from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.sheet import UNLABELLED, Sheet
+from ortolan.core.sheet import REJECTED, UNLABELLED, Sheet
 from ortolan.core.spans import Span
 from ortolan.project.editor import Editor
 from ortolan.project.models import ModelRecord, present_names
@@ -122,7 +122,7 @@ class Auditing:
                 if len(waiting) == 2:
                     break
                 continue
-            sheet, (seen, finding) = self._views.sheet(id_, True), self._findings.get((id_, start_s), (None, None))
+            sheet, (seen, finding) = self._project.stored(id_), self._findings.get((id_, start_s), (None, None))
             if seen is not sheet or finding is None:
                 finding = Finding.of([names[plan["types"][code]] for code in codes], _labels(sheet, span))
                 self._findings[id_, start_s] = sheet, finding
@@ -207,7 +207,8 @@ def _labelled(sheet: Sheet) -> Sheet:
 
 def _labels(sheet: Sheet, span: Span) -> list[str]:
     rows = sheet.rows[sheet.touching(span)]
-    return [sheet.vocabulary.names[code] for code in rows["label"][within(rows, [span])].tolist() if code]
+    codes = rows["label"][within(rows, [span]) & (rows["state"] != REJECTED)].tolist()
+    return [sheet.vocabulary.names[code] for code in codes if code]
 
 
 def _count(number: int, noun: str, ending: str = "s") -> str:

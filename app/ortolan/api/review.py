@@ -32,7 +32,7 @@ _HEAD = 60
 _MOST_PASSED_OVER = 200
 _REMEMBERED_ANSWERS = 200
 _GATHER_AT_A_TIME_S = 0.15
-_LEAST_PAUSE_S, _PAUSE_PER_RANKING = 0.2, 4
+_LEAST_PAUSE_S, _PAUSE_PER_RANKING = 0.2, 8
 
 
 class Outlook(NamedTuple):
@@ -63,7 +63,7 @@ class Review:
         self._skipped: dict[Place, None] = {}
         self._slips: dict[int, list[Slip]] = {}
         self._upkeep: Upkeep | None = None
-        self._asked = False
+        self._asked = self._resting = False
         self._next_ranking = 0.0
         project.invalidators.append(self._forget)
 
@@ -138,8 +138,12 @@ class Review:
     def keep_up(self, upkeep: Upkeep) -> None:
         """From now on, rank in the background, and have the model relabel the head of the queue first."""
         with self._project.store.lock:
-            self._upkeep = upkeep
+            self._upkeep, self._resting = upkeep, False
             self._ask()
+
+    def rest(self) -> None:
+        """Until the next `keep_up`, leave the ranking as it is: nobody is looking, and it would slow other work."""
+        self._resting = True
 
     def _answer(self, title: str, item: Item, answers: list[Syllable]) -> None:
         with self._editor.drafting(title) as draft:
@@ -180,7 +184,7 @@ class Review:
 
     def _ask(self) -> None:
         # Asking again would put the chore off, and a long relabelling asks all the time.
-        if self._upkeep and not self._asked:
+        if self._upkeep and not (self._asked or self._resting):
             self._asked = True
             self._upkeep.ask(self._catch_up)
 

@@ -46,11 +46,14 @@ class Item(NamedTuple):
 
     def shown_in(self, sheet: Sheet) -> Sheet:
         """The sheet with the item as it was asked, in place of whatever undecided lies there now."""
-        asked = uncovered(take(self.rows, self.rows["state"] == PROPOSED), bounds(sheet.rows)[sheet.decided])
-        if not len(asked):
+        part = sheet.touching(self.span)
+        near = sheet.with_rows(sheet.rows[part])
+        asked = uncovered(take(self.rows, self.rows["state"] == PROPOSED), bounds(near.rows)[near.decided])
+        if not len(asked) or near[:] == list(self.syllables):
             return sheet
-        apart = (sheet.offsets_s <= asked["onset_s"][0]) | (sheet.onsets_s >= asked["offset_s"][-1])
-        return sheet.with_rows(merge(take(sheet.rows, apart | sheet.decided), asked))
+        apart = (near.offsets_s <= asked["onset_s"][0]) | (near.onsets_s >= asked["offset_s"][-1])
+        kept = sheet.rows[: part.start], take(near.rows, apart | near.decided), sheet.rows[part.stop :]
+        return sheet.with_rows(merge(*kept, asked))
 
 
 class ItemMaker:
@@ -154,6 +157,8 @@ def _explain(
             return f"This stretch was checked and left blank, but {len(syllables)} sounds in it are like song."
         case Reason.DISPUTED_BLANK:
             return f"It was checked and left blank, but it sounds like {label} ({sure} sure)."
+        case Reason.ODD_DURATION if case["cut_off"][0]:
+            return f"The edge of the recording cuts it off, so it may not be {label}."
         case Reason.ODD_DURATION if habits:
             length = "long" if departures(case, habits)[0][0] > 0 else "short"
             return f"At {(syllables[0].offset_s - syllables[0].onset_s) * 1000:.0f} ms, it is {length} for {label}."

@@ -5,20 +5,20 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QShowEvent
 
-from ortolan.api.evaluation import Evaluating
 from ortolan.api.review import Outlook
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import BadFile
-from ortolan.core.progress import Progress
 from ortolan.core.sheet import CONFIRMED
 from ortolan.gui.context import Context
 from ortolan.gui.review.comparison import Comparison, Guess
 from ortolan.gui.review.mode import Mode
+from ortolan.gui.review.slips import SlipSearch
 from ortolan.gui.review.upcoming import Upcoming
 from ortolan.gui.views.types import Example
-from ortolan.gui.widgets import button, choice, column, counted, label, tooltip
+from ortolan.gui.widgets import button, choice, column, counted, label
 from ortolan.project.queue_items import Item
 from ortolan.project.ranking import REASONS, Reason
 
@@ -47,13 +47,12 @@ class QueueMode(Mode):
         self.total, self.hint = label(role="strong"), label(role="muted", wrap=True)
         self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
         self.unskip_button = button("", self._unskip, "link")
-        self.slips_button = button("Look for slips in my labels", self._look_for_slips, "link")
-        self.slips_button.setToolTip(tooltip("Test each labelled song against a model that has not heard it"))
+        self.slips = SlipSearch(context)
         self.accept_button = button("Accept", self.accept, "primary")
         self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
         self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.stage.play))
         self.side.setLayout(
-            column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.slips_button)
+            column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.slips.button)
         )
         self.stage.lanes.envelope.hide()
         self.unskip_button.hide()
@@ -64,19 +63,26 @@ class QueueMode(Mode):
         self.comparison.played.connect(self._play_example)
         self._ahead = QTimer(self, singleShot=True, interval=_AHEAD_MS)
         self._ahead.timeout.connect(self._work_ahead)
-        self._review.keep_up(self.workspace.upkeep)
         self._show(None)
 
     def refresh(self, change: Change) -> None:
         item, topics = self.item, change.topics
+        if topics & (Topic.ACTIVITY | Topic.MODELS):
+            self.slips.start_if_due()
         if item and change.recordings is None and not self._review.is_open(item):
             self._advance()  # It was settled in another tab.
         elif item and topics & (Topic.DECISIONS | Topic.RECORDINGS | Topic.SETTINGS):
             self.stage.refresh()
         if topics & (Topic.MODELS | Topic.SETTINGS) or (topics & Topic.COUNTS and not self.comparison.examples):
             self._fetch_examples()
-        if topics & (Topic.QUEUE | Topic.ACTIVITY if item is None else Topic.QUEUE):
+        if topics & Topic.QUEUE or (item is None and topics & Topic.ACTIVITY):
             self._fetch()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._review.keep_up(self.workspace.upkeep)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._review.rest()
 
     def accept(self) -> None:
         self._answer(self._review.accept)
@@ -213,8 +219,8 @@ class QueueMode(Mode):
             say(f"No item is left for “{self._reason}”", "", "Show all reasons", self._clear_filter)
         elif self._review.skipped:
             say("Only skipped items are left", "", "Bring them back", self._unskip)
-        elif self.workspace.activities.current:
-            say("Nothing to review yet", "Doubts will appear here as the recordings get their proposals.")
+        elif activity := self.workspace.activities.current:
+            say("Nothing to review right now", f"{activity.stage}… New doubts will appear here.")
         elif learning.current is None:
             text = "Label three songs and press Learn and label. The model’s doubts then queue up here."
             say("Nothing to review yet", text, "Go to Label", partial(self.context.open_tab, "Label"))
@@ -271,16 +277,6 @@ class QueueMode(Mode):
     def _unskip(self) -> None:
         self._review.unskip()
         self._fetch()
-
-    def _look_for_slips(self) -> None:
-        workspace, context = self.workspace, self.context
-
-        def look(progress: Progress) -> None:
-            count = workspace.review.note_slips(Evaluating(workspace).held_out(progress=progress).slips)
-            told = f"{counted(count, 'label')} to look at again, under “Disputed label”."
-            context.background.post(partial(context.say, told if count else "No label looks like a slip."))
-
-        workspace.activities.start("Looking for slips", look)
 
     def _play_example(self, example: Example) -> None:
         self.context.player.play(example.sound, example.span)
