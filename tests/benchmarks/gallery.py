@@ -1,19 +1,28 @@
 """Suggested types and the gallery: `python -m tests.benchmarks.gallery [types] [learning] [songs] [speed]`."""
 
+import gc
+import multiprocessing
 import os
 import sys
 import tempfile
+import time
 from collections import Counter
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import v_measure_score
+import psutil
 
 import ortolan
+from ortolan.api.gallery import Order
 from ortolan.api.suggestions import NOISE
+from ortolan.core.proposals import Proposals
 from ortolan.learn.scoring import edit_distance
+from ortolan.project.models import Block
 from tests.benchmarks.timing import place
 from tests.support.corpus import lesson, splits, truth
+
+RECORDINGS = 5000
 
 
 def bare_project(folder, names):
@@ -37,6 +46,8 @@ def true_labels(tiles, names):
 
 
 def types(scratch):
+    from sklearn.metrics import v_measure_score
+
     print("V-measure on threshold segments: of song syllables / with all other sounds as one more class (rows)")
     for title, parts in (("pool, tuned on", ["pool"]), ("test, held out", ["test"]), ("both", ["pool", "test"])):
         scores = {}
@@ -92,9 +103,124 @@ def songs(scratch):
         print(f"{bird}: rarest {rarest[0]} / {rarest[1:].mean():.1f}, typed {typed[0]} / {typed[1:].mean():.0f}")
 
 
+def timed(title, work):
+    started, computed = time.perf_counter(), time.process_time()
+    result = work()
+    seconds, own_s = time.perf_counter() - started, time.process_time() - computed
+    print(f"{title}: {1000 * seconds:.0f} ms ({1000 * own_s:.0f} ms of this process's CPU)", flush=True)
+    return result
+
+
+def propose_everywhere(workspace, names):
+    """Train on three songs, and give every copy of a recording the proposals of its original."""
+    for id_ in list(names)[:3]:
+        workspace.edit.decide("Label", {id_: truth()[names[id_]]})
+        workspace.edit.check(id_)
+    record = workspace.learning.train()
+    workspace.learning.automatic = False
+    found = {name: workspace.learning.model().labeller.propose(lesson(name).sound) for name in set(names.values())}
+    for id_, name in names.items():
+        named = Proposals(found[name].types, found[name].rows[:0])
+        workspace.views.put_proposals(id_, Block(record.id, workspace.recording(id_).stamp, found[name], named))
+
+
+def speed(scratch):
+    split, folder = splits()["gy6or6"], scratch / "speed" / "bird"
+    sources = islice(cycle(split["pool"] + split["test"]), RECORDINGS)
+    by_file = {place(name, folder, f"{number}_").name: name for number, name in enumerate(sources)}
+    with ortolan.open_project(folder) as workspace:
+        suggested = timed(f"Suggest types, {RECORDINGS} recordings", workspace.suggestions.types)
+        timed("Name a row", lambda: workspace.suggestions.answer(suggested, {0: "x"}))
+        workspace.undo()
+        propose_everywhere(workspace, {one.id: by_file[one.name] for one in workspace.recordings()})
+        timed("Suggest a song", lambda: (workspace.repertoire.types(), workspace.suggestions.next_song()))
+        matches = timed("Find a sequence", lambda: workspace.finding.find("abc"))
+        timed(f"Relabel its {len(matches)} matches", lambda: workspace.finding.relabel(matches, 1, "x"))
+        workspace.undo()
+    # In a process of its own, so that the memory is the window's.
+    window = multiprocessing.get_context("spawn").Process(target=in_the_window, args=[folder])
+    window.start()
+    window.join()
+
+
+def in_the_window(folder):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtCore import Qt
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from ortolan.gui.shell.window import MainWindow
+
+    application = QApplication([])
+    sys.setswitchinterval(0.001)
+
+    def until(condition):
+        application.processEvents()
+        while not condition():
+            time.sleep(0.0005)
+            application.processEvents()
+        application.processEvents()
+
+    def frames(title, step):
+        times = []
+        for number in range(200):
+            started, computed = time.perf_counter(), time.thread_time()
+            step(number)
+            application.processEvents()
+            times.append((time.perf_counter() - started, time.thread_time() - computed))
+            rest = started + 0.016
+            until(lambda rest=rest: time.perf_counter() > rest)
+        print(
+            "{}, 95th percentile: {:.1f} ms ({:.1f} ms of CPU)".format(title, *1000 * np.percentile(times, 95, axis=0))
+        )
+
+    window = MainWindow(folder)
+    window.showNormal()
+    window.resize(1366, 740)
+    until(lambda: window.view)
+    workspace = window.view.context.workspace
+    workspace.wait()
+    gc.freeze()
+    timed(
+        "Open the tab", lambda: (window.view.open_tab("Gallery"), until(lambda: window.view.page.browser.shelf.tiles))
+    )
+    page = window.view.page
+    shelf, grid, painter = page.browser.shelf, page.browser.grid, page.browser.tiles
+    timed(
+        "First page, with every picture", lambda: (page.open("i"), until(lambda: shelf.tiles and not painter.waiting))
+    )
+    print(f"  of a gallery of {len(shelf.tiles)}; {grid.per_page} tiles in sight")
+    timed("  then the first map", lambda: until(lambda: not np.isnan(shelf.positions[::50]).all()))
+    bar = grid.verticalScrollBar()
+    frames("Scroll while sounds are compared", lambda _: bar.setValue(bar.value() + 40))
+    timed(
+        "  then the whole map",
+        lambda: (workspace.activities.wait(), until(lambda: not np.isnan(shelf.positions).any())),
+    )
+    frames("Scroll", lambda _: bar.setValue(bar.value() + 40))
+    frames("Drag the scroll bar", lambda number: bar.setValue(number * bar.maximum() // 200))
+    frames("Arrow key", lambda _: QTest.keyClick(page, Qt.Key.Key_Right))
+    frames("Label one tile", lambda _: QTest.keyClick(page, "i"))
+    for order in (Order.ODDNESS, Order.CONFIDENCE):
+        before = shelf.tiles
+        timed(
+            order.value,
+            lambda order=order, before=before: (shelf.sort(order), until(lambda: shelf.tiles is not before)),
+        )
+    total = len(shelf.tiles)
+    shelf.picks.set(np.arange(total) < 1000, 0)
+    recordings = len(set(shelf.selected.recordings.tolist()))
+    title = f"Relabel 1,000 tiles in {recordings} recordings, until the grid shows it"
+    timed(title, lambda: (QTest.keyClick(page, "a"), until(lambda: len(shelf.tiles) == total - 1000)))
+    workspace.wait()
+    timed("Undo that", lambda: (window.view.commands["undo"].trigger(), until(lambda: len(shelf.tiles) == total)))
+    print(f"The window's memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
+    window.close()
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as place_:
         os.environ["ORTOLAN_HOME"] = place_
-        for check in (types, learning, songs):
+        for check in (types, learning, songs, speed):
             if check.__name__ in (sys.argv[1:] or [check.__name__]):
                 check(Path(place_))

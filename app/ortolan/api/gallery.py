@@ -1,6 +1,6 @@
 """Syllables of one kind from the whole project: gathering, comparing and sorting them, and deciding many at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -82,12 +82,22 @@ class Gallery:
         self._project, self._views, self._editor = project, views, editor
         self._pool, self._activities = pool, activities
 
-    def tiles(self, label: str | None = None, show: Show = Show.ALL, individual: str | None = None) -> Tiles:
-        """One type, or else all, in order of time. Excluded and unreadable recordings are left out."""
+    def tiles(
+        self,
+        label: str | None = None,
+        show: Show = Show.ALL,
+        individual: str | None = None,
+        among: Collection[int] | None = None,
+    ) -> Tiles:
+        """One type, or else all, in order of time; `among` those recordings if given. Excluded ones are left out."""
         vocabulary, parts = self._project.vocabulary, []
         code = None if label is None else vocabulary.code(label)
         for recording in self._project.recordings():
-            if recording.usable and individual in (None, recording.individual):
+            if (
+                (among is None or recording.id in among)
+                and recording.usable
+                and individual in (None, recording.individual)
+            ):
                 rows = self._views.sheet(recording.id, rejections=True).rows
                 parts.append((recording.id, rows if code is None else take(rows, rows["label"] == code)))
         tiles = Tiles.of(parts, vocabulary)
@@ -160,15 +170,14 @@ class Gallery:
         return Likeness(sample.take(heard), np.hstack([atlas.landmarks, atlas.positions]), atlas)
 
 
-def in_order(tiles: Tiles, order: Order, likeness: Likeness | None = None, like: Tiles | None = None) -> Tiles:
-    """Sort tiles that are in order of time. In orders that need a `likeness`, those it lacks come last."""
-    return tiles.take(np.argsort(_sort_keys(tiles, order, likeness, like), kind="stable"))
+def in_order(
+    tiles: Tiles, order: Order, likeness: Likeness | None = None, like: Tiles | None = None, one_kind: bool = False
+) -> Tiles:
+    """Sort tiles that are in order of time. In orders that need a `likeness`, those it lacks come last.
 
-
-def as_before(tiles: Tiles, before: Tiles) -> Tiles:
-    """In the order that they had `before`, with newcomers last, so that nothing moves under the user's hand."""
-    places = before.find(tiles)
-    return tiles.take(np.argsort(np.where(places < 0, len(before), places), kind="stable"))
+    Oddness is among the tiles with the same label, unless they are all to be of `one_kind`.
+    """
+    return tiles.take(np.argsort(_sort_keys(tiles, order, likeness, like, one_kind), kind="stable"))
 
 
 def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray[np.bool_]:
@@ -186,7 +195,9 @@ def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray
     return enclosed
 
 
-def _sort_keys(tiles: Tiles, order: Order, likeness: Likeness | None, like: Tiles | None) -> NDArray[Any]:
+def _sort_keys(
+    tiles: Tiles, order: Order, likeness: Likeness | None, like: Tiles | None, one_kind: bool
+) -> NDArray[Any]:
     rows = tiles.rows
     if order is Order.CONFIDENCE:
         return np.where(rows["state"] == PROPOSED, np.nan_to_num(rows["confidence"]) - tiles.doubtful, 2)
@@ -198,7 +209,7 @@ def _sort_keys(tiles: Tiles, order: Order, likeness: Likeness | None, like: Tile
     points = likeness.of(tiles)[0]
     if order is Order.ODDNESS:
         heard = ~np.isnan(points[:, 0])
-        keys[heard] = -oddness(points[heard], rows["label"][heard])
+        keys[heard] = -oddness(points[heard], rows["label"][heard] * (not one_kind))
     elif like:
         keys = np.square(points - likeness.of(like)[0].mean(axis=0)).sum(axis=1)
     return keys

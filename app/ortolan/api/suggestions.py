@@ -2,7 +2,7 @@
 
 import itertools
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ortolan.api.gallery import Gallery
 from ortolan.api.survey import Survey, Surveyor
+from ortolan.core import spans
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED
@@ -19,6 +20,7 @@ from ortolan.core.syllables import State
 from ortolan.core.tiles import Indices, Tiles
 from ortolan.jobs.pool import Pool
 from ortolan.learn.clustering import ASSORTED, clear_members, split_in_two
+from ortolan.project.draft import Draft
 from ortolan.project.editor import Editor, check_label
 from ortolan.project.project import Project
 from ortolan.project.views import Status, Views
@@ -137,6 +139,7 @@ class Suggestions:
                 for recording, syllables in tiles.take(follows).selection().items():
                     answered = [each._replace(label=label, state=state) for each in syllables]
                     count += len(self._editor.decide_in(draft, recording, answered))
+                _note_pauses(draft, suggested.survey, suggested.rows[index].clear[follows])
                 draft.place = draft.place or tiles.place(0)
         return count
 
@@ -178,6 +181,22 @@ class Suggestions:
             sung = in_song[group].mean() >= 0.5 or in_song.mean() < 0.3
             rows.append(Row(name, bool(usual), members[plain], members[~plain], bool(sung)))
         return rows
+
+
+def _note_pauses(draft: Draft, survey: Survey, chosen: Indices) -> None:
+    """Taking threshold segments for syllables says that what lies under the threshold beside them is none.
+
+    That is for training only. Nobody has seen those pauses, so they are not checked, and proposals can fall in them.
+    """
+    pauses = defaultdict(list)
+    ids, bounds_s, room_s = (
+        each[chosen].tolist() for each in (survey.tiles.recordings, survey.tiles.bounds_s, survey.room_s)
+    )
+    for id_, (onset_s, offset_s), (start_s, stop_s) in zip(ids, bounds_s, room_s, strict=True):
+        pauses[id_] += (start_s, onset_s), (offset_s, stop_s)
+    for id_, new in pauses.items():
+        old = [(start, stop) for start, stop in draft.get("pauses", id_) or ()]
+        draft.set("pauses", [list(span) for span in spans.union(old + new)] or None, id_)
 
 
 def _answer(tiles: Tiles) -> str | None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ortolan.api.activities import Activities
 from ortolan.api.segmenting import Segmenting
@@ -22,7 +23,7 @@ from ortolan.io.audio import AudioFile
 from ortolan.jobs.pool import Pool
 from ortolan.jobs.portraying import portray
 from ortolan.learn.clustering import find_types
-from ortolan.project.overlay import within
+from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.views import Views
 
@@ -46,6 +47,8 @@ class Survey(NamedTuple):
     clusters: Indices
     songs: Indices
     song_sizes: Indices
+    room_s: NDArray[np.float64]
+    """From where to where (n, 2) the threshold found no other sound around a segment; its own bounds if unknown."""
 
 
 class Surveyor:
@@ -56,7 +59,7 @@ class Surveyor:
         self._pool, self._activities = pool, activities
 
     def survey(self, progress: Progress) -> Survey:
-        tiles = self._sample(progress)
+        tiles, room_s = self._sample(progress)
         portraits = portray(self._pool, self._project, tiles, progress, self._activities.report)
         heard = ~np.isnan(portraits[:, 0])
         if not heard.any():
@@ -65,10 +68,11 @@ class Surveyor:
         points, clusters = self._pool.run(find_types, portraits[heard], progress=progress)
         gaps_s = tiles.bounds_s[1:, 0] - tiles.bounds_s[:-1, 1]
         songs = np.cumsum(np.r_[False, (np.diff(tiles.recordings) != 0) | (gaps_s > SONG_GAP_S)])
-        return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs])
+        return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs], room_s[heard])
 
-    def _sample(self, progress: Progress) -> Tiles:
+    def _sample(self, progress: Progress) -> tuple[Tiles, NDArray[np.float64]]:
         found: dict[Place, Rows] = {}
+        room_s: dict[Place, NDArray[np.float64]] = {}
         stretches, count = self._stretches(), 0
 
         def poll() -> None:
@@ -80,10 +84,12 @@ class Surveyor:
             segments = dict(self._segments(wave, poll))
             for stretch in wave:
                 found[stretch] = self._sounds(stretch, segments.get(stretch))[: MOST_SOUNDS - count]
+                room_s[stretch] = _room_s(bounds(found[stretch]), segments.get(stretch))
                 count += len(found[stretch])
             if count == MOST_SOUNDS:
                 break
-        return Tiles.of([(stretch.recording, found[stretch]) for stretch in sorted(found)], self._project.vocabulary)
+        tiles = Tiles.of([(stretch.recording, found[stretch]) for stretch in sorted(found)], self._project.vocabulary)
+        return tiles, np.concatenate([np.zeros((0, 2)), *(room_s[stretch] for stretch in sorted(found))])
 
     def _stretches(self) -> list[Place]:
         """In random order, after a few with labels, by which rows can be given the names that are in use."""
@@ -120,6 +126,16 @@ class Surveyor:
         rows = take(rows, within(rows, [stretch.span]) & (rows["state"] != REJECTED))
         passed_over = within(rows, self._project.recording(id_).checked) & (rows["state"] != CONFIRMED)
         return take(rows, ~passed_over)[:_MOST_PER_STRETCH]
+
+
+def _room_s(bounds_s: NDArray[np.float64], segments: list[Span] | None) -> NDArray[np.float64]:
+    if not segments:
+        return bounds_s
+    onsets_s, offsets_s = np.transpose([(-np.inf, -np.inf), *segments, (np.inf, np.inf)])
+    before_s = offsets_s[np.searchsorted(onsets_s, bounds_s[:, 0]) - 1]
+    after_s = onsets_s[np.searchsorted(offsets_s, bounds_s[:, 1], "right")]
+    start_s = np.clip(before_s, np.maximum(bounds_s[:, 0] - SONG_GAP_S, 0), bounds_s[:, 0])
+    return np.column_stack([start_s, np.clip(after_s, bounds_s[:, 1], bounds_s[:, 1] + SONG_GAP_S)])
 
 
 def _segment(_: None, task: tuple[Place, AudioFile, Segmentation]) -> list[Span]:

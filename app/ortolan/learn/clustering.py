@@ -25,9 +25,10 @@ _SOUNDS_PER_CLUMP = 4
 _PRIOR_SOUNDS = 10
 _ROUNDNESS = 2.0
 _SHARED_NEIGHBOURS = 0.05
-_VARIANTS_WITHIN = 8.5
+_VARIANTS_WITHIN = 7.5
 _UNRELATED_BEYOND = 10.0
 """Both in standard deviations."""
+_CHANCE = 1.5
 _VOTERS = 7
 _SMALL_SHARE = 0.03
 _LOOSE_BEYOND = 2.0
@@ -94,7 +95,11 @@ def _join_variants(points: Floats, clouds: Clusters) -> Clusters:
 
     if not clouds.any():
         return clouds
-    return fcluster(linkage(_separations(points, clouds), "average"), _VARIANTS_WITHIN, "distance")[clouds] - 1
+    # The means of small clouds are uncertain, which alone sets them apart.
+    sizes, (first, second) = np.bincount(clouds), np.triu_indices(clouds.max() + 1, 1)
+    by_chance = _CHANCE * points.shape[1] * np.minimum(1 / sizes[first] + 1 / sizes[second], 0.25)
+    apart = np.sqrt(np.maximum(_separations(points, clouds) ** 2 - by_chance, 0))
+    return fcluster(linkage(apart, "average"), _VARIANTS_WITHIN, "distance")[clouds] - 1
 
 
 def _ward(points: Floats, count: int) -> Clusters:

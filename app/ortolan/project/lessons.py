@@ -16,11 +16,13 @@ def lesson(project: Project, recording: Recording) -> Lesson:
     confirmed = tuple(each for each in rows if each.state is State.CONFIRMED)
     rejected = tuple(each.span for each in rows if each.state is State.REJECTED)
     loose = [each.span for each in rows if each.state in (State.UNLABELLED, State.PROPOSED)]
+    # Types that were accepted as threshold segments come with their pauses, or every faint click would be a syllable.
+    pauses = [(start, stop) for start, stop in project.setting("pauses", recording.id) or ()]
     return Lesson(
         project.sound(recording.id),
         confirmed,
         rejected,
-        spans.union([*checked, *rejected, *(each.span for each in confirmed)]),
+        spans.union([*checked, *pauses, *rejected, *(each.span for each in confirmed)]),
         tuple(span for span in loose if not spans.contains(checked, sum(span) / 2)),
         recording.path,
         recording.individual,

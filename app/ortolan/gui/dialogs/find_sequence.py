@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from shiboken6 import isValid
 
 from ortolan.api.finding import ANY, Matches
 from ortolan.core.edits import Change, Topic
@@ -83,6 +84,7 @@ class FindDialog(Dialog):
         self.previous, self.next = button("Previous", partial(self.step, -1)), button("Next", partial(self.step, 1))
         self.show_button = button("Open in Label", self._open_in_label)
         self.relabel_button = button("Relabel", self._relabel, "primary")
+        self._outcome = ""
         self._due = QTimer(self, singleShot=True, timeout=self._search)
         self.excerpt.setFixedHeight(170)
         self.position.setMinimumContentsLength(10)
@@ -104,7 +106,7 @@ class FindDialog(Dialog):
         self.list.double_clicked.connect(self._open_in_label)
         context.changed.connect(self._refresh)
         self._describe()
-        self.resize(760, 620)
+        self.resize(760, 600)
 
     def step(self, by: int) -> None:
         if self.list.count:
@@ -126,6 +128,7 @@ class FindDialog(Dialog):
     def _asked(self) -> None:
         self._context.background.drop("find")
         self.relabel_button.setEnabled(False)
+        self._outcome = ""
         self._due.start(_TYPING_MS)
 
     def _refresh(self, change: Change) -> None:
@@ -195,13 +198,20 @@ class FindDialog(Dialog):
             bool(count) and not (self._due.isActive() and self._due.interval() == _TYPING_MS)
         )
         origin = f"{count - proposed:,} confirmed and {proposed:,} proposed"
-        self.preview.setText(f"{counted(count, 'label')} ({origin}) will be confirmed as {new}." * bool(count))
+        self.preview.setText(
+            f"{counted(count, 'label')} ({origin}) will be confirmed as {new}." if count else self._outcome
+        )
 
     def _relabel(self) -> None:
         if matches := self.list.matches:
-            context, new = self._context, self.list.new_label
+            new = self.list.new_label
             self.relabel_button.setEnabled(False)
-            context.background.run(
-                partial(self._finding.relabel, matches, self.list.position, new),
-                lambda count: context.say(f"{counted(count, 'label')} changed to {new}. Ctrl+Z undoes it."),
-            )
+            relabel = partial(self._finding.relabel, matches, self.list.position, new)
+            self._context.background.run(relabel, partial(self._relabelled, new))
+
+    def _relabelled(self, new: str, count: int) -> None:
+        told = f"{counted(count, 'label')} changed to {new}."
+        self._context.say(f"{told} Ctrl+Z undoes it.")
+        if isValid(self):
+            self._outcome = f"{told} Edit > Undo, in the main window, takes that back."
+            self._describe()

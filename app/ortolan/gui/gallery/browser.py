@@ -11,10 +11,11 @@ from ortolan.core.sheet import PROPOSED, REJECTED
 from ortolan.core.tiles import Tiles
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
+from ortolan.gui.gallery.display import Source
 from ortolan.gui.gallery.grid import TileGrid
 from ortolan.gui.gallery.kinds import Kind, kind_title
 from ortolan.gui.gallery.map import SoundMap
-from ortolan.gui.gallery.shelf import NEED_LIKENESS, Shelf, Source
+from ortolan.gui.gallery.shelf import NEED_LIKENESS, Shelf
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.views.excerpt import Excerpt
 from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, counted, label, row, tool_button

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPen,
     QResizeEvent,
     QWheelEvent,
 )
@@ -84,6 +85,11 @@ class TileGrid(QAbstractScrollArea):
                 painter.fillRect(caption, colours.selected if self._picks.chosen[index] else colours.panel)
                 self._painter.picture(painter, picture, tiles, index, self._shelf.scale_s)
                 self._painter.caption(painter, caption, tiles, index)
+                if self._picks.chosen[index]:
+                    tick = QRect(picture.right() - 13, picture.top(), 14, 14)
+                    painter.fillRect(tick, colours.accent)
+                    painter.setPen(QPen(colours.on_accent, 2))
+                    painter.drawPolyline([tick.topLeft() + QPoint(x, y) for x, y in ((4, 6), (7, 9), (12, 3))])
             if not self._band.isNull():
                 painter.setPen(colours.accent)
                 painter.setBrush(theme.faded(colours.accent, 0.15))

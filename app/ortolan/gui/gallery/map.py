@@ -114,7 +114,8 @@ class SoundMap(QWidget):
             for code in codes if 1 < len(codes) <= _MOST_NAMES else ():
                 spots = self._on_screen(self._shelf.positions[shown[labels == code]])
                 x, y = spots[np.abs(spots - np.median(spots, axis=0)).sum(axis=1).argmin()].tolist()
-                self._types.paint_key(painter, QRectF(x - 8, y - 9, 16, 18), tiles.vocabulary.names[code])
+                beside = QRectF(x + (6 if x < self.width() - 24 else -22), max(y - 22, 0), 16, 18)
+                self._types.paint_key(painter, beside, tiles.vocabulary.names[code])
         return image
 
     def _colour(self, name: str) -> QColor:

@@ -69,10 +69,9 @@ class GalleryPage(Page):
         if self.active is self.suggesting:
             if change.topics & Topic.DECISIONS:
                 self.suggesting.refresh()
-        elif change.topics & Topic.DECISIONS or (change.recordings is None and change.topics & Topic.DERIVED):
-            self.browser.shelf.reload()
-        elif change.topics & (Topic.DERIVED | Topic.RECORDINGS):
-            self.browser.shelf.reload_soon()
+        elif change.topics & (Topic.DECISIONS | Topic.DERIVED | Topic.RECORDINGS):
+            urgent = change.recordings is None or bool(change.topics & Topic.DECISIONS)
+            self.browser.shelf.outdate(change.recordings, urgent)
         if change.topics & Topic.MODELS:
             self.next_step_changed.emit()
 

@@ -1,41 +1,22 @@
 """The tiles on show: fetched, compared and sorted off the GUI thread, and kept in their places as they change."""
 
-from dataclasses import dataclass
+from collections.abc import Set
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ortolan.api.gallery import Likeness, Order, Show, as_before, in_order
+from ortolan.api.gallery import Likeness, Order
 from ortolan.core.tiles import Indices, Tiles
 from ortolan.dsp.bands import Floats
 from ortolan.gui.context import Context
+from ortolan.gui.gallery.display import Display, Source
 from ortolan.gui.gallery.errands import Errand
 from ortolan.gui.gallery.picks import Picks
 
 _DERIVED_EVERY_MS = 1500
 NEED_LIKENESS = (Order.ODDNESS, Order.SIMILARITY)
-
-
-@dataclass(frozen=True)
-class Source:
-    label: str | None = None
-    show: Show = Show.ALL
-    individual: str | None = None
-    row: Tiles | None = None
-    """The sounds of a suggested type, in place of all the above."""
-
-
-class _Load(NamedTuple):
-    tiles: Tiles
-    positions: Floats
-    unknown: int
-    scale_s: float | None
-    """None if the tiles were kept in their places."""
-    shown: Tiles
-    came_from: Indices
 
 
 class Shelf(QObject):
@@ -48,9 +29,9 @@ class Shelf(QObject):
         self._context, self._gallery = context, context.workspace.gallery
         self.picks, self.comparing = Picks(self), Errand(self, context)
         self.source, self.order = Source(), Order.CONFIDENCE
-        self.tiles = self._nothing = self._arrangement = Tiles.of([], context.workspace.project.vocabulary)
-        self.positions: Floats = np.zeros((0, 2), np.float32)
-        """On the map, or NaN."""
+        self._display = Display.of(Tiles.of([], context.workspace.project.vocabulary), None)
+        self._outdated: Set[int] | None = set()
+        self._fetching: Set[int] | None = set()
         self.scale_s = 0.2
         self.loading = False
         self.in_use = False
@@ -61,6 +42,14 @@ class Shelf(QObject):
         self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS, timeout=self.reload)
 
     @property
+    def tiles(self) -> Tiles:
+        return self._display.tiles
+
+    @property
+    def positions(self) -> Floats:
+        return self._display.positions
+
+    @property
     def selected(self) -> Tiles:
         return self.tiles.take(self.picks.chosen)
 
@@ -68,7 +57,8 @@ class Shelf(QObject):
         self.comparing.cancel()
         self.source, self._likeness, self._like, self._may_compare = source, None, None, True
         self.loading = True
-        self._show(self._nothing, self.positions[:0], np.zeros(0, np.intp))
+        nothing = np.zeros(0, np.intp)
+        self._show(self._display.rearranged(nothing), nothing)
         self.sort(Order.CONFIDENCE if self.order is Order.SIMILARITY else self.order)
 
     def sort(self, order: Order, like: Tiles | None = None) -> None:
@@ -79,8 +69,8 @@ class Shelf(QObject):
     def bring_forward(self, chosen: NDArray[np.bool_]) -> None:
         """Select these and put them first, so that what is selected on the map can be seen."""
         order = np.argsort(~chosen, kind="stable")
-        self._arrangement, self.in_use = self.tiles.take(order), True
-        self._show(self._arrangement, self.positions[order], order)
+        self.in_use = True
+        self._show(self._display.rearranged(order), order)
         self.picks.set(chosen[order], 0)
         self.arranged.emit()
 
@@ -90,62 +80,52 @@ class Shelf(QObject):
         if not held and self._overdue:
             self.reload()
 
-    def reload_soon(self) -> None:
-        if not self._due.isActive():
+    def outdate(self, recordings: frozenset[int] | None, urgent: bool) -> None:
+        """These recordings have changed, or with None any may have. While a model labels, that is not urgent."""
+        self._outdated = _either(self._outdated, recordings)
+        if urgent:
+            self.reload()
+        elif not self._due.isActive():
             self._due.start()
 
     def reload(self) -> None:
         self._due.stop()
-        self._overdue = False
-        before = None if self._must_sort or not self.in_use else self._arrangement
-        load = partial(self._load, self.source, self.order, self._likeness, self._like, before, self.tiles)
-        self._context.background.run(load, self._take, replaces="gallery")
+        self._overdue, self._fetching, self._outdated = False, _either(self._fetching, self._outdated), set()
+        before, gallery = self._display, self._gallery
+        if self._must_sort or not (self.in_use and self.tiles):
+            load = partial(before.sorted_afresh, gallery, self.source, self._likeness, self.order, self._like)
+        else:
+            load = partial(before.renewed, gallery, self.source, self._likeness, self._fetching)
+        self._context.background.run(load, partial(self._take, before), replaces="gallery")
 
     def stop(self) -> None:
         self._due.stop()
         self.comparing.cancel()
         self._context.background.drop("gallery")
 
-    def _load(
-        self,
-        source: Source,
-        order: Order,
-        likeness: Likeness | None,
-        like: Tiles | None,
-        before: Tiles | None,
-        shown: Tiles,
-    ) -> _Load:
-        if source.row is None:
-            tiles = self._gallery.tiles(source.label, source.show, source.individual)
-        else:
-            tiles = self._gallery.decided_since(source.row)
-        tiles = as_before(tiles, before) if before else in_order(tiles, order, likeness, like)
-        positions, unknown = np.full((len(tiles), 2), np.nan, np.float32), len(tiles)
-        if likeness:
-            positions, unknown = likeness.of(tiles)[1].copy(), int((likeness.tiles.find(tiles) < 0).sum())
-        return _Load(tiles, positions, unknown, None if before else tiles.time_scale_s(), shown, shown.find(tiles))
-
-    def _take(self, load: _Load) -> None:
+    def _take(self, before: Display, after: tuple[Display, Indices]) -> None:
         if self._held:
             self._overdue = True
             return
-        if load.shown is not self.tiles or (load.scale_s and self.in_use and not self._must_sort and self.tiles):
+        display, came_from = after
+        resorted = display.arrangement is not before.arrangement
+        if before is not self._display or (resorted and self.in_use and not self._must_sort and self.tiles):
             self.reload()  # The user began to work while this was being sorted.
             return
-        if load.scale_s:
-            self._arrangement, self._must_sort = load.tiles, False
-            if not 0.85 < load.scale_s / self.scale_s < 1.15 or self.loading:  # A new scale redraws every tile.
-                self.scale_s = load.scale_s
-        self.loading = False
-        self._show(load.tiles, load.positions, load.came_from)
-        if load.scale_s:
+        if resorted:
+            scale_s, self._must_sort = display.tiles.time_scale_s(), False
+            if self.loading or not 0.85 < scale_s / self.scale_s < 1.15:  # A new scale redraws every tile.
+                self.scale_s = scale_s
+        self.loading, self._fetching = False, set()
+        self._show(display, came_from)
+        if resorted:
             self.arranged.emit()
             self.in_use = bool(self.picks.chosen.any())
-        if load.unknown and self._may_compare:
-            self._compare(None if 2 * load.unknown > len(load.tiles) else self._likeness)
+        if (unknown := int((~display.compared).sum())) and self._may_compare:
+            self._compare(None if 2 * unknown > len(self.tiles) else self._likeness)
 
-    def _show(self, tiles: Tiles, positions: Floats, came_from: Indices) -> None:
-        self.tiles, self.positions = tiles, positions
+    def _show(self, display: Display, came_from: Indices) -> None:
+        self._display = display
         self.picks.follow(came_from)
         self.changed.emit()
 
@@ -165,4 +145,8 @@ class Shelf(QObject):
         # Whoever asked for likeness to a tile has it selected, and is waiting for this.
         waiting = self.order is Order.SIMILARITY and self._like and self.picks.chosen.sum() == len(self._like)
         self._must_sort |= bool(waiting and self._like and (self._like.find(self.selected) >= 0).all())
-        self.reload()
+        self.outdate(None, urgent=True)
+
+
+def _either(first: Set[int] | None, second: Set[int] | None) -> Set[int] | None:
+    return None if first is None or second is None else first | second
