@@ -17,7 +17,8 @@ class ProjectsDialog(Dialog):
     ) -> None:
         super().__init__(parent, f"{folder.name} holds {counted(len(projects), 'project')}", 480)
         self._folder, self._projects, self._open_folder = folder, projects, open_folder
-        self.list = QListWidget(spacing=2)
+        self.list = QListWidget()
+        self.list.setSpacing(2)
         self.list.addItems([project.relative_to(folder).as_posix() for project in projects])
         self.list.setCurrentRow(0)
         self.list.itemDoubleClicked.connect(self.accept)
