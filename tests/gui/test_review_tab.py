@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 from ortolan.core.syllables import State
 from ortolan.project.ranking import Reason
 from tests.support.planted import plant, planted_project
-from tests.support.songs import write_bird
+from tests.support.songs import write_bird, write_song
 
 DOUBTS = {
     1: {"chances": {"b": 0.4, "f": 0.35}},
@@ -35,7 +35,7 @@ def decisions(user, recording):
 
 def test_one_key_answers_and_moves_on_and_undo_comes_back(reviewing):
     user, queue, first, song = reviewing()
-    assert [item.span for item in queue.list.items] == [song[index].span for index in DOUBTS]
+    user.until(lambda: [item.span for item in queue.list.items] == [song[index].span for index in DOUBTS])
     assert [guess.name for guess in queue.comparison.guesses[:2]] == ["b", "f"]
     user.type("f")
     user.press("Del")
@@ -110,6 +110,24 @@ def test_a_neighbour_can_be_corrected_without_answering_the_item(reviewing):
     assert queue.item.span != song[1].span
 
 
+def test_one_sound_of_a_blank_stretch_is_corrected_and_the_rest_confirmed(reviewing):
+    user, queue, first, song = reviewing({})
+    for each in song[:15]:
+        user.workspace.edit.add(first, each.span, each.label)
+    plant(user.workspace, first, song, dict.fromkeys(range(15, 20)))
+    user.workspace.edit.check(first)
+    plant(user.workspace, first, song)
+    user.until(lambda: queue.item)
+    assert len(queue.item.syllables) == 5
+    user.type("x")
+    assert len(decisions(user, first)) == 15
+    lanes = queue.stage.lanes
+    user.click(lanes.strip, QPoint(round(lanes.timeline.x(song[17].middle_s, lanes.strip.width())), 15))
+    user.type("x")
+    user.press("Return")
+    assert decisions(user, first)[15:] == [(label, State.CONFIRMED) for label in "abxde"]
+
+
 def test_without_a_model_both_sides_say_what_to_do(open_window, tmp_path):
     write_bird(tmp_path, labelled=0, unlabelled=1)
     user = open_window(tmp_path)
@@ -171,6 +189,8 @@ def test_the_folder_is_watched_from_the_menu(reviewing):
     user, *_ = reviewing()
     user.view.commands["watch"].trigger()
     assert user.workspace.watching.on
+    write_song(user.workspace.folder / "new.wav", 1)
+    user.until(lambda: len(user.workspace.recordings()) == 4)
 
 
 def test_a_slip_that_the_model_was_taught_comes_up_unasked(open_window, tmp_path):

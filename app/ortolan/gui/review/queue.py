@@ -12,6 +12,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.sheet import CONFIRMED
+from ortolan.core.syllables import State
 from ortolan.gui.context import Context
 from ortolan.gui.review.comparison import Comparison, Guess
 from ortolan.gui.review.mode import Mode
@@ -88,6 +89,9 @@ class QueueMode(Mode):
         self._answer(self._review.accept)
 
     def label(self, name: str) -> None:
+        if self.item and len(self.item.syllables) > 1 and self._track.selected_span == self.item.span:
+            self.context.say("Click the sound that should get this label, or press Enter to confirm them all.")
+            return
         self._answer(lambda item: self._review.relabel(item, name))
         if name not in self.context.types.by_name:
             self.context.renew_types()
@@ -134,14 +138,18 @@ class QueueMode(Mode):
             self.context.say("Nothing was selected, so nothing changed.")
             return
         span = chosen[0].onset_s, chosen[-1].offset_s
+        if len(chosen) > 1:  # The corrections that were made within a stretch stand.
+            chosen = [each for each in chosen if each.state is State.PROPOSED] or chosen
         if not self.context.attempt(lambda: give(item._replace(span=span, syllables=tuple(chosen)))):
             return
-        if span != item.span:
-            self.stage.refresh()
-        if span != item.span and (index := self._unsettled()) is not None:
-            self._track.select(index)
-        elif span != item.span and self._review.is_open(item):
+        if span == item.span:
+            self._advance()
+            return
+        self.stage.refresh()
+        if self._review.is_open(item):
             self._select_item(item)
+        elif (index := self._unsettled()) is not None:
+            self._track.select(index)
         else:
             self._advance()
 
