@@ -69,7 +69,7 @@ class Likeness(NamedTuple):
 
 class Specimens(NamedTuple):
     label: str
-    count: int
+    renditions: int
     duration_s: float
     """The median."""
     examples: Tiles

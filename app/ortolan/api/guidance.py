@@ -34,13 +34,13 @@ def next_step(project: Project, views: Views) -> str:
         return "open a folder of recordings."
     if project.setting("model") is None:
         done = sum(summary.status is Status.DONE and bool(summary.confirmed) for summary in summaries)
-        if done >= SONGS_TO_START:
+        if done >= SONGS_TO_START or any(project.setting("pauses", one.id) for one in project.recordings()):
             return "press Learn and label."
         if any(summary.status is Status.STARTED for summary in summaries):
             return "label every syllable of this song, then press Ctrl+Enter to mark it done."
         if done:
             return f"label {SONGS_TO_START - done} more song{'s' * (SONGS_TO_START - done > 1)}."
-        return f"label {SONGS_TO_START} songs: select a syllable and type a letter."
+        return f"label {SONGS_TO_START} songs: select a syllable and type a letter. Or suggest types, in Gallery."
     if doubts := sum(summary.doubts for summary in summaries):
         return f"press Tab to check {doubts:,} doubtful syllable{'s' * (doubts > 1)}."
     if any(summary.status is Status.NEW for summary in summaries):

@@ -69,6 +69,8 @@ class Suggestions:
     def types(self, progress: Progress = no_progress) -> Suggested:
         """Cluster a sample of the project's sounds, in workers. Rows come in the order in which they are sung."""
         survey = self._surveyor.survey(progress)
+        for recording in self._views.outdated():  # So that no letter in use is offered.
+            self._views.summary(recording)
         undecided = survey.tiles.rows["state"] < CONFIRMED
         groups = [np.flatnonzero(survey.clusters == cluster) for cluster in _in_sung_order(survey)]
         rows = self._rows(survey, [group for group in groups if undecided[group].any()], (), survey.clusters)
@@ -162,8 +164,6 @@ class Suggestions:
         return max(offers, key=lambda id_: _worth(labelled, *offers[id_]))
 
     def _names_in_use(self) -> list[str]:
-        for recording in self._views.outdated():
-            self._views.summary(recording)
         return [name for counts in self._views.known_counts() for name in counts]
 
     def _rows(self, survey: Survey, groups: list[Indices], taken: Iterable[str], clusters: Indices) -> list[Row]:
@@ -188,7 +188,7 @@ def _note_pauses(draft: Draft, survey: Survey, chosen: Indices) -> None:
 
     That is for training only. Nobody has seen those pauses, so they are not checked, and proposals can fall in them.
     """
-    pauses = defaultdict(list)
+    pauses: dict[int, list[spans.Span]] = defaultdict(list)
     ids, bounds_s, room_s = (
         each[chosen].tolist() for each in (survey.tiles.recordings, survey.tiles.bounds_s, survey.room_s)
     )

@@ -47,7 +47,8 @@ def find_types(portraits: Floats, progress: Progress = no_progress) -> Clusterin
     points = Projection.fit(portraits).points(portraits)
     if len(points) < 2:
         return Clustering(points, np.zeros(len(points), np.intp))
-    nearest, apart = (part[:, 1:] for part in neighbours(points, points, _VOTERS + 1))
+    nearest, apart = neighbours(points, points, _VOTERS + 1)
+    nearest, apart = nearest[:, 1:], apart[:, 1:]
     clusters = _join_variants(points, _clouds(points, nearest))
     return Clustering(points, _gather_assorted(_vote(clusters, nearest, apart), apart[:, 0]))
 

@@ -85,7 +85,8 @@ class FindDialog(Dialog):
         self.show_button = button("Open in Label", self._open_in_label)
         self.relabel_button = button("Relabel", self._relabel, "primary")
         self._outcome = ""
-        self._due = QTimer(self, singleShot=True, timeout=self._search)
+        self._due = QTimer(self, singleShot=True)
+        self._due.timeout.connect(self._search)
         self.excerpt.setFixedHeight(170)
         self.position.setMinimumContentsLength(10)
         self.new_label.setFixedWidth(110)

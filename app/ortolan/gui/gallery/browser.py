@@ -38,7 +38,7 @@ class Browser(QSplitter):
         self.picks = self.shelf.picks
         self.grid, self.map = TileGrid(self.shelf, self.tiles), SoundMap(self.shelf, context.types)
         self.excerpt = Excerpt(context.tiles, context.player)
-        self.title, self.count, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
+        self.title, self.tally, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
         self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
         self.individual = choice()
         self.back = button("Back to the rows", self.back_wanted.emit)
@@ -46,7 +46,8 @@ class Browser(QSplitter):
         self.suggest = button("Suggest types", commands["suggest"].trigger, "primary")
         self._where = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
         self._stack = QStackedWidget()
-        self._context_due = QTimer(self, singleShot=True, interval=_CONTEXT_AFTER_MS, timeout=self._show_context)
+        self._context_due = QTimer(self, singleShot=True, interval=_CONTEXT_AFTER_MS)
+        self._context_due.timeout.connect(self._show_context)
         self._lay_out()
         for signal in (self.shelf.changed, self.shelf.comparing.changed, self.picks.changed):
             signal.connect(self._describe)
@@ -141,8 +142,8 @@ class Browser(QSplitter):
         top = row(4, self.title, self.back, self.individual, self.filter, self.order)
         top.setStretchFactor(self.title, 1)
         tools = [tool_button(self._commands[name], with_text=True) for name in ("accept", "reject", "play", "show")]
-        bottom = row(4, self.count, *tools, spacing=2)
-        bottom.setStretchFactor(self.count, 1)
+        bottom = row(4, self.tally, *tools, spacing=2)
+        bottom.setStretchFactor(self.tally, 1)
         self.addWidget(Panel(column(top, self._stack, bottom, margin=7)))
         self.excerpt.setFixedHeight(190)
         self.detail.setMinimumWidth(1)
@@ -226,7 +227,7 @@ class Browser(QSplitter):
             parts.append("still comparing, so not yet in order")
         else:
             parts.append(f"each {1000 * shelf.scale_s:.0f} ms wide")
-        self.count.setText("  ·  ".join(parts) if shelf.tiles else "")
+        self.tally.setText("  ·  ".join(parts) if shelf.tiles else "")
         self._stack.setCurrentIndex(not (shelf.tiles or shelf.loading))
         for part in self._needing_tiles if not shelf.loading else ():
             part.setVisible(bool(shelf.tiles))

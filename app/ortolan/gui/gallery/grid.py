@@ -35,7 +35,8 @@ class TileGrid(QAbstractScrollArea):
         self._press: QPoint | None = None
         self._pointer, self._band, self._kept = QPoint(), QRect(), self._picks.chosen
         self._painted: tuple[bytes, int | None] = (b"", None)
-        self._rolling = QTimer(self, interval=30, timeout=self._roll)
+        self._rolling = QTimer(self, interval=30)
+        self._rolling.timeout.connect(self._roll)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)

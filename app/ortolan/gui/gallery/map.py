@@ -92,7 +92,7 @@ class SoundMap(QWidget):
         self.update()
 
     def _on_screen(self, positions: NDArray[Any]) -> NDArray[Any]:
-        return _BORDER + positions * np.float32([self.width() - 2 * _BORDER, self.height() - 2 * _BORDER])
+        return _BORDER + positions * (np.array([self.width(), self.height()], np.float32) - 2 * _BORDER)
 
     def _placed(self, indices: NDArray[np.intp]) -> NDArray[np.intp]:
         indices = indices[~np.isnan(self._shelf.positions[indices, 0])]

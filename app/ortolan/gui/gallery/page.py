@@ -98,7 +98,7 @@ class GalleryPage(Page):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := _STEPS.get(Qt.Key(event.key())):
             self.active.step(*step, event.modifiers())
-        else:
+        elif not (event.isAutoRepeat() and self.active is self.suggesting):
             super().keyPressEvent(event)
 
     def _connect(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QImage, QPainter
 
 from ortolan.api.gallery import Specimens
 from ortolan.api.workspace import Workspace
-from ortolan.core.errors import OrtolanError
+from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.spectrogram import default_band_hz
 from ortolan.gui import theme
@@ -18,7 +18,6 @@ from ortolan.io.files import write_atomically
 EXAMPLES = 8
 MOST_TYPES = 300
 
-_SHARPNESS = 2
 _MARGIN, _TOP, _HEAD_WIDTH, _TILE_WIDTH, _ROW_HEIGHT = 28, 84, 190, 104, 92
 _WIDTH = 2 * _MARGIN + _HEAD_WIDTH + EXAMPLES * _TILE_WIDTH
 _TYPES_PER_COLUMN = 60
@@ -26,6 +25,8 @@ _TYPES_PER_COLUMN = 60
 
 def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progress) -> None:
     """Write a PNG, in the light theme for paper. It reads audio, so call it off the GUI thread."""
+    if path.suffix.lower() != ".png":
+        raise BadFile(path, "must end in .png, since the sheet is a PNG picture.")
     types = workspace.repertoire.types()
     if not types:
         raise OrtolanError("There are no types to show yet. Label a few syllables first.")
@@ -36,11 +37,12 @@ def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progre
     scale_s = max(1.2 * max((each.duration_s for each in specimens), default=0.0), 0.01)
     columns, rows = -(-len(types) // _TYPES_PER_COLUMN), min(len(specimens), _TYPES_PER_COLUMN)
     height = _TOP + rows * _ROW_HEIGHT + _MARGIN
-    image = QImage(_SHARPNESS * columns * _WIDTH, _SHARPNESS * height, QImage.Format.Format_RGB32)
+    sharpness = 2 if columns == 1 else 1
+    image = QImage(sharpness * columns * _WIDTH, sharpness * height, QImage.Format.Format_RGB32)
     image.fill(Qt.GlobalColor.white)
     bands_khz = set()
     with QPainter(image) as painter:
-        painter.scale(_SHARPNESS, _SHARPNESS)
+        painter.scale(sharpness, sharpness)
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
         for number, each in enumerate(specimens):
             progress("Drawing the sheet", number, len(specimens))
@@ -69,7 +71,11 @@ def _paint_head(painter: QPainter, left: int, top: int, each: Specimens, colours
     line = QRect(left + 16, top, _HEAD_WIDTH - 24, 32)
     _write(painter, line, each.label, 24 if len(each.label) < 10 else 15, colours.text)
     _write(
-        painter, line.translated(0, 29), f"{1000 * each.duration_s:.0f} ms, sung {each.count:,} ×", 13, colours.muted
+        painter,
+        line.translated(0, 29),
+        f"{1000 * each.duration_s:.0f} ms, sung {each.renditions:,} ×",
+        13,
+        colours.muted,
     )
     origin = "Confirmed examples" if each.confirmed else "Proposed examples"
     _write(painter, line.translated(0, 48), origin, 13, colours.muted if each.confirmed else colours.doubt)

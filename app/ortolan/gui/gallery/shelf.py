@@ -39,7 +39,8 @@ class Shelf(QObject):
         self._likeness: Likeness | None = None
         self._like: Tiles | None = None
         self._must_sort = self._held = self._overdue = self._may_compare = False
-        self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS, timeout=self.reload)
+        self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS)
+        self._due.timeout.connect(self.reload)
 
     @property
     def tiles(self) -> Tiles:

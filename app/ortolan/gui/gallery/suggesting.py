@@ -85,6 +85,7 @@ class Suggesting(Panel):
         if (chosen := self._chosen()) and self.suggested and self._all_open(chosen):
             try:
                 self._present(self._suggestions.merge(self.suggested, chosen), chosen[0])
+                self._context.say("Merged. No label has changed, so to take it back, split the row.")
             except OrtolanError as error:
                 self._context.say(f"{error} Ctrl+click adds a row.")
 
