@@ -13,7 +13,7 @@ from ortolan.learn.auto.tuning import BANDS, Tuning
 
 SLICES = 8
 FRAMES_PER_SLICE = 3
-PACE = 0.25
+PACE = 0.35
 """Slices hold equal sums of power raised to this, so faint tails and loose bounds hardly move them."""
 FLANKS = np.array([0.03, 0.09, 0.18, 0.29])
 """Where the sound just outside is sampled, in typical lengths: near enough to show a bad cut, but not the order."""
@@ -21,21 +21,35 @@ COMPANY = np.array([0, 2.5, 8])
 """The level over these distances, without regard to side or spectrum, tells song from a lone sound."""
 FLANK_WEIGHT, SPREAD_WEIGHT, CHANGE_WEIGHT, PACE_WEIGHT, COMPANY_WEIGHT = 0.6, 3.0, 6.0, 4.0, 0.6
 
+OUTLINE = np.array([0, 0.05, 0.12, 0.22, 0.35, 0.5, 0.65, 0.78, 0.88, 0.95, 1])
+"""The envelope between these shares of the length shows the faint ends that the slices pass over."""
+OUTLINE_WEIGHT = 1.0
+
 TRAIT_WEIGHTS = np.array([10, 2, 8], np.float32)
 LENGTH, LEVEL, ROUGHNESS = range(3)
-SIZE = (SLICES + 6) * BANDS + SLICES + 2 + len(TRAIT_WEIGHTS)
+FRAMING = len(OUTLINE) - 1 + len(COMPANY) - 1
+CLIPPED = slice((SLICES + 6) * BANDS, (SLICES + 6) * BANDS + 2)
+CLIPPED_WEIGHT = 12.0
+SIZE = CLIPPED.stop + SLICES + FRAMING + len(TRAIT_WEIGHTS)
 
 
-def describe(scene: Scene, bounds_s: Bounds, tuning: Tuning) -> Floats:
-    """Vectors (segments, SIZE)."""
+def describe(
+    scene: Scene, bounds_s: Bounds, tuning: Tuning, haste: float = 1.0, clipped: NDArray[np.bool_] | None = None
+) -> Floats:
+    """Vectors (segments, SIZE). A `haste` other than 1 moves the slices, as a change of rhythm would.
+
+    `clipped` (segments, 2) pretends that the recording starts or ends at those bounds.
+    """
     levels, envelope, block = scene.levels, scene.envelope_db, scene.block
     count, typical = len(bounds_s), tuning.typical_s / block.hop_s
     bounds = np.clip((bounds_s - block.start_s) / block.hop_s + 0.5, 0, len(levels))
     onsets, offsets = bounds[:, :1], bounds[:, 1:]
     lengths = np.maximum(offsets - onsets, 1)
+    if clipped is None:
+        clipped = np.abs(bounds_s - (0, block.end_s)) < 2 * block.hop_s
     grid = np.arange(len(levels) + 1.0)
 
-    clock = _running_sum(np.exp(envelope * np.float32(PACE * np.log(10) / 10)))
+    clock = _running_sum(np.exp(envelope * np.float32(haste * PACE * np.log(10) / 10)))
     steps = (np.arange(SLICES * FRAMES_PER_SLICE) + 0.5) / (SLICES * FRAMES_PER_SLICE)
     moments = np.interp(np.interp(bounds, grid, clock) @ np.stack([1 - steps, steps]), clock, grid)
     frames = np.minimum(moments.astype(np.intp), len(levels) - 1).T
@@ -54,22 +68,39 @@ def describe(scene: Scene, bounds_s: Bounds, tuning: Tuning) -> Floats:
 
     outside = np.floor(np.hstack([onsets - typical * FLANKS, offsets + typical * FLANKS])).astype(np.intp).T
     flanks = levels.take(outside, axis=0, mode="clip")
-    flanks[(outside < 0) | (outside >= len(levels))] = 0.4  # About the level of the background.
+    flanks[np.repeat(clipped.T, len(FLANKS), axis=0)] = 0.4  # About the level of the background.
     spectra[SLICES:-2] = (flanks[::2] + flanks[1::2]) * np.float32(FLANK_WEIGHT / 2)
 
     widths = moments[:, FRAMES_PER_SLICE - 1 :: FRAMES_PER_SLICE] - moments[:, ::FRAMES_PER_SLICE]
     heard = _running_sum(envelope)
     around = np.interp(offsets + typical * COMPANY, grid, heard) - np.interp(onsets - typical * COMPANY, grid, heard)
+    outline = np.diff(np.interp(onsets + lengths * OUTLINE, grid, heard)) / (lengths * np.diff(OUTLINE))
     jitter = np.abs(np.convolve(envelope, np.array([1, -2, 1], np.float32))[1:-1])
     own = [lengths[:, 0] / typical, envelope[frames].mean(axis=0) + 3, jitter[frames].mean(axis=0) + 0.1]
     vectors[:, (SLICES + 6) * BANDS :] = np.hstack(
         [
+            CLIPPED_WEIGHT * clipped,
             PACE_WEIGHT * np.log(np.maximum(widths / lengths * SLICES, 0.01)),
+            OUTLINE_WEIGHT * (outline - outline.mean(axis=1, keepdims=True)),
             COMPANY_WEIGHT * np.diff(around) / (typical * np.diff(COMPANY)),
             TRAIT_WEIGHTS * np.log(np.column_stack(own)),
         ]
     )
     return vectors
+
+
+def emphasis(surroundings: float) -> Floats:
+    """A weight for each feature: `surroundings` for what lies outside the segment, and 1 for the rest."""
+    weights = np.ones(SIZE, np.float32)
+    weights[SLICES * BANDS : (SLICES + 4) * BANDS] = weights[-FRAMING - len(TRAIT_WEIGHTS) : -len(TRAIT_WEIGHTS)] = (
+        surroundings
+    )
+    return weights
+
+
+def is_clipped(vectors: Floats) -> NDArray[np.bool_]:
+    """Whether each segment touches an end of its recording, and so may be any amount too short."""
+    return np.any(vectors[:, CLIPPED] > CLIPPED_WEIGHT / 2, axis=1)
 
 
 def traits(vectors: Floats) -> Floats:

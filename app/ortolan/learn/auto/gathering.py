@@ -1,6 +1,5 @@
 """From pages to examples, in bounded memory however many there are."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ortolan.core import spans
 from ortolan.core.progress import Progress
 from ortolan.core.spans import Span
+from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.candidates import Bounds, find_candidates, overlap, shared_time
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.features import describe
@@ -22,11 +22,16 @@ from ortolan.learn.auto.variants import vary
 MOST_EXAMPLES = 24_000
 VARIED_SYLLABLES = 1500
 """Beyond this many, real syllables show more than variants would."""
+VARIED_ANSWERS = 40
+"""Pages of scattered decisions that are varied as well."""
+FEW_SYLLABLES = 40
 ANSWER_WEIGHT = 3.0
 RIGHT_OVERLAP, WRONG_OVERLAP = 0.88, 0.8
 JITTER = 0.05
+HASTE = 0.5
 FALSE_CUTS = 0.25
 """Made-up wrong cuts for each syllable."""
+CLIPPINGS = 0.15
 GROUP = 30
 """Typical lengths within which examples are held out together."""
 
@@ -52,19 +57,23 @@ def gather(
     find_song: SongFinder | None,
     progress: Progress,
 ) -> Examples:
-    """Examples from each page, and from `variants` of as many as it takes. Every fifth take has added noise."""
+    """Examples from each page, and from `variants` of as many as it takes. Every fourth variant has added noise."""
     rng = np.random.default_rng(0)
     varied = set(most_telling(pages, VARIED_SYLLABLES))
-    few = sum(Counter(page.labels).total() for page in pages) < 40
+    varied.update([page for page in pages if page.rejected or page.answers().all()][-VARIED_ANSWERS:])
+    if sum(len(page.labels) for page in pages) < FEW_SYLLABLES:
+        variants *= 3
     parts: list[Examples] = []
     held = groups = 0
     for done, page in enumerate(pages):
-        is_varied = page in varied or len(pages) <= 30 or page.rejected or page.answers().all()
         for block, truth in _blocks(page, types, tuning, find_song):
-            for take in range(1 + (variants * (3 if few else 1) if is_varied else 0)):
+            for take in range(1 + (variants if page in varied else 0)):
                 progress("Learning", done, len(pages))
                 changed = vary(block, truth.bounds_s, tuning.layout, take + done, take % 4 == 0, rng) if take else block
-                part = _examples(hear(changed), truth, tuning, take == 0, rng)
+                scene = hear(changed)
+                part = Examples.join(
+                    [_examples(scene, truth, tuning, take == 0, rng), _clipped_examples(scene, truth, tuning, rng)]
+                )
                 parts.append(part._replace(groups=part.groups + np.int32(groups)))
                 held += len(part.kinds)
             groups += int(len(block.power) * block.hop_s / (GROUP * tuning.typical_s)) + 1
@@ -104,22 +113,48 @@ def _examples(scene: Scene, truth: _Truth, tuning: Tuning, plain: bool, rng: np.
     found_s, kinds, weights, corrections_s = _judge(find_candidates(scene, tuning), truth)
 
     victims = np.flatnonzero(rng.random(len(lengths_s)) < max(FALSE_CUTS, 2 / (len(lengths_s) + 2)))
-    sides = rng.integers(2, size=len(victims))
-    moves = rng.uniform(0.35, 0.7, len(victims)) * np.where(rng.random(len(victims)) < 0.3, -1.5, 1)
-    miscut_s = truth.bounds_s[victims]
-    miscut_s[np.arange(len(victims)), sides] += moves * lengths_s[victims, 0] * (1 - 2 * sides)
+    shares = rng.uniform(0.35, 0.7, len(victims)) * np.where(rng.random(len(victims)) < 0.3, -1.5, 1)
 
-    bounds_s = np.vstack([found_s, truth.bounds_s + jitter_s, miscut_s])
-    corrections = np.full(bounds_s.shape, np.nan, np.float32)
-    corrections[: len(found_s)] = corrections_s / tuning.typical_s
+    bounds_s = np.vstack([found_s, truth.bounds_s + jitter_s, _cut(truth.bounds_s[victims], shares, rng)[0]])
+    vectors = describe(scene, bounds_s, tuning, 1 if plain else 1 + HASTE * rng.uniform(-1, 1))
+    kinds = np.concatenate([kinds, truth.kinds, np.full(len(victims), MISCUT)])
+    weights = np.concatenate([weights, truth.weights, np.ones(len(victims))])
+    examples = _table(scene, tuning, bounds_s, vectors, kinds, weights, plain)
+    examples.corrections[: len(found_s)] = corrections_s / tuning.typical_s
+    return examples
+
+
+def _clipped_examples(scene: Scene, truth: _Truth, tuning: Tuning, rng: np.random.Generator) -> Examples:
+    """Some syllables as they would be if the recording started or ended in them."""
+    chosen = np.flatnonzero(rng.random(len(truth.kinds)) < CLIPPINGS)
+    bounds_s, clipped = _cut(truth.bounds_s[chosen], rng.uniform(0, 0.6, len(chosen)), rng)
+    vectors = describe(scene, bounds_s, tuning, clipped=clipped)
+    return _table(scene, tuning, bounds_s, vectors, truth.kinds[chosen], np.ones(len(chosen)), False)
+
+
+def _cut(bounds_s: Bounds, shares: NDArray[np.float64], rng: np.random.Generator) -> tuple[Bounds, NDArray[np.bool_]]:
+    """Each segment less a share of its length at one end, and which end that is."""
+    ends = rng.integers(2, size=(len(bounds_s), 1)) == (0, 1)
+    return bounds_s + ends * (1, -1) * shares[:, None] * np.diff(bounds_s), ends
+
+
+def _table(
+    scene: Scene,
+    tuning: Tuning,
+    bounds_s: Bounds,
+    vectors: Floats,
+    kinds: NDArray[np.integer],
+    weights: NDArray[np.float64],
+    plain: bool,
+) -> Examples:
     return Examples(
-        describe(scene, bounds_s, tuning),
-        np.concatenate([kinds, truth.kinds, np.full(len(victims), MISCUT)]).astype(np.int16),
-        np.concatenate([weights, truth.weights, np.ones(len(victims))]).astype(np.float32),
-        ((bounds_s.mean(axis=1) - scene.block.start_s) / (GROUP * tuning.typical_s)).astype(np.int32),
-        np.full(len(bounds_s), plain),
-        corrections,
-        np.zeros(len(bounds_s), bool),
+        vectors,
+        kinds.astype(np.int16),
+        weights.astype(np.float32),
+        groups=((bounds_s.mean(axis=1) - scene.block.start_s) / (GROUP * tuning.typical_s)).astype(np.int32),
+        plain=np.full(len(kinds), plain),
+        corrections=np.full(bounds_s.shape, np.nan, np.float32),
+        inherited=np.zeros(len(kinds), bool),
     )
 
 

@@ -23,6 +23,7 @@ from ortolan.learn.auto.teaching import inherit, self_taught, teach
 from ortolan.learn.auto.tuning import Tuning, fit_tuning
 from ortolan.learn.labeller import Labeller, Lesson, Options
 
+SELF_TEACHING_ROUNDS = 2
 REMEMBERED = 5000
 """Examples that a model keeps, at about 600 bytes each."""
 
@@ -50,7 +51,7 @@ class AutoLabeller(Labeller):
         if supervised:
             return self._learn_more(lessons, True, progress)
         adapted = self
-        for _ in range(ROUNDS):
+        for _ in range(SELF_TEACHING_ROUNDS):
             adapted = self._learn_more([self_taught(adapted, lesson, progress) for lesson in lessons], False, progress)
         return adapted
 
@@ -67,11 +68,12 @@ class AutoLabeller(Labeller):
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         parts = {
-            "kernel": self.judge.kernel._asdict(),
+            "finder": self.judge.finder._asdict(),
+            "namer": self.judge.namer._asdict(),
             "likeness": self.judge.likeness._asdict(),
             "memory": self.memory,
         }
-        data = {"types": list(self.types), "tuning": self.tuning.to_json(), "sharpness": self.judge.sharpness}
+        data = {"types": list(self.types), "tuning": self.tuning.to_json(), "boldness": self.judge.boldness}
         return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
 
     @classmethod
@@ -79,7 +81,9 @@ class AutoLabeller(Labeller):
         def part(prefix: str) -> dict[str, NDArray[Any]]:
             return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
-        judge = Judge(Kernel(**part("kernel.")), Likeness(**part("likeness.")), data["sharpness"])
+        judge = Judge(
+            Kernel(**part("finder.")), Kernel(**part("namer.")), Likeness(**part("likeness.")), data["boldness"]
+        )
         return cls(tuple(data["types"]), Tuning.from_json(data["tuning"]), judge, part("memory."))
 
     @classmethod
@@ -105,6 +109,3 @@ class AutoLabeller(Labeller):
                 f"The model listens from {layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, but a recording at "
                 f"{sound.rate_hz:,.0f} Hz holds nothing above {sound.rate_hz / 2:,.0f} Hz."
             )
-
-
-ROUNDS = 2

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.core.progress import Progress
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.examples import Examples
 from ortolan.learn.auto.features import traits
@@ -36,7 +37,9 @@ class Likeness(NamedTuple):
         return (traits(vectors).T[:, :, None] - self.trait_means.T[:, None]) / self.trait_spreads.T[:, None]
 
 
-def fit_likeness(examples: Examples, type_count: int, folds: NDArray[np.integer]) -> tuple[Likeness, Floats]:
+def fit_likeness(
+    examples: Examples, type_count: int, folds: NDArray[np.integer], progress: Progress
+) -> tuple[Likeness, Floats]:
     """The model, and each example's strangeness from a fit without its fold (NaN where there is none)."""
     members = [np.flatnonzero(examples.kinds == kind) for kind in range(type_count)]
 
@@ -46,7 +49,8 @@ def fit_likeness(examples: Examples, type_count: int, folds: NDArray[np.integer]
 
     distances = np.full((len(folds), type_count), np.nan, np.float32)
     for fold in np.unique(folds[folds >= 0]):
-        tested = np.flatnonzero((folds == fold) & (examples.kinds >= 0))
+        progress("Fitting", int(fold), int(folds.max()) + 1)
+        tested = np.flatnonzero(folds == fold)
         learnt = np.array([np.any(folds[rows] != fold) for rows in members])
         found = _log_distances(examples.vectors[tested], *subspaces(folds != fold))
         distances[tested] = np.where(learnt, found, np.nan)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ortolan.core.proposals import Proposals
 from ortolan.core.sound import Sound, duration_s
@@ -15,8 +14,8 @@ from ortolan.learn.auto.judge import UNFAMILIAR, Judge, Verdict
 from ortolan.learn.auto.scene import Scene, hear, read_blocks
 from ortolan.learn.auto.tuning import Tuning
 
-BATCH = 256
-"""Segments that are weighed at once: few enough to stay in the processor's cache."""
+CLIPPED_TRUST = 0.8
+"""People label some of the sounds that a recording cuts off, and leave others."""
 
 
 def read_scene(scene: Scene, tuning: Tuning, judge: Judge) -> tuple[Bounds, Verdict, Reading]:
@@ -28,6 +27,7 @@ def read_scene(scene: Scene, tuning: Tuning, judge: Judge) -> tuple[Bounds, Verd
 
 def propose_in(scene: Scene, tuning: Tuning, judge: Judge, types: Sequence[str]) -> Proposals:
     bounds_s, verdict, (chosen, probabilities, offered) = read_scene(scene, tuning, judge)
+    probabilities[verdict.clipped[chosen]] *= CLIPPED_TRUST
     bounds_s = _corrected(bounds_s[chosen], verdict.corrections[chosen] * tuning.typical_s, scene)
     return Proposals.from_probabilities(
         types, bounds_s, probabilities, verdict.strangeness[chosen] > UNFAMILIAR, offered
@@ -42,17 +42,15 @@ def name_segments(sound: Sound, bounds_s: Bounds, tuning: Tuning, judge: Judge, 
     for block in read_blocks(sound, tuning, np.column_stack([middles_s, middles_s]).tolist()):
         own = inside & (middles_s >= block.own[0]) & (middles_s < block.own[1])
         verdict = _weigh(hear(block), bounds_s[own], tuning, judge)
-        probabilities[own], unfamiliar[own] = np.exp(verdict.naming), verdict.strangeness > UNFAMILIAR
+        # The stranger a sound, the less it means that it is nearer to one type than to another.
+        guessing = 1 / (1 + np.exp(5 * (UNFAMILIAR + 0.5 - verdict.strangeness[:, None])))
+        probabilities[own] = (1 - guessing) * np.exp(verdict.naming) + guessing / len(types)
+        unfamiliar[own] = verdict.strangeness > UNFAMILIAR
     return Proposals.from_probabilities(types, bounds_s, probabilities, unfamiliar)
 
 
 def _weigh(scene: Scene, bounds_s: Bounds, tuning: Tuning, judge: Judge) -> Verdict:
-    return judge.weigh(describe(scene, bounds_s, tuning), _clipped(scene, bounds_s))
-
-
-def _clipped(scene: Scene, bounds_s: Bounds) -> NDArray[np.bool_]:
-    near_s = 2 * scene.block.hop_s
-    return (bounds_s[:, 0] < near_s) | (bounds_s[:, 1] > scene.block.end_s - near_s)
+    return judge.weigh(judge.evidence(describe(scene, bounds_s, tuning)))
 
 
 def _corrected(bounds_s: Bounds, corrections_s: Floats, scene: Scene) -> Bounds:

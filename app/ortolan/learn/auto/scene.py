@@ -14,7 +14,7 @@ from ortolan.learn.auto.tuning import Tuning
 
 BLOCK_FRAMES = 12_000
 CELL_FRAMES = 6
-COMPRESSION = 2.0
+COMPRESSION = 1.5
 """Band levels are logarithmic above this many times the background, and linear below."""
 MOST_CONTRAST = 1e6
 

@@ -49,7 +49,7 @@ def _scout(pages: Sequence[Page], tuning: Tuning, progress: Progress) -> SongFin
     if not sample or not any(page.checked for page in pages):
         return None
     types = sorted({label for page in sample for label in page.labels})
-    judge = fit_judge(gather(sample, types, tuning, 1, None, progress), len(types), progress, calibrated=False)
+    judge = fit_judge(gather(sample, types, tuning, 1, None, progress), len(types), progress, folds=2)
 
     def find_song(page: Page, scene: Scene) -> list[float]:
         bounds_s, verdict, reading = read_scene(scene, tuning, judge)

@@ -17,8 +17,6 @@ BANDS = 40
 HOPS_PER_WINDOW = 3
 SURVEYED = 80
 """Syllables whose spectra decide the band, shared evenly among the types."""
-LOW = 40
-KNEE = 4
 
 
 class Specimen(NamedTuple):
@@ -78,7 +76,7 @@ def fit_tuning(specimens: Sequence[Specimen], progress: Progress = no_progress) 
     # 8 ms suits a finch. Slower and deeper voices take a longer window; powers of two keep the FFT fast at usual rates.
     window_s = 0.008 * (typical_s / 0.07) ** 0.25 * (9000 / high_hz) ** 0.6
     window_s = 0.008 * 2.0 ** round(np.log2(np.clip(window_s, typical_s / 30, typical_s / 4) / 0.008))
-    layout = BandLayout(low_hz, high_hz, high_hz / KNEE, BANDS, window_s, window_s / HOPS_PER_WINDOW)
+    layout = BandLayout(low_hz, high_hz, high_hz / 4, BANDS, window_s, window_s / HOPS_PER_WINDOW)
     inside = (survey.edges_hz()[2:] > low_hz) & (survey.edges_hz()[:-2] < high_hz)
     sung, quiet = np.concatenate(spectra)[..., inside].transpose(1, 0, 2)
     noise_power = float(np.median(quiet))
@@ -117,5 +115,5 @@ def _band(spectra: list[NDArray[np.float64]], survey: BandLayout) -> tuple[float
     upper, lower = shares(widths_hz * centres_hz**2), shares(widths_hz)
     high_hz = 1.1 * max(np.interp(0.95, upper.mean(axis=0), centres_hz), np.interp(0.8, upper.min(axis=0), centres_hz))
     high_hz = min(high_hz, 0.95 * survey.high_hz)
-    low_hz = 0.6 * np.interp(0.03, lower.max(axis=0), centres_hz)
-    return float(np.clip(low_hz, high_hz / LOW, high_hz / 2)), float(high_hz)
+    low_hz = 0.4 * np.interp(0.03, lower.max(axis=0), centres_hz)
+    return float(np.clip(low_hz, high_hz / 40, high_hz / 2)), float(high_hz)
