@@ -161,14 +161,14 @@ def in_the_window(folder):
             application.processEvents()
         application.processEvents()
 
-    def frames(title, step):
+    def frames(title, step, every_s=0.016):
         times = []
         for number in range(200):
             started, computed = time.perf_counter(), time.thread_time()
             step(number)
             application.processEvents()
             times.append((time.perf_counter() - started, time.thread_time() - computed))
-            rest = started + 0.016
+            rest = started + every_s
             until(lambda rest=rest: time.perf_counter() > rest)
         print(
             "{}, 95th percentile: {:.1f} ms ({:.1f} ms of CPU)".format(title, *1000 * np.percentile(times, 95, axis=0))
@@ -200,7 +200,8 @@ def in_the_window(folder):
     frames("Scroll", lambda _: bar.setValue(bar.value() + 40))
     frames("Drag the scroll bar", lambda number: bar.setValue(number * bar.maximum() // 200))
     frames("Arrow key", lambda _: QTest.keyClick(page, Qt.Key.Key_Right))
-    frames("Label one tile", lambda _: QTest.keyClick(page, "i"))
+    frames("Label one tile, 60 a second", lambda _: QTest.keyClick(page, "i"))
+    frames("Label one tile, 10 a second", lambda _: QTest.keyClick(page, "i"), every_s=0.1)
     for order in (Order.ODDNESS, Order.CONFIDENCE):
         before = shelf.tiles
         timed(
@@ -213,6 +214,7 @@ def in_the_window(folder):
     title = f"Relabel 1,000 tiles in {recordings} recordings, until the grid shows it"
     timed(title, lambda: (QTest.keyClick(page, "a"), until(lambda: len(shelf.tiles) == total - 1000)))
     workspace.wait()
+    until(lambda: window.view.context.caught_up and window.view.context.background.idle)
     timed("Undo that", lambda: (window.view.commands["undo"].trigger(), until(lambda: len(shelf.tiles) == total)))
     print(f"The window's memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     window.close()

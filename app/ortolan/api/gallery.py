@@ -32,6 +32,9 @@ class Show(Enum):
     UNLABELLED = "Unlabelled"
     REJECTED = "Not syllables"
 
+    def admits(self, tiles: Tiles) -> NDArray[np.bool_]:
+        return tiles.doubtful if self is Show.DOUBTFUL else np.isin(tiles.rows["state"], _STATES[self])
+
 
 class Order(Enum):
     CONFIDENCE = "Least sure first"
@@ -45,7 +48,6 @@ class Order(Enum):
 _STATES = {
     Show.ALL: (PROPOSED, CONFIRMED),
     Show.PROPOSED: (PROPOSED,),
-    Show.DOUBTFUL: (PROPOSED,),
     Show.CONFIRMED: (CONFIRMED,),
     Show.UNLABELLED: (UNLABELLED,),
     Show.REJECTED: (REJECTED,),
@@ -101,7 +103,7 @@ class Gallery:
                 rows = self._views.sheet(recording.id, rejections=True).rows
                 parts.append((recording.id, rows if code is None else take(rows, rows["label"] == code)))
         tiles = Tiles.of(parts, vocabulary)
-        return tiles.take(tiles.doubtful if show is Show.DOUBTFUL else np.isin(tiles.rows["state"], _STATES[show]))
+        return tiles.take(show.admits(tiles))
 
     def decided_since(self, tiles: Tiles) -> Tiles:
         """The same tiles, each replaced by the decision that is now stored for it, if there is one."""

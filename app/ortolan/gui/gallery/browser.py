@@ -171,6 +171,8 @@ class Browser(QSplitter):
             self._context.background.run(lambda: decide(tiles), lambda _: self._context.say(done))
         elif self._context.attempt(lambda: decide(tiles)):
             self._context.say(done)
+            if len(tiles) > 1:
+                self.shelf.drop_strays()
         else:
             return
         following = self.picks.indices[-1] + 1

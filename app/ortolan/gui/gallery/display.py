@@ -53,6 +53,16 @@ class Display(NamedTuple):
         tiles = self.tiles.take(order)
         return Display(tiles, self.positions[order], self.compared[order], np.arange(len(order)), tiles)
 
+    def without_strays(self, gallery: Gallery, source: Source, decided: Indices) -> tuple["Display", Indices]:
+        """Less the tiles that a decision has just taken elsewhere. That is known much sooner than all its effects."""
+        now, kept = gallery.decided_since(self.tiles.take(decided)), np.ones(len(self.tiles), bool)
+        if source.row is None:
+            kept[decided] = source.show.admits(now)
+            if source.label is not None:
+                kept[decided] &= now.rows["label"] == now.vocabulary.code(source.label)
+        parts = self.tiles.take(kept), self.positions[kept], self.compared[kept], self.ranks[kept]
+        return Display(*parts, self.arrangement), np.flatnonzero(kept)
+
     def sorted_afresh(
         self, gallery: Gallery, source: Source, likeness: Likeness | None, order: Order, like: Tiles | None
     ) -> tuple["Display", Indices]:

@@ -73,7 +73,7 @@ class SoundMap(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._lasso:
             return
-        shelf, lasso, self._lasso = self._shelf, self._lasso, []
+        shelf, lasso, self._lasso = self._shelf, [*self._lasso, event.position()], []
         spots, extent = self._on_screen(shelf.positions), QPolygonF(lasso).boundingRect()
         if extent.width() + extent.height() < QApplication.startDragDistance():
             away = np.nan_to_num(np.hypot(*(spots - [lasso[0].x(), lasso[0].y()]).T), nan=np.inf)

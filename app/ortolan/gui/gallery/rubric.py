@@ -58,6 +58,7 @@ def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progre
                 painter.drawRect(area)
         band = " or ".join(f"{khz:g}" for khz in sorted(bands_khz))
         legend = f"{date.today().isoformat()}. Each picture is {1000 * scale_s:.0f} ms wide, from 0 to {band} kHz."
+        legend += " Counts include proposals." * any(each.proposed for each in types)
         title = QRect(_MARGIN, 20, _WIDTH - 2 * _MARGIN, 30)
         _write(painter, title, f"Repertoire of {workspace.folder.name}", 22, colours.text)
         _write(painter, title.translated(0, 27), legend, 13, colours.muted)

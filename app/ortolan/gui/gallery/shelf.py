@@ -75,6 +75,11 @@ class Shelf(QObject):
         self.picks.set(chosen[order], 0)
         self.arranged.emit()
 
+    def drop_strays(self) -> None:
+        """The selected tiles have been decided."""
+        decided = np.flatnonzero(self.picks.chosen)
+        self._show(*self._display.without_strays(self._gallery, self.source, decided))
+
     def hold(self, held: bool) -> None:
         """While the user drags, the tiles stay as they are."""
         self._held, self.in_use = held, True
