@@ -212,6 +212,8 @@ def _write(item: Item, target: Target) -> bytes:
 
 
 def _losses(item: Item) -> Iterable[str]:
+    if any(row.state is State.PROPOSED for row in item.annotation.syllables):
+        yield "evsonganaly shows proposals like people's labels, without their confidence. Ortolan can tell them apart."
     if not item.rate_known:
         yield "Without the audio or its sample rate, Fs is left out; evsonganaly then takes it from the audio."
     rows = sorted(row[:2] for row in item.annotation.syllables if row.state is not State.REJECTED)
