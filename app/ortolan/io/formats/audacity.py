@@ -110,4 +110,5 @@ FORMAT = Format(
     holds_bands=True,
     units_in_doubt=True,
     playback_time=True,
+    drawn_by_hand=True,
 )

@@ -195,6 +195,8 @@ class Format:
     """Scripts are known to write milliseconds or samples where it calls for seconds."""
     playback_time: bool = False
     """Its program ignores time expansion, so times and frequencies are those of the slowed sound."""
+    drawn_by_hand: bool = False
+    """Its bounds are a person's work even where there is no label, unlike those of a threshold."""
     reads_as: str = ""
 
     @property

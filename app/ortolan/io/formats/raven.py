@@ -176,4 +176,5 @@ FORMAT = Format(
     holds_bands=True,
     losses=_losses,
     playback_time=True,
+    drawn_by_hand=True,
 )

@@ -157,4 +157,5 @@ FORMAT = Format(
     extras_are="tiers",
     has_extras=lambda annotation: "tiers" in annotation.extras.get("textgrid", {}),
     playback_time=True,
+    drawn_by_hand=True,
 )
