@@ -1,8 +1,10 @@
 import pytest
 
+import ortolan
 from ortolan import OrtolanError, Segmentation, State
 from ortolan.core.edits import Place, Topic
 from tests.support.projects import labels, propose, states
+from tests.support.songs import write_song
 
 FOUND = [(1.0, 1.1, "a"), (1.2, 1.3, "b"), (1.4, 1.5, "c"), (1.6, 1.7, "a")]
 SCREEN = (0.0, 3.0)
@@ -148,3 +150,11 @@ def test_only_decisions_teach(workspace, song, shown):
     (lesson,) = workspace.learning.lessons()
     assert (labels(lesson.syllables), lesson.rejected) == ("a", ((1.6, 1.7),))
     assert lesson.checked == ((1.0, 1.1), (1.6, 1.7))
+
+
+@pytest.mark.parametrize(("noise_db", "thresholds"), [(-56, 1), (-36, 2)])
+def test_recordings_share_a_threshold_unless_their_backgrounds_differ(tmp_path, noise_db, thresholds):
+    write_song(tmp_path / "quiet.wav", 1)
+    write_song(tmp_path / "other.wav", 2, noise_db=noise_db)
+    with ortolan.open_project(tmp_path) as workspace:
+        assert len({workspace.segmenting.settings(one.id) for one in workspace.recordings()}) == thresholds

@@ -155,3 +155,14 @@ def test_the_labs_files_are_replaced_only_on_request_and_with_a_backup(folder):
         assert file.read_bytes() == original
         (backup,) = workspace.exporting.write("csv", overwrite=True).backups
         assert backup.read_bytes() == original != file.read_bytes()
+
+
+def test_selections_drawn_in_another_program_keep_their_bounds_and_are_offered_names(folder):
+    (folder / "song0.txt").write_text("1.01\t1.12\t\n\\\t900\t5000\n")
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song0.wav").id
+        workspace.segmenting.ensure(song)
+        assert shown(workspace) == ("_", "u")
+        propose(workspace, song, FOUND)
+        first = workspace.syllables(song)[0]
+        assert (first[:3], first.band_hz, shown(workspace)) == ((1.01, 1.12, "a"), (900, 5000), ("abc", "ppp"))

@@ -20,7 +20,7 @@ from ortolan.project.overlay import within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.repertoire import Repertoire
-from ortolan.project.views import Views
+from ortolan.project.views import Views, automatic_segmentation
 
 
 class ExportPlan(NamedTuple):
@@ -35,7 +35,7 @@ def make_item(project: Project, recording: Recording, sheet: Sheet, under: str =
     """`sheet` includes the rejections, and `under` is cut from the start of the path."""
     extras = project.setting("extras", recording.id) or {}
     chosen = astuple(recording.segmentation) if recording.segmentation else project.setting("segmentation")
-    settings = chosen or (None if "notmat" in extras else project.setting("automatic_segmentation"))
+    settings = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
     annotation = Annotation(tuple(sheet), recording.checked, extras)
     path = recording.path.removeprefix(under)
     return Item(path, recording.info, annotation, recording.channel, settings and tuple(settings), stamp)

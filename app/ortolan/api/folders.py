@@ -38,7 +38,9 @@ def segment(
         project, recordings = workspace.project, usable(workspace)
         settings = {one.id: replace(workspace.segmenting.settings(one.id), **changes) for one in recordings}
         if threshold_db is None:
-            outcome.notes.append(f"The threshold is {settings[recordings[0].id].threshold_db:g} dB.")
+            levels = sorted({chosen.threshold_db for chosen in settings.values()})
+            span = f"{levels[0]:g} to {levels[-1]:g}" if levels[1:] else f"{levels[0]:g}"
+            outcome.notes.append(f"The threshold is {span} dB.")
 
         def items() -> Iterator[Item]:
             requests = ((id_, project.sound(id_), chosen) for id_, chosen in settings.items())

@@ -8,6 +8,7 @@ from ortolan.project.project import Project
 from ortolan.project.views import Views
 
 _RECORDINGS_TO_JUDGE_BY = 8
+_ALIKE_DB = 6.0
 
 
 class Segmenting:
@@ -18,24 +19,37 @@ class Segmenting:
 
     def suggest(self, recording: int | None = None) -> Segmentation:
         """Settings with an automatic threshold: for one recording, or else from a few spread over the project."""
-        usable = sorted((one for one in self._project.recordings() if one.usable), key=lambda one: one.path)
-        spread = usable[:: max(len(usable) // _RECORDINGS_TO_JUDGE_BY, 1)][:_RECORDINGS_TO_JUDGE_BY]
-        ids = [one.id for one in spread] if recording is None else [recording]
+        ids = self._sample() if recording is None else [recording]
         return Segmentation(choose_threshold_db(self._project.sound(id_) for id_ in ids))
 
     def settings(self, recording: int) -> Segmentation:
-        """Those that apply, choosing the project's threshold if it has none yet."""
-        return self._views.segmentation(recording) or self.choose_threshold()
+        """Those that apply, choosing an automatic threshold if there is none yet."""
+        setting = self._project.setting
+        settings = self._views.segmentation(recording) or self.choose_threshold()
+        if setting("thresholds_vary") and not (setting("segmentation") or setting("automatic_segmentation", recording)):
+            self._project.remember("automatic_segmentation", list(astuple(self.suggest(recording))), recording)
+        return self._views.segmentation(recording) or settings
 
     def choose_threshold(self) -> Segmentation:
-        """Set what applies until the user sets something else."""
-        settings = self.suggest()
+        """Set what applies until the user sets something else.
+
+        One threshold keeps durations comparable, so recordings get their own only if they differ as field ones do.
+        """
+        settings, own_db = self.suggest(), [self.suggest(id_).threshold_db for id_ in self._sample()]
+        vary = any(abs(threshold_db - settings.threshold_db) > _ALIKE_DB for threshold_db in own_db)
+        self._project.remember("thresholds_vary", vary or None)
         self._project.remember("automatic_segmentation", list(astuple(settings)))
         return settings
 
     def ensure(self, recording: int, progress: Progress = no_progress) -> None:
         """Give the recording's view its threshold segments, if it shows any and lacks them."""
+        if self._project.recording(recording).problem:
+            return
+        stamp, settings = self._project.recording(recording).stamp, self.settings(recording)
         if self._views.lacks_segments(recording):
-            stamp, settings = self._project.recording(recording).stamp, self.settings(recording)
             segments = segment(self._project.sound(recording), settings, progress=progress)
             self._views.put_segments(recording, stamp, settings, segments)
+
+    def _sample(self) -> list[int]:
+        usable = sorted((one for one in self._project.recordings() if one.usable), key=lambda one: one.path)
+        return [one.id for one in usable[:: max(len(usable) // _RECORDINGS_TO_JUDGE_BY, 1)][:_RECORDINGS_TO_JUDGE_BY]]

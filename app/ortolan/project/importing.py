@@ -12,6 +12,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Annotation, State
 from ortolan.io.formats.base import NO_CHOICES
+from ortolan.io.formats.registry import FORMATS
 from ortolan.io.reading import Catalogue, Choices, Reading, read_annotation_file
 from ortolan.project import zero
 from ortolan.project.draft import Draft
@@ -251,6 +252,8 @@ class Importer:
         for key, annotation in reading.annotations.items():
             if reading.format == "notmat" and not (reading.own_export and reading.origin):
                 annotation = self._with_zero_decided(annotation)
+            if FORMATS[reading.format].drawn_by_hand and not (reading.own_export or reading.origin):
+                annotation = _with_bounds_kept(annotation)
             effects.append(merge_into(self._project, draft, ids[key], annotation, origin, replace))
             draft.set("imported", True, ids[key])
         return effects
@@ -289,6 +292,11 @@ class Importer:
 
     def _catalogue(self) -> Catalogue:
         return Catalogue(self._project.folder, {one.path: one.info for one in self._project.recordings()})
+
+
+def _with_bounds_kept(annotation: Annotation) -> Annotation:
+    rows = [each._replace(pinned=True) if each.state is State.UNLABELLED else each for each in annotation.syllables]
+    return with_fields(annotation, syllables=tuple(rows))
 
 
 def _paired_once(readings: Sequence[Reading]) -> set[str]:

@@ -41,6 +41,10 @@ class Summary(NamedTuple):
         return self.status in (Status.SONGLESS, Status.DONE) and not (self.confirmed or self.proposed)
 
 
+def automatic_segmentation(project: Project, recording: int) -> list[float] | None:
+    return project.setting("automatic_segmentation", recording) or project.setting("automatic_segmentation")
+
+
 class Views:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -93,7 +97,7 @@ class Views:
 
     def segmentation(self, recording: int) -> Segmentation | None:
         """The settings that apply; None until a threshold has been chosen."""
-        shared = self._project.setting("segmentation") or self._project.setting("automatic_segmentation")
+        shared = self._project.setting("segmentation") or automatic_segmentation(self._project, recording)
         return self._project.recording(recording).segmentation or (Segmentation(*shared) if shared else None)
 
     def shows_segments(self, recording: int) -> bool:
@@ -105,6 +109,8 @@ class Views:
             return True
         stored = self._project.stored(recording)
         imported = ~stored.decided & ~within(stored.rows, described.checked)
+        if len(stored) and self._project.setting("imported", recording) and not self._project.setting("segmentation"):
+            return False
         return not imported.any() and self.derived(recording) is None
 
     def lacks_segments(self, recording: int) -> bool:
