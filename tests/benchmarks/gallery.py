@@ -141,6 +141,8 @@ def speed(scratch):
     window = multiprocessing.get_context("spawn").Process(target=in_the_window, args=[folder])
     window.start()
     window.join()
+    if window.exitcode:
+        sys.exit(f"The window ended with status {window.exitcode}.")
 
 
 def in_the_window(folder):

@@ -166,6 +166,7 @@ class Browser(QSplitter):
             self._context.say("Nothing is selected. Click a tile, or drag over several.")
             return
         done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
+        following = self.picks.indices[-1] + 1
         if len(tiles) > _AT_ONCE_UP_TO:
             self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
             self._context.background.run(lambda: decide(tiles), lambda _: self._context.say(done))
@@ -175,7 +176,6 @@ class Browser(QSplitter):
                 self.shelf.drop_strays()
         else:
             return
-        following = self.picks.indices[-1] + 1
         if len(tiles) == 1 and following < len(self.shelf.tiles):
             self.picks.pick(following)
             self._reveal()
