@@ -85,7 +85,7 @@ def test_the_project_agrees_with_a_simple_model(folder, seed):
                 assert len(last) == len(simple.shown())
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(6))
 def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
     rng, history = random.Random(seed), [[]]
     propose(workspace, song, [(*slot, "a") for slot in SLOTS])

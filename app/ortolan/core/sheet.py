@@ -57,9 +57,18 @@ class Vocabulary:
         return self._codes[name]
 
 
+def as_bytes(rows: Rows) -> NDArray[np.void]:
+    """Copying and comparing rows as plain bytes is several times faster than field by field."""
+    return rows.view(_BYTES)
+
+
+def joined(*parts: Rows) -> Rows:
+    return np.concatenate([as_bytes(part) for part in parts]).view(COLUMNS)
+
+
 def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
-    """`rows[chosen]`. Copying as plain bytes is several times faster than field by field."""
-    return rows.view(_BYTES).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(COLUMNS)
+    """`rows[chosen]`."""
+    return as_bytes(rows).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(COLUMNS)
 
 
 def join(parts: Sequence[Rows]) -> Rows:
