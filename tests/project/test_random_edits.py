@@ -5,9 +5,15 @@ import random
 import pytest
 
 import ortolan
+from ortolan.project import views
 from tests.support.projects import labels, propose, states
 
 SLOTS = [(0.5 + index / 4, 0.625 + index / 4) for index in range(10)]
+
+
+@pytest.fixture(autouse=True)
+def as_if_hours_long(monkeypatch):
+    monkeypatch.setattr(views, "_LONG_FROM", 0)
 
 
 class Simple:
@@ -110,6 +116,7 @@ def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
         if workspace.project.revision != revision:
             history.append(workspace.project.stored(song)[:])
         shown = workspace.syllables(song, rejections=True)
+        assert shown[:] == workspace.views.sheet_with(song, [])[:]
         assert (shown.onsets_s[1:] >= shown.offsets_s[:-1]).all(), labels(shown)
     for expected in history[-2::-1]:
         workspace.undo()

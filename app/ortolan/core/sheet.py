@@ -62,10 +62,6 @@ def as_bytes(rows: Rows) -> NDArray[np.void]:
     return rows.view(_BYTES)
 
 
-def joined(*parts: Rows) -> Rows:
-    return np.concatenate([as_bytes(part) for part in parts]).view(COLUMNS)
-
-
 def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
     """`rows[chosen]`."""
     return as_bytes(rows).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(COLUMNS)
@@ -73,7 +69,7 @@ def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
 
 def join(parts: Sequence[Rows]) -> Rows:
     """One array of the parts as they come."""
-    return np.concatenate([part.view(_BYTES) for part in parts]).view(COLUMNS)
+    return np.concatenate([as_bytes(part) for part in parts]).view(COLUMNS)
 
 
 def merge(*parts: Rows) -> Rows:

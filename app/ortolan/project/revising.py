@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ortolan.core.sheet import Rows, Sheet, as_bytes, joined
+from ortolan.core.sheet import Rows, Sheet, as_bytes, join
 from ortolan.core.spans import Span
 from ortolan.project.overlay import Derived, overlay
 
@@ -32,7 +32,7 @@ def revise(old: Overlaid, stored: Sheet, checked: tuple[Span, ...]) -> Sheet:
     nearby = old.derived._replace(found=found[max(first - 4, 0) : last + 4])
     fresh = overlay(stored, checked, nearby, None)
     (cut, resume), (begin, end) = (np.searchsorted(each.onsets_s, [start, stop]) for each in (old.sheet, fresh))
-    return stored.with_rows(joined(old.sheet.rows[:cut], fresh.rows[begin:end], old.sheet.rows[resume:]))
+    return stored.with_rows(join([old.sheet.rows[:cut], fresh.rows[begin:end], old.sheet.rows[resume:]]))
 
 
 def _differing_edges(old: Rows, new: Rows) -> list[float]:
@@ -40,7 +40,7 @@ def _differing_edges(old: Rows, new: Rows) -> list[float]:
     shared = min(len(old), len(new))
     head = int(np.cumprod(as_bytes(old)[:shared] == as_bytes(new)[:shared]).sum())
     tail = int(np.cumprod(as_bytes(old)[::-1][: shared - head] == as_bytes(new)[::-1][: shared - head]).sum())
-    rows = joined(old[head : len(old) - tail], new[head : len(new) - tail])
+    rows = join([old[head : len(old) - tail], new[head : len(new) - tail]])
     return [rows["onset_s"].min(), rows["offset_s"].max()] if len(rows) else []
 
 

@@ -15,9 +15,11 @@ from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.models import Block, present_names
 from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
 from ortolan.project.project import Project
+from ortolan.project.revising import Overlaid, revise
 
 _KEEP_SEGMENTS_OF = 200
 _KEEP_DERIVED_OF = 8
+_LONG_FROM = 5000
 
 
 class Status(StrEnum):
@@ -49,7 +51,9 @@ class Views:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lock: threading.RLock = project.store.lock
-        self._sheets: dict[int, Sheet] = {}
+        self._sheets: dict[int, dict[bool, Sheet]] = {}
+        """By recording, and by whether rejections are in it."""
+        self._long: Overlaid | None = None
         self._derived: OrderedDict[int, Derived] = OrderedDict()
         self._segments: OrderedDict[int, tuple[object, Rows]] = OrderedDict()
         self._summaries: dict[int, Summary] = {}
@@ -61,12 +65,12 @@ class Views:
     def sheet(self, recording: int, rejections: bool = False) -> Sheet:
         with self._lock:
             if recording not in self._sheets:
-                key, segments = self._segments.get(recording, (None, None))
-                current = segments is not None and key == self._segments_key(recording)
-                self._sheets[recording] = self._overlay(recording, segments if current else None)
-            sheet = self._sheets[recording]
-        rejected = sheet.rows["state"] == REJECTED
-        return sheet.where(~rejected) if rejected.any() and not rejections else sheet
+                self._sheets[recording] = {True: self._overlay(recording)}
+            sheets = self._sheets[recording]
+            if rejections not in sheets:
+                rejected = sheets[True].rows["state"] == REJECTED
+                sheets[False] = sheets[True].where(~rejected) if rejected.any() else sheets[True]
+            return sheets[rejections]
 
     def sheet_with(self, recording: int, segments: list[Span]) -> Sheet:
         """As it would look, rejections included, if it were segmented afresh into these."""
@@ -153,10 +157,18 @@ class Views:
         with self._lock:
             return +self._confirmed, +self._proposed
 
-    def _overlay(self, recording: int, segments: Rows | None) -> Sheet:
-        checked = self._project.recording(recording).checked
-        shown = segments if segments is not None and self.shows_segments(recording) else None
-        return overlay(self._project.stored(recording), checked, self.derived(recording), shown)
+    def _overlay(self, recording: int) -> Sheet:
+        stored, checked = self._project.stored(recording), self._project.recording(recording).checked
+        derived, (key, segments) = self.derived(recording), self._segments.get(recording, (None, None))
+        if segments is not None and key == self._segments_key(recording) and self.shows_segments(recording):
+            return overlay(stored, checked, derived, segments)
+        if self._long and self._long.derived is derived:
+            sheet = revise(self._long, stored, checked)
+        else:
+            sheet = overlay(stored, checked, derived, None)
+        if derived and len(derived.found) >= _LONG_FROM:
+            self._long = Overlaid(sheet, stored, checked, derived)
+        return sheet
 
     def _segments_key(self, recording: int) -> object:
         settings = self.segmentation(recording)
