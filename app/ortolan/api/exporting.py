@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ortolan.api.learning import Learning
 from ortolan.api.segmenting import Segmenting
@@ -35,10 +35,10 @@ def make_item(project: Project, recording: Recording, sheet: Sheet, under: str =
     """`sheet` includes the rejections, and `under` is cut from the start of the path."""
     extras = project.setting("extras", recording.id) or {}
     chosen = astuple(recording.segmentation) if recording.segmentation else project.setting("segmentation")
-    settings = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
+    settings: Any = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
     annotation = Annotation(tuple(sheet), recording.checked, extras)
     path = recording.path.removeprefix(under)
-    return Item(path, recording.info, annotation, recording.channel, settings and tuple(settings), stamp)
+    return Item(path, recording.info, annotation, recording.channel, tuple(settings) if settings else None, stamp)
 
 
 class Exporting:

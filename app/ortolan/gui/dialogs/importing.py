@@ -118,7 +118,9 @@ class ImportDialog(Dialog):
         super().done(result)
 
     def _list_files(self) -> QTreeWidget:
-        files, folder = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True), self._context.workspace.folder
+        files, folder = QTreeWidget(), self._context.workspace.folder
+        files.setRootIsDecorated(False)
+        files.setUniformRowHeights(True)
         files.setHeaderLabels(["File", "Format", "Recording", "Why ask"][: 4 if self._offers else 3])
         files.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._items = []

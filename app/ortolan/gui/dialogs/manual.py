@@ -23,7 +23,7 @@ class _Pages(QTextBrowser):
         if url.scheme() == "https":
             QDesktopServices.openUrl(url)
         else:
-            self.setSource(self.source().resolved(url).adjusted(QUrl.UrlFormattingOption.RemoveFragment))
+            self.setSource(self.source().resolved(QUrl(url.path())))
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         data = super().loadResource(kind, name)

@@ -18,7 +18,8 @@ class RestoreDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Restore the project", 540)
         self._backups, self._restore = backups, restore
-        self.times = QListWidget(spacing=3)
+        self.times = QListWidget()
+        self.times.setSpacing(3)
         self.times.addItems([f"{each.time:%A %d %B %Y, %H:%M:%S}" for each in backups])
         self.times.setCurrentRow(0)
         self.times.itemDoubleClicked.connect(self.accept)
