@@ -67,11 +67,13 @@ def choose_threshold_db(sounds: Iterable[Sound]) -> float:
     levels = levels[levels > SILENCE_DB]
     if not len(levels):
         return SILENCE_DB / 2
-    background = float(np.percentile(levels, 15))
-    loud = levels[levels > background + 12]
+    lowest, background, quiet = np.percentile(levels, [5, 15, 25]).tolist()
+    # A wide band has a steady background, from which a faint whistle stands out by only a few dB.
+    margin = min(max(6 * (quiet - lowest), 2), 12)
+    loud = levels[levels > background + margin]
     if not len(loud):
-        return round(background + 12, 1)
-    return round(background + max(0.3 * (float(np.percentile(loud, 75)) - background), 8), 1)
+        return round(background + margin, 1)
+    return round(background + max(0.3 * (float(np.percentile(loud, 75)) - background), margin * 2 / 3), 1)
 
 
 def _sample_levels_db(sound: Sound) -> NDArray[Any]:
