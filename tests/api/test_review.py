@@ -71,13 +71,6 @@ def test_each_reason_for_a_proposal(bird):
     assert [item.reason for item in bird.review.head(9, Reason.POSSIBLE_MISS)] == [Reason.POSSIBLE_MISS]
 
 
-def test_a_sure_syllable_that_the_recording_cuts_off_is_queued(bird):
-    length_s = bird.song[0].offset_s - bird.song[0].onset_s
-    bird.plant({0: {"span": (0.0, length_s)}})
-    (item,) = bird.review.head(9, Reason.ODD_DURATION)
-    assert "cuts it off" in item.explanation
-
-
 @pytest.mark.parametrize(
     ("answer", "label", "state"),
     [("accept", "c", State.CONFIRMED), ("relabel", "=x y", State.CONFIRMED), ("reject", "", State.REJECTED)],

@@ -186,7 +186,7 @@ class Review:
         # Asking again would put the chore off, and a long relabelling asks all the time.
         if self._upkeep and not (self._asked or self._resting):
             self._asked = True
-            self._upkeep.ask(self._catch_up)
+            self._upkeep.ask(self._catch_up, max(self._next_ranking - time.monotonic(), 0))
 
     def _catch_up(self, progress: Progress) -> None:
         assert self._upkeep
@@ -197,7 +197,7 @@ class Review:
                 time.sleep(0)  # Lets the window take the lock.
             if self._outdated:
                 self._ask()
-        self._upkeep.ask(self._rerank, max(self._next_ranking - time.monotonic(), 0))
+        self._upkeep.ask(self._rerank)
 
     def _rerank(self, progress: Progress) -> None:
         started = time.monotonic()

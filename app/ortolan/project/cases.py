@@ -33,19 +33,16 @@ CASE = np.dtype(
         ("risk", "f4"),
         ("individual", "i2"),
         ("kind", "u1"),
-        ("cut_off", "?"),
     ],
     align=True,
 )
 """Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends.
-`confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong. A syllable
-is `cut_off` by the start or end of its recording."""
+`confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong."""
 
 REVIEWED = "reviewed"
 """A recording's setting: the spans that were answered in review, which are not disputed again."""
 
 _BYTES = np.dtype((np.void, CASE.itemsize))
-_EDGE_S = 0.01
 _SAME_SOUND = 0.5
 _DISPUTED_ABOVE = 0.5
 _UNHEARD_RISK = 0.05
@@ -78,7 +75,6 @@ class Gatherer:
         """`sheet` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
         rows = take(sheet.rows, (sheet.rows["state"] == PROPOSED) | (sheet.rows["state"] == CONFIRMED))
         cases = _shown(rows)
-        cases["cut_off"] = (rows["onset_s"] < _EDGE_S) | (rows["offset_s"] > recording.info.duration_s - _EDGE_S)
         if (open_ := cases["kind"] == SETTLED).any():
             open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id) or ())
             open_ &= rows["offset_s"] > rows["onset_s"]

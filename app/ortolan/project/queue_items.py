@@ -157,8 +157,6 @@ def _explain(
             return f"This stretch was checked and left blank, but {len(syllables)} sounds in it are like song."
         case Reason.DISPUTED_BLANK:
             return f"It was checked and left blank, but it sounds like {label} ({sure} sure)."
-        case Reason.ODD_DURATION if case["cut_off"][0]:
-            return f"The edge of the recording cuts it off, so it may not be {label}."
         case Reason.ODD_DURATION if habits:
             length = "long" if departures(case, habits)[0][0] > 0 else "short"
             return f"At {(syllables[0].offset_s - syllables[0].onset_s) * 1000:.0f} ms, it is {length} for {label}."

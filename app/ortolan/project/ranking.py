@@ -19,10 +19,9 @@ _BLOCK = 20_000
 _HABITS_FROM = 100_000
 _RISK_FLOOR = 0.002
 """About the share of sure proposals that are wrong: where an odd duration or a rare transition starts from."""
-_UNFAMILIAR_RISK = 0.15
+_UNFAMILIAR_RISK = 0.1
 _ODD_FROM, _ODD_LIFT = (2.0, 5.0, 10.0), (1.0, 8.0, 30.0)
 """How standard deviations of duration multiply the odds of an error."""
-_CUT_OFF_LIFT = 30.0
 _USUAL_SHARE, _MOST_RARE_LIFT = 0.15, 10.0
 """A neighbour that is rarer than this share multiplies the odds by how much rarer it is."""
 _ODD_REASON, _RARE_REASON = 3.0, 0.05
@@ -123,10 +122,9 @@ def _weigh(cases: Cases, habits: Habits | None) -> tuple[Cases, NDArray[np.uint8
         oddness, usualness = departures(cases, habits)
         deviations, share = np.abs(oddness), usualness.min(axis=0)
         odd, rare = np.interp(deviations, _ODD_FROM, _ODD_LIFT), np.clip(_USUAL_SHARE / share, 1, _MOST_RARE_LIFT)
-        odd = np.where(cases["cut_off"], np.maximum(odd, _CUT_OFF_LIFT), odd)
         proposal = kind == kinds.PROPOSAL
         sure = proposal & (cases["confidence"] >= np.float32(DOUBTFUL_BELOW))
-        is_odd, is_rare = sure & (cases["cut_off"] | (deviations >= _ODD_REASON)), sure & (share <= _RARE_REASON)
+        is_odd, is_rare = sure & (deviations >= _ODD_REASON), sure & (share <= _RARE_REASON)
         reasons[is_rare] = REASONS.index(Reason.RARE_TRANSITION)
         reasons[is_odd & ~(is_rare & (rare > odd))] = REASONS.index(Reason.ODD_DURATION)
         raised = np.maximum(risk, _RISK_FLOOR * (is_odd | is_rare)) * odd * rare

@@ -26,6 +26,7 @@ class AuditMode(Mode):
         self._audit = context.workspace.audit
         self.report: AuditReport | None = None
         self._starting: Job | None = None
+        self._revision: int | None = None
         self.error, self.interval = label(role="hero"), label(role="muted", wrap=True)
         self.state, self.more = label(role="muted", wrap=True), label(wrap=True)
         self.sentence = label(role="muted", wrap=True)
@@ -53,6 +54,8 @@ class AuditMode(Mode):
             self._starting = None
         elif not change.topics & (Topic.DECISIONS | Topic.SETTINGS | Topic.RECORDINGS | Topic.MODELS):
             return
+        elif self._revision == self.workspace.project.revision and not change.topics & Topic.RECORDINGS:
+            return  # It is the edit that `_renew` has already shown.
         self.context.background.run(self._audit.report, self._present, replaces="audit")
 
     def start(self) -> None:
@@ -83,6 +86,7 @@ class AuditMode(Mode):
 
     def _renew(self) -> None:
         self.context.background.drop("audit")
+        self._revision = self.workspace.project.revision
         self._present(self._audit.report())
 
     def _start(self) -> None:
