@@ -1,5 +1,6 @@
 """Bringing a project's list of recordings in line with the audio on disk. Labels follow their audio's content."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -21,6 +22,11 @@ class AudioScan:
         self._known = {one.path: one for one in project.recordings(gone=True) if one.path.startswith(under)}
         self._orphans: dict[str, list[Recording]] = defaultdict(list)
         """Recordings whose content is no longer at their path, by fingerprint."""
+        self._elsewhere: dict[str, list[Recording]] = defaultdict(list)
+        """The same for those outside `under`, of which it is not known yet whether they have left their paths."""
+        for one in project.recordings(gone=True):
+            if one.path not in self._known:
+                self._elsewhere[one.facts.fingerprint].append(one)
         self._batch: list[tuple[int | None, FileFacts]] = []
         self._batch_due = 0.0
         self.problems: list[BadFile] = []
@@ -70,6 +76,9 @@ class AudioScan:
 
     def _adopt(self, facts: FileFacts) -> int | None:
         """The id of the recording that had this content. Among copies, that whose path ends most alike."""
+        for one in self._elsewhere.pop(facts.fingerprint, ()):
+            if not os.path.lexists(self._project.folder / one.path):
+                self._orphans[facts.fingerprint].append(one)
         if not (same := self._orphans.get(facts.fingerprint)):
             return None
         parts = facts.path.split("/")
