@@ -1,7 +1,7 @@
 """Writing a project's syllables as annotation files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -115,7 +115,8 @@ class Exporting:
     def _item(self, recording: Recording, sheet: Sheet, checked_only: bool) -> Item:
         if checked_only and not recording.done:
             sheet = sheet.where(within(sheet.rows, recording.checked))
-        return make_item(self._project, recording, sheet, self._under)
+        item = make_item(self._project, recording, sheet, self._under)
+        return replace(item, beyond_origin=True) if recording.id in self._importer.unsaved else item
 
     def _chosen(self, checked_only: bool) -> list[Recording]:
         return [

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from ortolan.core.errors import BadFile
-from ortolan.core.spans import WHOLE, contains, union
+from ortolan.core.spans import WHOLE, Span, contains, union
 from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.audio import AudioInfo
 from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, Source, relabelled, rescaled
@@ -201,14 +201,19 @@ def _restore(source: Source, annotation: Annotation, entry: Entry, records: list
         if verified:
             rows = restore_proposals(rows, [*(row for row in rows if row.state is State.PROPOSED), *verified])
     if record.pinned:
-        pinned = {(round(start, 5), round(stop, 5)) for start, stop in record.pinned}
-        rows = [row._replace(pinned=(round(row.onset_s, 5), round(row.offset_s, 5)) in pinned) for row in rows]
+        # A format's own rounding can tip a time into the next step.
+        pinned = {(a + i, b + j) for a, b in map(_steps, record.pinned) for i in (-1, 0, 1) for j in (-1, 0, 1)}
+        rows = [row._replace(pinned=_steps(row.span) in pinned) for row in rows]
     rejected: Sequence[Syllable] = record.rejected
     if rejected and not source.unchanged:  # Drawing a syllable over a rejection lifts it.
         drawn = union(row.span for row in rows if row.state is State.CONFIRMED)
         rejected = [row for row in rejected if not contains(drawn, row.middle_s)]
     checked = record.checked if record.checked is not None else () if proposals else annotation.checked
     return Annotation((*rows, *rejected), checked, annotation.extras)
+
+
+def _steps(span: Span) -> tuple[float, float]:
+    return round(span[0] * 1e5, 0), round(span[1] * 1e5, 0)
 
 
 def _true_label(row: Syllable, names: Mapping[str, str], blanks: Mapping[str, str]) -> Syllable:

@@ -142,6 +142,7 @@ class _Export:
         self._stand_ins = stand_ins
         self._overwrite = overwrite
         self._origin = origin
+        self._beyond_origin: set[str] = set()
         self._parts: list[bytes] = []
         self._records: list[Record] = []
         # Read the earlier manifest now, before this export's own lines make it longer.
@@ -157,6 +158,8 @@ class _Export:
         except BadFile as problem:
             self.written.problems.append(problem)
             return
+        if item.beyond_origin:
+            self._beyond_origin.add(item.path)
         if self._format.join:
             self._parts.append(data)
             self._records.append(record)
@@ -194,7 +197,8 @@ class _Export:
     def _put(self, name: str, data: bytes, records: Sequence[Record], answers: Mapping[str, str]) -> None:
         file, digest = self._destination.folder / name, digest_of(data)
         names = self._stand_ins.names
-        entry = Entry(name, self._format.name, digest, self._origin, round(time.time(), 3), names, answers, (*records,))
+        origin = self._origin if self._beyond_origin.isdisjoint(record.path for record in records) else ""
+        entry = Entry(name, self._format.name, digest, origin, round(time.time(), 3), names, answers, (*records,))
         try:
             if self._destination.in_the_way(file):
                 if not self._overwrite:

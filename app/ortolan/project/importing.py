@@ -47,6 +47,8 @@ class Importer:
         self.problems: dict[Path, BadFile] = {}
         self.notes: dict[Path, list[BadFile]] = {}
         """What is worth knowing about files that were read, such as that they pair with no recording."""
+        self.unsaved: set[int] = set()
+        """The recordings whose imported decisions stay in memory, since a command does not write to the project."""
         self._read: dict[str, tuple[Stat, int]] = {}
 
     def import_found(
@@ -57,11 +59,14 @@ class Importer:
             path: (Stat(*stat), digest) for path, *stat, digest in self._project.store.read("SELECT * FROM sources")
         }
         catalogue, ids = self._catalogue(), self._ids()
+        audio = hash(
+            frozenset(ids)
+        )  # Files pair by name, so any change among the recordings' paths calls for a reread.
         self._forget_absent(files)
         wanted = {
             path: stat
             for path, stat in files.items()
-            if known.get(path, (None,))[0] != stat and self._read.get(path) != (stat, len(ids))
+            if known.get(path, (None,))[0] != stat and self._read.get(path) != (stat, audio)
         }
         if not wanted:
             return
@@ -87,7 +92,8 @@ class Importer:
             with self._project.changing():
                 batch = []
                 for reading in clear[start : start + _FILES_AN_EDIT]:
-                    if any(self._decided(ids[key]) for key in reading.annotations):
+                    # An import that cannot be undone must not come between edits that can.
+                    if any(ids[key] in self._project.edited or self._decided(ids[key]) for key in reading.annotations):
                         offers.append(Offer(reading, Reason.LABELLED))
                     else:
                         batch.append(reading)
@@ -100,7 +106,7 @@ class Importer:
         stale = {self._project.folder / path for path in wanted}
         kept = {path: offer for path, offer in self.offers.items() if path not in stale}
         self.offers = kept | {offer.reading.path: offer for offer in offers}
-        self._read.update({path: (stat, len(ids)) for path, stat in wanted.items()})
+        self._read.update({path: (stat, audio) for path, stat in wanted.items()})
         self._project.tell(Change(Topic.NOTICES))
 
     def read_many(
@@ -199,8 +205,7 @@ class Importer:
                 by_recording[key].append(reading)
         for key, rivals in by_recording.items():
             rivals = [each for each in rivals if each.format == only_format] or rivals
-            # What `ortolan label` or `convert` wrote holds no work that its source lacks.
-            by_recording[key] = [each for each in rivals if each.origin or not each.own_export] or rivals[:1]
+            by_recording[key] = _contenders(rivals, key) if len(rivals) > 1 else rivals
         clear = []
         for reading in fresh:
             won = {key: new for key, new in reading.annotations.items() if any(r is reading for r in by_recording[key])}
@@ -246,10 +251,15 @@ class Importer:
         rows = [(revision, id_, self._project.revision + 1) for id_, revision in revisions.items()]
         backdate = "UPDATE syllables SET revision = ? WHERE recording = ? AND revision = ?", rows
         self._project.apply(draft.edit(), undoable, also=[backdate, self._as_sources(readings, stats)])
+        if not self._project.store.persist:
+            rows_of = ((key, new.syllables) for each in readings for key, new in each.annotations.items())
+            self.unsaved.update(ids[key] for key, syllables in rows_of if any(row.is_decision for row in syllables))
 
     def _draft(self, draft: Draft, reading: Reading, ids: Mapping[str, int], replace: bool) -> list[Merged]:
         origin, effects = Origin.within(self._project, reading.origin), []
         for key, annotation in reading.annotations.items():
+            if key not in ids:
+                raise BadFile(reading.path, f"labels {key}, which has been renamed or moved since the file was read.")
             if reading.format == "notmat" and not (reading.own_export and reading.origin):
                 annotation = self._with_zero_decided(annotation)
             if FORMATS[reading.format].drawn_by_hand and not (reading.own_export or reading.origin):
@@ -297,6 +307,20 @@ class Importer:
 def _with_bounds_kept(annotation: Annotation) -> Annotation:
     rows = [each._replace(pinned=True) if each.state is State.UNLABELLED else each for each in annotation.syllables]
     return with_fields(annotation, syllables=tuple(rows))
+
+
+def _contenders(rivals: list[Reading], recording: str) -> list[Reading]:
+    """What `label`, `segment` or `convert` wrote yields to a lab's labelled file, or one with all its labels."""
+    labels = {
+        each.path: Counter(row.label for row in each.annotations[recording].syllables if row.state is State.CONFIRMED)
+        for each in rivals
+    }
+    kept = [each for each in rivals if each.origin or not each.own_export]
+    if not any(labels[each.path] for each in kept):
+        for each in sorted(rivals, key=lambda each: -labels[each.path].total()):
+            if not any(labels[each.path] <= labels[other.path] for other in kept):
+                kept.append(each)
+    return kept
 
 
 def _paired_once(readings: Sequence[Reading]) -> set[str]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ortolan.core import spans
-from ortolan.core.spans import WHOLE
+from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.project.draft import Draft
 from ortolan.project.project import Project
@@ -22,7 +22,8 @@ class Origin(NamedTuple):
     @classmethod
     def of(cls, project: Project, checked_only: bool) -> "Origin":
         if project.store.persist:
-            return cls(project.identity, project.revision, checked_only)
+            with project.store.lock:
+                return cls(project.identity, project.revision, checked_only)
         # A command's own changes stay in memory, so the project file will number its next edits from here.
         return (
             cls(project.identity, project.revision_at_opening, checked_only) if project.store.path.exists() else cls()
@@ -32,8 +33,9 @@ class Origin(NamedTuple):
     def within(cls, project: Project, text: str) -> "Origin":
         """Blank, unless the export was this project's."""
         match text.split(":"):
-            case [project.identity, revision, checked_only] if revision.isdecimal():
-                return cls(project.identity, int(revision), checked_only == "1")
+            case [identity, revision, checked_only] if revision.isdecimal():
+                if project.has_been(identity, int(revision)):
+                    return cls(identity, int(revision), checked_only == "1")
         return cls()
 
 
@@ -52,28 +54,37 @@ def merge_into(
     query = "SELECT id FROM syllables WHERE recording = ? AND revision > ?"
     later = {id_ for (id_,) in project.store.read(query, recording, origin.revision)} if stored and not replace else ()
     exported = spans.union(annotation.checked or ()) if origin.checked_only else (WHOLE,)
+    silent = set() if replace or origin.project else _not_spoken_for(stored, annotation)
     unseen = [
         each
         for each in stored
         if (each.id in later and each.is_decision)
         or (origin.checked_only and not spans.contains(exported, each.middle_s))
+        or each.id in silent
     ]
+    kept, described = {each.id for each in unseen}, project.recording(recording)
+    checked_here, checked_there = () if replace else described.checked, spans.union(annotation.checked or ())
+    rate_hz = described.info.rate_hz
     taken = spans.union(each.span for each in unseen)
     present: dict[tuple[object, ...], list[Syllable]] = {}
     for each in stored:
-        present.setdefault(_essence(each), []).append(each)
-    added = overruled = 0
+        present.setdefault(_essence(each, rate_hz), []).append(each)
+    added = amended = overruled = 0
     for each in annotation.syllables:
-        if present and (same := present.get(_essence(each))):
-            same.pop()
+        if present and (same := present.get(_essence(each, rate_hz))):
+            old = same.pop(0)
+            if old.id not in kept and (new := _with_details(old, each)) != old:
+                draft.replace(recording, old, new)
+                amended += 1
         elif each.state is State.PROPOSED and origin.project:
             continue  # The project has its own proposals.
+        elif each.state is State.PROPOSED and _only_in(checked_here, checked_there, each.middle_s):
+            continue
         elif taken and spans.intersect(each.span, taken):
             overruled += each.is_decision
         else:
             draft.add(recording, each)
             added += 1
-    kept = {each.id for each in unseen}
     gone = [each for same in present.values() for each in same if each.id not in kept]
     draft.remove(recording, gone)
     labelled = any(each.state is State.CONFIRMED for each in annotation.syllables)
@@ -82,8 +93,33 @@ def merge_into(
     draft.check(recording, annotation.checked if annotation.checked is not None else [WHOLE] if labelled else [])
     if annotation.extras:
         draft.set("extras", {**(draft.get("extras", recording) or {}), **annotation.extras}, recording)
-    return Merged(added, len(gone), overruled)
+    return Merged(added + amended, len(gone) + amended, overruled)
 
 
-def _essence(syllable: Syllable) -> tuple[object, ...]:
-    return round(syllable.onset_s, 5), round(syllable.offset_s, 5), syllable.label, syllable.state
+def _not_spoken_for(stored: list[Syllable], annotation: Annotation) -> set[int]:
+    """The ids of the decisions in places where the file says that nobody has been."""
+    if annotation.checked is None or not stored:
+        return set()
+    checked = spans.union(annotation.checked)
+    decided = spans.union(each.span for each in annotation.syllables if each.is_decision)
+    return {
+        each.id
+        for each in stored
+        if each.is_decision and not spans.contains(checked, each.middle_s) and not spans.intersect(each.span, decided)
+    }
+
+
+def _only_in(these: tuple[Span, ...], those: tuple[Span, ...], time_s: float) -> bool:
+    return spans.contains(these, time_s) and not spans.contains(those, time_s)
+
+
+def _with_details(old: Syllable, new: Syllable) -> Syllable:
+    """A format that has no place for frequency bounds or other columns leaves them as they are."""
+    extra = {**(old.extra or {}), **new.extra} if new.extra else old.extra
+    return old._replace(band_hz=new.band_hz or old.band_hz, extra=extra)
+
+
+def _essence(syllable: Syllable, rate_hz: float) -> tuple[object, ...]:
+    """Times count to the sample, which every format keeps. The nudge stops noise from deciding a half sample."""
+    onset, offset = round(syllable.onset_s * rate_hz + 0.01), round(syllable.offset_s * rate_hz + 0.01)
+    return onset, offset, syllable.label, syllable.state

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -54,6 +55,8 @@ class Project:
         self._sheets: dict[int, Sheet] = {}
         self._undo: deque[Edit] = deque(maxlen=UNDO_STEPS)
         self._redo: list[Edit] = []
+        self.edited: set[int] = set()
+        """The recordings whose decisions undo or redo may change."""
         self._held: list[Change] | None = None
         store.on_status = lambda: self.tell(Change(Topic.SAVING))
 
@@ -99,6 +102,14 @@ class Project:
         query = "SELECT 1 FROM syllables WHERE recording = ? LIMIT 1"
         return bool(described.checked or described.note or self.store.read(query, recording))
 
+    def has_been(self, identity: str, revision: int) -> bool:
+        """Whether the project file went through this state, as opposed to a copy or a version lost to a restore."""
+        with self.store.lock:
+            if identity == self.identity:
+                return revision <= (self.revision if self.store.persist else self.revision_at_opening)
+            last = self._settings.get((PROJECT, f"was:{identity}"))
+            return last is not None and revision <= last
+
     def new_id(self) -> int:
         with self.store.lock:
             self._last_id += 1
@@ -140,6 +151,7 @@ class Project:
             if edit and undoable:
                 self._undo.append(edit)
                 self._redo.clear()
+                self.edited.update(edit.removed, edit.added, (id_ for id_, key in edit.settings if key == "checked"))
 
     def remember(self, key: str, value: Any, scope: int = PROJECT) -> None:
         """Change a setting outside the history of edits."""
@@ -189,6 +201,10 @@ class Project:
         added = {recording: [_row(each) for each in syllables] for recording, syllables in edit.added.items()}
         gone = [(recording, each.id) for recording, syllables in edit.removed.items() for each in syllables]
         values = {key: None if after is None else json.dumps(after) for key, (_, after) in edit.settings.items()}
+        # Copies of a project number their edits alike, so each opening's edits go under a new identity.
+        forks = self.store.persist and self.revision == self.revision_at_opening
+        identity = uuid.uuid4().hex if forks else self.identity
+        past = {(PROJECT, f"was:{self.identity}"): self.revision} if forks else {}
         statements: list[Statement] = [
             ("DELETE FROM syllables WHERE recording = ? AND id = ?", gone),
             (
@@ -197,14 +213,16 @@ class Project:
             ),
             ("DELETE FROM settings WHERE scope = ? AND key = ?", list(values)),
             ("INSERT INTO settings VALUES (?, ?, ?)", [(*key, value) for key, value in values.items() if value]),
-            ("UPDATE meta SET revision = ?, last_id = ?", [(revision, self._last_id)]),
+            ("INSERT OR REPLACE INTO settings VALUES (?, ?, ?)", [(*key, str(last)) for key, last in past.items()]),
+            ("UPDATE meta SET identity = ?, revision = ?, last_id = ?", [(identity, revision, self._last_id)]),
             *also,
         ]
         try:
             self.store.write(statements, is_edit=True)
         except UnicodeEncodeError as error:
             raise OrtolanError(f"{error.object!r} holds a character that cannot be stored.") from error
-        self.revision = revision
+        self.identity, self.revision = identity, revision
+        self._settings.update(past)
         touched = {*edit.removed, *edit.added}
         for recording in touched & self._sheets.keys():
             self._patch(recording, edit.removed.get(recording, ()), added.get(recording, []))

@@ -16,6 +16,7 @@ _SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 -- `token` changes with each transaction on disk, so that a writer can tell when another has been there.
+-- `identity` changes with the first edit of each opening. The setting `was:IDENTITY` is an earlier one's last revision.
 CREATE TABLE meta (identity TEXT NOT NULL, token TEXT NOT NULL, revision INTEGER NOT NULL, last_id INTEGER NOT NULL);
 CREATE TABLE recordings (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, size INTEGER, modified_ns INTEGER, fingerprint TEXT,
