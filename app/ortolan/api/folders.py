@@ -112,7 +112,7 @@ def export(
     """Write what the window shows of a project, under `out` or else beside the audio."""
     writable_format(format)
     outcome = Outcome()
-    with reading(folder, read, outcome, progress, jobs) as workspace:
+    with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
         outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
         outcome.notes += workspace.exporting.plan(format, out, checked_only).losses
     return outcome

@@ -1,0 +1,173 @@
+"""Work that travels between projects, commands and copies by way of files."""
+
+import shutil
+
+import pytest
+
+import ortolan
+from ortolan.project import backups
+from tests.project.test_importing import FOUND, accept_offers, edit_label, shown, write_csv
+from tests.support.projects import propose, rows
+
+
+def relabel(folder, index, *names):
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song0.wav").id
+        for name in names:
+            workspace.edit.label({song: [workspace.syllables(song)[index]]}, name)
+
+
+def test_an_export_from_a_copy_of_the_project_does_not_undo_work_done_here(folder, tmp_path):
+    write_csv(folder / "song0.csv", FOUND)
+    ortolan.open_project(folder).close()
+    copy = shutil.copytree(folder, tmp_path / "colleague")
+    relabel(folder, 0, "x")
+    relabel(copy, 2, *"stuvwy")
+    ortolan.export(copy, folder / "returned")
+    with ortolan.open_project(folder) as workspace:
+        assert len(workspace.imports.offers) == 1
+        accept_offers(workspace)
+        assert shown(workspace)[0] == "xby"
+
+
+def test_an_export_made_after_the_backup_that_was_restored_is_offered(folder, tmp_path):
+    write_csv(folder / "song0.csv", FOUND)
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song0.wav").id
+        workspace.save_copy(tmp_path / "earlier.ortolan")
+        workspace.edit.label({song: workspace.syllables(song)[:1]}, "x")
+        workspace.exporting.write("csv")
+    backups.restore(folder / "project.ortolan", tmp_path / "earlier.ortolan")
+    relabel(folder, 2, "w", "y")
+    with ortolan.open_project(folder) as workspace:
+        accept_offers(workspace)
+        assert shown(workspace)[0] == "xby"
+
+
+def test_an_own_export_is_still_known_after_later_openings(folder):
+    write_csv(folder / "song0.csv", FOUND)
+    relabel(folder, 0, "x")
+    ortolan.export(folder)
+    relabel(folder, 1, "y")
+    relabel(folder, 2, "z")
+    edit_label(folder / "song0.wav.csv", 0, "w")
+    with ortolan.open_project(folder) as workspace:
+        accept_offers(workspace)
+        assert shown(workspace)[0] == "wyz"
+
+
+def test_labels_that_only_a_command_has_seen_reach_the_project_through_its_export(folder):
+    ortolan.open_project(folder).close()
+    write_csv(folder / "song0.wav.csv", FOUND)
+    for _ in range(2):
+        ortolan.export(folder, overwrite=True)
+        assert [row["label"] for row in rows(folder / "song0.wav.csv")] == ["a", "b", "c"]
+    with ortolan.open_project(folder) as workspace:
+        assert shown(workspace) == ("abc", "ccc")
+
+
+def test_another_projects_proposals_do_not_replace_imported_labels(folder, tmp_path):
+    with ortolan.open_project(shutil.copytree(folder, tmp_path / "other")) as other:
+        song = other.recording("song0.wav").id
+        propose(other, song, [(1.0, 1.1, "p"), (1.2, 1.3, "q"), (2.0, 2.1, "r")])
+        other.edit.label({song: other.syllables(song)[1:2]}, "x")
+        other.exporting.write("csv", tmp_path / "sent")
+    write_csv(folder / "song0.wav.csv", FOUND)
+    with ortolan.open_project(folder) as workspace:
+        workspace.imports.accept(workspace.imports.read_many([tmp_path / "sent" / "song0.wav.csv"]))
+        assert shown(workspace) == ("axc", "ccc")
+
+
+def test_converted_labels_beat_earlier_segments(folder, tmp_path):
+    ortolan.segment(folder, folder)
+    write_csv(tmp_path / "song0.wav.csv", FOUND)
+    ortolan.convert(tmp_path / "song0.wav.csv", folder / "tables", format="raven")
+    with ortolan.open_project(folder) as workspace:
+        assert shown(workspace) == ("abc", "ccc")
+
+
+def test_a_file_does_not_slip_in_under_edits_that_can_be_redone(workspace, song, folder):
+    workspace.edit.add(song, (1.0, 1.1), "x")
+    workspace.undo()
+    write_csv(folder / "song0.wav.csv", FOUND)
+    workspace.scan()
+    workspace.redo()
+    assert shown(workspace)[0] == "x"
+    accept_offers(workspace)
+    assert shown(workspace)[0] == "xbc"
+
+
+def test_renaming_audio_pairs_waiting_files_afresh(workspace, song, folder):
+    workspace.edit.add(song, (2.0, 2.1), "x")
+    write_csv(folder / "song0.wav.csv", FOUND)
+    write_csv(folder / "later.wav.csv", FOUND)
+    workspace.scan()
+    (offer,) = workspace.imports.offers.values()
+    (folder / "song0.wav").rename(folder / "first.wav")
+    (folder / "song1.wav").rename(folder / "later.wav")
+    accept_offers(workspace)
+    assert (shown(workspace, "first.wav")[0], shown(workspace, "later.wav")[0]) == ("x", "abc")
+    with pytest.raises(ortolan.BadFile, match="renamed or moved"):
+        workspace.imports.accept([offer.reading])
+
+
+def test_a_command_on_a_renamed_sub_folder_finds_its_labels(folder, tmp_path):
+    (folder / "monday").mkdir()
+    (folder / "song0.wav").rename(folder / "monday" / "song0.wav")
+    with ortolan.open_project(folder) as workspace:
+        for name in ("monday/song0.wav", "song1.wav"):
+            workspace.edit.add(workspace.recording(name).id, (0.01, 0.05), "x")
+    day = (folder / "monday").rename(folder / "day1")
+    shutil.copy(folder / "song1.wav", day)
+    assert not ortolan.export(day, tmp_path / "out").problems
+    assert [rows(tmp_path / "out" / f"song{n}.wav.csv")[0]["label"] for n in (0, 1)] == ["x", ""]
+
+
+def test_combining_keeps_the_work_of_both_projects_on_one_recording(folder, tmp_path):
+    (folder / "day").mkdir()
+    (folder / "song0.wav").rename(folder / "day" / "song0.wav")
+    with ortolan.open_project(folder) as outer:
+        outer.edit.add(outer.recording("day/song0.wav").id, (1.0, 1.1), "x")
+    with ortolan.open_project((folder / "day").rename(tmp_path / "day")) as inner:
+        for span, name in (((1.0, 1.1), "y"), ((2.0, 2.1), "z")):
+            inner.edit.add(inner.recording("song0.wav").id, span, name)
+    (tmp_path / "day" / "project.ortolan.combined").write_text("an earlier one")
+    (tmp_path / "day").rename(folder / "day")
+    with ortolan.open_project(folder, combine=True) as outer:
+        assert shown(outer, "day/song0.wav")[0] == "xz"
+    assert (folder / "day" / "project.ortolan.combined").read_text() == "an earlier one"
+
+
+def test_export_does_not_pass_off_segments_as_what_inner_projects_show(folder, tmp_path):
+    with ortolan.open_project(folder) as workspace:
+        propose(workspace, workspace.recording("song0.wav").id, FOUND)
+        workspace.exporting.write("csv")
+    with pytest.raises(ortolan.BadFile, match="holds projects"):
+        ortolan.export(tmp_path)
+    assert [row["label"] for row in rows(folder / "song0.wav.csv")] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("format", ["notmat", "htk", "koumura"])
+def test_an_unchanged_row_is_known_again_whatever_the_rounding(folder, tmp_path, format):
+    write_csv(folder / "song0.wav.csv", [((4 + 808 * n) / 32000, (404 + 808 * n) / 32000, "a") for n in range(60)])
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song1.wav").id
+        for n in range(60):
+            workspace.edit.add(song, ((4 + 808 * n) / 32000, (404 + 808 * n) / 32000))
+        workspace.edit.check(song)
+        readings = workspace.imports.read_many(list(workspace.exporting.write(format, tmp_path / "out").files))
+        assert workspace.imports.preview(readings) == (0, 0, 0)
+        (back,) = (each.annotations["song1.wav"] for each in readings if "song1.wav" in each.annotations)
+        assert sum(each.pinned for each in back.syllables) == 60
+
+
+def test_a_change_of_frequency_bounds_or_other_columns_is_offered(folder, tmp_path):
+    table = "onset_s,offset_s,label,low_freq_hz,high_freq_hz,quality\n1,1.1,a,500,{}\n"
+    (folder / "song0.wav.csv").write_text(table.format("4000,good"))
+    with ortolan.open_project(folder) as workspace:
+        for high_hz, quality in ((12000, "good"), (12000, "very poor")):
+            (folder / "song0.wav.csv").write_text(table.format(f"{high_hz},{quality}"))
+            accept_offers(workspace)
+            workspace.exporting.write("csv", tmp_path / "out")
+            (row,) = rows(tmp_path / "out" / "song0.wav.csv")
+            assert (float(row["high_freq_hz"]), row["quality"]) == (high_hz, quality)
