@@ -158,3 +158,22 @@ def test_recordings_share_a_threshold_unless_their_backgrounds_differ(tmp_path, 
     write_song(tmp_path / "other.wav", 2, noise_db=noise_db)
     with ortolan.open_project(tmp_path) as workspace:
         assert len({workspace.segmenting.settings(one.id) for one in workspace.recordings()}) == thresholds
+
+
+def test_drawing_and_merging_spare_imported_points_and_longer_labels(folder):
+    table = "0.5,2,song\n1,1.1,a\n1.15,1.15,mark\n1.2,1.3,b\n2.5,2.5,beep\n"
+    (folder / "song0.wav.csv").write_text("onset_s,offset_s,label\n" + table)
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song0.wav").id
+        workspace.edit.merge(song, [each for each in workspace.syllables(song) if each.label in ("a", "b")])
+        workspace.edit.add(song, (2.4, 2.6), "c")
+        assert [each.label for each in workspace.syllables(song)] == ["song", "a", "mark", "c", "beep"]
+
+
+def test_accepting_an_outdated_offer_of_a_name_leaves_the_label_given_since(workspace, song):
+    workspace.edit.add(song, (1.0, 1.1))
+    propose(workspace, song, [(1.0, 1.1, "a")])
+    offered = workspace.syllables(song)[:]
+    workspace.edit.label({song: offered}, "b")
+    workspace.edit.accept({song: offered})
+    assert labels(workspace.syllables(song)) == "b"

@@ -133,8 +133,9 @@ class Editor:
         with self.drafting("Channel") as draft:
             self._set_for(draft, "channel", channel, recording)
 
-    def set_individuals(self, subfolders: bool) -> None:
-        self._set("Individuals", "individuals", subfolders or None, [PROJECT])
+    def set_individuals(self, subfolders: bool, under: str = "") -> None:
+        """Whether the sub-folders of `under`, which is blank or ends in a slash, are individuals."""
+        self._set("Individuals", "individuals", under.count("/") + 1 if subfolders else None, [PROJECT])
 
     def set_segmentation(self, settings: Segmentation, recording: int | None = None) -> None:
         """Cut one recording afresh, or else all. Decisions and checked spans stay as they are."""
@@ -191,6 +192,8 @@ class Editor:
             new = change(shown if old is None else old._replace(label=shown.label, state=shown.state))
             if new is None or (shown.id and old is None):
                 continue
+            if old and shown.state is State.PROPOSED and old.state in (State.CONFIRMED, State.REJECTED):
+                continue  # The name was offered before a person decided.
             if old is None:
                 under = stored.overlapping(new.span) if len(stored) else []
                 # A queue or gallery may still show a proposal that a person has since decided otherwise.
@@ -240,8 +243,14 @@ class Editor:
         return [stored.get(each.id, each) for each in syllables]
 
     def _draw(self, draft: Draft, recording: int, syllable: Syllable, before: Span | None = None) -> Syllable:
-        """Store hand-set bounds over whatever lay there, but not over imported overlaps that were there `before`."""
+        """Store hand-set bounds over whatever lay there, but not over imported overlaps that were there `before`.
+
+        Of a person's other syllables, only those that it swallows go: not points, and none that reaches beyond it.
+        """
         for each in self._project.stored(recording).overlapping(syllable.span):
+            swallowed = syllable.onset_s <= each.onset_s < each.offset_s <= syllable.offset_s
+            if each.is_decision and each.state is not State.REJECTED and not swallowed:
+                continue
             if before is None or each.offset_s <= before[0] or each.onset_s >= before[1]:
                 draft.remove(recording, [each])
         draft.place = Place(recording, syllable.span)
