@@ -2,12 +2,17 @@
 
 import os
 import secrets
+import time
 import zlib
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
 
 PARTIAL_SUFFIX = ".ortolan-partial"
+
+_HELD_OPEN = (5, 32)
+"""Windows' errors for replacing a file that is open. A virus scanner or indexer soon lets go; Excel does not."""
+_PAUSES_S = (0.01, 0.03, 0.1, 0.2)
 
 
 def _partial_prefix(path: Path) -> str:
@@ -32,9 +37,28 @@ def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
                 if sync:
                     file.flush()
                     os.fsync(file.fileno())
-            partial.replace(path)
+            _replace(partial, path)
         except BaseException:
             partial.unlink(missing_ok=True)
             raise
     except OSError as error:
-        raise BadFile(path, f"cannot be written: {error.strerror or error}") from error
+        cause = error.strerror or error
+        if _is_held_open(error) and error.filename2 is not None:
+            cause = "it is open in another program, or read-only"
+        raise BadFile(path, f"cannot be written: {cause}") from error
+
+
+def _replace(partial: Path, path: Path) -> None:
+    for pause_s in _PAUSES_S:
+        try:
+            partial.replace(path)
+            return
+        except OSError as error:
+            if not _is_held_open(error):
+                raise
+        time.sleep(pause_s)
+    partial.replace(path)
+
+
+def _is_held_open(error: OSError) -> bool:
+    return getattr(error, "winerror", None) in _HELD_OPEN

@@ -14,6 +14,8 @@ from ortolan.io.reading import may_be_annotation
 from ortolan.project.location import has_project
 
 MAX_FILES = 2_000_000
+_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "#recycle", "#snapshot", "@eadir", "@recycle"}
+"""What Windows and network drives keep at the top of a drive or in any folder: deleted files, copies and indexes."""
 
 
 class Stat(NamedTuple):
@@ -65,12 +67,12 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
 
 
 def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> bool:
-    """Returns whether the entry is a folder."""
+    """Returns whether the entry is a folder to search."""
     is_audio = f".{entry.name.rpartition('.')[2].lower()}" in AUDIO_SUFFIXES
     try:
         entry.name.encode()
         if entry.is_dir():
-            return True
+            return entry.name.lower() not in _SYSTEM_FOLDERS
         if is_audio or may_be_annotation(entry.name):
             status = entry.stat()
             if entry.is_file():

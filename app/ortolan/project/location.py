@@ -1,7 +1,9 @@
 """Where a folder's project file is, and who may write to it."""
 
+import errno
 import hashlib
 import os
+import secrets
 import stat
 from pathlib import Path
 
@@ -31,15 +33,23 @@ def private_folder(path: Path) -> Path:
     return user_folder("data") / "projects" / name
 
 
-def project_file(folder: Path) -> Path:
-    """The file that holds, or would hold, the project of exactly this folder."""
+def project_file(folder: Path, to_write: bool = False) -> Path:
+    """The file that holds the project of exactly this folder. `to_write` finds a place for a new one."""
     beside, private = folder / PROJECT_FILE, private_folder(folder) / PROJECT_FILE
-    return private if private.exists() or not (beside.exists() or is_writable(folder)) else beside
+    return private if private.exists() or (to_write and not beside.exists() and not _is_writable(folder)) else beside
 
 
-def is_writable(folder: Path) -> bool:
-    # The mode counts too, so that an administrator's account respects a folder that was made read-only.
-    return os.access(folder, os.W_OK) and bool(folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
+def _is_writable(folder: Path) -> bool:
+    # An administrator's account should respect a read-only mode. On Windows that only marks a customised folder.
+    if os.name != "nt" and not folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        return False
+    trial = folder / f".{secrets.token_hex(8)}"  # `os.access` knows nothing of a share's permissions.
+    try:
+        trial.open("xb").close()
+        trial.unlink()
+    except OSError as error:
+        return error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS)
+    return True
 
 
 def has_project(folder: Path) -> bool:

@@ -267,13 +267,13 @@ class Project:
 
     def _describe(self, id_: int, facts: FileFacts) -> Recording:
         get = self._settings.get
-        folder, slash, _ = facts.path.partition("/")
+        folders, depth = facts.path.split("/")[:-1], int(get((PROJECT, "individuals")) or 0)
         channel = get((id_, "channel"))
         segmentation = get((id_, "segmentation"))
         return Recording(
             id_,
             facts,
-            individual=folder if slash and get((PROJECT, "individuals")) else "",
+            individual=folders[depth - 1] if 0 < depth <= len(folders) else "",
             channel=min((get((PROJECT, "channel")) or 0) if channel is None else channel, facts.info.channels - 1),
             checked=tuple((start, stop) for start, stop in get((id_, "checked")) or ()),
             note=get((id_, "note")) or "",
@@ -285,7 +285,7 @@ class Project:
 
 def load_project(folder: Path, persist: bool) -> Project:
     """The project of exactly this folder, or a new one. Unless it is to `persist`, changes stay in memory."""
-    store = Store(location.project_file(folder), persist)
+    store = Store(location.project_file(folder, persist), persist)
     try:
         return Project(folder, store)
     except (ValueError, TypeError, sqlite3.Error) as error:
