@@ -249,3 +249,30 @@ def test_a_project_moved_into_another_is_pointed_out_and_can_be_taken_in(folder,
 def test_kills_lose_no_saved_edit_and_leave_no_half_written_file(tmp_path):
     edits, _ = kill_many(tmp_path, 4, longest_s=1.0)
     assert edits >= 4
+
+
+def test_a_listener_that_fails_does_not_stop_the_saving(folder):
+    def failing(change):
+        if threading.current_thread().name == "ortolan-writer":
+            failed.set()
+            raise RuntimeError("a script's mistake")
+
+    failed = threading.Event()
+    with ortolan.open_project(folder) as workspace:
+        song = workspace.recording("song0.wav").id
+        workspace.listen(failing)
+        workspace.edit.add(song, (1.0, 1.1), "a")
+        assert failed.wait(10)
+        workspace.edit.add(song, (2.0, 2.1), "b")
+    assert labels_of(folder) == "ab"
+
+
+def test_a_command_sees_edits_that_are_waiting_for_the_next_opening(workspace, song, folder, tmp_path):
+    workspace.wait()
+    folder.rename(tmp_path / "away")
+    workspace.edit.add(song, (1.0, 1.1), "a")
+    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
+        workspace.close()
+    (tmp_path / "away").rename(folder)
+    ortolan.convert(folder, tmp_path / "out")
+    assert "1.1,a" in (tmp_path / "out" / "song0.wav.csv").read_text()

@@ -25,7 +25,11 @@ class Store:
         self._closed = False
         try:
             self._database = load_database(path) if path.exists() else new_database()
-            self._writer = self._start_writing() if persist else None
+            ((token,),) = self.read("SELECT token FROM meta")
+            rescue = rescue_file(path, token)
+            if rescued := rescue.exists():
+                self._database = load_database(rescue)
+            self._writer = self._start_writing(token, rescue, rescued) if persist else None
         except BaseException:
             self._release()
             raise
@@ -70,13 +74,9 @@ class Store:
             fate = "are kept on this computer, and return when it is next opened" if status.rescued else "are not saved"
             raise OrtolanError(f"{status.problem} The latest edits {fate}.")
 
-    def _start_writing(self) -> Writer:
-        ((token,),) = self.read("SELECT token FROM meta")
+    def _start_writing(self, token: str, rescue: Path, rescued: bool) -> Writer:
         if not self.path.exists():
             write_atomically(self.path, self.snapshot())
-        rescue = rescue_file(self.path, token)
-        if rescued := rescue.exists():
-            self._database = load_database(rescue)
         cause = "holds edits that could not be saved, and the project has changed since. Restore can bring it back."
         self.notices += [BadFile(other, cause) for other in rescue_files(self.path) if other != rescue]
         writer = Writer(self.path, token, self.snapshot, lambda: self.on_status())

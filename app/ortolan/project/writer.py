@@ -105,7 +105,7 @@ class Writer:
                 self._problem = problem
                 self._attempts += 1
                 self._wake.notify_all()
-            self._on_status()
+            self._report()
             if not problem:
                 self._edited_since_backup |= any(is_edit for _, is_edit in batch)
                 if time.monotonic() >= self._backup_due:
@@ -122,7 +122,13 @@ class Writer:
         self._rescue()
         with self._wake:
             self._problem = f"{self._path} cannot be written: its drive does not answer."
-        self._on_status()
+        self._report()
+
+    def _report(self) -> None:
+        try:
+            self._on_status()
+        except Exception:  # A listener's mistake must not end the thread that saves.
+            log.exception("A listener failed")
 
     def _attempt(self, batch: list[tuple[Sequence[Statement], bool]]) -> str:
         try:
