@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import scipy.io
 
 import ortolan
 from ortolan.project import backups
@@ -171,3 +172,25 @@ def test_a_change_of_frequency_bounds_or_other_columns_is_offered(folder, tmp_pa
             workspace.exporting.write("csv", tmp_path / "out")
             (row,) = rows(tmp_path / "out" / "song0.wav.csv")
             assert (float(row["high_freq_hz"]), row["quality"]) == (high_hz, quality)
+
+
+@pytest.mark.parametrize("format", ["csv", "htk"])
+def test_decimals_that_a_format_drops_are_no_change(folder, tmp_path, format):
+    times = [(n + 0.49 / 32000 + noise, n + 0.1) for n, noise in enumerate((-1e-9, 1e-9, 3.2e-7))]
+    table = "".join(f"{onset},{offset},a,2316.86161124984,9000\n" for onset, offset in times)
+    (folder / "song0.wav.csv").write_text("onset_s,offset_s,label,low_freq_hz,high_freq_hz\n" + table)
+    with ortolan.open_project(folder) as workspace:
+        files = workspace.exporting.write(format, tmp_path / "out", checked_only=True).files
+        assert workspace.imports.preview(workspace.imports.read_many(list(files))) == (0, 0, 0)
+
+
+def test_a_type_called_zero_survives_an_edit_of_its_notmat(workspace, song, folder):
+    for index, name in enumerate("0ab"):
+        workspace.edit.add(song, (index + 0.5, index + 0.6), name)
+    workspace.edit.check(song)
+    workspace.exporting.write("notmat", checked_only=True)
+    file = folder / "song0.wav.not.mat"
+    variables = {name: value for name, value in scipy.io.loadmat(file).items() if name[0] != "_"}
+    scipy.io.savemat(file, variables | {"labels": "0ac"})
+    accept_offers(workspace)
+    assert shown(workspace) == ("0ac", "ccc")

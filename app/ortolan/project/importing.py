@@ -227,10 +227,7 @@ class Importer:
             return not any(map(any, self._draft(Draft(self._project, ""), offer.reading, ids, replace=False)))
 
     def _decide_zero(self, readings: Iterable[Reading]) -> None:
-        marked = [
-            annotation for each in readings if each.format == "notmat" for annotation in each.annotations.values()
-        ]
-        labels = Counter(syllable.label for annotation in marked for syllable in annotation.syllables)
+        labels = zero.marks_in(readings)
         if zero.ZERO in labels:
             self._project.remember("zero_seen", True)
         with self._project.changing():
@@ -260,21 +257,12 @@ class Importer:
         for key, annotation in reading.annotations.items():
             if key not in ids:
                 raise BadFile(reading.path, f"labels {key}, which has been renamed or moved since the file was read.")
-            if reading.format == "notmat" and not (reading.own_export and reading.origin):
-                annotation = self._with_zero_decided(annotation)
+            annotation = zero.read_as_decided(reading, annotation, zero.is_type_in(self._project, ids[key]))
             if FORMATS[reading.format].drawn_by_hand and not (reading.own_export or reading.origin):
                 annotation = _with_bounds_kept(annotation)
             effects.append(merge_into(self._project, draft, ids[key], annotation, origin, replace))
             draft.set("imported", True, ids[key])
         return effects
-
-    def _with_zero_decided(self, annotation: Annotation) -> Annotation:
-        is_type = bool(self._project.setting("zero_is_type"))
-        rows = [
-            zero.as_decided(each, is_type) if each.label == zero.ZERO and each.state is State.CONFIRMED else each
-            for each in annotation.syllables
-        ]
-        return with_fields(annotation, syllables=tuple(rows))
 
     def _as_sources(self, readings: Iterable[Reading], stats: Mapping[str, Stat]) -> Statement:
         rows = [

@@ -1,5 +1,6 @@
 """Putting an annotation file's content into a recording, without undoing work that the file has not seen."""
 
+from itertools import product
 from typing import NamedTuple
 
 from ortolan.core import spans
@@ -7,6 +8,11 @@ from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.project.draft import Draft
 from ortolan.project.project import Project
+
+_SAME_WITHIN_SAMPLES = 0.51
+_SAME_WITHIN_HZ = 0.1
+
+_Essence = tuple[int, int, str, State]
 
 
 class Origin(NamedTuple):
@@ -66,13 +72,12 @@ def merge_into(
     checked_here, checked_there = () if replace else described.checked, spans.union(annotation.checked or ())
     rate_hz = described.info.rate_hz
     taken = spans.union(each.span for each in unseen)
-    present: dict[tuple[object, ...], list[Syllable]] = {}
-    for each in stored:
+    present: dict[_Essence, list[Syllable]] = {}
+    for each in reversed(stored):  # So that rows alike in all but their other columns pair off in order.
         present.setdefault(_essence(each, rate_hz), []).append(each)
     added = amended = overruled = 0
     for each in annotation.syllables:
-        if present and (same := present.get(_essence(each, rate_hz))):
-            old = same.pop(0)
+        if present and (old := _take_same(present, each, rate_hz)):
             if old.id not in kept and (new := _with_details(old, each)) != old:
                 draft.replace(recording, old, new)
                 amended += 1
@@ -116,10 +121,21 @@ def _only_in(these: tuple[Span, ...], those: tuple[Span, ...], time_s: float) ->
 def _with_details(old: Syllable, new: Syllable) -> Syllable:
     """A format that has no place for frequency bounds or other columns leaves them as they are."""
     extra = {**(old.extra or {}), **new.extra} if new.extra else old.extra
-    return old._replace(band_hz=new.band_hz or old.band_hz, extra=extra)
+    edges = zip(old.band_hz or (None, None), new.band_hz or (None, None), strict=True)
+    moved = any(abs((before or 0) - (after or 0)) > _SAME_WITHIN_HZ for before, after in edges)
+    return old._replace(band_hz=new.band_hz if new.band_hz and moved else old.band_hz, extra=extra)
 
 
-def _essence(syllable: Syllable, rate_hz: float) -> tuple[object, ...]:
-    """Times count to the sample, which every format keeps. The nudge stops noise from deciding a half sample."""
-    onset, offset = round(syllable.onset_s * rate_hz + 0.01), round(syllable.offset_s * rate_hz + 0.01)
-    return onset, offset, syllable.label, syllable.state
+def _essence(syllable: Syllable, rate_hz: float) -> _Essence:
+    return round(syllable.onset_s * rate_hz), round(syllable.offset_s * rate_hz), syllable.label, syllable.state
+
+
+def _take_same(present: dict[_Essence, list[Syllable]], row: Syllable, rate_hz: float) -> Syllable | None:
+    """Formats keep times to the nearest sample, and their rounding can tip one over to the next."""
+    onset, offset, label, state = _essence(row, rate_hz)
+    for early, late in product((0, -1, 1), repeat=2):
+        if same := present.get((onset + early, offset + late, label, state)):
+            apart_s = max(abs(same[-1].onset_s - row.onset_s), abs(same[-1].offset_s - row.offset_s))
+            if not (early or late) or apart_s * rate_hz < _SAME_WITHIN_SAMPLES:
+                return same.pop()
+    return None
