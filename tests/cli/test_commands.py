@@ -7,6 +7,7 @@ import scipy.io
 import soundfile
 
 import ortolan
+from ortolan.api.teaching import gather_lessons
 from ortolan.cli.commands import run
 from tests.support.corpus import CORPUS, needs_shared
 from tests.support.projects import rows, tree
@@ -142,3 +143,67 @@ def test_every_corpus_notmat_survives_import_and_export(tmp_path, bird):
         assert list(after["labels"]) == list(before["labels"])
         for name in ("onsets", "offsets", "threshold", "min_int", "min_dur"):
             assert after[name].ravel() == pytest.approx(before[name].ravel(), rel=1e-12), (source, name)
+
+
+def test_keep_segments_names_points_and_many_segments_that_start_together(command, model_file, tmp_path):
+    write_song(tmp_path / "bird" / "x.wav", 5)
+    given = [(2, 2.1), (1, 1), (1, 1), *((1, 1 + n / 10) for n in range(6, 0, -1)), (7.9, 8.2)]
+    (tmp_path / "bird" / "x.wav.csv").write_text("onset_s,offset_s,label\n" + "".join(f"{a},{b},\n" for a, b in given))
+    assert command("label", tmp_path / "bird", "--model", model_file, "-o", tmp_path / "out", "--keep-segments")[0] == 0
+    named = rows(tmp_path / "out" / "x.wav.csv")
+    assert [(float(row["onset_s"]), float(row["offset_s"])) for row in named if row["label"]] == sorted(given)
+
+
+def test_convert_takes_a_folder_without_audio(command, tmp_path):
+    for day, label in (("one", "a"), ("two", "b")):
+        (tmp_path / "tables" / day).mkdir(parents=True)
+        (tmp_path / "tables" / day / "x.flac.csv").write_text(f"onset_s,offset_s,label\n1,2,{label}\n")
+    (tmp_path / "tables" / "bad.wav.csv").write_text("onset_s,offset_s,label\n1,oops,a\n")
+    (tmp_path / "tables" / "notes.txt").write_text("Fed at noon.")
+    for _ in range(2):
+        code, printed = command("convert", tmp_path / "tables", "-o", tmp_path / "tables" / "out")
+        assert code == 1 and "oops" in printed and "Wrote 2 files" in printed, printed
+    assert [text(tmp_path / "tables" / "out" / day / "x.flac.csv") for day in ("one", "two")] == ["a", "b"]
+
+
+def test_convert_without_audio_asks_which_of_several_files_counts(command, tmp_path):
+    (tables := tmp_path / "tables").mkdir()
+    (tables / "x.wav.csv").write_text("onset_s,offset_s,label\n1,2,a\n")
+    (tables / "x.txt").write_text("1\t2\tb\n")
+    code, printed = command("convert", tables, "-o", tmp_path / "out")
+    assert code == 1 and "--from" in printed and not list(tmp_path.glob("out/*.csv"))
+    assert command("convert", tables, "-o", tmp_path / "out", "--from", "audacity")[0] == 0
+    assert text(tmp_path / "out" / "x.wav.csv") == "b"
+
+
+@pytest.mark.parametrize(
+    ("marks", "more", "labelled"), [("a00", (), 1), ("100", (), 3), ("a00", ("--zero", "type"), 3)]
+)
+def test_convert_of_one_notmat_decides_zero_as_a_folder_does(command, tmp_path, marks, more, labelled):
+    variables = {"onsets": [100.0, 300.0, 500.0], "offsets": [200.0, 400.0, 600.0], "labels": marks, "Fs": 32000.0}
+    scipy.io.savemat(tmp_path / "x.wav.not.mat", variables)
+    assert command("convert", tmp_path / "x.wav.not.mat", "-o", tmp_path / "out", *more)[0] == 0
+    assert [row["state"] for row in rows(tmp_path / "out" / "x.wav.csv")].count("confirmed") == labelled
+
+
+def test_a_path_that_the_system_refuses_gets_a_plain_message(command, model_file, tmp_path):
+    long = tmp_path / ("x" * 300)
+    for words in (("train", model_file.parent, "-o", long), ("convert", long, "-o", tmp_path), (long,)):
+        code, printed = command(*words)
+        assert code == 1 and long.name in printed
+
+
+def test_label_says_what_stands_in_for_a_label(command, model_file, tmp_path):
+    write_song(tmp_path / "bird" / "x.wav", 5)
+    ortolan.Model.load(model_file).renamed({"a": "trill"}).save(tmp_path / "m")
+    printed = command("label", tmp_path / "bird", "--model", tmp_path / "m", "-o", tmp_path, "--format", "notmat")[1]
+    assert "trill" in printed
+
+
+def test_individuals_are_the_sub_folders_of_the_folder_that_was_given(tmp_path):
+    for name in ("one", "two"):
+        write_song(tmp_path / "lab" / "birds" / name / "x.wav", 1, labelled=True)
+    ortolan.open_project(tmp_path / "lab").close()
+    read = ortolan.ReadOptions(subfolders_are_individuals=True)
+    found = gather_lessons(tmp_path / "lab" / "birds", read, ortolan.Outcome())
+    assert [each.individual for each in found] == ["one", "two"]

@@ -36,6 +36,12 @@ class ReadOptions:
     """For a `.cbin` without its `.rec`."""
     subfolders_are_individuals: bool = False
 
+    def only_format(self) -> str | None:
+        """What the files of `from_format` are recognised as."""
+        if self.from_format is not None and self.from_format not in FORMATS:
+            raise OrtolanError(f"There is no format called {self.from_format!r}. Choose one of {', '.join(FORMATS)}.")
+        return FORMATS[self.from_format].recognised_as if self.from_format else None
+
 
 @dataclass
 class Outcome:
@@ -47,6 +53,11 @@ class Outcome:
     up_to_date: int = 0
     """Recordings that an earlier run had already done."""
     model: Model | None = None
+
+    def note_stand_ins(self, written: Written) -> None:
+        """For output that is written as it comes, whose losses cannot be told beforehand."""
+        if written.files and (mapped := [f"{label!r} as {text!r}" for text, label in written.stand_ins.items()]):
+            self.notes.append(f"The format cannot hold every label, and writes {', '.join(mapped)}.")
 
     def add(self, written: Written) -> None:
         self.files += written.files
@@ -65,16 +76,14 @@ def reading(
     is_settled: Callable[[str, Stat], bool] = lambda path, stat: True,
 ) -> Iterator[Workspace]:
     """The folder's project if it has one, else its annotation files, held in memory. Problems go to `outcome`."""
-    if options.from_format is not None and options.from_format not in FORMATS:
-        raise OrtolanError(f"There is no format called {options.from_format!r}. Choose one of {', '.join(FORMATS)}.")
+    only = options.only_format()
     with Workspace(folder, persist=False, combine=combine, jobs=jobs) as workspace:
         if options.rate_hz and options.channels:
             workspace.set_raw_layout(RawLayout(options.rate_hz, options.channels))
         if options.channel is not None:
             workspace.edit.set_channel(options.channel)
         if options.subfolders_are_individuals:
-            workspace.edit.set_individuals(True)
-        only = FORMATS[options.from_format].recognised_as if options.from_format else None
+            workspace.edit.set_individuals(True, workspace.under)
         workspace.scan(progress, Choices(options.answers), only, is_settled)
         if options.zero_is_type is not None:
             workspace.imports.set_zero_is_type(options.zero_is_type)
@@ -102,7 +111,7 @@ def _leave_out_unsettled(workspace: Workspace, options: ReadOptions, outcome: Ou
         if offer.reason in (Reason.SEVERAL, Reason.UNCLEAR):
             paths.update(offer.reading.annotations)
             if not any(rival.path < offer.reading.path for rival in offer.rivals):
-                outcome.problems.append(BadFile(offer.reading.path, _question(offer)))
+                outcome.problems.append(BadFile(offer.reading.path, question(offer)))
         else:
             outcome.notes.append(f"{offer.reading.path} {offer.reason}. The project's labels were used instead.")
     paths.update(workspace.imports.recordings_of(workspace.imports.problems))
@@ -117,7 +126,7 @@ def _leave_out_unsettled(workspace: Workspace, options: ReadOptions, outcome: Ou
     workspace.edit.set_excluded(left_out, True)
 
 
-def _question(offer: Offer) -> str:
+def question(offer: Offer) -> str:
     if offer.rivals:
         others = ", ".join(f"{rival.path.name} ({rival.format})" for rival in offer.rivals[:5])
         alike = all(rival.format == offer.reading.format for rival in offer.rivals)

@@ -1,12 +1,14 @@
-"""Converting one annotation file, whose audio need not be at hand."""
+"""Converting annotation files whose audio need not be at hand."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from ortolan.api.batch import Outcome, ReadOptions, question
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.io.audio import AUDIO_SUFFIXES, AudioInfo, probe
@@ -15,6 +17,8 @@ from ortolan.io.formats.registry import writable_format
 from ortolan.io.pairing import audio_paths
 from ortolan.io.reading import Catalogue, Choices, Question, Reading, read_annotation_file
 from ortolan.io.writing import Item, Written, losses, write_annotations
+from ortolan.project import zero
+from ortolan.project.importing import Offer, Reason
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ def convert_file(
     format: str = "csv",
     *,
     choices: Choices = NO_CHOICES,
+    zero_is_type: bool | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Conversion:
@@ -40,21 +45,84 @@ def convert_file(
 
     Audio is looked for beside the file, and where the file says. Without it, `choices.rate_hz` gives the sample rate.
     """
-    needs_rate = writable_format(format).needs_rate
+    writable_format(format)
     reading, recordings = _read_with_audio(source, choices)
-    items = [Item(path, recordings[path], annotation) for path, annotation in reading.annotations.items()]
-    for path, (name, annotation) in zip(audio_paths(reading.unpaired), reading.unpaired.items(), strict=True):
-        stated_hz = choices.rate_hz or reading.rates_hz.get(name)
-        if needs_rate and not stated_hz:
-            raise BadFile(source, f"{format} counts time in samples; put {path} beside this file or give its rate")
-        rate_hz = stated_hz or ASSUMED_RATE_HZ
-        frames = math.ceil(max([0, *(row.offset_s for row in annotation.syllables)]) * rate_hz)
-        items.append(Item(path, AudioInfo(rate_hz, frames, 1, datetime.min), annotation, rate_known=bool(stated_hz)))
+    items = _items(reading, recordings, format, choices.rate_hz, _zero_is_type([reading], zero_is_type))
     labels = sorted({row.label for item in items for row in item.annotation.syllables})
     guesses = [f"{question.text} Taken as: {question.guess}." for question in reading.questions]
     notes = (*guesses, *reading.notes, *losses(format, items, labels=labels))
     written = write_annotations(format, items, out, labels=labels, overwrite=overwrite, progress=progress)
     return Conversion(reading.format, written, notes, reading.questions)
+
+
+def convert_without_audio(
+    folder: Path, files: Sequence[str], out: Path, format: str, overwrite: bool, read: ReadOptions, progress: Progress
+) -> Outcome:
+    """Convert the annotation files of a folder that has no recordings, keeping its sub-folders."""
+    outcome, only, catalogue, readings = Outcome(), read.only_format(), Catalogue(folder, {}), []
+    choices = Choices(read.answers, rate_hz=read.rate_hz)
+    inner_out = out.resolve() if out.resolve() != folder and out.resolve().is_relative_to(folder) else None
+    for done, file in enumerate(folder / name for name in files):
+        progress("Reading labels", done, len(files))
+        try:
+            # With no audio to pair with, the plainest formats are known only when asked for.
+            reading = read_annotation_file(file, catalogue, choices) or _if_picked(file, catalogue, choices, outcome)
+            if reading and not (reading.own_export and inner_out and file.is_relative_to(inner_out)):
+                readings.append(reading)
+        except BadFile as problem:
+            outcome.problems.append(problem)
+    if not (readings or outcome.problems):
+        raise BadFile(folder, "has neither recordings nor annotation files in it or in its sub-folders.")
+    is_type, claims = _zero_is_type(readings, read.zero_is_type), defaultdict(list)
+    for reading in readings:
+        try:
+            for item in _items(reading, {}, format, read.rate_hz, is_type):
+                path = reading.path.parent.relative_to(folder) / item.path
+                claims[path.with_suffix("")].append((reading, replace(item, path=path.as_posix())))
+            outcome.notes += [f"{reading.path}: {note}" for note in reading.notes]
+        except BadFile as problem:
+            outcome.problems.append(problem)
+    items, unsettled = [], {}
+    for rivals in claims.values():
+        rivals = [each for each in rivals if each[0].format == only] or rivals
+        (reading, item), *others = [each for each in rivals if not each[0].own_export] or rivals
+        if others or reading.questions:
+            offer = Offer(reading, Reason.SEVERAL if others else Reason.UNCLEAR, tuple(other for other, _ in others))
+            unsettled[reading.path] = BadFile(reading.path, question(offer))
+        else:
+            items.append(item)
+    labels = sorted({row.label for item in items for row in item.annotation.syllables})
+    outcome.problems += unsettled.values()
+    outcome.notes += losses(format, items, labels=labels)
+    outcome.add(write_annotations(format, items, out, labels=labels, overwrite=overwrite, progress=progress))
+    return outcome
+
+
+def _if_picked(file: Path, catalogue: Catalogue, choices: Choices, outcome: Outcome) -> Reading | None:
+    try:
+        return read_annotation_file(file, catalogue, choices, picked=True)
+    except BadFile as problem:
+        outcome.notes.append(f"{problem}. It was passed over.")
+        return None
+
+
+def _zero_is_type(readings: Sequence[Reading], chosen: bool | None) -> bool:
+    return bool(zero.looks_like_type(zero.marks_in(readings))) if chosen is None else chosen
+
+
+def _items(
+    reading: Reading, recordings: Mapping[str, AudioInfo], format: str, given_hz: float | None, zero_is_type: bool
+) -> list[Item]:
+    items = [Item(path, recordings[path], annotation) for path, annotation in reading.annotations.items()]
+    for path, (name, annotation) in zip(audio_paths(reading.unpaired), reading.unpaired.items(), strict=True):
+        stated_hz = given_hz or reading.rates_hz.get(name)
+        if writable_format(format).needs_rate and not stated_hz:
+            cause = f"{format} counts time in samples; put {path} beside this file or give its rate"
+            raise BadFile(reading.path, cause)
+        rate_hz = stated_hz or ASSUMED_RATE_HZ
+        frames = math.ceil(max([0, *(row.offset_s for row in annotation.syllables)]) * rate_hz)
+        items.append(Item(path, AudioInfo(rate_hz, frames, 1, datetime.min), annotation, rate_known=bool(stated_hz)))
+    return [replace(item, annotation=zero.read_as_decided(reading, item.annotation, zero_is_type)) for item in items]
 
 
 def _read_with_audio(source: Path, choices: Choices) -> tuple[Reading, dict[str, AudioInfo]]:

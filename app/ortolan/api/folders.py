@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ortolan.api.batch import Outcome, ReadOptions, reading, usable
-from ortolan.api.conversion import convert_file
+from ortolan.api.conversion import convert_file, convert_without_audio
 from ortolan.api.exporting import make_item
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
@@ -13,6 +13,8 @@ from ortolan.io.formats.registry import writable_format
 from ortolan.io.reading import Choices
 from ortolan.io.writing import Item, losses, write_annotations
 from ortolan.jobs.labelling import segment_recordings
+from ortolan.project.listing import list_folder
+from ortolan.project.location import has_project
 from ortolan.project.overlay import overlay, segment_rows, within
 
 
@@ -56,7 +58,9 @@ def segment(
                 yield make_item(project, recording, sheet, workspace.under)
 
         keys = {each.name: each.key for each in workspace.repertoire.types()}
-        outcome.add(write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite))
+        written = write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite)
+        outcome.add(written)
+        outcome.note_stand_ins(written)
     return outcome
 
 
@@ -74,10 +78,18 @@ def convert(
     outcome = Outcome()
     if Path(source).is_file():
         choices = Choices(read.answers, rate_hz=read.rate_hz)
-        conversion = convert_file(Path(source), Path(out), format, choices=choices, overwrite=overwrite)
+        conversion = convert_file(
+            Path(source), Path(out), format, choices=choices, zero_is_type=read.zero_is_type, overwrite=overwrite
+        )
         outcome.notes += conversion.notes
         outcome.add(conversion.written)
         return outcome
+    if (folder := Path(source).resolve()).is_dir() and not has_project(folder):
+        listing = list_folder(folder, progress=progress)
+        if listing.annotations and not (listing.audio or listing.projects):
+            return convert_without_audio(
+                folder, list(listing.annotations), Path(out), format, overwrite, read, progress
+            )
     with reading(source, read, outcome, progress) as workspace:
         project = workspace.project
         items = [

@@ -98,8 +98,11 @@ def label_into(
 
         own_labels = (name for (name,) in project.store.read("SELECT DISTINCT label FROM syllables WHERE label != ''"))
         labels = sorted({*model.types, *own_labels})
+        keys = {name: key for name in labels if (key := project.setting(f"key:{name}"))}
         with closing(items()) as stream:
-            outcome.add(write_annotations(format, stream, out, labels=labels, overwrite=overwrite))
+            written = write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite)
+        outcome.add(written)
+        outcome.note_stand_ins(written)
         if review:
             outcome.add(review.write())
 

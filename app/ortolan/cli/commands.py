@@ -1,6 +1,7 @@
 """The table of commands. Each only passes its arguments on to the API."""
 
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -222,7 +223,7 @@ def run(words: list[str]) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A label may be outside the console's code page.
     names = {command.name or command.callback.__name__ for command in app.registered_commands if command.callback}
-    if not words or (len(words) == 1 and words[0] not in names and Path(words[0]).exists()):
+    if not words or (len(words) == 1 and words[0] not in names and os.path.lexists(words[0])):
         words = ["open", *words]
     elif len(words) == 1 and words[0] not in names and not words[0].startswith("-"):
         sys.exit(f"Error: {words[0]} is neither a folder nor a command. `ortolan --help` lists the commands.")
@@ -230,3 +231,7 @@ def run(words: list[str]) -> None:
         app(words, prog_name="ortolan")
     except OrtolanError as error:
         sys.exit("\n".join(f"Error: {line}" for line in [*getattr(error, "__notes__", []), error]))
+    except OSError as error:
+        if error.filename is None:
+            raise
+        sys.exit(f"Error: {error.filename}: {error.strerror}")  # Such as a name too long, or a folder closed to us.

@@ -61,11 +61,13 @@ def cut_afresh(stored: Sheet, checked: Sequence[Span]) -> NDArray[np.bool_]:
 def offer_names(rows: Rows, chosen: NDArray[np.bool_], derived: Derived) -> Rows:
     """Turn the chosen rows into proposals in place: by the name made for their bounds, else the likest proposal's."""
     waiting = np.flatnonzero(chosen)
-    for source, least_shared in ((derived.named, 1.0), (derived.found, 0.5)):
+    named = take(derived.named, np.lexsort((derived.named["offset_s"], derived.named["onset_s"])))
+    for source, least_shared in ((named, 1.0), (derived.found, 0.5)):
         if not len(waiting) or not len(source):
             continue
         wanted = bounds(take(rows, waiting))
-        after = np.searchsorted(source["onset_s"], wanted[:, 0])
+        # Complex numbers sort by onset and then offset, which tells apart segments that start together.
+        after = np.searchsorted(source["onset_s"] + 1j * source["offset_s"], wanted[:, 0] + 1j * wanted[:, 1])
         nearby = np.clip(after[:, None] + np.arange(-1, 3), 0, len(source) - 1)
         onsets, offsets = source["onset_s"][nearby], source["offset_s"][nearby]
         common = np.minimum(offsets, wanted[:, 1:]) - np.maximum(onsets, wanted[:, :1])
