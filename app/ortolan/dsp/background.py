@@ -24,7 +24,7 @@ def background(power: Floats, cell: int, reach: int = 0) -> tuple[Floats, Floats
     cells = np.full(cell, 1 / cell, np.float32) @ power[: count * cell].reshape(count, cell, -1)
     level = np.log(cells + TINY).mean(axis=1)
     # Long digital silence is padding, not background. Between the syllables of a gated recording it is short.
-    usable = _spread(cells.any(axis=1), 4, np.maximum)
+    usable = _spread(cells.max(axis=1) > 0, 4, np.maximum)
     if not usable.any():
         return np.zeros(power.shape[1], np.float32), None
     rank = int(usable.sum()) // 10

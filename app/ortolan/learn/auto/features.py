@@ -98,6 +98,13 @@ def emphasis(surroundings: float) -> Floats:
     return weights
 
 
+def colour_of(change: Floats) -> Floats:
+    """The part of a difference between vectors that a filter could make: the same in every slice."""
+    colour = np.zeros_like(change)
+    colour[: SLICES * BANDS] = np.tile(change[: SLICES * BANDS].reshape(SLICES, BANDS).mean(axis=0), SLICES)
+    return colour
+
+
 def is_clipped(vectors: Floats) -> NDArray[np.bool_]:
     """Whether each segment touches an end of its recording, and so may be any amount too short."""
     return np.any(vectors[:, CLIPPED] > CLIPPED_WEIGHT / 2, axis=1)

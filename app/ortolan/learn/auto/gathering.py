@@ -27,8 +27,10 @@ VARIED_ANSWERS = 40
 FEW_SYLLABLES = 40
 ANSWER_WEIGHT = 3.0
 RIGHT_OVERLAP, WRONG_OVERLAP = 0.88, 0.8
-JITTER = 0.05
-HASTE = 0.5
+JITTER = 0.08
+"""How far a variant's given bounds stray, in lengths."""
+HASTE = 0.8
+"""How far the rhythm within a variant's syllables strays."""
 FALSE_CUTS = 0.25
 """Made-up wrong cuts for each syllable."""
 CLIPPINGS = 0.15
@@ -77,7 +79,7 @@ def gather(
                 parts.append(part._replace(groups=part.groups + np.int32(groups)))
                 held += len(part.kinds)
             groups += int(len(block.power) * block.hop_s / (GROUP * tuning.typical_s)) + 1
-            if held > 2 * MOST_EXAMPLES:
+            if held > 1.5 * MOST_EXAMPLES:
                 parts, held = [_thinned(parts)], MOST_EXAMPLES
     return _thinned(parts)
 

@@ -17,20 +17,20 @@ from ortolan.learn.auto.kernel import Kernel, Regression
 from ortolan.learn.auto.likeness import Likeness, fit_likeness
 
 FOLDS = 4
-FINDER_SHARPNESS, FINDER_RIDGE = 1.2, 0.2
-NAMER_SHARPNESS, NAMER_RIDGE = 2.5, 0.2
-NAMER_SURROUNDINGS = 0.5
+FINDER_SHARPNESS, FINDER_RIDGE, FINDER_PER_CENTRE = 1.2, 0.2, 10
+NAMER_SHARPNESS, NAMER_RIDGE, NAMER_PER_CENTRE = 2.5, 0.25, 4
+NAMER_SURROUNDINGS = 0.35
 LARGEST_CORRECTION = 0.25
 
 # Evidence for one type over another, in log odds, before each model's own calibration.
-NAME_SCORE, NAME_LENGTH, NAME_STRANGE = 7.5, 1.0, 1.6
+NAME_SCORE, NAME_LENGTH, NAME_STRANGE = 7.8, 1.2, 1.4
 CALIBRATION_PRIOR = 0.15
 
 # Evidence for a syllable over none. A few songs hold too few stray sounds to fit these, so all models share them.
-SCORE, THRESHOLD = 11.0, 4.8
+SCORE, THRESHOLD = 11.0, 5.1
 COVER, COVER_NOISE = 5.3, 6.6
 """The reward for explaining sound that is not known noise. It grows with length, so splitting gains nothing."""
-SHORT, LONG, FAINT, ROUGH, STRANGE = 1.0, 1.6, 1.2, 0.6, 1.0
+SHORT, LONG, FAINT, ROUGH, STRANGE = 0.8, 1.6, 0.9, 0.4, 1.0
 STRANGE_FROM = 0.3
 UNFAMILIAR = 1.0
 
@@ -70,6 +70,13 @@ class Judge(NamedTuple):
     likeness: Likeness
     boldness: float
     """What the evidence between types is multiplied by, to make it honest on examples that were held out."""
+
+    def moved(self, change: Floats) -> "Judge":
+        """The judge that would come of adding `change` to every example."""
+        finder, namer = (
+            each._replace(origin=each.origin + change @ each.projection) for each in (self.finder, self.namer)
+        )
+        return Judge(finder, namer, self.likeness._replace(means=self.likeness.means + change), self.boldness)
 
     def evidence(self, vectors: Floats) -> Evidence:
         clipped = is_clipped(vectors)
@@ -112,7 +119,7 @@ def fit_judge(examples: Examples, type_count: int, progress: Progress, folds: in
 
     sung = examples.take(examples.kinds >= 0)
     fold = np.where(sung.inherited, -1, np.unique(sung.groups, return_inverse=True)[1] % folds)
-    naming = Regression(sung, emphasis(NAMER_SURROUNDINGS), NAMER_SHARPNESS, progress)
+    naming = Regression(sung, emphasis(NAMER_SURROUNDINGS), NAMER_SHARPNESS, NAMER_PER_CENTRE, progress)
     coefficients, named = naming.cross_fit(_one_hot(sung.kinds, type_count), NAMER_RIDGE, fold)
     corrections = np.clip(sung.corrections, -LARGEST_CORRECTION, LARGEST_CORRECTION)
     namer = naming.kernel(coefficients, naming.fit(corrections, 1.0))
@@ -127,7 +134,7 @@ def fit_judge(examples: Examples, type_count: int, progress: Progress, folds: in
 
 
 def _fit_finder(examples: Examples, type_count: int, progress: Progress) -> Kernel:
-    finding = Regression(examples, emphasis(1), FINDER_SHARPNESS, progress)
+    finding = Regression(examples, emphasis(1), FINDER_SHARPNESS, FINDER_PER_CENTRE, progress)
     return finding.kernel(finding.fit(_one_hot(examples.kinds, type_count + 2), FINDER_RIDGE))
 
 

@@ -13,6 +13,7 @@ DIMENSIONS = 64
 SHRINKAGE = 6.0
 """How little the variation within types is trusted to show which directions do not matter."""
 CENTRES = (600, 1200)
+
 ESTRANGEMENT = 0.55
 """How far inherited examples lie from new ones, in a dimension of their own: they advise, and new ones decide."""
 BATCH = 4096
@@ -30,18 +31,25 @@ class Kernel(NamedTuple):
 
 
 class Regression:
-    """Examples in the space of a kernel, ready to be fitted to any targets. `emphasis` weighs each feature."""
+    """Examples in the space of a kernel, ready to be fitted to any targets.
 
-    def __init__(self, examples: Examples, emphasis: Floats, sharpness: float, progress: Progress) -> None:
+    `emphasis` weighs each feature. There is one centre for every `per_centre` examples, within CENTRES.
+    """
+
+    def __init__(
+        self, examples: Examples, emphasis: Floats, sharpness: float, per_centre: int, progress: Progress
+    ) -> None:
         # Loaded here, so that labelling starts without it.
         from scipy.linalg import solve_triangular
 
         self._progress, self._steps = progress, 0
+        self._step()
         self._weights = _balanced(examples)
         self._projection, self._origin = _embedding(examples, self._weights, emphasis, sharpness)
+        self._step()
         points = examples.vectors @ self._projection - self._origin
         points[:, -1] = ESTRANGEMENT * examples.inherited
-        chosen = points[examples.sample(int(np.clip(len(points) // 10, *CENTRES)))]
+        chosen = points[examples.sample(int(np.clip(len(points) // per_centre, *CENTRES)))]
         self._centres = np.vstack([2 * chosen.T, np.full(len(chosen), -1, np.float32), -(chosen**2).sum(axis=1)])
 
         # In this basis the kernel is a plain dot product, and single precision is enough.

@@ -1,7 +1,7 @@
 """The default labeller. docs/labeller.md says how it works, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from ortolan.learn.auto.likeness import Likeness
 from ortolan.learn.auto.listening import name_segments, propose_in
 from ortolan.learn.auto.scene import hear, read_blocks
 from ortolan.learn.auto.syllabus import read_pages, specimens
-from ortolan.learn.auto.teaching import inherit, self_taught, teach
+from ortolan.learn.auto.teaching import change_of_colour, inherit, self_taught, teach, with_guesses
 from ortolan.learn.auto.tuning import Tuning, fit_tuning
 from ortolan.learn.labeller import Labeller, Lesson, Options
 
@@ -49,10 +49,11 @@ class AutoLabeller(Labeller):
         for lesson in lessons:
             self._check_rate(lesson.sound)
         if supervised:
-            return self._learn_more(lessons, True, progress)
+            return self._learn_from_people(lessons, progress)
         adapted = self
         for _ in range(SELF_TEACHING_ROUNDS):
-            adapted = self._learn_more([self_taught(adapted, lesson, progress) for lesson in lessons], False, progress)
+            guesses = [self_taught(adapted, lesson, progress) for lesson in lessons]
+            adapted = self._learn_from_guesses(guesses, progress)
         return adapted
 
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
@@ -91,7 +92,7 @@ class AutoLabeller(Labeller):
         judge = fit_judge(examples, len(types), progress)
         return cls(types, tuning, judge, examples.take(examples.sample(REMEMBERED, True)).pack())
 
-    def _learn_more(self, lessons: Sequence[Lesson], trusted: bool, progress: Progress) -> Self:
+    def _learn_from_people(self, lessons: Sequence[Lesson], progress: Progress) -> Self:
         pages = read_pages(lessons)
         if not pages:
             return self
@@ -99,8 +100,18 @@ class AutoLabeller(Labeller):
         tuning = self.tuning.covering(fit_tuning(specimens(pages), progress)) if labels else self.tuning
         types = tuple(sorted(labels.union(self.types)))
         new = teach(pages, types, tuning, progress)
-        examples = inherit(Examples.unpack(self.memory), self.types, new, types, trusted)
-        return self._fit(types, tuning, examples, progress)
+        return self._fit(types, tuning, inherit(Examples.unpack(self.memory), self.types, new, types), progress)
+
+    def _learn_from_guesses(self, lessons: Sequence[Lesson], progress: Progress) -> Self:
+        pages = read_pages(lessons)
+        if not pages:
+            return self
+        old, guessed = Examples.unpack(self.memory), teach(pages, self.types, self.tuning, progress)
+        change = change_of_colour(old, guessed)
+        old = old._replace(vectors=old.vectors + change)
+        if (both := with_guesses(old, guessed)) is not None:
+            return self._fit(self.types, self.tuning, both, progress)
+        return replace(self, judge=self.judge.moved(change), memory=old.pack())
 
     def _check_rate(self, sound: Sound) -> None:
         layout = self.tuning.layout

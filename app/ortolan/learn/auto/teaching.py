@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ortolan.core.progress import Progress
+from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
+from ortolan.learn.auto.features import SIZE, colour_of
 from ortolan.learn.auto.gathering import SongFinder, gather
 from ortolan.learn.auto.judge import UNFAMILIAR, fit_judge
 from ortolan.learn.auto.listening import read_scene
@@ -19,7 +21,10 @@ VARIANTS = 4
 SCOUT_SYLLABLES = 400
 NEW_WEIGHT = 3.0
 """Of a person's label for the new individual, against an inherited example."""
-SELF_TAUGHT_CONFIDENCE = 0.8
+
+GUESS_WEIGHT = 0.5
+WELL_SEEN = 8
+SELF_TAUGHT_CONFIDENCE = 0.5
 
 
 def teach(pages: Sequence[Page], types: Sequence[str], tuning: Tuning, progress: Progress) -> Examples:
@@ -27,12 +32,30 @@ def teach(pages: Sequence[Page], types: Sequence[str], tuning: Tuning, progress:
     return gather(pages, types, tuning, VARIANTS, _scout(pages, tuning, progress), progress)
 
 
-def inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str], trusted: bool) -> Examples:
-    renumbered = np.array([*map(types.index, old_types), MISCUT, NOISE], np.int16)
-    old = old._replace(
-        kinds=renumbered[old.kinds], inherited=np.ones_like(old.inherited), weights=np.ones_like(old.weights)
-    )
-    return Examples.join([old, new._replace(weights=np.full_like(new.weights, NEW_WEIGHT if trusted else 1))])
+def inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str]) -> Examples:
+    """Old examples with people's new ones. If those name any syllable, the old ones only advise."""
+    kinds = np.array([*map(types.index, old_types), MISCUT, NOISE], np.int16)[old.kinds]
+    inherited = np.full(len(kinds), np.any(new.kinds >= 0))
+    old = old._replace(kinds=kinds, inherited=inherited, weights=np.ones_like(old.weights))
+    return Examples.join([old, new._replace(weights=np.full_like(new.weights, NEW_WEIGHT))])
+
+
+def change_of_colour(old: Examples, guessed: Examples) -> Floats:
+    """What all types differ by in the new recordings, as with another microphone. Wrong guesses hardly touch it."""
+    changes = [
+        guessed.vectors[guessed.kinds == kind].mean(axis=0) - old.vectors[old.kinds == kind].mean(axis=0)
+        for kind in np.unique(guessed.kinds[guessed.kinds >= 0])
+    ]
+    # Two more types that did not change stand for the doubt that only a few leave.
+    return colour_of(np.reshape(changes, (-1, SIZE)).sum(axis=0) / (len(changes) + 2)).astype(np.float32)
+
+
+def with_guesses(old: Examples, guessed: Examples) -> Examples | None:
+    """Both together, or None if common types are scarce among the guesses: the others would take their syllables."""
+    seen = np.flatnonzero(np.bincount(guessed.kinds[guessed.plain & (guessed.kinds >= 0)]) >= WELL_SEEN)
+    if np.isin(old.kinds[old.kinds >= 0], seen).mean() < 0.9:
+        return None
+    return Examples.join([old, guessed._replace(weights=np.full_like(guessed.weights, GUESS_WEIGHT))])
 
 
 def self_taught(labeller: Labeller, lesson: Lesson, progress: Progress) -> Lesson:

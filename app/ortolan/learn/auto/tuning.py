@@ -113,7 +113,7 @@ def _band(spectra: list[NDArray[np.float64]], survey: BandLayout) -> tuple[float
 
     # Upper harmonics are weak but tell types apart, so they count for more.
     upper, lower = shares(widths_hz * centres_hz**2), shares(widths_hz)
-    high_hz = 1.1 * max(np.interp(0.95, upper.mean(axis=0), centres_hz), np.interp(0.8, upper.min(axis=0), centres_hz))
-    high_hz = min(high_hz, 0.95 * survey.high_hz)
+    top_hz = max(np.interp(0.95, upper.mean(axis=0), centres_hz), np.interp(0.8, upper.min(axis=0), centres_hz))
+    high_hz = min(1.1 * float(top_hz), 0.95 * survey.high_hz)
     low_hz = 0.4 * np.interp(0.03, lower.max(axis=0), centres_hz)
     return float(np.clip(low_hz, high_hz / 40, high_hz / 2)), float(high_hz)

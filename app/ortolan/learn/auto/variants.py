@@ -10,7 +10,7 @@ from ortolan.dsp.bands import BandLayout, Floats, band_power
 from ortolan.learn.auto.candidates import Bounds
 from ortolan.learn.auto.scene import Block
 
-WARP_BANDS = 0.7
+WARP_BANDS = 0.55
 """How far the pitch moves, at the top of the band."""
 COLOUR = 0.1
 GAIN_DB = (-6.0, 3.0)
