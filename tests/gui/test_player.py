@@ -1,5 +1,5 @@
 import sys
-import time
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,12 +18,12 @@ class NoDevice(Exception):
 
 
 class Speaker:
-    """Stands in for a sound card: it keeps what it is given, and takes as long as playing it would."""
+    """Stands in for a sound card: it keeps what it is given, and holds it until it is let go."""
 
     samplerate, latency = DEVICE_HZ, 0.0
 
     def __init__(self):
-        self.heard = []
+        self.heard, self.let_go = [], threading.Event()
 
     def __enter__(self):
         return self
@@ -33,7 +33,7 @@ class Speaker:
 
     def write(self, block):
         self.heard.append(block)
-        time.sleep(len(block) / DEVICE_HZ)
+        self.let_go.wait(30)
 
     def abort(self):
         pass
@@ -70,9 +70,11 @@ def test_space_plays_the_selection_with_a_cursor_and_stops(open_window, tmp_path
     places = []
     player.moved.connect(lambda: places.append(view.playhead_s))
     user.press("Ctrl+[", "Ctrl+[", "Space")
+    user.until(lambda: len(places) > 1 and places[-1] >= offset_s)
+    speaker.let_go.set()
     user.until(lambda: not player.is_playing)
     assert places[-1] is None
-    assert onset_s <= min(places[:-1]) < max(places[:-1]) <= offset_s
+    assert onset_s <= places[0] <= places[-2] == offset_s
     assert sum(map(len, speaker.heard)) / DEVICE_HZ == pytest.approx(4 * (offset_s - onset_s), abs=0.1)
     user.press("Shift+Space")
     assert player.is_playing
