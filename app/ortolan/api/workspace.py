@@ -172,9 +172,8 @@ class Workspace:
         """By id, or by its path within the project."""
         if isinstance(key, int):
             return self.project.recording(key)
-        for recording in self.project.recordings():
-            if recording.path == key:
-                return recording
+        if recording := self.project.recording_at(key):
+            return recording
         raise BadFile(self.folder / key, "is not a recording of this project.")
 
     def sound(self, recording: int) -> AudioFile:

@@ -52,6 +52,7 @@ class Project:
         rows = store.read("SELECT * FROM recordings")
         self._recordings = {row[0]: self._describe(row[0], FileFacts.from_row(row[1:])) for row in rows}
         self._order: list[int] | None = None
+        self._ids: dict[str, int] | None = None
         self._sheets: dict[int, Sheet] = {}
         self._undo: deque[Edit] = deque(maxlen=UNDO_STEPS)
         self._redo: list[Edit] = []
@@ -71,6 +72,12 @@ class Project:
 
     def recording(self, id_: int) -> Recording:
         return self._recordings[id_]
+
+    def recording_at(self, path: str) -> Recording | None:
+        with self.store.lock:
+            if self._ids is None:
+                self._ids = {one.path: one.id for one in self.recordings()}
+            return self._recordings[self._ids[path]] if path in self._ids else None
 
     def sound(self, id_: int) -> AudioFile:
         recording = self._recordings[id_]
@@ -193,7 +200,7 @@ class Project:
                 insert = "INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
                 self.store.write([(insert, rows), ("UPDATE meta SET last_id = ?", [(self._last_id,)])])
                 self._recordings.update({id_: self._describe(id_, facts) for id_, facts in by_id.items()})
-                self._order = None
+                self._order = self._ids = None
                 self.announce(Change(Topic.RECORDINGS, frozenset(by_id)))
 
     def _write(self, edit: Edit, also: Sequence[Statement] = ()) -> None:

@@ -20,10 +20,12 @@ class AudioScan:
     def __init__(self, project: Project, files: Mapping[str, Stat], under: str, layout: RawLayout | None) -> None:
         self._project, self._files, self._layout = project, files, layout
         self._known = {one.path: one for one in project.recordings(gone=True) if one.path.startswith(under)}
-        self._orphans: dict[str, list[Recording]] = defaultdict(list)
+        self._orphans: dict[str, dict[int, Recording]] = defaultdict(dict)
         """Recordings whose content is no longer at their path, by fingerprint."""
+        self._namesakes: dict[tuple[str, str], list[Recording]] = defaultdict(list)
+        """The same by fingerprint and file name, adopted ones included, since a folder can hold thousands of copies."""
         self._elsewhere: dict[str, list[Recording]] = defaultdict(list)
-        """The same for those outside `under`, of which it is not known yet whether they have left their paths."""
+        """Recordings outside `under`, by fingerprint. They may have left their paths too."""
         for one in project.recordings(gone=True):
             if one.path not in self._known:
                 self._elsewhere[one.facts.fingerprint].append(one)
@@ -38,7 +40,7 @@ class AudioScan:
         """
         for path, recording in self._known.items():
             if path not in self._files:
-                self._orphans[recording.facts.fingerprint].append(recording)
+                self._orphan(recording)
         wanted = [path for path in self._files if path not in wait_for and not self._unchanged(path)]
         # Known paths first, since content that left one of them may turn up at a new path.
         wanted.sort(key=lambda path: path not in self._known)
@@ -54,7 +56,7 @@ class AudioScan:
             elif facts.fingerprint == known.facts.fingerprint:
                 self._put(known.id, facts)
             else:
-                self._orphans[known.facts.fingerprint].append(known)
+                self._orphan(known)
                 replaced.append(facts)
         self._settle(replaced)
         self._project.put_files(self._batch)
@@ -74,28 +76,32 @@ class AudioScan:
                 self._put(known.id, known.facts._replace(problem=problem.cause))
             return None
 
+    def _orphan(self, recording: Recording) -> None:
+        self._orphans[recording.facts.fingerprint][recording.id] = recording
+        self._namesakes[recording.facts.fingerprint, recording.name].append(recording)
+
     def _adopt(self, facts: FileFacts) -> int | None:
         """The id of the recording that had this content. Among copies, that whose path ends most alike."""
         for one in self._elsewhere.pop(facts.fingerprint, ()):
             if not os.path.lexists(self._project.folder / one.path):
-                self._orphans[facts.fingerprint].append(one)
+                self._orphan(one)
         if not (same := self._orphans.get(facts.fingerprint)):
             return None
         parts = facts.path.split("/")
-        found = max(same, key=lambda one: [one.path.split("/")[-size:] == parts[-size:] for size in (1, 2)])
-        same.remove(found)
-        return found.id
+        alike = [one for one in self._namesakes.get((facts.fingerprint, parts[-1]), ()) if one.id in same]
+        found = max(alike, key=lambda one: one.path.split("/")[-2:] == parts[-2:], default=next(iter(same.values())))
+        return same.pop(found.id).id
 
     def _settle(self, replaced: list[FileFacts]) -> None:
         for adopted, facts in [(self._adopt(facts), facts) for facts in replaced]:
             known = self._known[facts.path]
-            if adopted is None and known in self._orphans[known.facts.fingerprint]:
-                self._orphans[known.facts.fingerprint].remove(known)
+            if adopted is None and known.id in self._orphans[known.facts.fingerprint]:
+                del self._orphans[known.facts.fingerprint][known.id]
                 if known.checked or len(self._project.stored(known.id)):
                     self._project.remember("audio_changed", True, known.id)
                 adopted = known.id
             self._batch.append((adopted, facts))
-        for orphan in (one for same in self._orphans.values() for one in same):
+        for orphan in (one for same in self._orphans.values() for one in same.values()):
             facts = orphan.facts._replace(problem=MISSING if self._project.has_work(orphan.id) else GONE)
             if orphan.path in self._files:  # Another recording has moved to its path.
                 path = PurePosixPath(orphan.path)
