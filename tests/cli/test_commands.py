@@ -207,3 +207,23 @@ def test_individuals_are_the_sub_folders_of_the_folder_that_was_given(tmp_path):
     read = ortolan.ReadOptions(subfolders_are_individuals=True)
     found = gather_lessons(tmp_path / "lab" / "birds", read, ortolan.Outcome())
     assert [each.individual for each in found] == ["one", "two"]
+
+
+def test_folders_of_the_same_name_are_different_individuals(tmp_path):
+    for name in ("one", "two"):
+        write_song(tmp_path / name / "songs" / "x.wav", 1, labelled=True)
+    read = ortolan.ReadOptions(subfolders_are_individuals=True)
+    found = gather_lessons(sorted(tmp_path.glob("*/songs")), read, ortolan.Outcome())
+    assert len({each.individual for each in found}) == 2
+
+
+def test_an_interruption_while_starting_is_no_crash():
+    script = (
+        "import sys\n"
+        "class Interrupting:\n"
+        "    def find_spec(self, name, *_):\n"
+        "        if name == 'ortolan.cli.commands': raise KeyboardInterrupt\n"
+        "sys.meta_path.insert(0, Interrupting()); import ortolan.__main__"
+    )
+    ended = subprocess.run([sys.executable, "-c", script, "--version"], capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr) == (130, b"")

@@ -21,12 +21,15 @@ def gather_lessons(
 ) -> list[Lesson]:
     """People's decisions in these folders. Raises `BadFile` if there is no label among them."""
     folders = [folders] if isinstance(folders, str | Path) else list(folders)
+    names = [Path(folder).name for folder in folders]
+    if len(set(names)) < len(names):
+        names = [Path(folder).as_posix() for folder in folders]
     found: list[Lesson] = []
     for index, folder in enumerate(folders):
         with reading(folder, read, outcome, progress, combine=read.subfolders_are_individuals) as workspace:
             own = lessons(workspace.project, workspace.recordings())
             apart = len(folders) > 1 and read.subfolders_are_individuals
-            found += [replace(one, individual=f"{Path(folder).name}/{one.individual}") for one in own] if apart else own
+            found += [replace(one, individual=f"{names[index]}/{one.individual}") for one in own] if apart else own
             if index == len(folders) - 1 and not any(each.syllables for each in found):
                 raise BadFile(", ".join(map(str, folders)), "has no labelled syllables. Label a few songs first.")
     return found

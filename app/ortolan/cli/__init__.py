@@ -11,6 +11,8 @@ def main() -> None:
 
     if sys.argv[1:] == [WORKER_FLAG]:
         serve()
-    from ortolan.cli.commands import run
-
+    try:
+        from ortolan.cli.commands import run
+    except KeyboardInterrupt:
+        sys.exit(130)  # As the commands themselves do.
     run(sys.argv[1:])

@@ -95,7 +95,10 @@ class _Worker:
         environment = os.environ | ONE_THREAD | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
         flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | polite * getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, creationflags=flags)
+        # In a group of its own, Ctrl+C does not reach it before it has started to ignore that.
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, env=environment, creationflags=flags, process_group=0
+        )
         if polite and hasattr(os, "setpriority"):
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self.process.pid, 10)
