@@ -170,6 +170,8 @@ class _Manifest:
     by_file: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
     by_digest: dict[str, Entry] = field(default_factory=dict)
     """Files with proposals, which are known again under another name."""
+    strays: dict[str, list[Entry]] | None = None
+    """Files with proposals that have left their place, by their bare name. It is filled on first use."""
 
 
 def _load(path: str, signature: tuple[int, int] | None) -> _Manifest:
@@ -213,6 +215,19 @@ class Manifests:
         if renamed := [manifest.by_digest[digest] for manifest, _ in above if digest in manifest.by_digest]:
             return renamed[:1]
         return entries
+
+    def strays(self, file: Path) -> list[Entry]:
+        """Entries with proposals for files of this name that are no longer in their place, so may be this one."""
+        found = []
+        for manifest, prefix in self._above(file, refresh=False):
+            if manifest.strays is None:
+                manifest.strays = defaultdict(list)
+                top = Path(os.path.abspath(file)).parents[prefix.count("/")]  # noqa: PTH100 - as in `_above`
+                for entry in (entry for entries in manifest.by_file.values() for entry in entries):
+                    if any(record.packed for record in entry.records) and not os.path.lexists(top / entry.file):
+                        manifest.strays[entry.file.rpartition("/")[2].casefold()].append(entry)
+            found += manifest.strays.get(file.name.casefold(), [])
+        return found
 
     def check_sound(self, file: Path) -> None:
         """Raise `BadFile` if a damaged manifest may have held this file's entry."""

@@ -62,7 +62,7 @@ class Catalogue:
 
     def candidates(self, path: Path, name: str = "") -> list[str]:
         """The recordings that fit `name` in the file at `path`, or that file's own name. One is a pairing."""
-        *named_folders, written = re.split(r"[/\\]", name.strip() or path.name)
+        *named_folders, written = re.split(r"[/\\]", name.strip()) if name.strip() else [path.name]
         here = _parts(path.parent)
         folder = (*here, *(_folded(part) for part in named_folders if part not in ("", ".", "*")))
         bare = _FILE_SUFFIX.sub("", _folded(written))

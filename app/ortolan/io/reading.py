@@ -89,6 +89,8 @@ def read_annotation_file(
     if entry and format.join:
         found = {**{record.name: Annotation() for record in entry.records if own_export}, **found}
     records = _Records(entries)
+    moved = [] if entry or format.holds_states else catalogue.manifests.strays(path)
+    strays = [(stray, _Records([stray])) for stray in moved]
     source.single = len(found) == 1
     paired: dict[str, Annotation] = {}
     unpaired: dict[str, Annotation] = {}
@@ -96,6 +98,7 @@ def read_annotation_file(
         annotation = _in_real_seconds(source, format, found[name], catalogue.recordings[audio] if audio else None)
         if entry and (known := records.of(name)):
             annotation = _restore(source, annotation, entry, known)
+        annotation = _restore_if_moved(source, annotation, name, strays)
         annotation = _settle(source, annotation, choices.all_checked)
         if audio is None:
             unpaired[name or path.name] = annotation
@@ -210,6 +213,19 @@ def _restore(source: Source, annotation: Annotation, entry: Entry, records: list
         rejected = [row for row in rejected if not contains(drawn, row.middle_s)]
     checked = record.checked if record.checked is not None else () if proposals else annotation.checked
     return Annotation((*rows, *rejected), checked, annotation.extras)
+
+
+def _restore_if_moved(
+    source: Source, annotation: Annotation, name: str, strays: Sequence[tuple[Entry, _Records]]
+) -> Annotation:
+    """An export that was moved and then edited is known by its name, and by still having half of its proposals."""
+    for entry, records in strays:
+        if known := records.of(name):
+            restored = _restore(source, annotation, entry, known)
+            left = sum(row.state is State.PROPOSED for row in restored.syllables)
+            if left and 2 * left >= min(len(known[0].proposals(source.path)), len(annotation.syllables)):
+                return restored
+    return annotation
 
 
 def _steps(span: Span) -> tuple[float, float]:
