@@ -1,5 +1,6 @@
 """Work that travels between projects, commands and copies by way of files."""
 
+import os
 import shutil
 
 import pytest
@@ -194,3 +195,39 @@ def test_a_type_called_zero_survives_an_edit_of_its_notmat(workspace, song, fold
     scipy.io.savemat(file, variables | {"labels": "0ac"})
     accept_offers(workspace)
     assert shown(workspace) == ("0ac", "ccc")
+
+
+def test_proposals_stay_proposals_in_a_file_that_was_edited_after_its_folder_was_renamed(folder):
+    for day, name in (("monday", "song0.wav"), ("tuesday", "song1.wav")):
+        (folder / day).mkdir()
+        (folder / name).rename(folder / day / "x.wav")
+    with ortolan.open_project(folder) as workspace:
+        propose(workspace, workspace.recording("monday/x.wav").id, FOUND)
+        workspace.edit.set_excluded([workspace.recording("tuesday/x.wav").id], True)
+        workspace.exporting.write("audacity")
+        file = (folder / "monday").rename(folder / "day1") / "x.txt"
+        file.write_text(file.read_text().replace("b", "z"))
+        (folder / "tuesday" / "x.txt").write_text("1.01\t1.1\ta\n")
+        workspace.scan()
+        assert (shown(workspace, "day1/x.wav"), workspace.recording("day1/x.wav").done) == (("azc", "pcp"), False)
+        assert (shown(workspace, "tuesday/x.wav"), workspace.recording("tuesday/x.wav").done) == (("a", "c"), True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such names")
+def test_a_backslash_that_an_archive_left_in_a_name_does_not_stop_pairing(folder):
+    (folder / "song0.wav").rename(folder / "day\\x.wav")
+    write_csv(folder / "day\\x.wav.csv", FOUND)
+    with ortolan.open_project(folder) as workspace:
+        assert shown(workspace, "day\\x.wav")[0] == "abc"
+
+
+def test_checked_only_leaves_no_earlier_proposals_in_its_folder(workspace, song, folder, tmp_path):
+    workspace.edit.check(workspace.recording("song1.wav").id)
+    propose(workspace, song, FOUND)
+    for place in (None, tmp_path / "out", tmp_path / "edited"):
+        workspace.exporting.write("simple-seq", place)
+    edit_label(tmp_path / "edited" / "song0.wav.csv", 0, "x")
+    assert any("removed" in loss for loss in workspace.exporting.plan("simple-seq", tmp_path / "out", True).losses)
+    for place in (None, tmp_path / "out", tmp_path / "edited"):
+        workspace.exporting.write("simple-seq", place, checked_only=True)
+    assert [len(list(place.glob("*.csv"))) for place in (folder, tmp_path / "out", tmp_path / "edited")] == [2, 1, 2]

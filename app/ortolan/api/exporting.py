@@ -11,7 +11,8 @@ from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sheet import Sheet
 from ortolan.core.syllables import Annotation
-from ortolan.io.writing import Item, Written, conflicts, losses, write_annotations
+from ortolan.io.journal import cannot_write
+from ortolan.io.writing import Item, Written, conflicts, losses, unchanged, write_annotations
 from ortolan.jobs.labelling import segment_recordings
 from ortolan.jobs.pool import Pool
 from ortolan.project.importing import Importer
@@ -65,7 +66,13 @@ class Exporting:
         items = (self._item(one, self._views.sheet(one.id, rejections=True), checked_only) for one in recordings)
         paths = [one.path.removeprefix(self._under) for one in recordings]
         dropped = losses(format, items, labels=list(keys), keys=keys)
+        dropped += self.removal(format, folder) if checked_only else []
         return ExportPlan(len(recordings), dropped, conflicts(format, paths, self._folder(folder)))
+
+    def removal(self, format: str, folder: Path | str | None) -> list[str]:
+        """A sentence on what an export of only what is checked clears away, if anything."""
+        count = len(self._unchecked_exports(format, folder))
+        return [f"Earlier exports of unchecked recordings are removed from the folder ({count:,})."] if count else []
 
     def write(
         self,
@@ -92,6 +99,11 @@ class Exporting:
             origin=str(Origin.of(self._project, checked_only)),
             progress=lambda stage, done, _: progress(stage, done, len(recordings)),
         )
+        for file in self._unchecked_exports(format, folder) if checked_only else ():
+            try:
+                file.unlink()
+            except OSError as error:
+                problems.append(cannot_write(file, error))
         written.problems += problems
         self._importer.note_exported(written.files)
         return written
@@ -124,6 +136,15 @@ class Exporting:
             for one in self._project.recordings()
             if one.path.startswith(self._under) and not one.excluded and (one.checked or not checked_only)
         ]
+
+    def _unchecked_exports(self, format: str, folder: Path | str | None) -> list[Path]:
+        """In a folder of its own, they would pass for part of an export of what is checked. They hold nothing new."""
+        if (place := self._folder(folder)) == self._folder(None):
+            return []
+        left_out = (one.path for one in self._project.recordings() if one.excluded or not one.checked)
+        paths = [path.removeprefix(self._under) for path in left_out if path.startswith(self._under)]
+        found = unchanged(format, paths, place)
+        return [file for file, origin in found.items() if Origin.within(self._project, origin).project]
 
     def _keys(self) -> dict[str, str]:
         return {each.name: each.key for each in self._repertoire.types()}

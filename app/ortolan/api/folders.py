@@ -125,6 +125,7 @@ def export(
     writable_format(format)
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
+        removed = workspace.exporting.removal(format, out) if checked_only else []
         outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
-        outcome.notes += workspace.exporting.plan(format, out, checked_only).losses
+        outcome.notes += workspace.exporting.plan(format, out, checked_only).losses + removed
     return outcome

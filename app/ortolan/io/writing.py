@@ -19,7 +19,7 @@ from ortolan.io.losses import losses
 from ortolan.io.manifest import MANIFEST_NAME, Entry, Manifests, Record, digest_of, pack_proposals
 from ortolan.io.stand_ins import StandIns
 
-__all__ = ["Item", "Written", "conflicts", "losses", "up_to_date", "write_annotations"]
+__all__ = ["Item", "Written", "conflicts", "losses", "unchanged", "up_to_date", "write_annotations"]
 
 
 @dataclass
@@ -87,6 +87,13 @@ def conflicts(format: str, paths: Iterable[str], folder: Path) -> list[Path]:
     destination = _Destination(writable_format(format), folder)
     files = dict.fromkeys(folder / destination.file_name(path) for path in paths)
     return [file for file in files if destination.in_the_way(file)]
+
+
+def unchanged(format: str, paths: Iterable[str], folder: Path) -> dict[Path, str]:
+    """These recordings' own files that stand as they were exported in this format, each with its origin."""
+    destination = _Destination(writable_format(format), folder)
+    files = () if destination.format.shared_name else (folder / destination.own_name(path) for path in paths)
+    return {file: entry.origin for file in files if (entry := destination.own_entry(file)) and entry.format == format}
 
 
 def up_to_date(format: str, folder: Path, stamps: Mapping[str, str]) -> set[str]:
