@@ -23,11 +23,11 @@ NAMER_SURROUNDINGS = 0.35
 LARGEST_CORRECTION = 0.25
 
 # Evidence for one type over another, in log odds, before each model's own calibration.
-NAME_SCORE, NAME_LENGTH, NAME_STRANGE = 7.8, 1.2, 1.4
+NAME_SCORE, NAME_LENGTH, NAME_STRANGE = 8.0, 1.0, 1.3
 CALIBRATION_PRIOR = 0.15
 
 # Evidence for a syllable over none. A few songs hold too few stray sounds to fit these, so all models share them.
-SCORE, THRESHOLD = 11.0, 5.1
+SCORE, THRESHOLD = 11.0, 5.3
 COVER, COVER_NOISE = 5.3, 6.6
 """The reward for explaining sound that is not known noise. It grows with length, so splitting gains nothing."""
 SHORT, LONG, FAINT, ROUGH, STRANGE = 0.8, 1.6, 0.9, 0.4, 1.0

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from ortolan.core.progress import Progress
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.examples import Examples
-from ortolan.learn.auto.features import traits
+from ortolan.learn.auto.features import emphasis, traits
 
+EMPHASIS = emphasis(0.3)
+"""The neighbours count for little, or a syllable in a new place in the song would be strange."""
 RANK = 8
 """Directions in which each type is free to vary."""
 MOST_ROWS = 240
-USUAL_DISTANCE = 5.6
+USUAL_DISTANCE = 5.4
 """The log squared distance of a new rendition, where too few are labelled to measure it."""
 USUAL_SPREADS = np.array([0.1, 0.15, 0.2])
 OWN_SHARE = 0.8
@@ -30,7 +32,7 @@ class Likeness(NamedTuple):
 
     def strangeness(self, vectors: Floats) -> Floats:
         """(n, types): 0 for a usual rendition, 0.7 at twice its squared distance."""
-        return _log_distances(vectors, self.means, self.axes) - self.usual
+        return _log_distances(vectors * EMPHASIS, self.means, self.axes) - self.usual
 
     def deviations(self, vectors: Floats) -> Floats:
         """Of each trait, in standard deviations (traits, n, types)."""
@@ -41,6 +43,7 @@ def fit_likeness(
     examples: Examples, type_count: int, folds: NDArray[np.integer], progress: Progress
 ) -> tuple[Likeness, Floats]:
     """The model, and each example's strangeness from a fit without its fold (NaN where there is none)."""
+    examples = examples._replace(vectors=examples.vectors * EMPHASIS)
     members = [np.flatnonzero(examples.kinds == kind) for kind in range(type_count)]
 
     def subspaces(allowed: NDArray[np.bool_]) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ from ortolan.learn.labeller import Labeller, Lesson
 
 VARIANTS = 4
 SCOUT_SYLLABLES = 400
-NEW_WEIGHT = 3.0
+NEW_WEIGHT = 4.0
 """Of a person's label for the new individual, against an inherited example."""
 
 GUESS_WEIGHT = 0.5
