@@ -99,6 +99,11 @@ def test_the_clock_rate_does_not_fall_because_recordings_are_unchecked():
     assert syntax.rates(day) == pytest.approx((3600 / 2.2, 6, 10))
 
 
+def test_files_that_were_all_copied_at_once_have_no_clock_rate():
+    day = singing(*(sung("ab", time="2024-05-01T08:00") for _ in range(3)))
+    assert math.isnan(syntax.rates(day).songs_per_clock_hour)
+
+
 def test_days_and_individuals_stay_apart():
     song = singing(
         sung(f"ab{PAUSE}ab", individual="one"),

@@ -135,6 +135,8 @@ def rates(day: Singing) -> Rates:
     found, rows = songs(day), day.rows
     waits_s = [(later.time - one.time).total_seconds() for one, later in pairwise(day.sources)] + [0.0]
     clock_s = sum(max(wait_s, one.duration_s) for one, wait_s in zip(day.sources, waits_s, strict=False) if one.whole)
+    if sum(waits_s) < sum(one.duration_s for one in day.sources[:-1]) / 2:
+        clock_s = 0  # The recordings would overlap, so these are the times at which they were copied.
     in_whole = day.per_row([one.whole for one in day.sources])[found.first].sum()
     periods_ms = (rows["duration_ms"] + rows["gap_ms"]).astype(float)
     return Rates(
