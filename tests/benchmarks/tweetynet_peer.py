@@ -26,7 +26,7 @@ def spectrogram(path):
 
 
 def songs(folder):
-    for path in sorted(folder.glob("*.wav")):
+    for path in sorted(folder.glob("[!.]*.wav")):
         with Path(f"{path}.csv").open() as file:
             yield *spectrogram(path), list(csv.DictReader(file))
 
@@ -77,7 +77,7 @@ def label(folder, model, out):
     net = TweetyNet(len(types) + 1, num_freqbins=257, hidden_size=256)
     net.load_state_dict(weights)
     out.mkdir()
-    for path in folder.glob("*.wav"):
+    for path in folder.glob("[!.]*.wav"):
         frames, step_s = spectrogram(path)
         classes = classify(net, frames, mean, spread).numpy()
         runs = np.flatnonzero(np.diff(classes > 0, prepend=False, append=False)).reshape(-1, 2)

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
@@ -174,6 +175,18 @@ class Bench:
         middle_s = sum(timeline.span) / 2
         self.time(f"zoom frame{when}", 16, lambda n: timeline.zoom(1.25 if n % 20 < 10 else 0.8, middle_s), 80)
 
+    def time_stalls(self):
+        """The longest turn of the event loop through a whole training and labelling, and then cancelling each."""
+        activities, turns = self.workspace.activities, [time.perf_counter()]
+        self.press("Ctrl+L")
+        self.until(lambda: turns.append(time.perf_counter()) or not activities.current)
+        longest_ms = 1000 * max(later - turn for turn, later in pairwise(turns))
+        print(f"  learn and label: {turns[-1] - turns[0]:.1f} s, longest stall {longest_ms:.0f} ms    target 50 ms")
+        for stage in ("Fitting", "Labelling"):
+            self.press("Ctrl+L")
+            self.until(lambda stage=stage: activities.current.stage == stage)
+            self.time(f"cancel {stage.lower()}", 500, lambda _: activities.cancel(), 1, lambda: not activities.current)
+
     @contextmanager
     def learning(self):
         """Keep a model training and labelling."""
@@ -214,6 +227,7 @@ def time_week(folder, visits):
     with bench.learning():
         bench.time("next recording, learning", 50, lambda _: bench.press("PgDown"), 60, bench.drawn)
         bench.time_editing(", learning")
+    bench.time_stalls()
     memory_mb = []
     for visit in range(visits):
         bench.press("PgDown")

@@ -23,7 +23,6 @@ from ortolan.project.importing import Offer, Reason
 
 @dataclass(frozen=True)
 class Conversion:
-    source_format: str
     written: Written
     notes: tuple[str, ...]
     """What was guessed or noticed in reading, and what the new format drops."""
@@ -52,7 +51,7 @@ def convert_file(
     guesses = [f"{question.text} Taken as: {question.guess}." for question in reading.questions]
     notes = (*guesses, *reading.notes, *losses(format, items, labels=labels))
     written = write_annotations(format, items, out, labels=labels, overwrite=overwrite, progress=progress)
-    return Conversion(reading.format, written, notes, reading.questions)
+    return Conversion(written, notes, reading.questions)
 
 
 def convert_without_audio(

@@ -1,5 +1,6 @@
 """Writing a project's syllables as annotation files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -150,4 +151,4 @@ class Exporting:
         return {each.name: each.key for each in self._repertoire.types()}
 
     def _folder(self, folder: Path | str | None) -> Path:
-        return self._project.folder / self._under if folder is None else Path(folder).resolve()
+        return self._project.folder / self._under if folder is None else Path(os.path.realpath(folder))

@@ -25,6 +25,7 @@ from ortolan.project.views import Views
 
 RETRAIN_AFTER_S = 3.0
 """How long edits must pause before the model retrains by itself."""
+_USER_BUSY_S, _PAUSE_FOR_USER_S = 0.3, 0.04
 
 
 class Learning:
@@ -37,7 +38,7 @@ class Learning:
         self._train_next: bool | None = None
         """None for no training, else whether it is automatic."""
         self._label_next = False
-        self._training_s = 0.0
+        self._training_s = self._user_busy_until = 0.0
         self._to_rename: set[int] = set()
 
     @property
@@ -158,6 +159,8 @@ class Learning:
             while waiting and not give_way():
                 id_ = next((id_ for id_ in self.first if id_ in waiting), next(iter(waiting)))
                 del waiting[id_]
+                if id_ not in self.first and time.monotonic() < self._user_busy_until:
+                    time.sleep(_PAUSE_FOR_USER_S)
                 self._to_rename.discard(id_)
                 with self._project.store.lock:
                     if (recording := self._project.recording(id_)).usable:
@@ -172,6 +175,10 @@ class Learning:
                 self._activities.report([result])
             else:
                 self._views.put_proposals(id_, Block(record.id, stamps[id_], *result))
+
+    def make_way(self) -> None:
+        """The user is at work: for a moment, label the recordings that are out of sight more slowly."""
+        self._user_busy_until = time.monotonic() + _USER_BUSY_S
 
     def learn(self, progress: Progress = no_progress) -> ModelRecord:
         """Train, then label everything."""
@@ -209,6 +216,7 @@ class Learning:
             if self.current is None:
                 return
             if change.topics & Topic.DECISIONS:
+                self.make_way()
                 if change.recordings and len(change.recordings) == 1:
                     (id_,) = change.recordings
                     if awaiting_names(self._project, id_):

@@ -1,5 +1,6 @@
 """An open project: the facade that the window, the command line and `import ortolan` share."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -61,7 +62,7 @@ class Workspace:
         Unless it is to `persist`, nothing is written, no lock is taken, and only `folder` itself is searched. Raises
         `BadFile`, or its kinds `HoldsProjects` (unless told to `combine`), `ProjectInUse` and `DamagedProject`.
         """
-        asked = Path(folder).resolve()
+        asked = Path(os.path.realpath(folder))
         if not asked.is_dir():
             raise BadFile(folder, "is not a folder." if asked.exists() else "does not exist.")
         self.folder = location.enclosing_project(asked) or asked

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ortolan.core.spans import Span, contains, union
 from ortolan.core.syllables import Syllable
-from ortolan.learn.labeller import Labeller, Lesson
+from ortolan.learn.labeller import Lesson
 
 LEAST_OVERLAP = 0.3
 """The share of their joint length that two syllables must have in common to be the same sound."""
@@ -64,14 +64,6 @@ def pair_with_lesson(lesson: Lesson, found: Sequence[Syllable]) -> list[Pair]:
     """As `pair`, without the extra proposals that lie where nobody has looked."""
     known = union([*lesson.checked, *lesson.rejected])
     return [one for one in pair(lesson.syllables, found) if one.true or contains(known, one.syllable.middle_s)]
-
-
-def name_lesson(labeller: Labeller, lesson: Lesson) -> list[Pair]:
-    """Each of a lesson's syllables with the name that the labeller gives it on the person's own bounds."""
-    if not lesson.syllables:
-        return []
-    named = labeller.name(lesson.sound, [syllable.span for syllable in lesson.syllables]).syllables()
-    return [Pair(true, found) for true, found in zip(lesson.syllables, named, strict=True)]
 
 
 def _overlapping(truth: Sequence[Syllable], found: Sequence[Syllable]) -> list[tuple[float, int, int]]:

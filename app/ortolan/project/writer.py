@@ -19,6 +19,8 @@ Statement = tuple[str, Sequence[Sequence[Any]]]
 
 RETRY_S = 1.0
 STALLED_S = 5.0
+_GATHER_S = 0.2
+"""Proposals come by the hundred a second and can be made again, so they wait to share a commit."""
 BACKUP_EVERY_S = 15 * 60
 
 log = logging.getLogger(__name__)
@@ -63,7 +65,8 @@ class Writer:
         with self._wake:
             self._queue.append((statements, is_edit))
             self._edits_waiting += is_edit
-            self._wake.notify_all()
+            if is_edit or len(self._queue) == 1:
+                self._wake.notify_all()
 
     def resume(self, rescue: Path, statements: Sequence[Statement]) -> None:
         """Write what an earlier writer left in a rescue copy, and then remove that."""
@@ -90,6 +93,8 @@ class Writer:
                 self._wake.wait_for(lambda: self._queue or self._closing)
                 if not self._queue:
                     break
+                if not (self._edits_waiting or self._closing):
+                    self._wake.wait(_GATHER_S)
                 last_try, batch = self._closing, list(self._queue)
             watchdog = threading.Timer(STALLED_S, self._on_stall)
             watchdog.daemon = True

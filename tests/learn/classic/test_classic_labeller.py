@@ -15,7 +15,8 @@ from ortolan.learn.classic.namer import Examples, Namer, fair_sample
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
 from ortolan.learn.model_file import Model
-from ortolan.learn.scoring import name_lesson, pair
+from ortolan.learn.scoring import pair
+from tests.support.naming import name_lesson
 from tests.support.songs import lesson
 
 

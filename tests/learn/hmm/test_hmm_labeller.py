@@ -17,9 +17,9 @@ from ortolan.learn.hmm import labeller
 from ortolan.learn.hmm.labeller import HmmLabeller
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
-from ortolan.learn.scoring import name_lesson
 from tests.support import corpus
 from tests.support.mistakes import mistakes
+from tests.support.naming import name_lesson
 from tests.support.songs import lesson
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -112,6 +112,7 @@ class LabelPage(Page):
         self.lanes.picture.set_display(self.context.preferences.display(self._workspace.folder))
 
     def _connect(self) -> None:
+        self.lanes.timeline.changed.connect(self._workspace.learning.make_way)
         self._relist.timeout.connect(self._list_recordings)
         self._idle.timeout.connect(self._work_ahead)
         self.context.types.changed.connect(self._take_colours)

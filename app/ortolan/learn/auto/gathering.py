@@ -175,8 +175,8 @@ def _judge(found_s: Bounds, truth: _Truth) -> tuple[Bounds, NDArray[np.int16], N
     rejected = _share_inside(found_s, truth.rejected) > 0.5
     decided = in_song | rejected | (_share_inside(found_s, truth.checked) > 0.8)
     keep = right | (decided & (fit <= WRONG_OVERLAP * best_fit))
-    kinds = np.where(right, np.append(truth.kinds, 0)[nearest], np.where(in_song, MISCUT, NOISE))
-    weights = np.where(right, np.append(truth.weights, 0)[nearest], np.where(rejected, ANSWER_WEIGHT, 1))
+    kinds = np.where(right, np.pad(truth.kinds, (0, 1))[nearest], np.where(in_song, MISCUT, NOISE))
+    weights = np.where(right, np.pad(truth.weights, (0, 1))[nearest], np.where(rejected, ANSWER_WEIGHT, 1))
     corrections_s = np.where(is_best[:, None], true_s[nearest] - found_s, np.nan)
     return found_s[keep], kinds[keep], weights[keep], corrections_s[keep]
 
