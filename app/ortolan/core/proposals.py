@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from ortolan.core.syllables import State, Syllable
 
 GUESSES = 3
+MOST_IF_UNFAMILIAR = 0.89
+"""Such a sound may be of a type that nobody taught, so it is never sure, also in files that have no flag for it."""
 
 ROW = np.dtype(
     [
@@ -53,6 +55,8 @@ class Proposals:
         rows["guesses"][:, : best.shape[1]] = best
         rows["probabilities"][:, : best.shape[1]] = np.take_along_axis(probabilities, best, axis=1)
         rows["unfamiliar"], rows["offered"] = unfamiliar, offered
+        too_sure = rows["unfamiliar"] & (rows["probabilities"][:, 0] > MOST_IF_UNFAMILIAR)
+        rows["probabilities"][too_sure] *= MOST_IF_UNFAMILIAR / rows["probabilities"][too_sure, :1]
         return cls(tuple(types), rows[np.argsort(rows["onset_s"], kind="stable")])
 
     @classmethod
