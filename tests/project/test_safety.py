@@ -32,6 +32,15 @@ def labels_of(folder, name="song0.wav"):
         return labels(workspace.syllables(workspace.recording(name).id))
 
 
+def close_while_the_drive_is_away(workspace, song, folder, tmp_path):
+    workspace.wait()
+    folder.rename(tmp_path / "away")
+    workspace.edit.add(song, (1.0, 1.1), "a")
+    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
+        workspace.close()
+    (tmp_path / "away").rename(folder)
+
+
 def test_a_moved_project_opens_and_so_does_a_folder_inside_it(folder, tmp_path):
     write_song(folder / "day2" / "x.wav", 5)
     work = label_once(folder)
@@ -125,12 +134,7 @@ def test_edits_wait_for_a_drive_that_went_away(workspace, song, folder, tmp_path
 
 
 def test_edits_that_could_not_be_saved_return_at_the_next_opening(workspace, song, folder, tmp_path):
-    workspace.wait()
-    folder.rename(tmp_path / "away")
-    workspace.edit.add(song, (1.0, 1.1), "a")
-    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
-        workspace.close()
-    (tmp_path / "away").rename(folder)
+    close_while_the_drive_is_away(workspace, song, folder, tmp_path)
     assert labels_of(folder) == labels_of(folder) == "a"
 
 
@@ -268,11 +272,6 @@ def test_a_listener_that_fails_does_not_stop_the_saving(folder):
 
 
 def test_a_command_sees_edits_that_are_waiting_for_the_next_opening(workspace, song, folder, tmp_path):
-    workspace.wait()
-    folder.rename(tmp_path / "away")
-    workspace.edit.add(song, (1.0, 1.1), "a")
-    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
-        workspace.close()
-    (tmp_path / "away").rename(folder)
+    close_while_the_drive_is_away(workspace, song, folder, tmp_path)
     ortolan.convert(folder, tmp_path / "out")
     assert "1.1,a" in (tmp_path / "out" / "song0.wav.csv").read_text()

@@ -16,6 +16,7 @@ from ortolan.core import spans
 from ortolan.core.sheet import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, take
 from ortolan.core.songs import SONG_GAP_S, separator, song_slices
 from ortolan.core.spans import Span
+from ortolan.core.wording import counted
 
 ROW = np.dtype(
     [
@@ -108,8 +109,8 @@ class Singing:
         """One sentence that says what the results rest on."""
         used, proposed = sum(bool(one.covered) for one in self.sources), int(self.rows["proposed"].sum())
         share = f", {proposed:,} of them unchecked proposals," if self.basis is Basis.PROPOSALS else ""
-        syllables = f"{len(self.rows):,} syllable{'s' * (len(self.rows) != 1)}"
-        recordings = f"{used:,} of {len(self.sources):,} recording{'s' * (len(self.sources) != 1)}"
+        syllables = counted(len(self.rows), "syllable")
+        recordings = f"{used:,} of {counted(len(self.sources), 'recording')}"
         return f"{self.basis.capitalize()}: {syllables}{share} from {recordings}."
 
     def where(self, wanted: Callable[[Source], bool]) -> "Singing":

@@ -15,6 +15,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sheet import REJECTED, UNLABELLED, Sheet
 from ortolan.core.spans import Span
+from ortolan.core.wording import counted
 from ortolan.project.editor import Editor
 from ortolan.project.models import ModelRecord, present_names
 from ortolan.project.overlay import bounds, within
@@ -59,9 +60,9 @@ class AuditReport(NamedTuple):
         warning = "STALE: the recordings were relabelled after this audit. " if self.stale else ""
         return (
             f"{warning}Syllables were labelled automatically (Ortolan {__version__}, method “{self.method}”). In "
-            f"{_count(self.stretches, 'stretch', 'es')} of audio ({_count(self.syllables, 'syllable')}, "
+            f"{counted(self.stretches, 'stretch', 'es')} of audio ({counted(self.syllables, 'syllable')}, "
             f"{self.seconds:,.0f} s), drawn at random from the unchecked parts of "
-            f"{_count(self.recordings, 'recording')} and checked by hand, {self.misnamed:,} "
+            f"{counted(self.recordings, 'recording')} and checked by hand, {self.misnamed:,} "
             f"{'was' if self.misnamed == 1 else 'were'} misnamed, {self.missed:,} missed and {self.extra:,} spurious, "
             f"for an estimated syllable error rate of {100 * self.estimate.error:.2f}% "
             f"(95% confidence interval {100 * low:.2f}–{100 * high:.2f}%)."
@@ -209,7 +210,3 @@ def _labels(sheet: Sheet, span: Span) -> list[str]:
     rows = sheet.rows[sheet.touching(span)]
     codes = rows["label"][within(rows, [span]) & (rows["state"] != REJECTED)].tolist()
     return [sheet.vocabulary.names[code] for code in codes if code]
-
-
-def _count(number: int, noun: str, ending: str = "s") -> str:
-    return f"{number:,} {noun}{ending * (number != 1)}"

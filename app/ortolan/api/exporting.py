@@ -63,7 +63,7 @@ class Exporting:
     def plan(self, format: str = "csv", folder: Path | str | None = None, checked_only: bool = False) -> ExportPlan:
         """What `write` would drop and replace. It reads the disk."""
         recordings = self._chosen(checked_only)
-        keys = self._keys()
+        keys = self._repertoire.keys_by_name()
         items = (self._item(one, self._views.sheet(one.id, rejections=True), checked_only) for one in recordings)
         paths = [one.path.removeprefix(self._under) for one in recordings]
         dropped = losses(format, items, labels=list(keys), keys=keys)
@@ -89,7 +89,7 @@ class Exporting:
         if not checked_only:
             self._learning.refresh(progress)
         problems: list[BadFile] = []
-        keys = self._keys()
+        keys = self._repertoire.keys_by_name()
         written = write_annotations(
             format,
             self._items(recordings, checked_only, problems),
@@ -146,9 +146,6 @@ class Exporting:
         paths = [path.removeprefix(self._under) for path in left_out if path.startswith(self._under)]
         found = unchanged(format, paths, place)
         return [file for file, origin in found.items() if Origin.within(self._project, origin).project]
-
-    def _keys(self) -> dict[str, str]:
-        return {each.name: each.key for each in self._repertoire.types()}
 
     def _folder(self, folder: Path | str | None) -> Path:
         return self._project.folder / self._under if folder is None else Path(os.path.realpath(folder))

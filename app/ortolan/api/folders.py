@@ -57,7 +57,7 @@ def segment(
                 sheet = overlay(kept, recording.checked, None, segment_rows(segments))
                 yield make_item(project, recording, sheet, workspace.under)
 
-        keys = {each.name: each.key for each in workspace.repertoire.types()}
+        keys = workspace.repertoire.keys_by_name()
         written = write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite)
         outcome.add(written)
         outcome.note_stand_ins(written)
@@ -100,7 +100,7 @@ def convert(
         ]
         if not items:
             raise BadFile(source, "has no annotations that belong to its recordings.")
-        keys = {each.name: each.key for each in workspace.repertoire.types()}
+        keys = workspace.repertoire.keys_by_name()
         outcome.notes += losses(format, items, labels=list(keys), keys=keys)
         outcome.add(
             write_annotations(

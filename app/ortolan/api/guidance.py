@@ -3,6 +3,7 @@
 import numpy as np
 
 from ortolan.core.edits import Place
+from ortolan.core.wording import counted
 from ortolan.project.project import Project
 from ortolan.project.views import Status, Views
 
@@ -39,10 +40,10 @@ def next_step(project: Project, views: Views) -> str:
         if any(summary.status is Status.STARTED for summary in summaries):
             return "label every syllable of this song, then press Ctrl+Enter to mark it done."
         if done:
-            return f"label {SONGS_TO_START - done} more song{'s' * (SONGS_TO_START - done > 1)}."
+            return f"label {counted(SONGS_TO_START - done, 'more song')}."
         return f"label {SONGS_TO_START} songs: select a syllable and type a letter. Or suggest types, in Gallery."
     if doubts := sum(summary.doubts for summary in summaries):
-        return f"press Tab to check {doubts:,} doubtful syllable{'s' * (doubts > 1)}."
+        return f"press Tab to check {counted(doubts, 'doubtful syllable')}."
     if any(summary.status is Status.NEW for summary in summaries):
         return "some recordings have no proposals yet."
     return "no doubts are left. Export the labels."

@@ -93,7 +93,7 @@ class Learning:
         if record is None:
             raise OrtolanError("There is no such model. Label a few songs and learn from them first.")
         files = self._project.models.files(record.id)
-        names = present_names(record, self._project.setting("renames") or [])
+        names = present_names(record, self._renames())
         return files.get(individual, files[GENERAL]).renamed(names)
 
     def use(self, id_: int) -> None:
@@ -194,18 +194,18 @@ class Learning:
         """`refresh` in the background."""
         return self._request(train=None)
 
-    def retrain_now(self) -> None:
-        """Start the automatic retraining without waiting for edits to pause, if there is to be any."""
-        if self.current and self.automatic and not self.frozen and self._project.with_syllables():
-            self._request(train=True)
+    def retrain_now(self) -> bool:
+        """Start the automatic retraining without waiting for edits to pause. False if there is to be none."""
+        if not (self.current and self.automatic and not self.frozen and self._project.with_syllables()):
+            return False
+        self._request(train=True)
+        return True
 
     def keep_up(self, upkeep: Upkeep) -> None:
         """From now on, retrain after corrections and label recordings as they arrive."""
 
         def after_edits(_: Progress) -> None:
-            if self.automatic and not self.frozen and self._project.with_syllables():
-                self._request(train=True)
-            else:
+            if not self.retrain_now():
                 after_arrivals(_)
 
         def after_arrivals(_: Progress) -> None:

@@ -54,10 +54,6 @@ def menu_text(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def button(text: str, clicked: Callable[[], Any], role: str = "") -> QPushButton:
     """It takes no focus from a click, so that typing goes on labelling."""
     widget = QPushButton(text)

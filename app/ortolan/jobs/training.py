@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
+from ortolan.core.wording import counted
 from ortolan.learn import methods
 from ortolan.learn.labeller import Lesson, Options
 from ortolan.learn.model_file import Model
@@ -18,7 +19,7 @@ def train_model(lessons: Sequence[Lesson], method: str, options: Options, progre
     labeller = methods.train(lessons, method, options, progress)
     taught = [lesson for lesson in lessons if lesson.syllables]
     syllables = sum(len(lesson.syllables) for lesson in taught)
-    counts = [_count(syllables, "syllable"), _count(len(labeller.types), "type"), _count(len(taught), "recording")]
+    counts = [counted(syllables, "syllable"), counted(len(labeller.types), "type"), counted(len(taught), "recording")]
     return Model.of(labeller, "Trained on {} of {} in {}.".format(*counts))
 
 
@@ -77,7 +78,3 @@ def _with_new_types(names: Mapping[str, str], lessons: Sequence[Lesson]) -> dict
             own += "'"
         extended[own] = label
     return extended
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -13,6 +13,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sound import duration_s
 from ortolan.core.spans import Span, contains, subtract, union
 from ortolan.core.syllables import Syllable
+from ortolan.core.wording import counted
 from ortolan.learn import methods
 from ortolan.learn.labeller import Labeller, Lesson, Options
 from ortolan.learn.scoring import Pair, pair
@@ -184,7 +185,7 @@ def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
         Choice.OWN: "a model trained on the new labels alone",
     }
     others = " and ".join(f"{counts[other]} for {names[other]}" for other in Choice if other is not choice)
-    made = f"{counts[choice]} mistake{'' if counts[choice] == 1 else 's'}"
+    made = counted(counts[choice], "mistake")
     doubt = " That difference could be chance." if min(counts.values()) < counts[choice] else ""
     return f"Using {names[choice]}: it made {made} on {tested} held-out syllables, against {others}.{doubt}"
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span, contains, union
 from ortolan.core.syllables import DOUBTFUL_BELOW
+from ortolan.core.wording import counted
 from ortolan.learn.holding_out import LabelledSong, labelled_songs, only, spread
 from ortolan.learn.labeller import Labeller, Lesson
 from ortolan.learn.scoring import Pair, overlap, pair_with_lesson, pairs_edit_distance
@@ -231,7 +232,7 @@ class Report:
 
 def _advice(label: str, examples: int, outcomes: Counter[str]) -> str:
     if examples < ENOUGH_EXAMPLES:
-        return f"only {examples} example{'' if examples == 1 else 's'}"
+        return f"only {counted(examples, 'example')}"
     mistakes = Counter({found: count for found, count in outcomes.items() if found != label})
     if mistakes.total() < max(2, _HIGH_ERROR * outcomes.total()):
         return ""

@@ -43,6 +43,10 @@ class Repertoire:
             looks = self._looks(names)
         return [SyllableType(name, *looks[name], confirmed[name], proposed[name]) for name in names]
 
+    def keys_by_name(self) -> dict[str, str]:
+        """What an export writes for each type where a format holds one character."""
+        return {each.name: each.key for each in self.types()}
+
     def label_for_key(self, key: str) -> str:
         """The label that typing a character gives: the type with that key, else the character itself."""
         return next((each.name for each in self.types(wait=False) if each.key == key), key)

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit,
 from ortolan.api.exporting import ExportPlan
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import Panel, ask, button, choice, column, counted, label, row, set_role
+from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row, set_role
 from ortolan.io.formats.registry import FORMATS
 
 _TYPING_MS = 250

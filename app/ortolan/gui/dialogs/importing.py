@@ -20,9 +20,10 @@ from PySide6.QtWidgets import (
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import State
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import Panel, choice, column, counted, label, set_role, tooltip
+from ortolan.gui.widgets import Panel, choice, column, label, set_role, tooltip
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.reading import ANNOTATION_SUFFIXES, Choices, Reading
 from ortolan.project.importing import Importer, Offer, Reason

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QDialogButtonBox, QPushButton, QTextBrowser, QWidg
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.dialogs.projects import COMBINING
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
-from ortolan.gui.widgets import Panel, ask, column, counted, label
+from ortolan.gui.widgets import Panel, ask, column, label
 from ortolan.io.audio import MissingRec
 
 _MOST_LISTED = 500

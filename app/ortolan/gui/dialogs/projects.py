@@ -5,8 +5,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
 
+from ortolan.core.wording import counted
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import Panel, column, counted, label
+from ortolan.gui.widgets import Panel, column, label
 
 COMBINING = "Combine them only if a label means the same sound in each: “a” may be a different syllable for each bird."
 

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
+from ortolan.core.wording import counted
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import counted, label, number_box
+from ortolan.gui.widgets import label, number_box
 from ortolan.io.audio import RawLayout
 
 _EVTAF_USUAL = RawLayout(32_000, 2)

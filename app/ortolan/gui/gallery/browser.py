@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 from ortolan.api.gallery import Order, Show
 from ortolan.core.sheet import PROPOSED, REJECTED
 from ortolan.core.tiles import Tiles
+from ortolan.core.wording import counted
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
 from ortolan.gui.gallery.display import Source
@@ -18,7 +19,7 @@ from ortolan.gui.gallery.map import SoundMap
 from ortolan.gui.gallery.shelf import NEED_LIKENESS, Shelf
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.views.excerpt import Excerpt
-from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, counted, label, row, tool_button
+from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, label, row, tool_button
 
 _FILTERS = (Show.ALL, Show.PROPOSED, Show.DOUBTFUL, Show.CONFIRMED)
 _AT_ONCE_UP_TO = 3000

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget
 from ortolan.api.gallery import Show
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.tiles import Tiles
+from ortolan.core.wording import counted
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.gallery.browser import Browser
@@ -17,7 +18,7 @@ from ortolan.gui.gallery.kinds import Kind, KindList
 from ortolan.gui.gallery.suggesting import Suggesting
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import Prompt
-from ortolan.gui.widgets import Panel, button, column, counted, row
+from ortolan.gui.widgets import Panel, button, column, row
 
 _FAR = 10**9
 _STEPS = {

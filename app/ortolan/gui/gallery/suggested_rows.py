@@ -5,12 +5,12 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
 from ortolan.api.suggestions import NOISE, Suggested
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.gallery.picks import Picks
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types
-from ortolan.gui.widgets import counted
 
 _HEAD_WIDTH = 190
 _TILE_WIDTH = 74

@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QApplication
 
 from ortolan.api.suggestions import NOISE, Suggested
 from ortolan.core.errors import OrtolanError
+from ortolan.core.wording import counted
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
 from ortolan.gui.gallery.errands import Errand
 from ortolan.gui.gallery.picks import Picks
 from ortolan.gui.gallery.suggested_rows import SuggestedRows
 from ortolan.gui.gallery.tile import TilePainter
-from ortolan.gui.widgets import ElidedLabel, Panel, button, column, counted, label, row, tool_button
+from ortolan.gui.widgets import ElidedLabel, Panel, button, column, label, row, tool_button
 
 _HELP = (
     "Type a letter to name the selected row, or Enter to take the one offered. Rows with the same name are one type."

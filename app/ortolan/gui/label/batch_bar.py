@@ -6,8 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame
 
 from ortolan.api.batch_lists import BatchList, read_batch_list
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
-from ortolan.gui.widgets import ElidedLabel, button, counted, row, tooltip
+from ortolan.gui.widgets import ElidedLabel, button, row, tooltip
 
 _MOST_NAMED = 20
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.sheet import REJECTED, UNLABELLED
+from ortolan.core.wording import counted
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.label.batch_bar import BatchBar
@@ -25,7 +26,7 @@ from ortolan.gui.label.thresholding import Thresholding
 from ortolan.gui.label.type_commands import TypeCommands
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
-from ortolan.gui.widgets import Panel, column, counted
+from ortolan.gui.widgets import Panel, column
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""

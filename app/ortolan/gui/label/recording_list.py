@@ -7,10 +7,10 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.timeline import clock
-from ortolan.gui.widgets import counted
 from ortolan.project.recordings import Recording
 from ortolan.project.views import Status, Summary
 

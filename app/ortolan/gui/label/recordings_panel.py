@@ -9,9 +9,10 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
-from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, counted, menu_button, row
+from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, menu_button, row
 from ortolan.project.recordings import Recording
 from ortolan.project.views import Status, Summary
 

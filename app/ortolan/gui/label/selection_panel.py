@@ -7,13 +7,14 @@ from PySide6.QtGui import QPainter
 
 from ortolan.core.proposals import GUESSES
 from ortolan.core.syllables import State
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.strip import describe
 from ortolan.gui.views.timeline import clock
 from ortolan.gui.views.track import Track
 from ortolan.gui.views.types import Types
-from ortolan.gui.widgets import ElidedLabel, Panel, column, counted, row, set_role
+from ortolan.gui.widgets import ElidedLabel, Panel, column, row, set_role
 
 _ROW_HEIGHT = 36
 _WORTH_SHOWING = 0.05

@@ -12,10 +12,11 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtWidgets import QFileDialog
 
 from ortolan.core.errors import BadFile
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.rows import RowList
-from ortolan.gui.widgets import Panel, ask, button, choice, column, counted, label, row
+from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.learn.model_file import MODEL_SUFFIX
 from ortolan.project.models import GENERAL, ModelRecord
 

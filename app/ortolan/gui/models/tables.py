@@ -8,8 +8,9 @@ from PySide6.QtGui import QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ortolan.api.evaluation_tables import Table, confusion_table, describe_cell, matrix_cells
+from ortolan.core.wording import counted
 from ortolan.gui import theme
-from ortolan.gui.widgets import counted, tooltip
+from ortolan.gui.widgets import tooltip
 from ortolan.learn.evaluation import Report
 
 Index = QModelIndex | QPersistentModelIndex

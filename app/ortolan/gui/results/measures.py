@@ -11,11 +11,12 @@ from ortolan.analysis.pitch import PitchWindow
 from ortolan.analysis.singing import MEASURES, SOUND_MEASURES, Singing
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.pitch_panel import PitchPanel
 from ortolan.gui.results.section import Section, Subject, refill, wide_choice
-from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, counted, label, row
+from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 from ortolan.jobs.background import Job
 
 _PITCH = "pitch_hz"

@@ -11,10 +11,11 @@ from ortolan.analysis.acoustics import Average
 from ortolan.analysis.figures.axes import Axes
 from ortolan.analysis.figures.measures import spectrogram
 from ortolan.analysis.pitch import HIGHEST_HZ, LATEST_MS, LOWEST_HZ, PitchWindow
+from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.results.figure_view import FigureView
-from ortolan.gui.widgets import ElidedLabel, button, column, counted, label, number_box
+from ortolan.gui.widgets import ElidedLabel, button, column, label, number_box
 
 _LEAST_DRAG = 4
 

@@ -10,9 +10,10 @@ from ortolan.analysis.conditions import Condition
 from ortolan.api.batch import Outcome
 from ortolan.api.reporting import PAGE, ReportOptions, write_report
 from ortolan.core.progress import Progress
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import ask, button, choice, column, counted, label, menu_text, row
+from ortolan.gui.widgets import ask, button, choice, column, label, menu_text, row
 from ortolan.io.own_files import InTheWay
 
 _CLIPS = {"None": 0, "20 of each type": 20, "200 of each type": 200, "Every syllable": None}

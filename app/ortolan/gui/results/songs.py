@@ -10,10 +10,11 @@ from ortolan.analysis.conditions import EVERYTHING
 from ortolan.analysis.figures import catalogue
 from ortolan.analysis.singing import Singing
 from ortolan.core.edits import Place
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.results.section import ConditionChooser, Section, Subject
 from ortolan.gui.results.text_table import Rows, TextTable
-from ortolan.gui.widgets import ElidedLabel, column, counted, row
+from ortolan.gui.widgets import ElidedLabel, column, row
 
 
 class _Found(NamedTuple):

@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QApplication, QProgressBar
 from ortolan.api.audit import AuditReport
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.sheet import REJECTED
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.review.mode import Mode
-from ortolan.gui.widgets import STRETCH, ask, button, column, counted, label, number_box, row, set_role
+from ortolan.gui.widgets import STRETCH, ask, button, column, label, number_box, row, set_role
 from ortolan.jobs.background import Job
 from ortolan.project.overlay import within
 

@@ -13,13 +13,14 @@ from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.sheet import CONFIRMED
 from ortolan.core.syllables import State
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.review.comparison import Comparison, Guess
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.slips import SlipSearch
 from ortolan.gui.review.upcoming import Upcoming
 from ortolan.gui.views.types import Example
-from ortolan.gui.widgets import button, choice, column, counted, label
+from ortolan.gui.widgets import button, choice, column, label
 from ortolan.project.queue_items import Item
 from ortolan.project.ranking import REASONS, Reason
 

@@ -5,8 +5,9 @@ from functools import partial
 from ortolan.api.evaluation import Evaluating
 from ortolan.core.errors import Cancelled, OrtolanError
 from ortolan.core.progress import Progress
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
-from ortolan.gui.widgets import button, counted, tooltip
+from ortolan.gui.widgets import button, tooltip
 from ortolan.jobs.background import Job
 
 

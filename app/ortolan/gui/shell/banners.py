@@ -7,10 +7,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ortolan.core.edits import Change, Topic
+from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.importing import review_offers
 from ortolan.gui.dialogs.restore import PROJECT_FILES
-from ortolan.gui.widgets import Panel, button, column, counted, label, row
+from ortolan.gui.widgets import Panel, button, column, label, row
 
 
 class Banner(Panel):
