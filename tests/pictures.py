@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtTest import QTest
 
-from ortolan.api.demo import demo_folder, demo_songs
+from ortolan.features.demo import demo_folder, demo_songs
 from ortolan.gui import application, theme
 from ortolan.gui.dialogs.export import ExportDialog
 from tests.support.labelling import current, label_song

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ortolan.analysis import syntax, tables
 from ortolan.analysis.conditions import parse_condition
-from ortolan.analysis.singing import Basis
+from ortolan.analysis.song_dataset import Basis
 from ortolan.core.errors import OrtolanError
 from tests.support.singing import singing, sung
 

@@ -7,7 +7,8 @@ import pytest
 import soundfile
 
 import ortolan
-from ortolan.jobs import labelling, pool
+from ortolan.features.labelling import prediction
+from ortolan.tasks import pool
 from tests.support.projects import rows
 from tests.support.songs import song, write_bird, write_song
 
@@ -33,7 +34,7 @@ def test_a_long_recording_in_parts_gives_the_same_syllables(model_file, tmp_path
     (tmp_path / "bird").mkdir()
     soundfile.write(tmp_path / "bird" / "x.wav", np.concatenate([song(seed)[0].samples for seed in range(4)]), 32000)
     ortolan.label(tmp_path / "bird", model_file, tmp_path / "whole")
-    monkeypatch.setattr(labelling, "PART_S", 3.3)
+    monkeypatch.setattr(prediction, "PART_S", 3.3)
     ortolan.label(tmp_path / "bird", model_file, tmp_path / "parts")
     whole, parts = (
         [list(row.values())[:3] for row in rows(tmp_path / name / "x.wav.csv")] for name in ("whole", "parts")
@@ -56,8 +57,8 @@ def test_a_batch_resumes_and_redoes_only_what_is_outdated(bird, model_file, tmp_
         ortolan.label(bird, model, tmp_path / "out", queue=tmp_path / "queue.csv" if with_queue else None, **more)
         return heard
 
-    heard, label_recording = [], labelling.label_recording
-    monkeypatch.setattr(labelling, "label_recording", counting)
+    heard, label_recording = [], prediction.label_recording
+    monkeypatch.setattr(prediction, "label_recording", counting)
     with pytest.raises(ortolan.Cancelled):
         run(model_file, progress=stop_half_way)
     assert len(run(model_file)) == 3

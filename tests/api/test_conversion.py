@@ -5,7 +5,7 @@ import soundfile
 
 from ortolan.api.conversion import convert_file
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.io.reading import Choices
+from ortolan.io.importing.reading import Choices
 from tests.support.annotations import WRITABLE, confirmed, export, item, proposed
 
 SONG = [confirmed(0.125, 0.25, "a"), proposed(0.5, 0.75, "b")]

@@ -14,9 +14,9 @@ import numpy as np
 import soundfile
 
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio import fingerprint, open_audio, probe
-from ortolan.io.reading import Catalogue, read_annotation_file
-from ortolan.io.writing import Item, write_annotations
+from ortolan.io.audio.files import fingerprint, open_audio, probe
+from ortolan.io.export.writing import Item, write_annotations
+from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, RATE_HZ, WRITABLE
 
 SYLLABLES_A_FILE = 80

@@ -14,11 +14,11 @@ import numpy as np
 import psutil
 
 import ortolan
-from ortolan.api.gallery import Order
-from ortolan.api.suggestions import NOISE
 from ortolan.core.proposals import Proposals
-from ortolan.learn.scoring import edit_distance
-from ortolan.project.models import Block
+from ortolan.features.gallery.gallery import Order
+from ortolan.features.gallery.suggestions import NOISE
+from ortolan.learn.evaluation.metrics import edit_distance
+from ortolan.project.storage.models import Block
 from tests.benchmarks.timing import place
 from tests.support.corpus import lesson, splits, truth
 

@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rapidfuzz.distance import Levenshtein
 
 from ortolan.dsp.segmentation import Segmentation, segment
-from ortolan.io.audio import open_audio
+from ortolan.io.audio.files import open_audio
 from tests.benchmarks.timing import fill, ortolan_command, place
 from tests.support.corpus import CORPUS, splits
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ortolan.core.progress import no_progress
-from ortolan.jobs.evaluating import learning_curves
-from ortolan.jobs.pool import Inline
+from ortolan.features.evaluation.experiments import learning_curves
 from ortolan.learn.classic.classifiers import CLASSIFIERS
+from ortolan.tasks.pool import Inline
 from tests.support import corpus
 
 INTRODUCTORY_NOTE = "i"

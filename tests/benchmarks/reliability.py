@@ -13,10 +13,10 @@ import numpy as np
 
 from ortolan.core import spans
 from ortolan.core.syllables import Syllable
-from ortolan.io.audio import open_audio
+from ortolan.io.audio.files import open_audio
+from ortolan.learn.evaluation.metrics import pair, pairs_edit_distance
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
-from ortolan.learn.scoring import pair, pairs_edit_distance
 from tests.support import corpus, songs
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "reliability.svg"

@@ -15,12 +15,12 @@ from statistics import mean
 import numpy as np
 
 import ortolan
-from ortolan.analysis.audit import FEWEST_SYLLABLES, Estimate, Finding, cut, draw
-from ortolan.api.review import RETRAIN_EVERY
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
-from ortolan.learn.scoring import edit_distance
-from ortolan.project.models import Block
+from ortolan.features.audit.statistics import FEWEST_SYLLABLES, Estimate, Finding, cut, draw
+from ortolan.features.review.queue import RETRAIN_EVERY
+from ortolan.learn.evaluation.metrics import edit_distance
+from ortolan.project.storage.models import Block
 from tests.benchmarks.window import Bench
 from tests.support import corpus
 from tests.support.songs import write_bird

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ortolan.io.audio import probe
+from ortolan.io.audio.files import probe
 from tests.support.corpus import CORPUS, truth
 
 

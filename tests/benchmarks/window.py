@@ -37,7 +37,7 @@ def propose(folder, sounds, contents):
     """Give recordings the proposals of the `sounds` that they are made of, so that each is labelled only once."""
     from ortolan.api.workspace import open_project
     from ortolan.core.proposals import Proposals
-    from ortolan.project.models import Block
+    from ortolan.project.storage.models import Block
 
     with open_project(folder) as workspace:
         model = workspace.learning.train().id
@@ -204,7 +204,7 @@ class Bench:
 def time_week(folder, visits):
     import psutil
 
-    from ortolan.project.writer import Writer
+    from ortolan.project.storage.writer import Writer
 
     def slowly(*given, attempt=Writer._attempt):
         time.sleep(0.1)

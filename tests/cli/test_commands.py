@@ -7,7 +7,7 @@ import scipy.io
 import soundfile
 
 import ortolan
-from ortolan.api.teaching import gather_lessons
+from ortolan.api.training import gather_lessons
 from ortolan.cli.commands import run
 from tests.support.corpus import CORPUS, needs_shared
 from tests.support.projects import rows, tree

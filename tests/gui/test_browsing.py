@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint
 
 from ortolan.gui import theme
 from ortolan.gui.views.timeline import GUTTER
-from ortolan.io.audio import AudioFile
+from ortolan.io.audio.files import AudioFile
 from tests.support.labelling import current, listed, point, selected, shown
 from tests.support.songs import write_bird, write_song
 from tests.support.window import SHIFT
@@ -111,7 +111,7 @@ def test_a_long_recording_shows_segments_without_being_read_whole(open_window, t
     samples, rate_hz = soundfile.read(tmp_path / "song.wav", dtype="int16")
     soundfile.write(tmp_path / "song.wav", np.tile(samples, 2_100_000 // len(samples) + 1), rate_hz)
     release = threading.Event()
-    monkeypatch.setattr("ortolan.api.segmenting.segment", lambda *_, **__: release.wait(30) and [])
+    monkeypatch.setattr("ortolan.features.labelling.segmenting.segment", lambda *_, **__: release.wait(30) and [])
     user = open_window(tmp_path, settle=False)
     try:
         user.until(lambda: user.view and selected(user))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from ortolan.api.gallery import Show
+from ortolan.features.gallery.gallery import Show
 from ortolan.gui.dialogs.find_sequence import FindDialog
 from tests.support.projects import decisions, labels, propose
 from tests.support.songs import song, write_bird

@@ -8,7 +8,7 @@ import ortolan
 from ortolan.gui.dialogs.importing import ImportDialog
 from ortolan.gui.dialogs.manual import ManualDialog
 from ortolan.gui.dialogs.restore import RestoreDialog
-from ortolan.project import writer
+from ortolan.project.storage import writer
 from tests.support.projects import labels
 from tests.support.songs import write_bird
 

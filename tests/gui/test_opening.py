@@ -11,7 +11,7 @@ from ortolan.gui.dialogs.problems import ProblemsDialog
 from ortolan.gui.dialogs.projects import ProjectsDialog
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.crashes import CrashReporter, log_file
-from ortolan.project import scanning
+from ortolan.project.importing import scanning
 from tests.support.labelling import current, labels, listed
 from tests.support.songs import song, write_bird, write_song
 from tests.support.window import LEFT, PLAIN

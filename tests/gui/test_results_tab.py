@@ -3,9 +3,9 @@ import threading
 import pytest
 from PySide6.QtCore import QPoint
 
+from ortolan.features.results import measuring, rendering
 from ortolan.gui.results.report_dialog import ReportDialog
-from ortolan.jobs import measuring, rendering
-from ortolan.jobs.pool import Inline, Pool
+from ortolan.tasks.pool import Inline, Pool
 from tests.support.projects import propose, rows
 from tests.support.singing import DAYS, write_days
 from tests.support.songs import write_song

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from ortolan.core.syllables import State
-from ortolan.project.ranking import Reason
+from ortolan.features.review.ranking import Reason
 from tests.support.planted import plant, planted_project
 from tests.support.songs import write_bird, write_song
 

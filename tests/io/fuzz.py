@@ -23,10 +23,10 @@ import soundfile
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import State, Syllable
-from ortolan.io.audio import open_audio
+from ortolan.io.audio.files import open_audio
+from ortolan.io.export.manifest import MANIFEST_NAME
+from ortolan.io.export.writing import Item, losses, write_annotations
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.manifest import MANIFEST_NAME
-from ortolan.io.writing import Item, losses, write_annotations
 from tests.support.annotations import INFO, confirmed, export, item, proposed, read
 from tests.support.corpus import SHARED
 

@@ -8,10 +8,10 @@ import pytest
 import soundfile
 
 from ortolan.core.errors import BadFile
-from ortolan.io import audio
-from ortolan.io.audio import MissingRec, RawLayout, fingerprint, open_audio, probe
-from ortolan.io.evtaf import read_rec
-from ortolan.io.recording_time import time_in_name
+from ortolan.io.audio import files
+from ortolan.io.audio.evtaf import read_rec
+from ortolan.io.audio.files import MissingRec, RawLayout, fingerprint, open_audio, probe
+from ortolan.io.audio.recording_time import time_in_name
 
 RATE_HZ = 32000
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (40_000, 2))
@@ -49,7 +49,7 @@ def chunk(name, content):
     ],
 )
 def test_any_stretch_of_any_channel_is_what_a_full_decode_gives(name, subtype, options, tmp_path, monkeypatch):
-    monkeypatch.setattr(audio, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(files, "_BLOCK_BYTES", 50_000)
     path = written(tmp_path / name, subtype, **options)
     expected = soundfile.read(path)[0][:, 1]
     sound = pickle.loads(pickle.dumps(open_audio(path, channel=1)))

@@ -11,8 +11,8 @@ import pytest
 import scipy.io
 
 from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.io.export.writing import Item, losses
 from ortolan.io.formats import matfile
-from ortolan.io.writing import Item, losses
 from tests.io import fuzz
 from tests.support.annotations import INFO, confirmed, export, item, read, read_text, rows
 

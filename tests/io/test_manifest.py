@@ -10,10 +10,10 @@ import pytest
 from ortolan.core.errors import BadFile, Cancelled, OrtolanError
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllables import State, Syllable
-from ortolan.io import journal, writing
-from ortolan.io.manifest import MANIFEST_NAME
-from ortolan.io.reading import Catalogue, read_annotation_file
-from ortolan.io.writing import conflicts, up_to_date, write_annotations
+from ortolan.io.export import journal, writing
+from ortolan.io.export.manifest import MANIFEST_NAME
+from ortolan.io.export.writing import conflicts, up_to_date, write_annotations
+from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, WRITABLE, confirmed, export, item, proposed, read, rows, states
 
 SONG = [confirmed(0.125, 0.25, "a"), proposed(1.03125, 1.5, "b"), proposed(2.0625, 2.5, "q"), proposed(3.125, 3.5, "b")]

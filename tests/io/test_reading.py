@@ -3,8 +3,8 @@
 import pytest
 
 from ortolan.core.errors import BadFile
-from ortolan.io import reading
-from ortolan.io.reading import Catalogue, may_be_annotation, read_annotation_file
+from ortolan.io.importing import reading
+from ortolan.io.importing.reading import Catalogue, may_be_annotation, read_annotation_file
 from tests.support.annotations import INFO, read, read_text, rows, states
 
 CLEAN = "onset_s,offset_s,label\n0.125,0.25,é\n1.5,2.0,01\n"

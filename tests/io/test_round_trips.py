@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from ortolan.core.spans import WHOLE, union
 from ortolan.core.syllables import State, Syllable
+from ortolan.io.export.manifest import MANIFEST_NAME
+from ortolan.io.export.writing import losses
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.manifest import MANIFEST_NAME
-from ortolan.io.reading import Catalogue, read_annotation_file
-from ortolan.io.writing import losses
+from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, WRITABLE, confirmed, export, item, proposed, read, rows
 
 AWKWARD = ["01", "1", "NA", "NA_", "é", " ", "=1+1", "<b>", "-", "--", "0", "a b", " a", "a\tb", "a\nb", "a\r\nb", "\\"]

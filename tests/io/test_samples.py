@@ -9,10 +9,10 @@ import scipy.io
 import soundfile
 
 from ortolan.core.errors import BadFile
-from ortolan.io.audio import AUDIO_SUFFIXES, open_audio, probe
-from ortolan.io.evtaf import read_rec
-from ortolan.io.reading import Catalogue, may_be_annotation, read_annotation_file
-from ortolan.io.writing import Item
+from ortolan.io.audio.evtaf import read_rec
+from ortolan.io.audio.files import AUDIO_SUFFIXES, open_audio, probe
+from ortolan.io.export.writing import Item
+from ortolan.io.importing.reading import Catalogue, may_be_annotation, read_annotation_file
 from tests.support.annotations import export, read
 from tests.support.corpus import CORPUS, SHARED, needs_shared, truth
 

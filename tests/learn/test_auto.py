@@ -12,8 +12,8 @@ from ortolan.core.proposals import Proposals
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.syllables import Syllable
 from ortolan.learn.auto.labeller import AutoLabeller
+from ortolan.learn.evaluation.metrics import pair
 from ortolan.learn.labeller import Lesson
-from ortolan.learn.scoring import pair
 from tests.support import corpus
 from tests.support.songs import lesson, song
 

@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from ortolan.core.errors import OrtolanError
-from ortolan.learn import caller_experiment, methods
-from ortolan.learn.caller_experiment import run_caller_experiment
+from ortolan.learn import methods
+from ortolan.learn.evaluation import caller_experiment
+from ortolan.learn.evaluation.caller_experiment import run_caller_experiment
 from tests.support.songs import lesson
 
 VARIANTS = ["aabb", "aaab", "ccd", "abbb", "cdd", "aab"]

@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import homogeneity_score, v_measure_score
 
 from ortolan.core.sound import ArraySound
-from ortolan.dsp.portraits import SIZE, portraits
-from ortolan.learn.atlas import fit_atlas, neighbours, oddness
-from ortolan.learn.clustering import clear_members, find_types, split_in_two
+from ortolan.dsp.embedding import SIZE, portraits
+from ortolan.learn.embedding.clustering import clear_members, find_types, split_in_two
+from ortolan.learn.embedding.projection import fit_atlas, neighbours, oddness
 from tests.support.songs import song
 
 

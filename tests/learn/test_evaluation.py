@@ -6,10 +6,10 @@ import pytest
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.spans import contains, union
-from ortolan.learn import evaluation
-from ortolan.learn.evaluation import NOTHING, Case, Report, SongResult, judge, plan_folds
+from ortolan.learn.evaluation import held_out
+from ortolan.learn.evaluation.held_out import NOTHING, Case, Report, SongResult, judge, plan_folds
+from ortolan.learn.evaluation.learning_curve import Curve, LearningCurves, plan_curve, run_draw
 from ortolan.learn.labeller import Lesson
-from ortolan.learn.learning_curve import Curve, LearningCurves, plan_curve, run_draw
 from ortolan.learn.methods import train
 from tests.support.songs import lesson
 
@@ -81,8 +81,8 @@ def test_songs_of_one_long_recording_are_held_out_without_leaking():
 
 def test_folds_are_bounded_and_one_song_is_too_few():
     folds = plan_folds([replace(lesson(0, labels="abcd" * 10), name=str(number)) for number in range(3000)])
-    assert [len(fold.taught) for fold in folds] == [evaluation.MOST_TAUGHT] * evaluation.FOLDS
-    assert len({song.name for fold in folds for song, _ in fold.tested}) == evaluation.MOST_TESTED
+    assert [len(fold.taught) for fold in folds] == [held_out.MOST_TAUGHT] * held_out.FOLDS
+    assert len({song.name for fold in folds for song, _ in fold.tested}) == held_out.MOST_TESTED
     assert not any({song.name for song in fold.taught} & {song.name for song, _ in fold.tested} for fold in folds)
     with pytest.raises(OrtolanError, match="At least two labelled songs"):
         plan_folds([lesson(0)])

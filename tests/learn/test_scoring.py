@@ -2,8 +2,8 @@ import numpy as np
 
 from ortolan.core.sound import ArraySound
 from ortolan.core.syllables import Syllable
+from ortolan.learn.evaluation.metrics import edit_distance, pair, pair_with_lesson, pairs_edit_distance
 from ortolan.learn.labeller import Lesson
-from ortolan.learn.scoring import edit_distance, pair, pair_with_lesson, pairs_edit_distance
 
 
 def labels(pairs):

@@ -7,7 +7,7 @@ import pytest
 import scipy.io
 
 import ortolan
-from ortolan.project import backups
+from ortolan.project.storage import backups
 from tests.project.test_importing import FOUND, accept_offers, edit_label, shown, write_csv
 from tests.support.projects import propose, rows
 

@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 import ortolan
-from ortolan.project.importing import Reason
+from ortolan.project.importing.importer import Reason
 from tests.support.projects import labels, propose, rows, states
 
 FOUND = [(1.0, 1.1, "a"), (1.2, 1.3, "b"), (1.4, 1.5, "c")]

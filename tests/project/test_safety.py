@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 
 import ortolan
-from ortolan.project import backups, writer
-from ortolan.project.location import HoldsProjects, ProjectInUse
-from ortolan.project.schema import DamagedProject
+from ortolan.project.storage import backups, writer
+from ortolan.project.storage.location import HoldsProjects, ProjectInUse
+from ortolan.project.storage.schema import DamagedProject
 from tests.support.kills import kill_many
 from tests.support.projects import decisions, labels, tree
 from tests.support.songs import write_bird, write_song

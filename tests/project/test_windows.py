@@ -8,7 +8,7 @@ import pytest
 
 import ortolan
 from ortolan.io import files
-from ortolan.project import location
+from ortolan.project.storage import location
 from tests.support.songs import write_song
 
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio import AudioInfo
+from ortolan.io.audio.files import AudioInfo
+from ortolan.io.export.writing import Item, write_annotations
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.reading import Catalogue, Choices, read_annotation_file
-from ortolan.io.writing import Item, write_annotations
+from ortolan.io.importing.reading import Catalogue, Choices, read_annotation_file
 
 WRITABLE = [name for name, format in FORMATS.items() if format.writable]
 RATE_HZ = 32000

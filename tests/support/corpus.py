@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ortolan.core.syllables import State, Syllable
-from ortolan.io.audio import open_audio
+from ortolan.io.audio.files import open_audio
 from ortolan.learn.labeller import Lesson
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"

@@ -1,6 +1,6 @@
 """Counting what a labeller gets wrong."""
 
-from ortolan.learn.scoring import pair
+from ortolan.learn.evaluation.metrics import pair
 
 
 def mistakes(labeller, test):

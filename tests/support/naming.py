@@ -1,6 +1,6 @@
 """Judging a labeller's names apart from its bounds."""
 
-from ortolan.learn.scoring import Pair
+from ortolan.learn.evaluation.metrics import Pair
 
 
 def name_lesson(labeller, lesson):

@@ -9,7 +9,7 @@ import numpy as np
 import ortolan
 from ortolan.core.proposals import Proposals
 from ortolan.dsp.synthesis import TYPES
-from ortolan.project.models import Block
+from ortolan.project.storage.models import Block
 from tests.support.songs import write_bird, write_song
 
 MOTIF = "abcde" * 4

@@ -7,7 +7,7 @@ import numpy as np
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
 from ortolan.learn.model_file import Model
-from ortolan.project.models import GENERAL, Block
+from ortolan.project.storage.models import GENERAL, Block
 
 
 def rows(path):

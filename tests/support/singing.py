@@ -4,9 +4,9 @@ from datetime import datetime
 
 import numpy as np
 
-from ortolan.analysis.singing import Basis, Source, collect
-from ortolan.core.sheet import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Vocabulary
+from ortolan.analysis.song_dataset import Basis, Source, collect
 from ortolan.core.spans import WHOLE
+from ortolan.core.syllable_table import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Vocabulary
 from tests.support.songs import write_song
 
 STEP_S = 0.1

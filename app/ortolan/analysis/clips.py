@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis.acoustics import excerpts, spread
 from ortolan.analysis.file_names import readable, safe_name
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.analysis.tables import Table, by_day
 from ortolan.core.sound import Sound
 

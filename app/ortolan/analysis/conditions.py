@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from ortolan.analysis.singing import Singing, Source
+from ortolan.analysis.song_dataset import Singing, Source
 from ortolan.core.errors import OrtolanError
 
 _DAY = r"\d{4}-\d\d?-\d\d?"

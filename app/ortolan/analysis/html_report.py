@@ -7,7 +7,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from ortolan import __version__
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.analysis.tables import Table, by_day
 from ortolan.io.places import resource
 

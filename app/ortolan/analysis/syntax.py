@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.core.songs import song_type
 
 Counts = NDArray[np.intp]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import Condition
-from ortolan.analysis.singing import MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, Singing
 from ortolan.core.errors import OrtolanError
 
 Table = dict[str, NDArray[Any]]

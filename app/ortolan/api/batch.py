@@ -8,13 +8,13 @@ from pathlib import Path
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress
-from ortolan.io.audio import RawLayout
+from ortolan.io.audio.files import RawLayout
+from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.reading import Choices
-from ortolan.io.writing import Written
+from ortolan.io.importing.reading import Choices
 from ortolan.learn.model_file import Model
-from ortolan.project.importing import Offer, Reason
-from ortolan.project.listing import Stat
+from ortolan.project.importing.importer import Offer, Reason
+from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
 
 

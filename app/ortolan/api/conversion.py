@@ -11,14 +11,14 @@ from pathlib import Path
 from ortolan.api.batch import Outcome, ReadOptions, question
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.io.audio import AUDIO_SUFFIXES, AudioInfo, probe
+from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo, probe
+from ortolan.io.export.writing import Item, Written, losses, write_annotations
 from ortolan.io.formats.base import ASSUMED_RATE_HZ, NO_CHOICES
 from ortolan.io.formats.registry import writable_format
-from ortolan.io.pairing import audio_paths
-from ortolan.io.reading import Catalogue, Choices, Question, Reading, read_annotation_file
-from ortolan.io.writing import Item, Written, losses, write_annotations
-from ortolan.project import zero
-from ortolan.project.importing import Offer, Reason
+from ortolan.io.importing.pairing import audio_paths
+from ortolan.io.importing.reading import Catalogue, Choices, Question, Reading, read_annotation_file
+from ortolan.project.importing import notmat_zero
+from ortolan.project.importing.importer import Offer, Reason
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _if_picked(file: Path, catalogue: Catalogue, choices: Choices, outcome: Outc
 
 
 def _zero_is_type(readings: Sequence[Reading], chosen: bool | None) -> bool:
-    return bool(zero.looks_like_type(zero.marks_in(readings))) if chosen is None else chosen
+    return bool(notmat_zero.looks_like_type(notmat_zero.marks_in(readings))) if chosen is None else chosen
 
 
 def _items(
@@ -121,7 +121,9 @@ def _items(
         rate_hz = stated_hz or ASSUMED_RATE_HZ
         frames = math.ceil(max([0, *(row.offset_s for row in annotation.syllables)]) * rate_hz)
         items.append(Item(path, AudioInfo(rate_hz, frames, 1, datetime.min), annotation, rate_known=bool(stated_hz)))
-    return [replace(item, annotation=zero.read_as_decided(reading, item.annotation, zero_is_type)) for item in items]
+    return [
+        replace(item, annotation=notmat_zero.read_as_decided(reading, item.annotation, zero_is_type)) for item in items
+    ]
 
 
 def _read_with_audio(source: Path, choices: Choices) -> tuple[Reading, dict[str, AudioInfo]]:

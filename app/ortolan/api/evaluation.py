@@ -10,15 +10,15 @@ from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.jobs.evaluating import held_out_report, learning_curves
-from ortolan.jobs.training import skipping_bad_files
-from ortolan.learn.caller_experiment import CallerExperiment, run_caller_experiment
-from ortolan.learn.evaluation import Report
+from ortolan.features.evaluation.experiments import held_out_report, learning_curves
+from ortolan.features.labelling.training import skipping_bad_files
+from ortolan.learn.evaluation.caller_experiment import CallerExperiment, run_caller_experiment
+from ortolan.learn.evaluation.held_out import Report
+from ortolan.learn.evaluation.learning_curve import LearningCurves
 from ortolan.learn.labeller import Lesson, Options
-from ortolan.learn.learning_curve import LearningCurves
 from ortolan.learn.methods import labeller_class
 from ortolan.learn.options import Option, parse_options
-from ortolan.project.lessons import lessons
+from ortolan.project.training_data import lessons
 
 Result = TypeVar("Result")
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from ortolan.api.batch import Outcome, ReadOptions, reading, usable
 from ortolan.api.conversion import convert_file, convert_without_audio
-from ortolan.api.exporting import make_item
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.export.exporting import make_item
+from ortolan.features.labelling.prediction import segment_recordings
+from ortolan.io.export.writing import Item, losses, write_annotations
 from ortolan.io.formats.registry import writable_format
-from ortolan.io.reading import Choices
-from ortolan.io.writing import Item, losses, write_annotations
-from ortolan.jobs.labelling import segment_recordings
-from ortolan.project.listing import list_folder
-from ortolan.project.location import has_project
+from ortolan.io.importing.reading import Choices
+from ortolan.project.importing.listing import list_folder
 from ortolan.project.overlay import overlay, segment_rows, within
+from ortolan.project.storage.location import has_project
 
 
 def segment(

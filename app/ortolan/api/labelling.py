@@ -7,24 +7,24 @@ from pathlib import Path
 
 from ortolan import __version__
 from ortolan.api.batch import Outcome, ReadOptions, reading, usable
-from ortolan.api.exporting import make_item
-from ortolan.api.queue_file import QueueFile
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.sheet import CONFIRMED, Sheet
+from ortolan.core.syllable_table import CONFIRMED, Sheet
 from ortolan.core.syllables import State
+from ortolan.features.export.exporting import make_item
+from ortolan.features.labelling.prediction import Labelled, Request, label_recordings, request_for
+from ortolan.features.labelling.result_cache import Spool
+from ortolan.features.review.queue_file import QueueFile
+from ortolan.io.export.writing import Item, conflicts, up_to_date, write_annotations
 from ortolan.io.formats.registry import writable_format
-from ortolan.io.writing import Item, conflicts, up_to_date, write_annotations
-from ortolan.jobs.cluster import Cluster
-from ortolan.jobs.labelling import Labelled, Request, label_recordings, request_for
-from ortolan.jobs.pool import Runner
-from ortolan.jobs.spool import Spool
 from ortolan.learn.model_file import Model
-from ortolan.project.models import GENERAL
 from ortolan.project.overlay import Derived, bounds, derive, offer_names, overlay
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.storage.models import GENERAL
+from ortolan.tasks.cluster import Cluster
+from ortolan.tasks.pool import Runner
 
 
 def label(

@@ -15,17 +15,17 @@ from ortolan.analysis.figures.drawing import Drawing
 from ortolan.analysis.figures.rendering import svg
 from ortolan.analysis.file_names import safe_name
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.analysis.spreadsheet import csv_bytes
 from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.results.measuring import vouched_sound
+from ortolan.features.results.rendering import render_pngs
+from ortolan.io.export.own_files import CLIPS_INDEX, OwnFiles, own_files
+from ortolan.io.export.writing import back_up
 from ortolan.io.files import write_atomically
-from ortolan.io.own_files import CLIPS_INDEX, OwnFiles, own_files
-from ortolan.io.writing import back_up
-from ortolan.jobs.measuring import vouched_sound
-from ortolan.jobs.rendering import render_pngs
 from ortolan.project.overlay import bounds
 
 PAGE = "report.html"

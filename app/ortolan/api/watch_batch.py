@@ -4,19 +4,19 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ortolan.analysis.drift import Tally, drift_warnings
 from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.labelling import label_into
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.io.audio import RawLayout
+from ortolan.features.watch.arrivals import Arrivals
+from ortolan.features.watch.drift import Tally, drift_warnings
+from ortolan.io.audio.files import RawLayout
+from ortolan.io.export.manifest import MANIFEST_NAME, parse_entry
 from ortolan.io.formats.registry import writable_format
-from ortolan.io.manifest import MANIFEST_NAME, parse_entry
 from ortolan.learn.model_file import Model
-from ortolan.project import location
-from ortolan.project.arrivals import Arrivals
-from ortolan.project.listing import Stat
+from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
+from ortolan.project.storage import location
 
 
 def watch(

@@ -7,41 +7,41 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-from ortolan.api import guidance
-from ortolan.api.activities import Activities
-from ortolan.api.audit import Auditing
-from ortolan.api.exporting import Exporting
-from ortolan.api.finding import Finding
-from ortolan.api.gallery import Gallery
-from ortolan.api.learning import Learning
-from ortolan.api.results import Results
-from ortolan.api.review import Review
-from ortolan.api.segmenting import Segmenting
-from ortolan.api.suggestions import Suggestions
-from ortolan.api.survey import Surveyor
-from ortolan.api.upkeep import Upkeep
-from ortolan.api.watching import Watching
 from ortolan.core.edits import Change, Edit, Place, Topic
 from ortolan.core.errors import BadFile, Cancelled
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.sheet import Sheet
-from ortolan.io.audio import AUDIO_SUFFIXES, AudioFile, RawLayout
+from ortolan.core.syllable_table import Sheet
+from ortolan.features.audit.auditing import Auditing
+from ortolan.features.export.exporting import Exporting
+from ortolan.features.gallery.gallery import Gallery
+from ortolan.features.gallery.suggestions import Suggestions
+from ortolan.features.gallery.survey import Surveyor
+from ortolan.features.labelling import guidance
+from ortolan.features.labelling.learning import Learning
+from ortolan.features.labelling.segmenting import Segmenting
+from ortolan.features.labelling.sequence_search import Finding
+from ortolan.features.results.results import Results
+from ortolan.features.review.queue import Review
+from ortolan.features.watch.watching import Watching
+from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioFile, RawLayout
 from ortolan.io.files import write_atomically
 from ortolan.io.formats.base import NO_CHOICES
-from ortolan.io.reading import Choices
-from ortolan.jobs.background import Job
-from ortolan.jobs.pool import Pool
-from ortolan.project import location
-from ortolan.project.combining import absorb
-from ortolan.project.editor import Editor
-from ortolan.project.importing import Importer
-from ortolan.project.listing import Listing, Stat, list_folder
+from ortolan.io.importing.reading import Choices
+from ortolan.project.editing.editor import Editor
+from ortolan.project.editing.repertoire import Repertoire
+from ortolan.project.importing.combining import absorb
+from ortolan.project.importing.importer import Importer
+from ortolan.project.importing.listing import Listing, Stat, list_folder
+from ortolan.project.importing.scanning import AudioScan
 from ortolan.project.project import Listener, load_project
 from ortolan.project.recordings import Recording
-from ortolan.project.repertoire import Repertoire
-from ortolan.project.scanning import AudioScan
+from ortolan.project.storage import location
+from ortolan.project.storage.writer import SaveStatus
 from ortolan.project.views import Views
-from ortolan.project.writer import SaveStatus
+from ortolan.tasks.activities import Activities
+from ortolan.tasks.job import Job
+from ortolan.tasks.pool import Pool
+from ortolan.tasks.scheduler import Upkeep
 
 _COUNT_AT_A_TIME_S = 0.15
 _AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but teach nothing until you vouch for them."

@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     # Before numpy loads: thread pools cost start-up time, and the work is shared out among processes anyway.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from ortolan.jobs.worker import WORKER_FLAG, serve
+    from ortolan.tasks.worker import WORKER_FLAG, serve
 
     if sys.argv[1:] == [WORKER_FLAG]:
         serve()

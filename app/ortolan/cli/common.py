@@ -14,7 +14,7 @@ import typer
 from ortolan.api.batch import Outcome, ReadOptions
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.io.audio import MissingRec
+from ortolan.io.audio.files import MissingRec
 from ortolan.io.formats.registry import FORMATS
 from ortolan.learn.methods import METHODS
 

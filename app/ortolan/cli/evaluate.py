@@ -13,7 +13,7 @@ from ortolan.learn.methods import METHODS
 
 if TYPE_CHECKING:
     from ortolan.api.evaluation import Evaluation
-    from ortolan.api.evaluation_tables import Table
+    from ortolan.features.evaluation.tables import Table
 
 
 @batch_command
@@ -58,9 +58,9 @@ def evaluate(
 
 def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
     # Imported here, so that the other commands start without them.
-    from ortolan.api import evaluation_tables as tables
-    from ortolan.learn.evaluation import Report
-    from ortolan.learn.learning_curve import LearningCurves
+    from ortolan.features.evaluation import tables as tables
+    from ortolan.learn.evaluation.held_out import Report
+    from ortolan.learn.evaluation.learning_curve import LearningCurves
 
     result = outcome.result
     if isinstance(result, Report):

@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.gui.background import Background
 from ortolan.gui.player import Player
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.picture import TILE_BUDGET_BYTES
 from ortolan.gui.views.thumbnails import Thumbnails
 from ortolan.gui.views.types import Example, Types
+from ortolan.gui.worker_thread import Background
 
 _CHANGES_EVERY_MS = 40
 _EXAMPLES_EVERY_MS = 150

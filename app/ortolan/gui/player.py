@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Samples, Sound, read_padded
 from ortolan.core.spans import Span
-from ortolan.gui.background import Background
+from ortolan.gui.worker_thread import Background
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
 NO_DEVICE = "No sound device was found, so nothing can be played. Everything else works."

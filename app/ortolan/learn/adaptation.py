@@ -15,8 +15,8 @@ from ortolan.core.spans import Span, contains, subtract, union
 from ortolan.core.syllables import Syllable
 from ortolan.core.wording import counted
 from ortolan.learn import methods
+from ortolan.learn.evaluation.metrics import Pair, pair
 from ortolan.learn.labeller import Labeller, Lesson, Options
-from ortolan.learn.scoring import Pair, pair
 
 FOLDS = 3
 LONGEST_PIECE = 40

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.proposals import Proposals
-from ortolan.core.sheet import COLUMNS, PROPOSED, UNLABELLED, Rows, Sheet, Vocabulary, merge, take
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, Sheet, Vocabulary, merge, take
 
 SLIGHT_OVERLAP = 0.3
 """Up to this share of a proposal is trimmed off where a decision overlaps it. With more, it is hidden."""

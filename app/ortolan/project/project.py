@@ -13,16 +13,16 @@ import numpy as np
 
 from ortolan.core.edits import PROJECT, Change, Edit, Topic
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.core.sheet import COLUMNS, PROPOSED, STATE_CODES, Sheet, Vocabulary, details_text, merge, take
+from ortolan.core.syllable_table import COLUMNS, PROPOSED, STATE_CODES, Sheet, Vocabulary, details_text, merge, take
 from ortolan.core.syllables import Syllable
 from ortolan.dsp.segmentation import Segmentation
-from ortolan.io.audio import AudioFile
-from ortolan.project import location
-from ortolan.project.models import Models
+from ortolan.io.audio.files import AudioFile
 from ortolan.project.recordings import GONE, FileFacts, Recording
-from ortolan.project.schema import DamagedProject
-from ortolan.project.store import Store
-from ortolan.project.writer import Statement
+from ortolan.project.storage import location
+from ortolan.project.storage.models import Models
+from ortolan.project.storage.schema import DamagedProject
+from ortolan.project.storage.store import Store
+from ortolan.project.storage.writer import Statement
 
 UNDO_STEPS = 5000
 

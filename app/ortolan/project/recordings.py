@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ortolan.core import spans
 from ortolan.core.spans import Span
 from ortolan.dsp.segmentation import Segmentation
-from ortolan.io.audio import AudioInfo
+from ortolan.io.audio.files import AudioInfo
 
 MISSING = "is missing. Its labels are kept, and return with it."
 GONE = "is missing."

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ortolan.core.edits import Change, Topic
-from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, Sheet
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, Sheet
 from ortolan.dsp.segmentation import Segmentation
-from ortolan.project.models import Block, present_names
 from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
+from ortolan.project.partial_overlay import Overlaid, revise
 from ortolan.project.project import Project
-from ortolan.project.revising import Overlaid, revise
+from ortolan.project.storage.models import Block, present_names
 
 _KEEP_SEGMENTS_OF = 200
 _KEEP_DERIVED_OF = 8

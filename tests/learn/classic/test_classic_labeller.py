@@ -9,13 +9,13 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.proposals import Proposals
 from ortolan.core.sound import ArraySound
 from ortolan.core.syllables import State, Syllable
+from ortolan.learn.classic.calibrated import Examples, Namer, fair_sample
 from ortolan.learn.classic.classifiers import CLASSIFIERS
 from ortolan.learn.classic.features import FEATURE_SETS
-from ortolan.learn.classic.namer import Examples, Namer, fair_sample
+from ortolan.learn.evaluation.metrics import pair
 from ortolan.learn.labeller import Lesson
 from ortolan.learn.methods import train
 from ortolan.learn.model_file import Model
-from ortolan.learn.scoring import pair
 from tests.support.naming import name_lesson
 from tests.support.songs import lesson
 

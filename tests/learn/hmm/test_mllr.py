@@ -6,8 +6,8 @@ import pytest
 from ortolan.core.progress import no_progress
 from ortolan.learn.hmm.adapting import adapt_supervised, adapt_unsupervised
 from ortolan.learn.hmm.alignment import align
+from ortolan.learn.hmm.classifier import Namer
 from ortolan.learn.hmm.mllr import Regression, build_tree, map_means, transform
-from ortolan.learn.hmm.naming import Namer
 from ortolan.learn.hmm.settings import Settings
 from tests.support.chains import draw, random_chains
 

@@ -10,7 +10,7 @@ from ortolan.analysis.figures import measures, overview
 from ortolan.analysis.figures.drawing import Area, Drawing, Figure, Text, fitted
 from ortolan.analysis.figures.sequences import Comparison
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.singing import MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, Singing
 
 WIDTH = 960
 MOST_PANELS = 24

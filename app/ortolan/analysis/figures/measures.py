@@ -10,7 +10,7 @@ from ortolan.analysis.figures.axes import TICK_SIZE, Axes, name_days, padded, pl
 from ortolan.analysis.figures.drawing import Area, Box, Dots, Drawing, Line, Picture, Points, Text, fitted
 from ortolan.analysis.figures.overview import Colours
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.analysis.tables import summary
 
 DOTS_NOTE = "A dot is a syllable, placed by its time within the day. Bars are each day’s median and quartiles."

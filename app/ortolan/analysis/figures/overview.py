@@ -7,7 +7,7 @@ import numpy as np
 from ortolan.analysis import syntax
 from ortolan.analysis.figures.axes import from_zero, name_days, name_slots, plot_area
 from ortolan.analysis.figures.drawing import Area, Box, Colour, Dots, Drawing, Line, Text, fitted, text_width
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 
 MOST_TYPES = 40
 """A figure shows only the commonest types. The tables have all."""

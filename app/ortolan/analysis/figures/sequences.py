@@ -13,7 +13,7 @@ from ortolan.analysis.figures import arrows
 from ortolan.analysis.figures.axes import TICK_SIZE, name_slots, plot_area
 from ortolan.analysis.figures.drawing import ON_TYPE, Area, Box, Drawing, Line, Text, fitted, text_width
 from ortolan.analysis.figures.overview import MOST_TYPES, Colours, only_commonest
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 
 RAREST_ARROW = 0.05
 LONGEST_REPEAT = 30

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit, QRadioButton, QTextBrowser, QWidget
 
-from ortolan.api.exporting import ExportPlan
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
+from ortolan.features.export.exporting import ExportPlan
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row, set_role

@@ -7,11 +7,11 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from shiboken6 import isValid
 
-from ortolan.api.finding import ANY, Matches
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import OrtolanError
-from ortolan.core.sheet import CONFIRMED, PROPOSED
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED
 from ortolan.core.wording import counted
+from ortolan.features.labelling.sequence_search import ANY, Matches
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
@@ -19,7 +19,7 @@ from ortolan.gui.rows import RowList
 from ortolan.gui.views.excerpt import Excerpt
 from ortolan.gui.views.timeline import clock
 from ortolan.gui.widgets import STRETCH, ElidedLabel, button, choice, label, row, set_role
-from ortolan.project.editor import MAX_LABEL_LENGTH
+from ortolan.project.editing.editor import MAX_LABEL_LENGTH
 
 _TYPING_MS, _CHANGES_MS = 150, 1000
 _NEIGHBOURS = 3

@@ -25,9 +25,9 @@ from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, choice, column, label, set_role, tooltip
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.reading import ANNOTATION_SUFFIXES, Choices, Reading
-from ortolan.project.importing import Importer, Offer, Reason
-from ortolan.project.merging import Merged
+from ortolan.io.importing.reading import ANNOTATION_SUFFIXES, Choices, Reading
+from ortolan.project.importing.importer import Importer, Offer, Reason
+from ortolan.project.importing.merging import Merged
 
 _WHY = {
     Reason.CHANGED: "Changed since",

@@ -16,7 +16,7 @@ from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.dialogs.projects import COMBINING
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.widgets import Panel, ask, column, label
-from ortolan.io.audio import MissingRec
+from ortolan.io.audio.files import MissingRec
 
 _MOST_LISTED = 500
 

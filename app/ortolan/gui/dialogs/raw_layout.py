@@ -10,7 +10,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import label, number_box
-from ortolan.io.audio import RawLayout
+from ortolan.io.audio.files import RawLayout
 
 _EVTAF_USUAL = RawLayout(32_000, 2)
 

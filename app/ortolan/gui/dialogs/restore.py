@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QListWidget, QWidge
 
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, column, label
-from ortolan.project.backups import BACKUP_FOLDER, Backup
+from ortolan.project.storage.backups import BACKUP_FOLDER, Backup
 
 PROJECT_FILES = "Ortolan projects (*.ortolan)"
 

@@ -6,17 +6,17 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from ortolan.api.gallery import Order, Show
-from ortolan.core.sheet import PROPOSED, REJECTED
-from ortolan.core.tiles import Tiles
+from ortolan.core.project_syllables import Tiles
+from ortolan.core.syllable_table import PROPOSED, REJECTED
 from ortolan.core.wording import counted
+from ortolan.features.gallery.gallery import Order, Show
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.display import Source
+from ortolan.gui.gallery.gallery_model import NEED_LIKENESS, Shelf
 from ortolan.gui.gallery.grid import TileGrid
 from ortolan.gui.gallery.kinds import Kind, kind_title
 from ortolan.gui.gallery.map import SoundMap
-from ortolan.gui.gallery.shelf import NEED_LIKENESS, Shelf
+from ortolan.gui.gallery.snapshot import Source
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.views.excerpt import Excerpt
 from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, label, row, tool_button

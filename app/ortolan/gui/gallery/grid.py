@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip
 
 from ortolan.gui import theme
-from ortolan.gui.gallery.shelf import Shelf
+from ortolan.gui.gallery.gallery_model import Shelf
 from ortolan.gui.gallery.tile import CAPTION_HEIGHT, TilePainter
 from ortolan.gui.widgets import tooltip
 

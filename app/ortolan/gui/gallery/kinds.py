@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from ortolan.api.gallery import Show
+from ortolan.features.gallery.gallery import Show
 from ortolan.gui import theme
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types

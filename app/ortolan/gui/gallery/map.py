@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from ortolan.api.gallery import inside
+from ortolan.features.gallery.gallery import inside
 from ortolan.gui import theme
-from ortolan.gui.gallery.shelf import Shelf
+from ortolan.gui.gallery.gallery_model import Shelf
 from ortolan.gui.views.types import Types
 
 _BORDER = 14

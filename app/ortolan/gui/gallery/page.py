@@ -7,10 +7,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from ortolan.api.gallery import Show
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.tiles import Tiles
+from ortolan.core.project_syllables import Tiles
 from ortolan.core.wording import counted
+from ortolan.features.gallery.gallery import Show
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.gallery.browser import Browser

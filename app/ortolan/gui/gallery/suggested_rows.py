@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
-from ortolan.api.suggestions import NOISE, Suggested
 from ortolan.core.wording import counted
+from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui import theme
-from ortolan.gui.gallery.picks import Picks
+from ortolan.gui.gallery.selection import Picks
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
-from ortolan.api.suggestions import NOISE, Suggested
 from ortolan.core.errors import OrtolanError
 from ortolan.core.wording import counted
+from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.errands import Errand
-from ortolan.gui.gallery.picks import Picks
+from ortolan.gui.gallery.job_runner import Errand
+from ortolan.gui.gallery.selection import Picks
 from ortolan.gui.gallery.suggested_rows import SuggestedRows
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.widgets import ElidedLabel, Panel, button, column, label, row, tool_button

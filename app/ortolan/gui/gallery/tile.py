@@ -4,9 +4,9 @@ from PySide6.QtCore import QObject, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPen
 
 from ortolan.core.errors import BadFile
-from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED
+from ortolan.core.project_syllables import Tiles
 from ortolan.core.sound import Sound
-from ortolan.core.tiles import Tiles
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.views.timeline import clock

@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame
 
-from ortolan.api.batch_lists import BatchList, read_batch_list
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.widgets import ElidedLabel, button, row, tooltip
+from ortolan.project.importing.batch_lists import BatchList, read_batch_list
 
 _MOST_NAMED = 20
 

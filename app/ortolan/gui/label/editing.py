@@ -14,7 +14,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.views.timeline import GUTTER
-from ortolan.project.editor import Selection
+from ortolan.project.editing.editor import Selection
 
 _USUAL_LENGTH_S = 0.05
 

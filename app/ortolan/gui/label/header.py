@@ -11,7 +11,7 @@ from ortolan.gui.label.recording_list import day_text, length_text
 from ortolan.gui.player import SPEEDS, Player
 from ortolan.gui.views.timeline import GUTTER
 from ortolan.gui.widgets import ElidedLabel, Part, button, column, menu_button, row, tool_button
-from ortolan.io.evtaf import Rec
+from ortolan.io.audio.evtaf import Rec
 from ortolan.project.recordings import Recording
 
 

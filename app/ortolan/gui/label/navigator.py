@@ -9,12 +9,12 @@ from ortolan.api.workspace import Workspace
 from ortolan.core import spans
 from ortolan.core.edits import Place
 from ortolan.core.errors import BadFile
-from ortolan.core.sheet import CONFIRMED, Sheet
 from ortolan.core.spans import Span
-from ortolan.gui.background import Background
+from ortolan.core.syllable_table import CONFIRMED, Sheet
 from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.views.ruler import Event
-from ortolan.io.evtaf import Rec, read_rec
+from ortolan.gui.worker_thread import Background
+from ortolan.io.audio.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
 
 _USUAL_WIDTH_S = 2.5

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.sheet import REJECTED, UNLABELLED
+from ortolan.core.syllable_table import REJECTED, UNLABELLED
 from ortolan.core.wording import counted
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context

@@ -12,7 +12,7 @@ from ortolan.gui.models.chart import Chart, Legend, Series
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.widgets import STRETCH, choice, column, label, menu_text, row, tooltip
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET
-from ortolan.learn.learning_curve import LearningCurves
+from ortolan.learn.evaluation.learning_curve import LearningCurves
 from ortolan.learn.methods import METHODS
 
 _LONGEST_LIST = 18

@@ -11,7 +11,7 @@ from ortolan.core.errors import Cancelled, OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
 from ortolan.gui.widgets import STRETCH, Part, button, column, label, row, set_role
-from ortolan.jobs.background import Job
+from ortolan.tasks.job import Job
 
 Result = TypeVar("Result")
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from ortolan.api.evaluation_tables import describe_cell, examples_advice, percent
 from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.core.spans import Span
+from ortolan.features.evaluation.tables import describe_cell, examples_advice, percent
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import ConfusionMatrix
 from ortolan.gui.rows import RowList
 from ortolan.gui.widgets import ElidedLabel, button, column, label, row, set_role
-from ortolan.learn.evaluation import Report
+from ortolan.learn.evaluation.held_out import Report
 from ortolan.project.recordings import Recording
 
 _PICTURE_WIDTH = 92

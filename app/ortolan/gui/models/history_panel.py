@@ -18,7 +18,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.rows import RowList
 from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.learn.model_file import MODEL_SUFFIX
-from ortolan.project.models import GENERAL, ModelRecord
+from ortolan.project.storage.models import GENERAL, ModelRecord
 
 _LONGEST_STORY = 400
 _FILTER = f"Ortolan models (*{MODEL_SUFFIX})"

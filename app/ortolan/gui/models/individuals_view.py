@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from ortolan.api.evaluation_tables import adaptation_verdict, individuals_table
 from ortolan.core.progress import Progress
+from ortolan.features.evaluation.tables import adaptation_verdict, individuals_table
 from ortolan.gui.context import Context
 from ortolan.gui.models.chart import Chart, Legend, Series
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import TableView
 from ortolan.gui.widgets import column, row
-from ortolan.learn.caller_experiment import ADAPTED, DEPENDENT, INDEPENDENT, CallerExperiment
+from ortolan.learn.evaluation.caller_experiment import ADAPTED, DEPENDENT, INDEPENDENT, CallerExperiment
 
 _SYSTEMS = (INDEPENDENT, DEPENDENT, ADAPTED)
 _MOST_TICKS = 12

@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from ortolan.api.evaluation_tables import Table, confusion_table, describe_cell, matrix_cells
 from ortolan.core.wording import counted
+from ortolan.features.evaluation.tables import Table, confusion_table, describe_cell, matrix_cells
 from ortolan.gui import theme
 from ortolan.gui.widgets import tooltip
-from ortolan.learn.evaluation import Report
+from ortolan.learn.evaluation.held_out import Report
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

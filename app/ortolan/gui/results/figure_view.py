@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from ortolan.analysis.figures.drawing import Area, Draw, Drawing
 from ortolan.core.edits import Place
 from ortolan.gui import theme
-from ortolan.gui.background import Background
 from ortolan.gui.results.painting import Look, image_of
 from ortolan.gui.widgets import tooltip
+from ortolan.gui.worker_thread import Background
 
 _REACH = 9.0
 _REDRAW_ON = QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange

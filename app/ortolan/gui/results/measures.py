@@ -8,7 +8,7 @@ from ortolan.analysis.acoustics import Average
 from ortolan.analysis.figures.drawing import Figure, fitted
 from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.singing import MEASURES, SOUND_MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, SOUND_MEASURES, Singing
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
@@ -17,7 +17,7 @@ from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.pitch_panel import PitchPanel
 from ortolan.gui.results.section import Section, Subject, refill, wide_choice
 from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
-from ortolan.jobs.background import Job
+from ortolan.tasks.job import Job
 
 _PITCH = "pitch_hz"
 _PANEL_WIDTH = 360

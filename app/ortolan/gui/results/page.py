@@ -9,12 +9,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
 
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.singing import Basis, Singing
+from ortolan.analysis.song_dataset import Basis, Singing
 from ortolan.api.reporting import save_figure
-from ortolan.api.results import SONG_GAP_RANGE_S
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
 from ortolan.core.progress import Progress
+from ortolan.features.results.results import SONG_GAP_RANGE_S
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.pages import Page

@@ -14,7 +14,7 @@ from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import ask, button, choice, column, label, menu_text, row
-from ortolan.io.own_files import InTheWay
+from ortolan.io.export.own_files import InTheWay
 
 _CLIPS = {"None": 0, "20 of each type": 20, "200 of each type": 200, "Every syllable": None}
 _MOST_LISTED = 200

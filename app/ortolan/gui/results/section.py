@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from ortolan.analysis.conditions import EVERYTHING, Condition, folders
 from ortolan.analysis.figures.drawing import Figure
 from ortolan.analysis.figures.overview import Colours
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.gui.context import Context
 from ortolan.gui.widgets import choice, label, row
 

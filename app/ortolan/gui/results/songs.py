@@ -8,7 +8,7 @@ from PySide6.QtCore import QModelIndex
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import EVERYTHING
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.singing import Singing
+from ortolan.analysis.song_dataset import Singing
 from ortolan.core.edits import Place
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context

@@ -3,15 +3,15 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QProgressBar
 
-from ortolan.api.audit import AuditReport
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.sheet import REJECTED
+from ortolan.core.syllable_table import REJECTED
 from ortolan.core.wording import counted
+from ortolan.features.audit.auditing import AuditReport
 from ortolan.gui.context import Context
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.widgets import STRETCH, ask, button, column, label, number_box, row, set_role
-from ortolan.jobs.background import Job
 from ortolan.project.overlay import within
+from ortolan.tasks.job import Job
 
 _USUAL_WIDTH_POINTS = 2.0
 _WHAT_IT_IS = (

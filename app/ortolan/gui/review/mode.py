@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from ortolan.core.edits import Change, Place
 from ortolan.gui.context import Context
-from ortolan.gui.review.stage import Stage
+from ortolan.gui.review.item_view import Stage
 from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 
 

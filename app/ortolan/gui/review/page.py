@@ -13,9 +13,9 @@ from ortolan.gui.context import Context
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.review.audit import AuditMode
+from ortolan.gui.review.item_view import Stage
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.queue import QueueMode
-from ortolan.gui.review.stage import Stage
 from ortolan.gui.widgets import Panel, column, row
 
 _SIDE_WIDTH = 290

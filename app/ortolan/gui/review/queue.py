@@ -7,22 +7,22 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from ortolan.api.review import Outlook
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import BadFile
-from ortolan.core.sheet import CONFIRMED
+from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.core.wording import counted
+from ortolan.features.review.items import Item
+from ortolan.features.review.queue import Outlook
+from ortolan.features.review.ranking import REASONS, Reason
 from ortolan.gui.context import Context
 from ortolan.gui.review.comparison import Comparison, Guess
+from ortolan.gui.review.label_errors import SlipSearch
 from ortolan.gui.review.mode import Mode
-from ortolan.gui.review.slips import SlipSearch
 from ortolan.gui.review.upcoming import Upcoming
 from ortolan.gui.views.types import Example
 from ortolan.gui.widgets import button, choice, column, label
-from ortolan.project.queue_items import Item
-from ortolan.project.ranking import REASONS, Reason
 
 _LISTED = 40
 _REMEMBERED = 500

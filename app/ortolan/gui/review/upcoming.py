@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
+from ortolan.features.review.items import Item
 from ortolan.gui import theme
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Example, Types
-from ortolan.project.queue_items import Item
 
 
 class Upcoming(RowList):

@@ -17,8 +17,8 @@ from ortolan.gui.pages import TABS, Page
 from ortolan.gui.player import SPEEDS
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.shell.banners import Banners
-from ortolan.gui.shell.reporter import Reporter
 from ortolan.gui.shell.status_bar import StatusBar
+from ortolan.gui.shell.status_updater import Reporter
 from ortolan.gui.shell.tools import Tools
 from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
 

@@ -10,7 +10,7 @@ from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.errands import Errand
+from ortolan.gui.gallery.job_runner import Errand
 
 
 class Tools(QObject):
@@ -37,7 +37,7 @@ class Tools(QObject):
         self._context.say("This song has the most to teach. Label all of it, then press Ctrl+Enter.")
 
     def _save_rubric(self) -> None:
-        from ortolan.gui.gallery.rubric import save_rubric
+        from ortolan.gui.gallery.repertoire_sheet import save_rubric
 
         context, workspace = self._context, self._context.workspace
         usual = workspace.folder.parent / f"{workspace.folder.name} repertoire.png"

@@ -8,12 +8,11 @@ from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropE
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QStackedWidget
 
 from ortolan import __version__
-from ortolan.api.demo import demo_folder
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
+from ortolan.features.demo import demo_folder
 from ortolan.gui import theme
 from ortolan.gui.actions import MENUS, WINDOW_ACTIONS, Actions, fill_menu
-from ortolan.gui.background import Background
 from ortolan.gui.dialogs.help import KeysDialog
 from ortolan.gui.dialogs.manual import ManualDialog
 from ortolan.gui.dialogs.projects import ProjectsDialog
@@ -23,9 +22,10 @@ from ortolan.gui.shell.crashes import log_file
 from ortolan.gui.shell.project_view import ProjectView
 from ortolan.gui.shell.welcome import Welcome
 from ortolan.gui.widgets import ask, menu_text
-from ortolan.project import backups
-from ortolan.project.location import HoldsProjects
-from ortolan.project.schema import PROJECT_FILE, DamagedProject
+from ortolan.gui.worker_thread import Background
+from ortolan.project.storage import backups
+from ortolan.project.storage.location import HoldsProjects
+from ortolan.project.storage.schema import PROJECT_FILE, DamagedProject
 
 _FIRST_SIZE = QSize(1500, 860)
 

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.errors import OrtolanError
-from ortolan.gui.background import Background
+from ortolan.gui.worker_thread import Background
 
 _ENTRY_BYTES = 1000
 _MOST_WAITING = 600

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from PySide6.QtWidgets import QWidget
 
-from ortolan.core.sheet import Sheet
 from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import Sheet
 from ortolan.gui.player import Player
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.gestures import Wheel

@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from ortolan.core import spans
-from ortolan.core.sheet import CONFIRMED, PROPOSED, REJECTED
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.core.syllables import State, Syllable
 from ortolan.gui import theme
 from ortolan.gui.views.timeline import GUTTER, Timeline

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
-from ortolan.core.sheet import COLUMNS, Sheet, Vocabulary
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import COLUMNS, Sheet, Vocabulary
 from ortolan.core.syllables import Syllable
 from ortolan.gui import theme
 

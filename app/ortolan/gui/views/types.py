@@ -10,7 +10,7 @@ from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
 from ortolan.gui import theme
 from ortolan.gui.views.thumbnails import Thumbnails
-from ortolan.project.repertoire import SyllableType
+from ortolan.project.editing.repertoire import SyllableType
 
 
 class Example(NamedTuple):

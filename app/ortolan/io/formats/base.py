@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ortolan.core.errors import BadFile
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio import AudioInfo
+from ortolan.io.audio.files import AudioInfo
 from ortolan.io.formats.matfile import is_mat
-from ortolan.io.pairing import Catalogue
+from ortolan.io.importing.pairing import Catalogue
 from ortolan.io.text import decode
 
 ASSUMED_RATE_HZ = 32000.0

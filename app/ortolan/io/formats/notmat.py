@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio import raw_scale
+from ortolan.io.audio.files import raw_scale
 from ortolan.io.formats import matfile
 from ortolan.io.formats.base import Format, Item, Source, Target, labelled, relabelled
-from ortolan.io.states import restore_proposals
+from ortolan.io.importing.states import restore_proposals
 
 UNLABELLED = "-"
 _SEGMENTS = ("onsets", "offsets", "labels")

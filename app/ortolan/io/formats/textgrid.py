@@ -10,7 +10,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats.base import Format, Item, Source, Target
 from ortolan.io.formats.praat import BINARY_START, INTERVALS, MAX_TIERS, POINTS, Entry, Grid, Tier, grid_text, read_grid
-from ortolan.io.states import restore_proposals
+from ortolan.io.importing.states import restore_proposals
 
 _DEFAULT_TIER = "syllables"
 _PROPOSED_TIER = "ortolan-proposed"

@@ -7,8 +7,8 @@ split reading of a sound are on offer.
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.learn.auto.scene import Scene
-from ortolan.learn.auto.tuning import Tuning
+from ortolan.learn.auto.blocks import Scene
+from ortolan.learn.auto.frontend import Tuning
 
 Bounds = NDArray[np.float64]
 """Onsets and offsets (n, 2), in seconds."""

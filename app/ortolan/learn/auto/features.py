@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.dsp.bands import Floats
+from ortolan.learn.auto.blocks import Scene
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.scene import Scene
-from ortolan.learn.auto.tuning import BANDS, Tuning
+from ortolan.learn.auto.frontend import BANDS, Tuning
 
 SLICES = 8
 FRAMES_PER_SLICE = 3

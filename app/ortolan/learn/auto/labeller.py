@@ -12,15 +12,15 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.proposals import ROW, Proposals
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
+from ortolan.learn.auto.blocks import hear, read_blocks
 from ortolan.learn.auto.examples import Examples
-from ortolan.learn.auto.judge import Judge, fit_judge
+from ortolan.learn.auto.frontend import Tuning, fit_tuning
 from ortolan.learn.auto.kernel import Kernel
-from ortolan.learn.auto.likeness import Likeness
-from ortolan.learn.auto.listening import name_segments, propose_in
-from ortolan.learn.auto.scene import hear, read_blocks
-from ortolan.learn.auto.syllabus import read_pages, specimens
-from ortolan.learn.auto.teaching import change_of_colour, inherit, self_taught, teach, with_guesses
-from ortolan.learn.auto.tuning import Tuning, fit_tuning
+from ortolan.learn.auto.novelty import Likeness
+from ortolan.learn.auto.prediction import name_segments, propose_in
+from ortolan.learn.auto.scorer import Judge, fit_judge
+from ortolan.learn.auto.training import change_of_colour, inherit, self_taught, teach, with_guesses
+from ortolan.learn.auto.training_data import read_pages, specimens
 from ortolan.learn.labeller import Labeller, Lesson, Options
 
 SELF_TEACHING_ROUNDS = 2

@@ -17,8 +17,8 @@ from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span, contains, intersect, subtract, union
 from ortolan.learn.auto.labeller import AutoLabeller
 from ortolan.learn.calibration import Calibration
+from ortolan.learn.classic.calibrated import MOST_EXAMPLES, Examples, Namer, fair_sample
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET, FeatureSet
-from ortolan.learn.classic.namer import MOST_EXAMPLES, Examples, Namer, fair_sample
 from ortolan.learn.labeller import Labeller, Lesson, Options
 from ortolan.learn.options import Option, parse_options
 

@@ -11,7 +11,7 @@ from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm import mllr
 from ortolan.learn.hmm.alignment import Statistics, align, align_evenly
 from ortolan.learn.hmm.chains import Chains, Floats, Indices, join
-from ortolan.learn.hmm.naming import Durations, Namer
+from ortolan.learn.hmm.classifier import Durations, Namer
 from ortolan.learn.hmm.settings import Settings
 from ortolan.learn.hmm.training import estimate, fit_sizes
 

@@ -5,7 +5,7 @@ import numpy as np
 from ortolan.core.sound import Samples
 from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians, Indices
-from ortolan.learn.hmm.front_end import LOUD, Heard
+from ortolan.learn.hmm.frontend import LOUD, Heard
 
 SYLLABLE_COST = 20.0
 """Log likelihood that a syllable must gain over the background."""

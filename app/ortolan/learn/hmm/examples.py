@@ -9,8 +9,8 @@ import numpy as np
 from ortolan.core.progress import Progress
 from ortolan.core.spans import Span, subtract, union
 from ortolan.dsp.gfcc import Frames
-from ortolan.learn.hmm.front_end import FrontEnd, Heard, Listener
-from ortolan.learn.holding_out import spread
+from ortolan.learn.evaluation.splits import spread
+from ortolan.learn.hmm.frontend import FrontEnd, Heard, Listener
 from ortolan.learn.labeller import Lesson
 
 BACKGROUND_RECORDINGS = 12

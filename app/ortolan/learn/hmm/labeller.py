@@ -17,19 +17,19 @@ from ortolan.core.songs import song_slices
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span
 from ortolan.learn.calibration import Calibration
+from ortolan.learn.evaluation.splits import spread
 from ortolan.learn.hmm.adapting import adapt_supervised, adapt_unsupervised
 from ortolan.learn.hmm.alignment import align_evenly
-from ortolan.learn.hmm.background import fit_background
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians
+from ortolan.learn.hmm.classifier import Durations, Namer
 from ortolan.learn.hmm.decoder import background_scores, decode, leftovers
 from ortolan.learn.hmm.examples import gather
-from ortolan.learn.hmm.front_end import TILE_FRAMES, FrontEnd, Grid, Listener
-from ortolan.learn.hmm.naming import Durations, Namer
+from ortolan.learn.hmm.frontend import TILE_FRAMES, FrontEnd, Grid, Listener
+from ortolan.learn.hmm.frontend_fitting import fit_front_end
 from ortolan.learn.hmm.settings import OPTIONS, TRAINING_ONLY, Settings, check_options
+from ortolan.learn.hmm.silence import fit_background
 from ortolan.learn.hmm.song_types import SongTypes, constrain, known_song_types
 from ortolan.learn.hmm.training import baum_welch, decorrelate, estimate, fit_sizes
-from ortolan.learn.hmm.tuning import fit_front_end
-from ortolan.learn.holding_out import spread
 from ortolan.learn.labeller import Labeller, Lesson, Options
 from ortolan.learn.options import Option
 

@@ -1,0 +1,90 @@
+"""Syllables from many recordings as one table, in any order."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.edits import Place
+from ortolan.core.syllable_table import COLUMNS, Rows, Sheet, Vocabulary, join, take
+from ortolan.core.syllables import Syllable
+
+Indices = NDArray[np.intp]
+
+_RECORDINGS_APART_S = 2.0**22
+"""Longer than any recording, so that one number gives both a recording and a time in it."""
+
+
+class Tiles:
+    """A snapshot. `rows` are those of a `Sheet`, and `recordings` gives the id of each one's recording."""
+
+    def __init__(self, recordings: NDArray[np.int64], rows: Rows, vocabulary: Vocabulary) -> None:
+        self.recordings, self.rows, self.vocabulary = recordings, rows, vocabulary
+
+    @classmethod
+    def of(cls, parts: Sequence[tuple[int, Rows]], vocabulary: Vocabulary) -> "Tiles":
+        ids = np.repeat(np.array([id_ for id_, _ in parts], np.int64), [len(rows) for _, rows in parts])
+        return cls(ids, join([np.zeros(0, COLUMNS), *(rows for _, rows in parts)]), vocabulary)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: NDArray[Any]) -> "Tiles":
+        return Tiles(self.recordings[chosen], take(self.rows, chosen), self.vocabulary)
+
+    @cached_property
+    def durations_s(self) -> NDArray[np.float64]:
+        return self.rows["offset_s"] - self.rows["onset_s"]
+
+    @cached_property
+    def bounds_s(self) -> NDArray[np.float64]:
+        return np.column_stack([self.rows["onset_s"], self.rows["offset_s"]])
+
+    @cached_property
+    def doubtful(self) -> NDArray[np.bool_]:
+        return self._sheet.doubtful
+
+    def syllable(self, index: int) -> Syllable:
+        return self._sheet[index]
+
+    def place(self, index: int) -> Place:
+        row = self.rows[index]
+        return Place(int(self.recordings[index]), (float(row["onset_s"]), float(row["offset_s"])))
+
+    def selection(self) -> dict[int, list[Syllable]]:
+        """As the editor takes them."""
+        selection = defaultdict(list)
+        for recording, syllable in zip(self.recordings.tolist(), self._sheet, strict=True):
+            selection[recording].append(syllable)
+        return dict(selection)
+
+    def find(self, others: "Tiles") -> Indices:
+        """Where each of `others` is in this table, or -1. A new model may have moved its bounds a little."""
+        if not len(self):
+            return np.full(len(others), -1)
+        order, wanted = self._in_time_order, others._middles
+        after = np.searchsorted(self._middles[order], wanted)
+        either = order[np.clip(after[:, None] + np.array([-1, 0]), 0, len(self) - 1)]
+        moved_s = np.abs(self._middles[either] - wanted[:, None])
+        moved_s += np.abs(self.durations_s[either] - others.durations_s[:, None]) / 2
+        best = np.where(moved_s[:, 0] < moved_s[:, 1], either[:, 0], either[:, 1])
+        return np.where(moved_s.min(axis=1) <= others.durations_s / 4, best, -1)
+
+    def time_scale_s(self) -> float:
+        """A width in which nearly all fit, so that a few run-on segments do not shrink the rest."""
+        return max(1.25 * float(np.percentile(self.durations_s, 97)), 0.01) if len(self) else 0.2
+
+    @cached_property
+    def _sheet(self) -> Sheet:
+        return Sheet(self.rows, self.vocabulary)
+
+    @cached_property
+    def _middles(self) -> NDArray[np.float64]:
+        return self.recordings * _RECORDINGS_APART_S + self.rows["onset_s"] + self.durations_s / 2
+
+    @cached_property
+    def _in_time_order(self) -> Indices:
+        return np.argsort(self._middles)

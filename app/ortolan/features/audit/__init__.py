@@ -1,0 +1,1 @@
+"""Estimating the errors that are left, from a random sample."""

@@ -1,0 +1,1 @@
+"""Many syllables side by side, and types suggested without labels."""

@@ -1,0 +1,138 @@
+"""Portraits of many syllables, made in workers and kept in the user's cache folder."""
+
+import hashlib
+import io
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress
+from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.dsp.bands import Floats
+from ortolan.dsp.embedding import SIZE, VERSION, portraits
+from ortolan.io.audio.files import AudioFile
+from ortolan.io.files import write_atomically
+from ortolan.io.places import user_folder
+from ortolan.learn.embedding.projection import DIMENSIONS, Atlas
+from ortolan.project.project import Project
+from ortolan.tasks.pool import Runner
+
+CACHE_BYTES = 512 << 20
+
+_PART_S = 300.0
+"""A long recording has a cache file for each such part, so that no task reads or writes much."""
+_SYLLABLES_PER_TASK = 400
+_ENTRY = np.dtype([("bounds_s", "f8", 2), ("portrait", "f2", SIZE)])
+
+
+class _Part(NamedTuple):
+    indices: Indices
+    sound: AudioFile
+    bounds_s: NDArray[Any]
+    cache: Path
+
+
+def portray(
+    runner: Runner,
+    project: Project,
+    tiles: Tiles,
+    progress: Progress,
+    report: Callable[[list[BadFile]], None],
+    atlas: Atlas | None = None,
+) -> Floats:
+    """A row for each tile: its portrait, or with an `atlas` its point and then its place. NaN if it cannot be read."""
+    result = np.full((len(tiles), DIMENSIONS + 2 if atlas else SIZE), np.nan, np.float32)
+    done, folder = 0, user_folder("cache") / "portraits"
+
+    def poll() -> None:
+        progress("Comparing sounds", done, len(tiles))
+
+    for task, answers in runner.map(_portray_parts, atlas, _tasks(project, tiles, folder), poll):
+        if isinstance(answers, Exception):
+            raise answers
+        for part, answer in zip(task, answers, strict=True):
+            done += len(part.indices)
+            if isinstance(answer, BadFile):
+                report([answer])
+            else:
+                result[part.indices] = answer
+    _trim_cache(folder)
+    return result
+
+
+def _tasks(project: Project, tiles: Tiles, folder: Path) -> Iterator[list[_Part]]:
+    order = np.lexsort((tiles.rows["onset_s"], tiles.recordings))
+    ids, parts = tiles.recordings[order], tiles.bounds_s[order, 0] // _PART_S
+    starts = np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (np.diff(parts, prepend=-1) != 0))
+    task: list[_Part] = []
+    size = 0
+    for start, indices in zip(starts, np.split(order, starts[1:]), strict=False):
+        recording = project.recording(int(ids[start]))
+        if recording.problem:
+            continue
+        sound = project.sound(recording.id)
+        key = repr((VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, int(parts[start])))
+        cache = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
+        task.append(_Part(indices, sound, tiles.bounds_s[indices], cache))
+        if (size := size + len(indices) + 2) >= _SYLLABLES_PER_TASK:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def _portray_parts(atlas: Atlas | None, parts: list[_Part]) -> list[Floats | BadFile]:
+    answers: list[Floats | BadFile] = []
+    for part in parts:
+        try:
+            rows = _cached_portraits(part)
+        except BadFile as problem:
+            answers.append(problem)
+            continue
+        if atlas:
+            points = atlas.projection.points(rows)
+            rows = np.hstack([points, atlas.place(points)])
+        answers.append(rows)
+    return answers
+
+
+def _cached_portraits(part: _Part) -> Floats:
+    known = _read_cache(part.cache)
+    places = {tuple(bounds): index for index, bounds in enumerate(known["bounds_s"].tolist())}
+    found = np.array([places.get(tuple(bounds), -1) for bounds in part.bounds_s.tolist()])
+    entries, missing = np.empty(len(found), _ENTRY), found < 0
+    entries["bounds_s"] = part.bounds_s
+    entries["portrait"][~missing] = known["portrait"][found[~missing]]
+    if missing.any():
+        entries["portrait"][missing] = portraits(part.sound, part.bounds_s[missing])
+        # Entries for the same sounds under earlier bounds go, or the file would grow with each retraining.
+        superseded = np.searchsorted(np.sort(part.bounds_s.ravel()), known["bounds_s"].mean(axis=1)) % 2 == 1
+        buffer = io.BytesIO()
+        np.save(buffer, np.concatenate([entries, known[~superseded]]))
+        with suppress(BadFile):  # A full or read-only cache folder costs only time.
+            write_atomically(part.cache, buffer.getvalue(), sync=False)
+    return entries["portrait"].astype(np.float32)
+
+
+def _read_cache(path: Path) -> NDArray[Any]:
+    with suppress(OSError, ValueError, EOFError):
+        known = np.load(path)
+        if known.dtype == _ENTRY:
+            os.utime(path)
+            return known
+    return np.empty(0, _ENTRY)
+
+
+def _trim_cache(folder: Path) -> None:
+    with suppress(OSError), os.scandir(folder) as entries:
+        kept_bytes = 0
+        for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
+            kept_bytes += entry.stat().st_size
+            if kept_bytes > CACHE_BYTES:
+                Path(entry).unlink(missing_ok=True)

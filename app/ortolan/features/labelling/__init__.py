@@ -1,0 +1,1 @@
+"""Segmenting, training, proposing labels and searching them."""

@@ -1,0 +1,1 @@
+"""Measures, tables and reports of a project's song."""

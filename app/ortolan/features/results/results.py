@@ -1,0 +1,130 @@
+"""A project's results: its singing as columns, the measures of its sound, and the settings that shape them."""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cache
+
+import numpy as np
+
+from ortolan.analysis.acoustics import Average, average_spectrogram, spread
+from ortolan.analysis.pitch import PitchWindow
+from ortolan.analysis.song_dataset import Basis, Singing, Source, collect
+from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.songs import SONG_GAP_S
+from ortolan.core.spans import WHOLE, Span
+from ortolan.core.syllable_table import COLUMNS, PROPOSED, Rows
+from ortolan.features.results.measuring import Measurer, vouched_sound
+from ortolan.project.editing.editor import Editor
+from ortolan.project.editing.repertoire import Repertoire
+from ortolan.project.project import Project
+from ortolan.project.recordings import Recording
+from ortolan.project.views import Views
+from ortolan.tasks.pool import Pool
+
+SONG_GAP_RANGE_S = 0.001, 3600.0
+_AVERAGED = 60
+_NOTHING = np.zeros(0, COLUMNS)
+
+
+class Results:
+    """Make tables of a `Singing` with `ortolan.analysis.tables`, and files with `ortolan.write_report`."""
+
+    def __init__(
+        self, project: Project, views: Views, editor: Editor, repertoire: Repertoire, pool: Pool, under: str
+    ) -> None:
+        self._project, self._views, self._editor, self._repertoire = project, views, editor, repertoire
+        self._under = under
+        self._measurer = Measurer(project, pool)
+
+    def singing(self, proposals: bool = False, progress: Progress = no_progress) -> Singing:
+        """Done recordings and checked spans; with `proposals`, also every recording that has been labelled so far.
+
+        Its sound is not measured yet. The first call reads the project file.
+        """
+        recordings = [one for one in self._project.recordings() if one.path.startswith(self._under)]
+        parts = []
+        for done, recording in enumerate(recordings):
+            if done % 200 == 0:
+                progress("Collecting syllables", done, len(recordings))
+            with self._project.store.lock:
+                recording = self._project.recording(recording.id)
+                covered, rows = self._covered(recording, proposals)
+            about = recording.id, recording.path, recording.individual, recording.info.time, recording.info.duration_s
+            parts.append((Source(*about, covered), rows))
+        basis = Basis.PROPOSALS if proposals else Basis.CHECKED
+        return collect(parts, list(self._project.vocabulary.names), basis, self.song_gap_s)
+
+    def measure(
+        self, singing: Singing, progress: Progress = no_progress, only: str = ""
+    ) -> tuple[Singing, list[BadFile]]:
+        """With amplitude, spectral entropy and pitch filled in; and the recordings that could not be measured.
+
+        Asking for `only` one of them, by its column's name, is quicker.
+        """
+        pitch = only in ("", "pitch_hz")
+        windows = cache(lambda individual: self.pitch_windows(singing, individual) if pitch else {})
+        return self._measurer.measure(singing, windows, only != "pitch_hz", progress)
+
+    def average(self, singing: Singing, label: str) -> Average | None:
+        """Of renditions spread over the singing; None if none can be read. It reads the audio."""
+        rows = singing.rows.take(spread(singing.rows_of(label), _AVERAGED))
+        renditions = []
+        for recording, onset_s, offset_s in rows[["recording", "onset_s", "offset_s"]].tolist():
+            try:
+                renditions.append((vouched_sound(self._project, recording), (onset_s, offset_s)))
+            except BadFile:
+                continue
+        return average_spectrogram(renditions)
+
+    def colours(self, singing: Singing) -> dict[str, int]:
+        """Each type's place in the palette, as in the window."""
+        return dict.fromkeys(singing.types, 0) | {each.name: each.colour for each in self._repertoire.types()}
+
+    @property
+    def song_gap_s(self) -> float:
+        return self._project.setting("song_gap_s") or SONG_GAP_S
+
+    def set_song_gap(self, gap_s: float) -> None:
+        """A longer silence ends a song."""
+        if not SONG_GAP_RANGE_S[0] <= gap_s <= SONG_GAP_RANGE_S[1]:
+            raise OrtolanError(f"The gap that ends a song must be from 1 ms to an hour, not {1000 * gap_s:g} ms.")
+        with self._editor.drafting("Set the song gap") as draft:
+            draft.set("song_gap_s", None if gap_s == SONG_GAP_S else gap_s)
+
+    def pitch_window(self, label: str, individual: str = "") -> PitchWindow | None:
+        """The individual's own, or else the one for all."""
+        stored = self._project.setting(f"pitch:{label}") or {}
+        values = stored.get(individual, stored.get(""))
+        return PitchWindow(*values) if values else None
+
+    def pitch_windows(self, singing: Singing, individual: str) -> Mapping[str, PitchWindow]:
+        return {label: window for label in singing.types if (window := self.pitch_window(label, individual))}
+
+    def set_pitch_window(self, label: str, window: PitchWindow | str | None, individual: str = "") -> None:
+        """For one individual, or else for all that have none of their own.
+
+        None removes it, and a text is like `20-40ms,2000-2600Hz`.
+        """
+        window = PitchWindow.parse(window) if isinstance(window, str) else window
+        if window and label not in (names := [each.name for each in self._repertoire.types()]):
+            raise OrtolanError(f"There is no type {label!r}. The types are: {', '.join(names[:60]) or 'none yet'}.")
+        if individual and individual not in {one.individual for one in self._project.recordings()}:
+            raise OrtolanError(f"This project has no individual called {individual!r}.")
+        with self._editor.drafting(f"{'Mark' if window else 'Remove'} the pitch window of {label}") as draft:
+            stored = dict(draft.get(f"pitch:{label}") or {})
+            if window or (individual and "" in stored):
+                stored[individual] = window and [float(value) for value in astuple(window)]
+            else:
+                stored.pop(individual, None)
+            draft.set(f"pitch:{label}", stored or None)
+
+    def _covered(self, recording: Recording, proposals: bool) -> tuple[tuple[Span, ...], Rows]:
+        if recording.excluded or not (proposals or recording.checked):
+            return (), _NOTHING
+        stored = self._project.stored(recording.id).rows
+        if proposals and not recording.done:
+            heard = self._project.models.made_by.get(recording.id, (0, ""))[1] == recording.stamp
+            if heard or (stored["state"] == PROPOSED).any():
+                return (WHOLE,), self._views.sheet(recording.id, rejections=True).rows
+        return recording.checked, stored

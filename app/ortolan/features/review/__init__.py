@@ -1,0 +1,1 @@
+"""The queue of the sounds that are likeliest to be wrong."""

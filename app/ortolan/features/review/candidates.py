@@ -1,0 +1,174 @@
+"""Everything in one recording that could be put to a person, as one small array."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.songs import SONG_GAP_S
+from ortolan.core.spans import union
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, Sheet, take
+from ortolan.learn.evaluation.held_out import Slip
+from ortolan.project.overlay import Derived, bounds, uncovered, within
+from ortolan.project.project import Project
+from ortolan.project.recordings import Recording
+
+Cases = NDArray[Any]
+
+SETTLED, PROPOSAL, UNFAMILIAR, MISS, LABEL, BLANK, STRETCH = range(7)
+"""Kinds of case. A settled one is a person's label, which only shows the singer's habits. The last three are disputes:
+of a person's label, of a sound that they left blank, and of several such sounds in a row."""
+
+CASE = np.dtype(
+    [
+        ("onset_s", "f8"),
+        ("offset_s", "f8"),
+        ("recording", "i4"),
+        ("label", "i4"),
+        ("rival", "i4"),
+        ("before", "i4"),
+        ("after", "i4"),
+        ("confidence", "f4"),
+        ("risk", "f4"),
+        ("individual", "i2"),
+        ("kind", "u1"),
+    ],
+    align=True,
+)
+"""Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends.
+`confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong."""
+
+REVIEWED = "reviewed"
+"""A recording's setting: the spans that were answered in review, which are not disputed again."""
+
+_BYTES = np.dtype((np.void, CASE.itemsize))
+_SAME_SOUND = 0.5
+_DISPUTED_ABOVE = 0.5
+_UNHEARD_RISK = 0.05
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
+
+
+def join(parts: Iterable[Cases]) -> Cases:
+    return np.concatenate([np.zeros(0, _BYTES), *(part.view(_BYTES) for part in parts)]).view(CASE)
+
+
+def pick(cases: Cases, chosen: NDArray[Any]) -> Cases:
+    return cases.view(_BYTES)[chosen].view(CASE)
+
+
+class Gatherer:
+    """Makes the cases of one project's recordings."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._individuals: dict[str, int] = {}
+
+    def cases(
+        self,
+        recording: Recording,
+        sheet: Sheet,
+        derived: Derived | None,
+        unseen: Callable[[], list[int]] = list,
+        slips: Sequence[Slip] = (),
+    ) -> Cases:
+        """`sheet` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
+        rows = take(sheet.rows, (sheet.rows["state"] == PROPOSED) | (sheet.rows["state"] == CONFIRMED))
+        cases = _shown(rows)
+        if (open_ := cases["kind"] == SETTLED).any():
+            open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id) or ())
+            open_ &= rows["offset_s"] > rows["onset_s"]
+            if derived is not None:
+                _dispute(cases, open_, derived)
+                if (disputed := cases["kind"] == LABEL).any():
+                    cases["kind"][disputed & np.isin(rows["id"], unseen())] = SETTLED
+            self._add_slips(cases, open_, slips)
+        if derived is not None:
+            misses, checked = unclaimed(derived.misses, sheet), recording.checked
+            parts = [cases, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
+            if checked:
+                parts.append(_blanks(unclaimed(take(derived.found, within(derived.found, checked)), sheet), sheet))
+            cases = join(parts)
+        cases["recording"] = recording.id
+        cases["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
+        return cases
+
+    def _add_slips(self, cases: Cases, open_: NDArray[np.bool_], slips: Sequence[Slip]) -> None:
+        code = self._project.vocabulary.code
+        for slip in slips:
+            index = int(np.searchsorted(cases["onset_s"], slip.span[0]))
+            if index < len(cases) and open_[index] and cases["label"][index] == code(slip.label):
+                cases["kind"][index], cases["rival"][index] = LABEL, code(slip.suggestion)
+                cases["risk"][index] = cases["confidence"][index] = slip.confidence
+
+
+def unclaimed(rows: Rows, sheet: Sheet) -> Rows:
+    """Those of a model's rows where the sheet has neither a decision nor a proposal."""
+    return uncovered(rows, bounds(sheet.rows)[sheet.decided | (sheet.rows["state"] == PROPOSED)]) if len(rows) else rows
+
+
+def _likest(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """For each row, the index of the one in `among` that overlaps it best, and their common over their joint length."""
+    if not len(among):
+        return np.zeros(len(rows), np.intp), np.zeros(len(rows))
+    onsets, offsets = rows["onset_s"][:, None], rows["offset_s"][:, None]
+    near = np.clip(np.searchsorted(among["onset_s"], onsets) + np.arange(-1, 2), 0, len(among) - 1)
+    common = np.minimum(among["offset_s"][near], offsets) - np.maximum(among["onset_s"][near], onsets)
+    joint = np.maximum(among["offset_s"][near], offsets) - np.minimum(among["onset_s"][near], onsets)
+    shares = np.maximum(common, 0) / np.maximum(joint, 1e-9)
+    return near[np.arange(len(rows)), shares.argmax(axis=1)], shares.max(axis=1)
+
+
+def _new(rows: Rows) -> Cases:
+    cases = np.zeros(len(rows), CASE)
+    for column in ("onset_s", "offset_s", "label", "confidence"):
+        cases[column] = rows[column]
+    cases["rival"] = rows["guesses"][:, 1]
+    return cases
+
+
+def _shown(rows: Rows) -> Cases:
+    cases = _new(rows)
+    # A proposal that came from a file without its confidence is as doubtful as can be known.
+    risks = 1 - rows["confidence"]
+    cases["risk"] = np.where(risks == risks, risks, 0.5)
+    cases["kind"] = np.where(rows["state"] == PROPOSED, np.where(rows["unfamiliar"], UNFAMILIAR, PROPOSAL), SETTLED)
+    in_song = rows["onset_s"][1:] - rows["offset_s"][:-1] <= SONG_GAP_S
+    cases["before"][1:], cases["after"][:-1] = rows["label"][:-1] * in_song, rows["label"][1:] * in_song
+    return cases
+
+
+def _unshown(rows: Rows, kind: int) -> Cases:
+    cases = _new(rows)
+    cases["kind"], cases["risk"] = kind, rows["probabilities"].sum(axis=1)
+    return cases
+
+
+def _dispute(cases: Cases, open_: NDArray[np.bool_], derived: Derived) -> None:
+    """Mark in place the labels on sounds that the model gives another name, or does not hear at all."""
+    index, share = _likest(cases, derived.found)
+    unheard = open_ & (share == 0) & (_likest(cases, derived.misses)[1] == 0)
+    cases["kind"][unheard], cases["risk"][unheard], cases["confidence"][unheard] = LABEL, _UNHEARD_RISK, np.nan
+    if len(derived.found):
+        heard = take(derived.found, index)
+        other = open_ & (share >= _SAME_SOUND) & (heard["label"] != cases["label"]) & ~heard["unfamiliar"]
+        other &= heard["confidence"] > _DISPUTED_ABOVE
+        cases["kind"][other], cases["rival"][other] = LABEL, heard["label"][other]
+        cases["risk"][other] = cases["confidence"][other] = heard["confidence"][other]
+
+
+def _blanks(heard: Rows, sheet: Sheet) -> Cases:
+    """A run of sounds with no decision between them is one question, since someone stopped half way."""
+    singles = _unshown(take(heard, ~heard["unfamiliar"] & (heard["confidence"] > _DISPUTED_ABOVE)), BLANK)
+    if len(heard) < _SHORTEST_STRETCH:
+        return singles
+    decisions_before = np.searchsorted(sheet.onsets_s[sheet.rows["state"] >= CONFIRMED], heard["onset_s"])
+    apart = (heard["onset_s"][1:] - heard["offset_s"][:-1] > SONG_GAP_S) | (np.diff(decisions_before) > 0)
+    runs = [run for run in np.split(heard, np.flatnonzero(apart) + 1) if len(run) >= _SHORTEST_STRETCH]
+    pieces = [piece for run in runs for piece in np.array_split(run, -(-len(run) // _LONGEST_STRETCH))]
+    stretches = np.zeros(len(pieces), CASE)
+    stretches["kind"] = STRETCH
+    stretches["onset_s"] = [piece["onset_s"][0] for piece in pieces]
+    stretches["offset_s"] = [piece["offset_s"][-1] for piece in pieces]
+    stretches["risk"] = stretches["confidence"] = [piece["confidence"].mean() for piece in pieces]
+    return join([stretches, pick(singles, ~within(singles, union(map(tuple, bounds(stretches).tolist()))))])

@@ -1,0 +1,93 @@
+"""The review queue of a batch, as a CSV file."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ortolan.analysis.spreadsheet import as_text
+from ortolan.core.errors import BadFile
+from ortolan.core.syllable_table import Sheet
+from ortolan.features.review.candidates import CASE, Cases, Gatherer
+from ortolan.features.review.ranking import REASONS, Ranking, rank
+from ortolan.io.export.journal import cannot_write
+from ortolan.io.export.manifest import Manifests, digest_of
+from ortolan.io.export.own_files import own_files
+from ortolan.io.export.writing import Written
+from ortolan.io.text import decimal
+from ortolan.project.overlay import Derived
+from ortolan.project.project import Project
+from ortolan.project.recordings import Recording
+
+_ROWS_AT_A_TIME = 10_000
+
+
+class QueueFile:
+    """Cases wait on disk until all are in, so memory follows the queue's length and not the batch's."""
+
+    def __init__(self, path: Path, overwrite: bool, project: Project) -> None:
+        """Raises `BadFile` now, rather than after the labelling, if something is in the way."""
+        self._path, self._overwrite, self._project = path, overwrite, project
+        self._kind = f"queue {path.name}"  # A kind of its own, so that it replaces no other queue in the folder.
+        if path.is_dir():
+            raise BadFile(path, "is a folder. Give the name of a file for the queue.")
+        if not overwrite and self._is_foreign():
+            raise BadFile(path, "was not written by Ortolan, or was edited since. --overwrite replaces it.")
+        self._gatherer = Gatherer(project)
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
+        self._names: dict[int, str] = {}
+        self._extents: dict[int, tuple[int, int]] = {}
+
+    def add(self, name: str, recording: Recording, sheet: Sheet, derived: Derived | None) -> None:
+        """`derived` is None if the model only named given segments."""
+        data = self._gatherer.cases(recording, sheet, derived).tobytes()
+        # With "./", a name that looks like a formula is still the file's path.
+        self._names[recording.id] = as_text(f"./{name}" if name[0] in "=+-@" else name)
+        self._extents[recording.id] = self._spool.tell(), len(data)
+        try:
+            self._spool.write(data)
+        except OSError as error:
+            raise cannot_write(Path(tempfile.gettempdir()), error) from error
+
+    def __iter__(self) -> Iterator[Cases]:
+        """In the project's order, whichever order the workers finished in."""
+        for recording in self._project.recordings():
+            if recording.id in self._extents:
+                start, size = self._extents[recording.id]
+                self._spool.seek(start)
+                yield np.frombuffer(self._spool.read(size), CASE)
+
+    def write(self) -> Written:
+        data = b"".join(self._lines(rank(self)))
+        with own_files(self._path.parent, self._kind, self._overwrite) as files:
+            files.put(self._path.name, data)
+        return files.written
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def _lines(self, ranking: Ranking) -> Iterator[bytes]:
+        labels = [as_text(name) for name in self._project.vocabulary.names]
+        yield b"file,onset_s,offset_s,label,confidence,reason\n"
+        for start in range(0, len(ranking.cases), _ROWS_AT_A_TIME):
+            part = slice(start, start + _ROWS_AT_A_TIME)
+            cases = ranking.cases[part][["recording", "onset_s", "offset_s", "label", "confidence"]].tolist()
+            yield "".join(
+                f"{self._names[id_]},{decimal(onset_s)},{decimal(offset_s)},{labels[label]},"
+                f"{'' if math.isnan(confidence) else round(confidence, 4)},{REASONS[reason]}\n"
+                for (id_, onset_s, offset_s, label, confidence), reason in zip(
+                    cases, ranking.reasons[part], strict=True
+                )
+            ).encode()
+
+    def _is_foreign(self) -> bool:
+        try:
+            digest = digest_of(self._path.read_bytes())
+        except OSError:
+            return os.path.lexists(self._path)
+        return not any(
+            (entry.format, entry.digest) == (self._kind, digest) for entry in Manifests().recorded(self._path)
+        )

@@ -1,0 +1,1 @@
+"""Labelling recordings as they arrive in a folder."""

@@ -1,0 +1,102 @@
+"""A project's watched folder: new recordings are taken in once fully written, and so get their proposals."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ortolan.core.edits import Change, Topic
+from ortolan.core.errors import BadFile, Cancelled
+from ortolan.core.syllables import DOUBTFUL_BELOW
+from ortolan.features.watch.arrivals import Arrivals
+from ortolan.features.watch.drift import Tally, drift_warnings
+from ortolan.io.audio.files import RawLayout
+from ortolan.project.importing.listing import Stat
+from ortolan.project.project import Project
+from ortolan.tasks.activities import Activities
+
+
+class Watching:
+    def __init__(self, project: Project, activities: Activities, scan: Callable[..., Any]) -> None:
+        self._project, self._activities, self._scan = project, activities, scan
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+        self._tallies: dict[int, tuple[object, Tally]] = {}
+        self.warnings: list[str] = []
+        """What `drift` last said."""
+        self._changed = True
+        project.invalidators.append(self._note)
+
+    @property
+    def on(self) -> bool:
+        """Kept in the project, so that the window watches again when it reopens."""
+        return bool(self._project.setting("watching"))
+
+    @on.setter
+    def on(self, value: bool) -> None:
+        self._project.remember("watching", value or None)
+        self.resume()
+
+    def resume(self) -> None:
+        """Start or stop watching, as `on` says. New recordings are labelled if the workspace was `start`ed."""
+        self._stop.set()
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        if self.on:
+            self._stop = threading.Event()
+            thread = threading.Thread(target=self._watch, args=[self._stop], name="ortolan-watch", daemon=True)
+            self._threads.append(thread)
+            thread.start()
+
+    def drift(self) -> list[str]:
+        """Warnings that the model is less sure of the latest day than of the first ones."""
+        project, tallies, self._changed = self._project, [], False
+        for one in project.recordings():
+            made_by = project.models.made_by.get(one.id)
+            # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
+            if one.usable and made_by == (project.setting("model"), one.stamp) and not one.done:
+                if self._tallies.get(one.id, (None,))[0] != made_by and (block := project.models.block(one.id)):
+                    rows = block.found.rows[block.found.rows["offered"]]
+                    doubtful = rows["unfamiliar"] | (rows["probabilities"][:, 0] < np.float32(DOUBTFUL_BELOW))
+                    self._tallies[one.id] = made_by, Tally(one.individual, one.day, len(rows), int(doubtful.sum()))
+                tallies.append(self._tallies[one.id][1])
+        if (warnings := drift_warnings(tallies)) != self.warnings:
+            self.warnings = warnings
+            project.tell(Change(Topic.NOTICES))
+        return warnings
+
+    def close(self) -> None:
+        self._stop.set()
+        for thread in self._threads:
+            thread.join()
+
+    def _note(self, change: Change) -> None:
+        self._changed |= bool(change.topics & (Topic.DERIVED | Topic.RECORDINGS))
+
+    def _watch(self, stop: threading.Event) -> None:
+        arrivals, unreachable, pending = Arrivals(self._project.folder), False, False
+        known = (one.facts for one in self._project.recordings() if not one.problem)
+        arrivals.settled = {facts.path: Stat(facts.size, facts.modified_ns) for facts in known}
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stop.is_set():
+                raise Cancelled
+
+        while not stop.wait(arrivals.pause_s):
+            layout = self._project.setting("raw_layout")
+            try:
+                pending |= bool(arrivals.look(layout and RawLayout(*layout), progress))
+                if pending:
+                    self._scan(progress, is_settled=arrivals.is_settled)
+                pending = unreachable = False
+                if self._changed and not self._activities.current:
+                    self.drift()
+            except Cancelled:
+                return
+            except BadFile as problem:  # A network drive comes and goes: say so once, and keep looking.
+                if not unreachable:
+                    self._activities.fail(problem)
+                unreachable = True
+            except Exception as error:
+                self._activities.fail(error)
+                return

@@ -1,0 +1,158 @@
+"""The tiles on show: fetched, compared and sorted off the GUI thread, and kept in their places as they change."""
+
+from collections.abc import Set
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.dsp.bands import Floats
+from ortolan.features.gallery.gallery import Likeness, Order
+from ortolan.gui.context import Context
+from ortolan.gui.gallery.job_runner import Errand
+from ortolan.gui.gallery.selection import Picks
+from ortolan.gui.gallery.snapshot import Display, Source
+
+_DERIVED_EVERY_MS = 1500
+NEED_LIKENESS = (Order.ODDNESS, Order.SIMILARITY)
+
+
+class Shelf(QObject):
+    changed = Signal()
+    arranged = Signal()
+    """The tiles are in a new order, so the view goes back to the top."""
+
+    def __init__(self, parent: QObject, context: Context) -> None:
+        super().__init__(parent)
+        self._context, self._gallery = context, context.workspace.gallery
+        self.picks, self.comparing = Picks(self), Errand(self, context)
+        self.source, self.order = Source(), Order.CONFIDENCE
+        self._display = Display.of(Tiles.of([], context.workspace.project.vocabulary), None)
+        self._outdated: Set[int] | None = set()
+        self._fetching: Set[int] | None = set()
+        self.scale_s = 0.2
+        self.loading = False
+        self.in_use = False
+        """Once the user has scrolled or selected, nothing is sorted again unasked."""
+        self._likeness: Likeness | None = None
+        self._like: Tiles | None = None
+        self._must_sort = self._held = self._overdue = self._may_compare = False
+        self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS)
+        self._due.timeout.connect(self.reload)
+
+    @property
+    def tiles(self) -> Tiles:
+        return self._display.tiles
+
+    @property
+    def positions(self) -> Floats:
+        return self._display.positions
+
+    @property
+    def selected(self) -> Tiles:
+        return self.tiles.take(self.picks.chosen)
+
+    def open(self, source: Source) -> None:
+        self.comparing.cancel()
+        self.source, self._likeness, self._like, self._may_compare = source, None, None, True
+        self.loading = True
+        nothing = np.zeros(0, np.intp)
+        self._show(self._display.rearranged(nothing), nothing)
+        self.sort(Order.CONFIDENCE if self.order is Order.SIMILARITY else self.order)
+
+    def sort(self, order: Order, like: Tiles | None = None) -> None:
+        self.order, self._like, self._must_sort = order, like or self._like, True
+        self._may_compare |= order in NEED_LIKENESS and not self.comparing.running
+        self.reload()
+
+    def bring_forward(self, chosen: NDArray[np.bool_]) -> None:
+        """Select these and put them first, so that what is selected on the map can be seen."""
+        order = np.argsort(~chosen, kind="stable")
+        self.in_use = True
+        self._show(self._display.rearranged(order), order)
+        self.picks.set(chosen[order], 0)
+        self.arranged.emit()
+
+    def drop_strays(self) -> None:
+        """The selected tiles have been decided."""
+        decided = np.flatnonzero(self.picks.chosen)
+        self._show(*self._display.without_strays(self._gallery, self.source, decided))
+
+    def hold(self, held: bool) -> None:
+        """While the user drags, the tiles stay as they are."""
+        self._held, self.in_use = held, True
+        if not held and self._overdue:
+            self.reload()
+
+    def outdate(self, recordings: frozenset[int] | None, urgent: bool) -> None:
+        """These recordings have changed, or with None any may have. While a model labels, that is not urgent."""
+        self._outdated = _either(self._outdated, recordings)
+        if urgent:
+            self.reload()
+        elif not self._due.isActive():
+            self._due.start()
+
+    def reload(self) -> None:
+        self._due.stop()
+        self._overdue, self._fetching, self._outdated = False, _either(self._fetching, self._outdated), set()
+        before, gallery = self._display, self._gallery
+        if self._must_sort or not (self.in_use and self.tiles):
+            load = partial(before.sorted_afresh, gallery, self.source, self._likeness, self.order, self._like)
+        else:
+            load = partial(before.renewed, gallery, self.source, self._likeness, self._fetching)
+        self._context.background.run(load, partial(self._take, before), replaces="gallery")
+
+    def stop(self) -> None:
+        self._due.stop()
+        self.comparing.cancel()
+        self._context.background.drop("gallery")
+
+    def _take(self, before: Display, after: tuple[Display, Indices]) -> None:
+        if self._held:
+            self._overdue = True
+            return
+        display, came_from = after
+        resorted = display.arrangement is not before.arrangement
+        if before is not self._display or (resorted and self.in_use and not self._must_sort and self.tiles):
+            self.reload()  # The user began to work while this was being sorted.
+            return
+        if resorted:
+            scale_s, self._must_sort = display.tiles.time_scale_s(), False
+            if self.loading or not 0.85 < scale_s / self.scale_s < 1.15:  # A new scale redraws every tile.
+                self.scale_s = scale_s
+        self.loading, self._fetching = False, set()
+        self._show(display, came_from)
+        if resorted:
+            self.arranged.emit()
+            self.in_use = bool(self.picks.chosen.any())
+        if (unknown := int((~display.compared).sum())) and self._may_compare:
+            self._compare(None if 2 * unknown > len(self.tiles) else self._likeness)
+
+    def _show(self, display: Display, came_from: Indices) -> None:
+        self._display = display
+        self.picks.follow(came_from)
+        self.changed.emit()
+
+    def _compare(self, known: Likeness | None) -> None:
+        # It stays off if the job fails or the user cancels it.
+        self._may_compare = False
+        preview = self.comparing.later(self._take_likeness)
+        work = partial(self._gallery.compare, self.tiles, known=known, preview=preview)
+        self.comparing.start("Comparing sounds", work, self._compared)
+
+    def _compared(self, likeness: Likeness) -> None:
+        self._may_compare = True
+        self._take_likeness(likeness)
+
+    def _take_likeness(self, likeness: Likeness) -> None:
+        self._likeness = likeness
+        # Whoever asked for likeness to a tile has it selected, and is waiting for this.
+        waiting = self.order is Order.SIMILARITY and self._like and self.picks.chosen.sum() == len(self._like)
+        self._must_sort |= bool(waiting and self._like and (self._like.find(self.selected) >= 0).all())
+        self.outdate(None, urgent=True)
+
+
+def _either(first: Set[int] | None, second: Set[int] | None) -> Set[int] | None:
+    return None if first is None or second is None else first | second

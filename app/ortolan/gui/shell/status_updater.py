@@ -1,0 +1,82 @@
+"""Keeps the status bar true to the project."""
+
+from PySide6.QtCore import QObject, QTimer
+
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Topic
+from ortolan.core.errors import OrtolanError
+from ortolan.gui.context import Context
+from ortolan.gui.dialogs.problems import Troubles, troubles
+from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
+from ortolan.gui.shell.status_bar import StatusBar
+from ortolan.tasks.job import Job
+
+_SURVEY_EVERY_MS = 300
+
+
+class Reporter(QObject):
+    def __init__(self, context: Context, status: StatusBar) -> None:
+        super().__init__(context)
+        self._context, self._status = context, status
+        self._page_advice = self._project_advice = ""
+        self._learning: Job | None = None
+        self._asked_for_layout = False
+        self._survey_due = QTimer(self, singleShot=True, interval=_SURVEY_EVERY_MS)
+        self._survey_due.timeout.connect(self._survey)
+        context.changed.connect(self._refresh)
+        context.said.connect(status.say)
+        context.warned.connect(status.warn)
+        status.cancel.connect(self._cancel)
+
+    def set_advice(self, text: str) -> None:
+        """A tab's own next step, which goes before the project's."""
+        self._page_advice = text
+        self._advise()
+
+    def await_proposals(self, job: Job) -> None:
+        self._learning = job
+        self._status.clear_message()
+        self._advise()
+
+    def _refresh(self, change: Change) -> None:
+        workspace = self._context.workspace
+        saving = workspace.save_status
+        self._status.set_saved(saving.saved, saving.problem)
+        if not self._survey_due.isActive():
+            self._survey_due.start()
+        if change.topics & Topic.ACTIVITY:
+            self._status.set_progress(*(workspace.activities.current or ("", 0, 0)))
+            errors = workspace.activities.take_errors()
+            for error in errors:
+                if isinstance(error, OrtolanError):
+                    self._status.warn(str(error))
+            if bug := next((error for error in errors if not isinstance(error, OrtolanError)), None):
+                raise bug
+
+    def _survey(self) -> None:
+        # Both go through every recording, which is too slow for the GUI thread in a big project.
+        workspace = self._context.workspace
+        if self._learning and not self._learning.running:
+            self._learning = None
+        self._context.background.run(lambda: _survey(workspace), self._show_survey, replaces="survey")
+
+    def _show_survey(self, survey: tuple[str, Troubles, bool]) -> None:
+        self._project_advice, found, is_empty = survey
+        self._advise()
+        self._status.set_problems(found.headline)
+        if is_empty and found.lack_rec and not self._asked_for_layout:
+            self._asked_for_layout = True
+            RawLayoutDialog(self._status, self._context.workspace, found.lack_rec).open()
+
+    def _advise(self) -> None:
+        waiting = "proposals are on their way, and you can go on working." if self._learning else ""
+        self._status.set_next_step(self._page_advice or waiting or self._project_advice)
+
+    def _cancel(self) -> None:
+        self._context.workspace.activities.cancel()
+        self._status.say("Cancelled. Nothing that you did is lost.")
+
+
+def _survey(workspace: Workspace) -> tuple[str, Troubles, bool]:
+    is_empty = not (workspace.recordings() or workspace.activities.current)
+    return workspace.next_step(), troubles(workspace), is_empty

@@ -1,0 +1,1 @@
+"""Reading annotation files, and pairing them with recordings."""

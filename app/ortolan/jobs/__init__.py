@@ -1,1 +1,0 @@
-"""Batches and background work, with progress and cancellation."""

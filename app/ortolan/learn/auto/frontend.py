@@ -1,0 +1,119 @@
+"""The band, window and time scale of an animal, fitted from its syllables."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.sound import Sound
+from ortolan.dsp.bands import BandLayout, band_power
+from ortolan.dsp.noise_floor import background
+
+BANDS = 40
+HOPS_PER_WINDOW = 3
+SURVEYED = 80
+"""Syllables whose spectra decide the band, shared evenly among the types."""
+
+
+class Specimen(NamedTuple):
+    """One syllable. Where types are not known, give them all the same label."""
+
+    sound: Sound
+    onset_s: float
+    offset_s: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Tuning:
+    layout: BandLayout
+    typical_s: float
+    """The median length of a syllable, which is the unit of every other time."""
+    shortest_s: float
+    longest_s: float
+    noise_power: float
+    """The usual background of the taught recordings."""
+    contrast: float
+    """How many times louder than that background their loud syllables are."""
+
+    def covering(self, other: Self) -> Self:
+        """The same features, for the syllables of both and the recordings of `other`."""
+        shortest_s, longest_s = min(self.shortest_s, other.shortest_s), max(self.longest_s, other.longest_s)
+        return replace(other, layout=self.layout, typical_s=self.typical_s, shortest_s=shortest_s, longest_s=longest_s)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(**{**data, "layout": BandLayout(**data["layout"])})
+
+
+def fit_tuning(specimens: Sequence[Specimen], progress: Progress = no_progress) -> Tuning:
+    by_type = defaultdict(list)
+    for specimen in specimens:
+        by_type[specimen.label].append(specimen)
+    lengths_s = [np.array([each.offset_s - each.onset_s for each in group]) for group in by_type.values()]
+    typical_s = max(float(np.median(np.concatenate(lengths_s))), 1e-3)
+    shortest_s = min(float(np.quantile(lengths, 0.03)) for lengths in lengths_s)
+    longest_s = min(max(float(np.quantile(lengths, 0.99)) for lengths in lengths_s), 40 * typical_s)
+
+    nyquist_hz = min(specimen.sound.rate_hz for specimen in specimens) / 2
+    window_s = min(typical_s / 4, 0.032)
+    survey = BandLayout(0.0, nyquist_hz, nyquist_hz / 20, 96, window_s, window_s)
+    quota = max(2, SURVEYED // len(by_type))
+    spectra = []
+    for done, group in enumerate(by_type.values()):
+        progress("Listening", done, len(by_type))
+        chosen = group[:: -(-len(group) // quota)]
+        spectra.append(np.array([_spectra(each, survey, typical_s) for each in chosen], float))
+    low_hz, high_hz = _band(spectra, survey)
+
+    # 8 ms suits a finch. Slower and deeper voices take a longer window; powers of two keep the FFT fast at usual rates.
+    window_s = 0.008 * (typical_s / 0.07) ** 0.25 * (9000 / high_hz) ** 0.6
+    window_s = 0.008 * 2.0 ** round(np.log2(np.clip(window_s, typical_s / 30, typical_s / 4) / 0.008))
+    layout = BandLayout(low_hz, high_hz, high_hz / 4, BANDS, window_s, window_s / HOPS_PER_WINDOW)
+    inside = (survey.edges_hz()[2:] > low_hz) & (survey.edges_hz()[:-2] < high_hz)
+    sung, quiet = np.concatenate(spectra)[..., inside].transpose(1, 0, 2)
+    noise_power = float(np.median(quiet))
+    contrast = float(np.quantile(sung.mean(axis=1), 0.9)) / max(noise_power, 1e-30)
+    return Tuning(layout, typical_s, shortest_s, longest_s, noise_power, max(contrast, 1.0))
+
+
+def _spectra(specimen: Specimen, survey: BandLayout, typical_s: float) -> NDArray[np.float32]:
+    """The mean spectrum of a syllable, and that of the background near it."""
+    sound = specimen.sound
+    hop_s = survey.hop(sound.rate_hz) / sound.rate_hz
+    onset = min(int(specimen.onset_s / hop_s + 0.5), survey.frame_count(sound) - 1)
+    offset = max(int(min(specimen.offset_s, specimen.onset_s + 10 * typical_s) / hop_s + 0.5), onset + 1)
+    around = int(6 * typical_s / hop_s)
+    first = max(onset - around, 0)
+    power = band_power(sound, survey, first, min(offset + around, survey.frame_count(sound)))
+    return np.stack([power[onset - first : offset - first].mean(axis=0), background(power, 1)[0]])
+
+
+def _band(spectra: list[NDArray[np.float64]], survey: BandLayout) -> tuple[float, float]:
+    """The frequencies that hold nearly all of what the syllables add to the background."""
+    edges_hz = survey.edges_hz()
+    centres_hz, widths_hz = edges_hz[1:-1], np.gradient(edges_hz)[1:-1]
+
+    def shares(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The share of each type's sound below each frequency."""
+        rows = []
+        for group in spectra:
+            added = np.cumsum(
+                (np.maximum(group[:, 0] - 3 * group[:, 1], 0) + 1e-3 * group[:, 0] + 1e-30) * weights, axis=1
+            )
+            rows.append(np.median(added / added[:, -1:], axis=0))
+        return np.array(rows)
+
+    # Upper harmonics are weak but tell types apart, so they count for more.
+    upper, lower = shares(widths_hz * centres_hz**2), shares(widths_hz)
+    top_hz = max(np.interp(0.95, upper.mean(axis=0), centres_hz), np.interp(0.8, upper.min(axis=0), centres_hz))
+    high_hz = min(1.1 * float(top_hz), 0.95 * survey.high_hz)
+    low_hz = 0.4 * np.interp(0.03, lower.max(axis=0), centres_hz)
+    return float(np.clip(low_hz, high_hz / 40, high_hz / 2)), float(high_hz)

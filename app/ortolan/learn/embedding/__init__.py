@@ -1,0 +1,1 @@
+"""Maps and clusters of sounds, which need no labels."""

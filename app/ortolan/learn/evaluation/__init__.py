@@ -1,0 +1,1 @@
+"""Measuring labellers against people's labels."""

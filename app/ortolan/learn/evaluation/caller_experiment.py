@@ -1,0 +1,264 @@
+"""The experiment of Tao, Johnson and Osiejuk 2008: how well does a model serve an individual that it has not heard?
+
+Each individual's labelled songs are dealt into a test half and an adaptation half. The caller-independent model is
+trained on other individuals, and the caller-dependent one on the adaptation half. Adapted ones start from the former.
+"""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress, no_progress
+from ortolan.core.songs import SONG_GAP_S, Song, separator, song_type, split_songs
+from ortolan.core.spans import Span, subtract, union
+from ortolan.core.syllables import in_time_order
+from ortolan.learn import methods
+from ortolan.learn.adaptation import Configurable, fixed_progress
+from ortolan.learn.evaluation.metrics import pair
+from ortolan.learn.labeller import Labeller, Lesson, Options
+
+INDEPENDENT = "Caller-independent"
+DEPENDENT = "Caller-dependent"
+ADAPTED = "Adapted"
+MEANS_ONLY = "Adapted, means only"
+UNSUPERVISED = "Adapted without labels"
+
+SHARES = (0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
+MOST_SONGS = 60
+"""Of one individual, in each half."""
+MOST_POPULATIONS = 10
+"""With more individuals than this, several are left out of each caller-independent model."""
+LEAST_RECURRING = 0.5
+"""Where fewer songs share their type with another, as in Bengalese finches, syllables are scored instead."""
+MARGIN_S = SONG_GAP_S / 2
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One line of the paper's Figure 5."""
+
+    system: str
+    songs: tuple[float, ...]
+    """The mean number of adaptation songs for an individual."""
+    accuracy: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class IndividualResult:
+    """One row of Table II, with the whole adaptation half in use. Accuracies run from 0 to 1."""
+
+    individual: str
+    adaptation_songs: int
+    test_songs: int
+    song_types: tuple[str, ...]
+    types: tuple[str, ...]
+    independent: float
+    dependent: float
+    adapted: float
+
+
+@dataclass(frozen=True)
+class SongTypeResult:
+    """One step of Figure 6: the accuracy over the test songs of this type and of all commoner ones."""
+
+    song_type: str
+    count: int
+    independent: float
+    dependent: float
+    adapted: float
+
+
+@dataclass(frozen=True)
+class CallerExperiment:
+    measure: str
+    """Either "song-type accuracy" or "syllable accuracy", both from raw audio."""
+    curves: tuple[Curve, ...]
+    individuals: tuple[IndividualResult, ...]
+    total: IndividualResult
+    song_types: tuple[SongTypeResult, ...]
+
+    @property
+    def error_cut(self) -> float | None:
+        """The share of the caller-independent errors that adaptation removes, if there are any. The paper's is 0.66."""
+        before, after = 1 - self.total.independent, 1 - self.total.adapted
+        return 1 - after / before if before else None
+
+
+class _Take(NamedTuple):
+    """One song, and the recording that it is in."""
+
+    lesson: Lesson
+    song: Song
+
+    @property
+    def span(self) -> Span:
+        onset_s, offset_s = self.song.span
+        return max(onset_s - MARGIN_S, 0.0), offset_s + MARGIN_S
+
+
+class _Mark(NamedTuple):
+    """How one model did on one test song."""
+
+    individual: str
+    song_type: tuple[str, ...]
+    right: int
+    out_of: int
+
+
+def run_caller_experiment(
+    lessons: Sequence[Lesson],
+    method: str = "hmm",
+    options: Options | None = None,
+    progress: Progress = no_progress,
+) -> CallerExperiment:
+    """The adapted models are scored as they come, without the safeguards of `adaptation.adapt`, as in the paper."""
+    takes: dict[str, list[_Take]] = defaultdict(list)
+    for lesson in lessons:
+        for song in split_songs(lesson.syllables):
+            takes[lesson.individual].append(_Take(lesson, song))
+    halves = {name: _deal(takes[name]) for name in sorted(takes) if len(takes[name]) > 1}
+    if len(takes) < 2 or not halves:
+        raise OrtolanError(
+            "This experiment needs labelled songs from at least two individuals, and two songs or more from one of "
+            "them. If the sub-folders are individuals, say so first."
+        )
+    counts = Counter(take.song.song_type for each in takes.values() for take in each)
+    by_song = sum(count for count in counts.values() if count > 1) >= LEAST_RECURRING * counts.total()
+    marks: dict[tuple[str, float], list[_Mark]] = defaultdict(list)
+    names, done = list(halves), 0
+    for first in range(min(len(names), MOST_POPULATIONS)):
+        left_out, steps = names[first::MOST_POPULATIONS], len(names) * len(SHARES)
+        others = [lesson for lesson in lessons if lesson.individual not in left_out]
+        base = methods.train(others, method, options, fixed_progress(progress, "Testing individuals", done, steps))
+        for name in left_out:
+            adaptation, test = halves[name]
+            marks[INDEPENDENT, 1.0] += _marks(base, test, by_song)
+            by_count: dict[int, dict[str, list[_Mark]]] = {}
+            for share in SHARES:
+                report, count = fixed_progress(progress, "Testing individuals", done, steps), _count(adaptation, share)
+                report("", 0, 0)
+                if count not in by_count:
+                    systems = _systems(base, _as_lessons(adaptation[:count]), options, report)
+                    by_count[count] = {system: _marks(model, test, by_song) for system, model in systems}
+                for system, made in by_count[count].items():
+                    marks[system, share] += made
+                done += 1
+    return _summarise(halves, marks, by_song, separator(label for each in counts for label in each))
+
+
+def _deal(takes: list[_Take]) -> tuple[list[_Take], list[_Take]]:
+    """Adaptation songs and test songs, with each song type in both where it can be.
+
+    The order is random but repeatable, so that the first few adaptation songs are a fair sample.
+    """
+    chosen = random.Random(0).sample(takes, min(len(takes), 2 * MOST_SONGS))
+    ranks = sorted(range(len(chosen)), key=lambda index: chosen[index].song.song_type)
+    return [chosen[index] for index in sorted(ranks[::2])], [chosen[index] for index in ranks[1::2]]
+
+
+def _count(adaptation: Sequence[_Take], share: float) -> int:
+    return math.ceil(round(share * len(adaptation), 6))
+
+
+def _as_lessons(takes: Sequence[_Take]) -> list[Lesson]:
+    """Lessons that hold these songs, and nothing of the other songs in their recordings."""
+    by_lesson = defaultdict(list)
+    for take in takes:
+        by_lesson[id(take.lesson)].append(take)
+    lessons = []
+    for each in by_lesson.values():
+        lesson, kept = each[0].lesson, {take.song.span for take in each}
+        hidden = union(_Take(lesson, song).span for song in split_songs(lesson.syllables) if song.span not in kept)
+        lessons.append(
+            replace(
+                lesson,
+                syllables=in_time_order([syllable for take in each for syllable in take.song.syllables]),
+                checked=tuple(part for span in lesson.checked for part in subtract(span, hidden)),
+            )
+        )
+    return lessons
+
+
+def _systems(
+    base: Labeller, taught: list[Lesson], options: Options | None, progress: Progress
+) -> Iterator[tuple[str, Labeller]]:
+    yield DEPENDENT, methods.train(taught, base.method, options, progress)
+    yield ADAPTED, base.adapt(taught, True, progress)
+    if isinstance(base, Configurable) and any(option.name == "mllr" for option in base.OPTIONS):
+        yield MEANS_ONLY, base.with_options({"mllr": "means"}).adapt(taught, True, progress)
+    unlabelled = []
+    for lesson in taught:
+        # Nothing of the labels is given away, not even the bounds: only where each song is.
+        spans = [_Take(lesson, song).span for song in split_songs(lesson.syllables)]
+        found = tuple(one.span for span in spans for one in base.propose(lesson.sound, span).syllables())
+        if found:
+            unlabelled.append(Lesson(lesson.sound, checked=(), segments=found, name=lesson.name))
+    yield UNSUPERVISED, base.adapt(unlabelled, False, progress) if unlabelled else base
+
+
+def _marks(model: Labeller, test: Sequence[_Take], by_song: bool) -> list[_Mark]:
+    marks = []
+    for take in test:
+        found = model.propose(take.lesson.sound, take.span).syllables()
+        if by_song:
+            right, out_of = int(song_type(one.label for one in found) == take.song.song_type), 1
+        else:
+            pairs = pair(take.song.syllables, found)
+            right, out_of = sum(one.is_right for one in pairs), len(pairs)
+        marks.append(_Mark(take.lesson.individual, take.song.song_type, right, out_of))
+    return marks
+
+
+def _accuracy(marks: Iterable[_Mark]) -> float:
+    marks = list(marks)
+    return sum(mark.right for mark in marks) / sum(mark.out_of for mark in marks)
+
+
+def _summarise(
+    halves: dict[str, tuple[list[_Take], list[_Take]]],
+    marks: dict[tuple[str, float], list[_Mark]],
+    by_song: bool,
+    between: str,
+) -> CallerExperiment:
+    final = [marks[system, 1.0] for system in (INDEPENDENT, DEPENDENT, ADAPTED)]
+    songs = tuple(sum(_count(half, share) for half, _ in halves.values()) / len(halves) for share in SHARES)
+    start = _accuracy(final[0])
+    curves = [Curve(INDEPENDENT, (0.0, *songs), (start,) * (len(songs) + 1))]
+    for system in (DEPENDENT, UNSUPERVISED, MEANS_ONLY, ADAPTED):
+        if (system, 1.0) in marks:
+            accuracy = tuple(_accuracy(marks[system, share]) for share in SHARES)
+            # With no songs, an adapted model is the independent one, and a dependent one does not exist.
+            curves.append(
+                Curve(system, songs, accuracy)
+                if system == DEPENDENT
+                else Curve(system, (0.0, *songs), (start, *accuracy))
+            )
+
+    def row(title: str, names: Collection[str]) -> IndividualResult:
+        adaptation, test = ([take for name in names for take in halves[name][half]] for half in (0, 1))
+        sung = Counter(take.song.song_type for take in adaptation + test)
+        return IndividualResult(
+            title,
+            len(adaptation),
+            len(test),
+            tuple(between.join(each) for each, _ in sung.most_common()),
+            tuple(sorted({label for each in sung for label in each})),
+            *(_accuracy(mark for mark in system if mark.individual in names) for system in final),
+        )
+
+    steps, included = [], set()
+    for each, count in Counter(mark.song_type for mark in final[0]).most_common():
+        included.add(each)
+        accuracies = (_accuracy(mark for mark in system if mark.song_type in included) for system in final)
+        steps.append(SongTypeResult(between.join(each), count, *accuracies))
+    return CallerExperiment(
+        "song-type accuracy" if by_song else "syllable accuracy",
+        tuple(curves),
+        tuple(row(name, [name]) for name in halves),
+        row("Total", halves),
+        tuple(steps),
+    )

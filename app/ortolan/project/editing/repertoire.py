@@ -1,0 +1,126 @@
+"""The project's syllable types: their keys, colours and counts, and renaming them."""
+
+import itertools
+import string
+import uuid
+from typing import NamedTuple
+
+import numpy as np
+
+from ortolan.core.edits import Place
+from ortolan.core.errors import OrtolanError
+from ortolan.core.syllable_table import CONFIRMED
+from ortolan.project.editing.editor import Editor, check_label
+from ortolan.project.project import Project
+from ortolan.project.views import Views
+
+_SPARE_KEYS = string.ascii_lowercase + string.digits[1:] + string.ascii_uppercase
+
+
+class SyllableType(NamedTuple):
+    name: str
+    key: str
+    """The character that gives this label; blank if none is left."""
+    colour: int
+    """A place in the window's palette, which stays with the type."""
+    confirmed: int
+    proposed: int
+
+
+class Repertoire:
+    def __init__(self, project: Project, views: Views, editor: Editor) -> None:
+        self._project, self._views, self._editor = project, views, editor
+
+    def types(self, wait: bool = True) -> list[SyllableType]:
+        """By name. Unless it may `wait`, the counts leave out recordings that the background has yet to count."""
+        outdated = self._views.outdated()
+        if wait or len(outdated) <= 3:
+            for recording in outdated:
+                self._views.summary(recording)
+        confirmed, proposed = self._views.known_counts()
+        names = sorted({*confirmed, *proposed})
+        with self._project.changing():
+            looks = self._looks(names)
+        return [SyllableType(name, *looks[name], confirmed[name], proposed[name]) for name in names]
+
+    def keys_by_name(self) -> dict[str, str]:
+        """What an export writes for each type where a format holds one character."""
+        return {each.name: each.key for each in self.types()}
+
+    def label_for_key(self, key: str) -> str:
+        """The label that typing a character gives: the type with that key, else the character itself."""
+        return next((each.name for each in self.types(wait=False) if each.key == key), key)
+
+    def example(self, name: str) -> Place | None:
+        """A rendition of typical length, one that a person labelled if there is any."""
+        code, fallback = self._project.vocabulary.code(name), None
+        for recording in self._project.recordings():
+            summary = self._views.known_summary(recording.id)
+            if recording.usable and summary and name in summary.confirmed:
+                return self._typical(recording.id, code, confirmed=True)
+            if recording.usable and summary and name in summary.proposed and fallback is None:
+                fallback = recording.id
+        return None if fallback is None else self._typical(fallback, code, confirmed=False)
+
+    def set_key(self, name: str, key: str) -> None:
+        """Give a type with a longer name its key."""
+        if len(name) == 1:
+            raise OrtolanError(f"A type with a one-character name is its own key. Rename {name} instead.")
+        if len(key) != 1 or not key.isprintable() or key.isspace():
+            raise OrtolanError("A key is one letter, digit or sign.")
+        if taken := [each.name for each in self.types(wait=False) if each.key == key and each.name != name]:
+            raise OrtolanError(f"The key {key} belongs to the type {taken[0]}.")
+        with self._editor.drafting("Set key") as draft:
+            draft.set(f"key:{name}", key)
+
+    def rename(self, old: str, new: str) -> None:
+        """Rename a type everywhere, proposals included. If `new` exists, the two merge."""
+        check_label(new)
+        types = {each.name: each for each in self.types()}
+        if old == new:
+            return
+        merged = new in types
+        with self._editor.drafting(f"Merge {old} into {new}" if merged else f"Rename {old} to {new}") as draft:
+            code = self._project.vocabulary.code(old)
+            for recording in self._project.with_syllables():
+                stored = self._project.stored(recording)
+                for each in stored.where(stored.rows["label"] == code):
+                    draft.replace(recording, each, each._replace(label=new))
+            draft.set("renames", [*(draft.get("renames") or []), [uuid.uuid4().hex, old, new, merged]])
+            if old in types and not merged:
+                draft.set(f"colour:{new}", types[old].colour)
+                draft.set(f"key:{new}", types[old].key or None)
+                draft.set(f"pitch:{new}", draft.get(f"pitch:{old}"))
+            draft.set(f"pitch:{old}", None)
+
+    def _typical(self, recording: int, code: int, confirmed: bool) -> Place | None:
+        rows = self._views.sheet(recording).rows
+        rows = rows[(rows["label"] == code) & ((rows["state"] == CONFIRMED) == confirmed)][:9]
+        if not len(rows):
+            return None
+        middle = rows[np.argsort(rows["offset_s"] - rows["onset_s"])[len(rows) // 2]]
+        return Place(recording, (float(middle["onset_s"]), float(middle["offset_s"])))
+
+    def _looks(self, names: list[str]) -> dict[str, tuple[str, int]]:
+        """Each type keeps the key and colour that it first got, unless another type has a better claim."""
+        setting = self._project.setting
+        keys = {name: name for name in names if len(name) == 1 and name.isprintable() and not name.isspace()}
+        colours: dict[str, int] = {}
+        for kind, given in (("key", keys), ("colour", colours)):
+            taken: set[object] = set(given.values())
+            for name in names:
+                if name not in given and (value := setting(f"{kind}:{name}")) is not None and value not in taken:
+                    given[name] = value
+                    taken.add(value)
+        used_keys, used_colours = set(keys.values()), set(colours.values())
+        free_colours = (colour for colour in itertools.count() if colour not in used_colours)
+        for name in names:
+            if name not in colours:
+                colours[name] = next(free_colours)
+                self._project.remember(f"colour:{name}", colours[name])
+            if name not in keys:
+                wanted = [letter for letter in name.lower() + _SPARE_KEYS if letter.isalnum()]
+                keys[name] = next((letter for letter in wanted if letter not in used_keys), "")
+                used_keys.add(keys[name])
+                self._project.remember(f"key:{name}", keys[name] or None)
+        return {name: (keys[name], colours[name]) for name in names}

@@ -1,0 +1,1 @@
+"""Bringing a folder's audio and annotation files into its project."""

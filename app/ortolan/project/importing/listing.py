@@ -1,0 +1,86 @@
+"""The files under a project's folder."""
+
+import os
+from collections.abc import Container
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress, no_progress
+from ortolan.io.audio.files import AUDIO_SUFFIXES
+from ortolan.io.export.own_files import CLIPS_INDEX
+from ortolan.io.importing.reading import may_be_annotation
+from ortolan.project.storage.location import has_project
+
+MAX_FILES = 2_000_000
+_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "#recycle", "#snapshot", "@eadir", "@recycle"}
+"""What Windows and network drives keep at the top of a drive or in any folder: deleted files, copies and indexes."""
+
+
+class Stat(NamedTuple):
+    size: int
+    modified_ns: int
+
+
+@dataclass
+class Listing:
+    """Paths are relative to the project's folder, and sorted."""
+
+    audio: dict[str, Stat] = field(default_factory=dict)
+    annotations: dict[str, Stat] = field(default_factory=dict)
+    projects: list[Path] = field(default_factory=list)
+    """Folders with a project of their own, which were not entered."""
+    problems: list[BadFile] = field(default_factory=list)
+
+
+def list_folder(root: Path, under: str = "", progress: Progress = no_progress, enter: Container[Path] = ()) -> Listing:
+    """Search `root / under`, following links but skipping hidden names and exported clips.
+
+    `under` is blank or ends in a slash. Projects inside it are only listed, except those to `enter`.
+    """
+    listing, waiting, visited, seen = Listing(), [under], set(), 0
+    while waiting:
+        folder = waiting.pop()
+        progress("Finding recordings", len(listing.audio), 0)
+        if (real := os.path.realpath(root / folder)) in visited:
+            continue
+        visited.add(real)
+        if folder != under and root / folder not in enter and has_project(root / folder):
+            listing.projects.append(root / folder)
+            continue
+        try:
+            with os.scandir(root / folder) as found:
+                entries = sorted((entry for entry in found if entry.name[0] != "."), key=lambda entry: entry.name)
+        except OSError as error:
+            problem = BadFile(root / folder, f"cannot be read: {error.strerror}")
+            if folder == under:
+                raise problem from error
+            listing.problems.append(problem)
+            continue
+        if folder != under and any(entry.name == CLIPS_INDEX for entry in entries):
+            continue
+        if (seen := seen + len(entries)) > MAX_FILES:
+            raise BadFile(root / under, f"holds more than the limit of {MAX_FILES:,} files. Open a folder inside it.")
+        waiting += reversed([f"{folder}{entry.name}/" for entry in entries if _add(listing, folder, entry)])
+    return listing
+
+
+def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> bool:
+    """Returns whether the entry is a folder to search."""
+    is_audio = f".{entry.name.rpartition('.')[2].lower()}" in AUDIO_SUFFIXES
+    try:
+        entry.name.encode()
+        if entry.is_dir():
+            return entry.name.lower() not in _SYSTEM_FOLDERS
+        if is_audio or may_be_annotation(entry.name):
+            status = entry.stat()
+            if entry.is_file():
+                files = listing.audio if is_audio else listing.annotations
+                files[folder + entry.name] = Stat(status.st_size, status.st_mtime_ns)
+    except UnicodeEncodeError:
+        shown = entry.path.encode(errors="replace").decode()
+        listing.problems.append(BadFile(shown, "has a name that is not valid text. Rename it."))
+    except OSError as error:
+        listing.problems.append(BadFile(entry.path, f"cannot be read: {error.strerror}"))
+    return False

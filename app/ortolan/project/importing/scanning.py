@@ -1,0 +1,116 @@
+"""Bringing a project's list of recordings in line with the audio on disk. Labels follow their audio's content."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import PurePosixPath
+
+from ortolan.core.errors import BadFile
+from ortolan.core.progress import Progress
+from ortolan.io.audio.files import RawLayout, fingerprint, probe
+from ortolan.project.importing.listing import Stat
+from ortolan.project.project import Project
+from ortolan.project.recordings import GONE, MISSING, FileFacts, Recording
+
+_BATCH_S = 0.2
+
+
+class AudioScan:
+    def __init__(self, project: Project, files: Mapping[str, Stat], under: str, layout: RawLayout | None) -> None:
+        self._project, self._files, self._layout = project, files, layout
+        self._known = {one.path: one for one in project.recordings(gone=True) if one.path.startswith(under)}
+        self._orphans: dict[str, dict[int, Recording]] = defaultdict(dict)
+        """Recordings whose content is no longer at their path, by fingerprint."""
+        self._namesakes: dict[tuple[str, str], list[Recording]] = defaultdict(list)
+        """The same by fingerprint and file name, adopted ones included, since a folder can hold thousands of copies."""
+        self._elsewhere: dict[str, list[Recording]] = defaultdict(list)
+        """Recordings outside `under`, by fingerprint. They may have left their paths too."""
+        for one in project.recordings(gone=True):
+            if one.path not in self._known:
+                self._elsewhere[one.facts.fingerprint].append(one)
+        self._batch: list[tuple[int | None, FileFacts]] = []
+        self._batch_due = 0.0
+        self.problems: list[BadFile] = []
+
+    def run(self, progress: Progress, wait_for: set[str], on_first: Callable[[], None]) -> None:
+        """Files in `wait_for` are still being written, and stay as they were.
+
+        `on_first` is called as soon as a new project has a recording.
+        """
+        for path, recording in self._known.items():
+            if path not in self._files:
+                self._orphan(recording)
+        wanted = [path for path in self._files if path not in wait_for and not self._unchanged(path)]
+        # Known paths first, since content that left one of them may turn up at a new path.
+        wanted.sort(key=lambda path: path not in self._known)
+        replaced = []
+        for done, path in enumerate(wanted):
+            progress("Reading recordings", done, len(wanted))
+            if (facts := self._probe(path)) is None:
+                continue
+            if (known := self._known.get(path)) is None:
+                self._put(self._adopt(facts), facts)
+                if done == 0 and not self._known:
+                    on_first()
+            elif facts.fingerprint == known.facts.fingerprint:
+                self._put(known.id, facts)
+            else:
+                self._orphan(known)
+                replaced.append(facts)
+        self._settle(replaced)
+        self._project.put_files(self._batch)
+
+    def _unchanged(self, path: str) -> bool:
+        known = self._known.get(path)
+        return bool(known and not known.problem and (known.facts.size, known.facts.modified_ns) == self._files[path])
+
+    def _probe(self, path: str) -> FileFacts | None:
+        file = self._project.folder / path
+        try:
+            info = probe(file, self._layout)
+            return FileFacts(path, *self._files[path], fingerprint(file), info)
+        except BadFile as problem:
+            self.problems.append(problem)
+            if (known := self._known.get(path)) and known.problem != problem.cause:
+                self._put(known.id, known.facts._replace(problem=problem.cause))
+            return None
+
+    def _orphan(self, recording: Recording) -> None:
+        self._orphans[recording.facts.fingerprint][recording.id] = recording
+        self._namesakes[recording.facts.fingerprint, recording.name].append(recording)
+
+    def _adopt(self, facts: FileFacts) -> int | None:
+        """The id of the recording that had this content. Among copies, that whose path ends most alike."""
+        for one in self._elsewhere.pop(facts.fingerprint, ()):
+            if not os.path.lexists(self._project.folder / one.path):
+                self._orphan(one)
+        if not (same := self._orphans.get(facts.fingerprint)):
+            return None
+        parts = facts.path.split("/")
+        alike = [one for one in self._namesakes.get((facts.fingerprint, parts[-1]), ()) if one.id in same]
+        found = max(alike, key=lambda one: one.path.split("/")[-2:] == parts[-2:], default=next(iter(same.values())))
+        return same.pop(found.id).id
+
+    def _settle(self, replaced: list[FileFacts]) -> None:
+        for adopted, facts in [(self._adopt(facts), facts) for facts in replaced]:
+            known = self._known[facts.path]
+            if adopted is None and known.id in self._orphans[known.facts.fingerprint]:
+                del self._orphans[known.facts.fingerprint][known.id]
+                if known.checked or len(self._project.stored(known.id)):
+                    self._project.remember("audio_changed", True, known.id)
+                adopted = known.id
+            self._batch.append((adopted, facts))
+        for orphan in (one for same in self._orphans.values() for one in same.values()):
+            facts = orphan.facts._replace(problem=MISSING if self._project.has_work(orphan.id) else GONE)
+            if orphan.path in self._files:  # Another recording has moved to its path.
+                path = PurePosixPath(orphan.path)
+                facts = facts._replace(path=str(path.with_stem(f"{path.stem} (replaced {orphan.id})")))
+            if facts != orphan.facts:
+                self._batch.append((orphan.id, facts))
+
+    def _put(self, id_: int | None, facts: FileFacts) -> None:
+        self._batch.append((id_, facts))
+        if time.monotonic() >= self._batch_due:
+            self._project.put_files(self._batch)
+            self._batch, self._batch_due = [], time.monotonic() + _BATCH_S

@@ -1,0 +1,1 @@
+"""The project file: its tables, its lock, its backups and its migrations."""

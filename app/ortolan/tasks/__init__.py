@@ -1,0 +1,1 @@
+"""Worker processes, clusters and background jobs, with progress and cancellation."""

@@ -1,0 +1,239 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+import ortolan
+from ortolan import OrtolanError, PitchWindow, ReadOptions, ReportOptions
+from ortolan.cli.commands import run
+from ortolan.core.errors import Cancelled
+from ortolan.features.results import measuring, rendering
+from ortolan.tasks.pool import Inline, Pool
+from tests.docs.test_examples import blocks
+from tests.support.projects import propose, rows, tree
+from tests.support.singing import DAYS, relabel, write_days
+from tests.support.songs import write_song
+
+FIRST, SECOND = DAYS
+UNLABELLED = "after/bird_20240502_100000.wav"
+B_WINDOW = PitchWindow(20, 50, 1800, 2800)
+
+
+@pytest.fixture
+def bird(tmp_path):
+    write_days(tmp_path / "bird")
+    return tmp_path / "bird"
+
+
+@pytest.fixture
+def workspace(bird):
+    with ortolan.open_project(bird) as opened:
+        yield opened
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Rendering is most of a small report's time."""
+    monkeypatch.setattr(Pool, "map", Inline.map)
+    monkeypatch.setattr(rendering, "png", lambda drawing: b"png")
+
+
+def sequence(singing):
+    return "".join(" " * (not row["follows"]) + singing.types[row["label"]] for row in singing.rows).strip()
+
+
+def test_scattered_labels_are_not_checked_song_and_proposals_count_only_on_request(workspace):
+    results, id_ = workspace.results, workspace.recording(UNLABELLED).id
+    propose(workspace, id_, [(1.0, 1.1, "a"), (1.2, 1.3, "b"), (1.4, 1.5, "c")])
+    with workspace.edit.drafting("Label") as draft:
+        draft.add(id_, ortolan.Syllable(1.2, 1.3, "d", ortolan.State.CONFIRMED))
+    assert sequence(results.singing()) == "iiabbc iabbbcd"
+    assert sequence(results.singing(proposals=True)) == "iiabbc iabbbcd adc"
+    workspace.edit.set_excluded([workspace.recording(FIRST).id], True)
+    assert sequence(results.singing(proposals=True)) == "iabbbcd adc"
+
+
+def test_a_recording_that_no_model_has_heard_is_not_counted_as_silence(workspace):
+    assert "from 2 of 3 recordings" in workspace.results.singing(proposals=True).coverage
+
+
+def test_a_pitch_window_is_stored_renamed_and_undone(bird):
+    with ortolan.open_project(bird) as workspace:
+        workspace.results.set_pitch_window("b", "20-50ms,1.8-2.8kHz")
+        with pytest.raises(OrtolanError, match="no type 'z'"):
+            workspace.results.set_pitch_window("z", B_WINDOW)
+    with ortolan.open_project(bird) as workspace:
+        results = workspace.results
+        workspace.repertoire.rename("b", "whistle")
+        assert (results.pitch_window("b"), results.pitch_window("whistle")) == (None, B_WINDOW)
+        workspace.undo()
+        singing, problems = results.measure(results.singing())
+    pitches = singing.rows["pitch_hz"]
+    assert pitches[singing.rows_of("b")] == pytest.approx([2290] * 5, rel=0.06)
+    assert (np.isfinite(pitches).sum(), problems) == (5, [])
+
+
+def test_individuals_have_their_own_windows(workspace):
+    results, own = workspace.results, PitchWindow(10, 20, 500, 900)
+    workspace.edit.set_individuals(True)
+    results.set_pitch_window("b", own, "before")
+    results.set_pitch_window("b", B_WINDOW)
+    assert [results.pitch_window("b", name) for name in ("before", "after")] == [own, B_WINDOW]
+    results.set_pitch_window("b", None, "after")
+    assert [results.pitch_window("b", name) for name in ("before", "after", "")] == [own, None, B_WINDOW]
+
+
+def test_only_what_changed_is_measured_again(workspace, monkeypatch):
+    results, asked, measure = workspace.results, [], measuring.measure_task
+    first, _ = results.measure(results.singing())
+    monkeypatch.setattr(
+        measuring, "measure_task", lambda _, task: asked.extend(task.items.values()) or measure(_, task)
+    )
+    results.set_pitch_window("b", B_WINDOW)
+    pitch_alone, _ = results.measure(results.singing(), only="pitch_hz")
+    assert np.isnan(pitch_alone.rows["amplitude_db"]).all()
+    second, _ = results.measure(results.singing())
+    assert [(len(item.bounds_s), item.window) for item in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
+    assert (first.rows["amplitude_db"] == second.rows["amplitude_db"]).all()
+
+
+def test_workers_measure_the_same_and_can_be_cancelled(bird, workspace, monkeypatch):
+    with ortolan.Workspace(bird, persist=False) as other:
+        other.scan()
+        expected, _ = other.results.measure(other.results.singing())
+    monkeypatch.setattr(measuring, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(measuring, "_PART", 4)
+
+    def cancel(stage, done, total):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        workspace.results.measure(workspace.results.singing(), cancel)
+    measured, _ = workspace.results.measure(workspace.results.singing())
+    assert measured.rows["spectral_entropy"] == pytest.approx(expected.rows["spectral_entropy"], abs=1e-5)
+
+
+@pytest.mark.parametrize("harm", ["missing", "changed"])
+def test_audio_that_is_not_the_labelled_one_keeps_its_syntax_and_is_not_measured(workspace, bird, harm, no_pictures):
+    (bird / FIRST).unlink() if harm == "missing" else write_song(bird / FIRST, 7)
+    workspace.scan()
+    outcome = ortolan.write_report(workspace, out := bird.parent / "out", ReportOptions(clips=None))
+    assert {str(problem.path) for problem in outcome.problems} == {str(bird / FIRST)}
+    assert [bool(row["amplitude_db"]) for row in rows(out / "tables/syllables.csv")] == [False] * 6 + [True] * 7
+    assert FIRST.rpartition("/")[2] in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_commands_without_qt(bird, tmp_path):
+    script = "import sys; sys.modules.update(PySide6=None, matplotlib=None, PIL=None); import ortolan.__main__"
+
+    def command(*words):
+        return subprocess.run([sys.executable, "-c", script, *words], check=True, capture_output=True, text=True)
+
+    assert command("pitch-window", bird, "b", "20-50ms,1800-2800Hz").stdout == "b: 20-50 ms, 1800-2800 Hz\n"
+    before, out = tree(bird), tmp_path / "out"
+    ended = command(
+        "report", bird, "-o", out, "--compare", "before", "drug=2024-05-02", "--pitch", "c=30-90ms,450-850Hz"
+    )
+    assert "Checked song only: 13 syllables from 2 of 3 recordings." in ended.stderr
+    assert tree(bird) == before
+    assert "".join(row["label"] for row in rows(out / "tables/syllables.csv") if row["pitch_hz"]) == "bbcbbbc"
+    repeats = [
+        (row["condition"], row["length"]) for row in rows(out / "tables/repeats_compared.csv") if row["label"] == "b"
+    ]
+    assert repeats == [("before", "2"), ("drug", "3")]
+    assert {row["basis"] for table in out.glob("tables/*.csv") for row in rows(table)} == {"checked song only"}
+    figures = list(out.glob("figures/*.svg"))
+    assert all(figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG") for figure in figures)
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == len(figures) > 10
+    assert not re.search(r'(src|href)="(?!data:)', page)
+
+
+def test_users_text_stays_text(bird, tmp_path, no_pictures):
+    labels = ["<script>x</script>", "=1+1", "a", "A", "../../up", "CON"]
+    relabel(bird, FIRST, labels)
+    (bird / "before").rename(bird / "$title&amp;")
+    read = ReadOptions(subfolders_are_individuals=True)
+    outcome = ortolan.report(bird, out := tmp_path / "out", ReportOptions(clips=None), read=read)
+    assert not outcome.problems
+    assert all(file.resolve().is_relative_to(out) for file in outcome.files)
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert "<h2>$title&amp;amp;</h2>" in page
+    index = rows(out / "clips/ortolan-clips.csv")[:6]
+    assert [row["label"] for row in index] == [label.replace("=", "'=") for label in labels]
+    assert len({row["clip"].rpartition("/")[0].casefold() for row in index}) == 6
+
+
+def test_clips_are_the_recordings_samples_and_never_come_back_as_recordings(workspace, bird, no_pictures):
+    ortolan.write_report(workspace, bird / "results", ReportOptions(clips=2))
+    index = rows(bird / "results/clips/ortolan-clips.csv")
+    assert sorted(row["label"] for row in index) == list("aabbccdii")
+    for row in index:
+        samples, rate_hz = soundfile.read(bird / row["recording"])
+        start, stop = (round(float(row[key]) * rate_hz) for key in ("onset_s", "offset_s"))
+        assert np.array_equal(soundfile.read(bird / "results/clips" / row["clip"])[0], samples[start:stop])
+    (bird / "results/ortolan-manifest.jsonl").unlink()
+    workspace.scan()
+    assert (len(workspace.recordings()), workspace.problems(), workspace.notices()) == (3, [], [])
+    assert not workspace.imports.offers
+
+
+def test_clips_never_hide_a_folder_of_recordings(bird):
+    (bird / "before").rename(bird / "clips")
+    before = tree(bird)
+    with pytest.raises(OrtolanError, match="not Ortolan's clips"):
+        ortolan.report(bird, bird, ReportOptions(clips=1))
+    assert tree(bird) == before
+
+
+def test_a_new_report_replaces_only_its_own_unchanged_files(workspace, tmp_path, no_pictures):
+    (out := tmp_path / "out").mkdir()
+    (page := out / "report.html").write_text("mine")
+    outcome = ortolan.write_report(workspace, out, ReportOptions(compare=["before", "after"], clips=None))
+    assert ([problem.path for problem in outcome.problems], page.read_text()) == ([page], "mine")
+    for name in ("days", "types_compared"):
+        (out / f"tables/{name}.csv").write_text("edited")
+    workspace.repertoire.rename("d", "z")
+    outcome = ortolan.write_report(workspace, out, ReportOptions(clips=None))
+    assert {problem.path.name for problem in outcome.problems} == {"report.html", "days.csv"}
+    assert [path.name for path in out.rglob("*compared*")] == ["types_compared.csv"]
+    assert "".join(sorted(path.name for path in out.glob("clips/?"))) == "abciz"
+    assert not ortolan.write_report(workspace, out, overwrite=True).problems
+    assert sorted(path.read_text() for path in out.rglob("*.bak")) == ["edited", "mine"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"options": ReportOptions(compare=["before"])}, "two days or conditions"),
+        ({"options": ReportOptions(compare=["before", "2020-01-01"])}, "holds no syllables"),
+        ({"pitch": {"B": B_WINDOW}}, "types are: a, b, c, d, i"),
+        ({"song_gap_s": 0}, "from 1 ms"),
+    ],
+)
+def test_a_bad_request_writes_nothing(bird, tmp_path, options, cause):
+    with pytest.raises(OrtolanError, match=cause):
+        ortolan.report(bird, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_without_labels(tmp_path):
+    write_song(tmp_path / "bird/x.wav", 1, labels="a")
+    with pytest.raises(OrtolanError, match="no labelled song"):
+        ortolan.report(tmp_path / "bird", tmp_path / "out")
+
+
+def test_the_manuals_examples(bird, monkeypatch, no_pictures):
+    monkeypatch.chdir(bird.rename(bird.with_name("taught")).parent)
+    for line in "".join(blocks("results.md", "sh")).splitlines():
+        with pytest.raises(SystemExit) as ended:
+            run(shlex.split(line)[1:])
+        assert ended.value.code == 0, line
+    exec("\n".join(blocks("results.md", "python")), names := {})
+    assert names["pitches_hz"] == pytest.approx([630] * 2, rel=0.06)
+    assert rows(bird.with_name("with-proposals") / "tables/days.csv")[0]["basis"] == "proposals included"
