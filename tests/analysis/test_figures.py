@@ -9,10 +9,10 @@ from ortolan.analysis.figures import catalogue
 from ortolan.analysis.figures.drawing import Area, Drawing, Text
 from ortolan.analysis.figures.measures import Series
 from ortolan.analysis.figures.rendering import png, svg
-from ortolan.analysis.figures.sequences import Comparison
+from ortolan.analysis.figures.sequences import ConditionPair
 from ortolan.analysis.file_names import safe_name
 from ortolan.analysis.spreadsheet import csv_bytes
-from tests.support.singing import singing, sung
+from tests.support.singing import dataset, sung
 
 MANY = "".join(map(chr, range(0x4E00, 0x4E00 + 300)))
 
@@ -24,7 +24,7 @@ def drawn(draw):
 
 @pytest.mark.parametrize("text", ["a", "aa", "ab", "_a_", "a" * 99, "<&>\x01\"'", MANY], ids=ascii)
 def test_every_figure_of_odd_singing_is_well_formed(text):
-    song = singing(text)
+    song = dataset(text)
     nothing = Condition("<none>", (("2000-01-01", "2000-01-01"),))
     for figure in catalogue.figures(song, dict.fromkeys(song.types, 20), [EVERYTHING, nothing], {}):
         text = svg(catalogue.on_paper(figure, catalogue.caption(song)))
@@ -33,13 +33,13 @@ def test_every_figure_of_odd_singing_is_well_formed(text):
 
 
 def test_the_matrix_and_diagram_show_the_counts():
-    comparison = Comparison(singing("abacabab"), [EVERYTHING], dict.fromkeys("abc", 0))
+    comparison = ConditionPair(dataset("abacabab"), [EVERYTHING], dict.fromkeys("abc", 0))
     for draw in (comparison.matrix, comparison.diagram):
         assert {"a → b: 3 of 4 (75.0 %)", "a → c: 1 of 4 (25.0 %)"} < {tip for _, tip in drawn(draw).tips}
 
 
 def test_a_crowded_plot_keeps_its_outlier():
-    song = singing(*(sung("a" * 4000, time=f"2024-05-0{day}T08:00") for day in (1, 2, 3)))
+    song = dataset(*(sung("a" * 4000, time=f"2024-05-0{day}T08:00") for day in (1, 2, 3)))
     song.rows["duration_ms"] = np.random.default_rng(0).normal(60, 2, len(song.rows))
     song.rows["duration_ms"][5000] = 75
     ((points, rows),) = drawn(Series(song, "a", "duration_ms", {"a": 0}).draw).syllables

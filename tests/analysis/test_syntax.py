@@ -12,7 +12,7 @@ from ortolan.analysis import syntax, tables
 from ortolan.analysis.conditions import parse_condition
 from ortolan.analysis.song_dataset import Basis
 from ortolan.core.errors import OrtolanError
-from tests.support.singing import singing, sung
+from tests.support.singing import dataset, sung
 
 PAUSE = " " * 6
 
@@ -31,22 +31,22 @@ def variants(song):
 
 
 def test_no_transition_crosses_a_pause_a_recording_or_a_hole():
-    assert moves(singing(f"ab{PAUSE}cd", "ef_gh")) == {"ab": 1, "cd": 1, "ef": 1, "gh": 1}
+    assert moves(dataset(f"ab{PAUSE}cd", "ef_gh")) == {"ab": 1, "cd": 1, "ef": 1, "gh": 1}
 
 
 def test_a_rejected_sound_is_no_hole():
-    assert moves(singing("a!b")) == {"ab": 1}
+    assert moves(dataset("a!b")) == {"ab": 1}
 
 
 def test_a_proposal_is_a_hole_unless_proposals_count():
-    assert moves(singing("abCd")) == {"ab": 1}
-    both = singing("abCd", basis=Basis.PROPOSALS)
+    assert moves(dataset("abCd")) == {"ab": 1}
+    both = dataset("abCd", basis=Basis.PROPOSALS)
     assert moves(both) == {"ab": 1, "bc": 1, "cd": 1}
     assert both.coverage == "Proposals included: 4 syllables, 1 of them unchecked proposals, from 1 of 1 recording."
 
 
 def test_no_transition_crosses_audio_that_was_left_out_even_if_nothing_is_known_there():
-    song = singing(sung("abcde", [(0, 1.17), (1.19, 1.37)]), sung("xyz", []))
+    song = dataset(sung("abcde", [(0, 1.17), (1.19, 1.37)]), sung("xyz", []))
     assert moves(song) == {"ab": 1, "cd": 1}
     assert song.coverage == "Checked song only: 4 syllables from 1 of 2 recordings."
     assert np.allclose(song.rows["gap_ms"], [40, np.nan, 40, np.nan], equal_nan=True)
@@ -54,14 +54,14 @@ def test_no_transition_crosses_audio_that_was_left_out_even_if_nothing_is_known_
 
 def test_a_song_or_run_that_may_go_on_unseen_has_no_variant_or_length():
     text = f"aabb{PAUSE * 2}aabbb"
-    assert variants(singing(sung(text, [(0, 2.0)]))) == {"aabb": 1}
-    cut = singing(sung(text, [(0, 1.4), (2.55, math.inf)]))
+    assert variants(dataset(sung(text, [(0, 2.0)]))) == {"aabb": 1}
+    cut = dataset(sung(text, [(0, 1.4), (2.55, math.inf)]))
     assert (variants(cut), runs(cut)) == ({}, {"aa": 1, "bbb": 1})
     assert len(syntax.songs(cut).first) == 2
 
 
 def test_song_types_count_each_run_once():
-    kinds = syntax.song_types(singing("aaabb", "ab", "aaabb", "ba", "a_b"))
+    kinds = syntax.song_types(dataset("aaabb", "ab", "aaabb", "ba", "a_b"))
     assert [(kind.text, kind.songs, kind.variants) for kind in kinds] == [
         ("ab", 3, {"aaabb": [0, 2], "ab": [1]}),
         ("ba", 1, {"ba": [3]}),
@@ -69,7 +69,7 @@ def test_song_types_count_each_run_once():
 
 
 def test_entropy():
-    found = syntax.transitions(singing("abacabac", "d"))
+    found = syntax.transitions(dataset("abacabac", "d"))
     assert np.allclose(found.entropy_by_type, [1, 0, 0, np.nan], equal_nan=True)
     assert found.entropy_bits == pytest.approx(4 / 7)
     assert found.matrix([0, 2]).tolist() == [[0, 2], [1, 0]]
@@ -78,7 +78,7 @@ def test_entropy():
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.lists(st.text("aabc_", min_size=1, max_size=7), max_size=4), max_size=3))
 def test_against_plain_counting(recordings):
-    song = singing(*(PAUSE.join(songs) for songs in recordings))
+    song = dataset(*(PAUSE.join(songs) for songs in recordings))
     songs = [text for each in recordings for text in each if text.strip("_")]
     pairs = (a + b for text in songs for a, b in pairwise(text))
     assert moves(song) == Counter(pair for pair in pairs if "_" not in pair)
@@ -95,17 +95,17 @@ def test_against_plain_counting(recordings):
 
 def test_the_clock_rate_does_not_fall_because_recordings_are_unchecked():
     times = [f"2024-05-01T08:{minute:02}" for minute in (0, 10, 20, 30)]
-    day = singing(*(sung("ab", [(0, 9)] if index in (0, 2) else [], time) for index, time in enumerate(times)))
+    day = dataset(*(sung("ab", [(0, 9)] if index in (0, 2) else [], time) for index, time in enumerate(times)))
     assert syntax.rates(day) == pytest.approx((3600 / 2.2, 6, 10))
 
 
 def test_files_that_were_all_copied_at_once_have_no_clock_rate():
-    day = singing(*(sung("ab", time="2024-05-01T08:00") for _ in range(3)))
+    day = dataset(*(sung("ab", time="2024-05-01T08:00") for _ in range(3)))
     assert math.isnan(syntax.rates(day).songs_per_clock_hour)
 
 
 def test_days_and_individuals_stay_apart():
-    song = singing(
+    song = dataset(
         sung(f"ab{PAUSE}ab", individual="one"),
         sung("ac", time="2024-05-02T23:00", individual="one"),
         sung("ba", individual="two"),
@@ -121,7 +121,7 @@ def test_days_and_individuals_stay_apart():
     assert (types["song_starts"].tolist(), types["song_ends"].tolist()) == ([2, 0, 1, 0, 0, 1], [0, 2, 0, 1, 1, 0])
 
 
-WEEK = singing(*(sung("ab", time=f"2024-05-0{day}T08:00", path=f"bird/{'AB'[day > 2]}/x.wav") for day in range(1, 5)))
+WEEK = dataset(*(sung("ab", time=f"2024-05-0{day}T08:00", path=f"bird/{'AB'[day > 2]}/x.wav") for day in range(1, 5)))
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,11 @@ from ortolan.learn.classic.features import FEATURE_SETS
 from tests.support import corpus, songs
 
 
-def report(title, lessons, rate_hz=None):
+def report(title, training_data, rate_hz=None):
     """Audio is in memory beforehand. The strict figure counts only the time inside syllables."""
     work = [
         (ArraySound(one.sound.read(), one.sound.rate_hz), np.array([each.span for each in one.syllables]))
-        for one in lessons
+        for one in training_data
         if one.syllables
     ]
     audio_s = sum(duration_s(sound) for sound, _ in work)
@@ -36,10 +36,10 @@ def report(title, lessons, rate_hz=None):
 def main():
     with threadpool_limits(1):
         for rate_hz in (22_050, 32_000, 48_000):
-            report(f"generated, {rate_hz} Hz", [songs.lesson(seed, rate_hz=rate_hz) for seed in range(8)])
-        report("generated, 48000 to 32000 Hz", [songs.lesson(seed, rate_hz=48_000) for seed in range(8)], 32_000)
+            report(f"generated, {rate_hz} Hz", [songs.recording(seed, rate_hz=rate_hz) for seed in range(8)])
+        report("generated, 48000 to 32000 Hz", [songs.recording(seed, rate_hz=48_000) for seed in range(8)], 32_000)
         for bird, split in corpus.splits().items() if corpus.CORPUS.is_dir() else ():
-            report(bird, map(corpus.lesson, split["test"]))
+            report(bird, map(corpus.recording, split["test"]))
 
 
 if __name__ == "__main__":

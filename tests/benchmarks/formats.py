@@ -15,7 +15,7 @@ import soundfile
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import fingerprint, open_audio, probe
-from ortolan.io.export.writing import Item, write_annotations
+from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, RATE_HZ, WRITABLE
 
@@ -44,7 +44,7 @@ def songs(rng):
 
 def annotations(format, files, folder):
     pool = list(songs(np.random.default_rng(0)))
-    items = [Item(f"day{index // 500}/bird_{index}.wav", INFO, pool[index % len(pool)]) for index in range(files)]
+    items = [ExportItem(f"day{index // 500}/bird_{index}.wav", INFO, pool[index % len(pool)]) for index in range(files)]
     with timed(f"{format}: export {files:,} recordings"):
         written = write_annotations(format, items, folder)
     with timed(f"{format}: import {files * SYLLABLES_A_FILE:,} syllables"):

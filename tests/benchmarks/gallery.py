@@ -18,9 +18,9 @@ from ortolan.core.proposals import Proposals
 from ortolan.features.gallery.gallery import Order
 from ortolan.features.gallery.suggestions import NOISE
 from ortolan.learn.evaluation.metrics import edit_distance
-from ortolan.project.storage.models import Block
+from ortolan.project.storage.models import StoredProposals
 from tests.benchmarks.timing import place
-from tests.support.corpus import lesson, splits, truth
+from tests.support.corpus import recording, splits, truth
 
 RECORDINGS = 5000
 
@@ -65,7 +65,7 @@ def types(scratch):
 def syllable_error(workspace, names):
     workspace.learning.train()
     labeller = workspace.learning.model().labeller
-    found = {name: [each.label for each in labeller.propose(lesson(name).sound).syllables()] for name in names}
+    found = {name: [each.label for each in labeller.propose(recording(name).sound).syllables()] for name in names}
     errors = sum(edit_distance([each.label for each in truth()[name]], found[name]) for name in names)
     return 100 * errors / sum(len(truth()[name]) for name in names)
 
@@ -118,10 +118,12 @@ def propose_everywhere(workspace, names):
         workspace.edit.check(id_)
     record = workspace.learning.train()
     workspace.learning.automatic = False
-    found = {name: workspace.learning.model().labeller.propose(lesson(name).sound) for name in set(names.values())}
+    found = {name: workspace.learning.model().labeller.propose(recording(name).sound) for name in set(names.values())}
     for id_, name in names.items():
         named = Proposals(found[name].types, found[name].rows[:0])
-        workspace.views.put_proposals(id_, Block(record.id, workspace.recording(id_).stamp, found[name], named))
+        workspace.views.put_proposals(
+            id_, StoredProposals(record.id, workspace.recording(id_).stamp, found[name], named)
+        )
 
 
 def speed(scratch):
@@ -184,20 +186,20 @@ def in_the_window(folder):
     workspace.wait()
     gc.freeze()
     timed(
-        "Open the tab", lambda: (window.view.open_tab("Gallery"), until(lambda: window.view.page.browser.shelf.tiles))
+        "Open the tab", lambda: (window.view.open_tab("Gallery"), until(lambda: window.view.page.browser.model.tiles))
     )
     page = window.view.page
-    shelf, grid, painter = page.browser.shelf, page.browser.grid, page.browser.tiles
+    model, grid, painter = page.browser.model, page.browser.grid, page.browser.tiles
     timed(
-        "First page, with every picture", lambda: (page.open("i"), until(lambda: shelf.tiles and not painter.waiting))
+        "First page, with every picture", lambda: (page.open("i"), until(lambda: model.tiles and not painter.waiting))
     )
-    print(f"  of a gallery of {len(shelf.tiles)}; {grid.per_page} tiles in sight")
-    timed("  then the first map", lambda: until(lambda: not np.isnan(shelf.positions[::50]).all()))
+    print(f"  of a gallery of {len(model.tiles)}; {grid.per_page} tiles in sight")
+    timed("  then the first map", lambda: until(lambda: not np.isnan(model.positions[::50]).all()))
     bar = grid.verticalScrollBar()
     frames("Scroll while sounds are compared", lambda _: bar.setValue(bar.value() + 40))
     timed(
         "  then the whole map",
-        lambda: (workspace.activities.wait(), until(lambda: not np.isnan(shelf.positions).any())),
+        lambda: (workspace.activities.wait(), until(lambda: not np.isnan(model.positions).any())),
     )
     frames("Scroll", lambda _: bar.setValue(bar.value() + 40))
     frames("Drag the scroll bar", lambda number: bar.setValue(number * bar.maximum() // 200))
@@ -205,19 +207,19 @@ def in_the_window(folder):
     frames("Label one tile, 60 a second", lambda _: QTest.keyClick(page, "i"))
     frames("Label one tile, 10 a second", lambda _: QTest.keyClick(page, "i"), every_s=0.1)
     for order in (Order.ODDNESS, Order.CONFIDENCE):
-        before = shelf.tiles
+        before = model.tiles
         timed(
             order.value,
-            lambda order=order, before=before: (shelf.sort(order), until(lambda: shelf.tiles is not before)),
+            lambda order=order, before=before: (model.sort(order), until(lambda: model.tiles is not before)),
         )
-    total = len(shelf.tiles)
-    shelf.picks.set(np.arange(total) < 1000, 0)
-    recordings = len(set(shelf.selected.recordings.tolist()))
+    total = len(model.tiles)
+    model.selection.set(np.arange(total) < 1000, 0)
+    recordings = len(set(model.selected.recordings.tolist()))
     title = f"Relabel 1,000 tiles in {recordings} recordings, until the grid shows it"
-    timed(title, lambda: (QTest.keyClick(page, "a"), until(lambda: len(shelf.tiles) == total - 1000)))
+    timed(title, lambda: (QTest.keyClick(page, "a"), until(lambda: len(model.tiles) == total - 1000)))
     workspace.wait()
     until(lambda: window.view.context.caught_up and window.view.context.background.idle)
-    timed("Undo that", lambda: (window.view.commands["undo"].trigger(), until(lambda: len(shelf.tiles) == total)))
+    timed("Undo that", lambda: (window.view.commands["undo"].trigger(), until(lambda: len(model.tiles) == total)))
     print(f"The window's memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     window.close()
 

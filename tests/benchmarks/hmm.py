@@ -26,7 +26,7 @@ def timed(work, *arguments):
 def songs(bird, part, count=None):
     """With `count`, the recordings repeat as often as needed."""
     names = corpus.splits()[bird][part]
-    return [corpus.lesson(name) for name in islice(cycle(names), count or len(names))]
+    return [corpus.recording(name) for name in islice(cycle(names), count or len(names))]
 
 
 def label():

@@ -15,7 +15,7 @@ from ortolan.core import spans
 from ortolan.core.syllables import Syllable
 from ortolan.io.audio.files import open_audio
 from ortolan.learn.evaluation.metrics import pair, pairs_edit_distance
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.support import corpus, songs
 
@@ -24,12 +24,12 @@ EDGES = (0, 0.02, 0.15, 0.5, 0.7, 0.85, 0.95, 0.99, 1.01)
 
 
 def birds():
-    """Each bird's name, its draws of training lessons by size, and its test lessons."""
+    """Each bird's name, its draws of training training recordings by size, and its test training recordings."""
     for bird, split in corpus.splits().items():
         if "3" in split["draws"]:
-            pool = list(map(corpus.lesson, split["pool"]))
+            pool = list(map(corpus.recording, split["pool"]))
             draws = {size: [[pool[i] for i in draw] for draw in each] for size, each in split["draws"].items()}
-            yield bird, draws | {"all": [pool]}, list(map(corpus.lesson, split["test"]))
+            yield bird, draws | {"all": [pool]}, list(map(corpus.recording, split["test"]))
 
 
 def syllable_error(model, tests):
@@ -83,10 +83,10 @@ def drawing(points):
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" width="390" height="370" {style}>', *parts, "</svg>\n"])
 
 
-def without_type(lesson, label):
-    hidden = spans.union(each.span for each in lesson.syllables if each.label == label)
-    kept = tuple(each for each in lesson.syllables if each.label != label)
-    return replace(lesson, syllables=kept, checked=tuple(spans.subtract(spans.WHOLE, hidden)))
+def without_type(recording, label):
+    hidden = spans.union(each.span for each in recording.syllables if each.label == label)
+    kept = tuple(each for each in recording.syllables if each.label != label)
+    return replace(recording, syllables=kept, checked=tuple(spans.subtract(spans.WHOLE, hidden)))
 
 
 def fate(true, rows, misses):
@@ -102,8 +102,8 @@ def unfamiliar():
     """Leave out each type in turn, and see what becomes of its renditions."""
     for bird, draws, tests in birds():
         fates = Counter()
-        for label in sorted({each.label for lesson in draws["3"][0] for each in lesson.syllables}):
-            model = train([without_type(lesson, label) for lesson in draws["3"][0]])
+        for label in sorted({each.label for recording in draws["3"][0] for each in recording.syllables}):
+            model = train([without_type(recording, label) for recording in draws["3"][0]])
             for test in tests:
                 rows = all_rows(model, test)
                 fates.update(fate(each, *rows) for each in test.syllables if each.label == label)
@@ -119,17 +119,17 @@ def amounts():
 def spoken(path):
     with Path(f"{path}.csv").open(newline="") as file:
         rows = [Syllable(float(row["onset_s"]), float(row["offset_s"]), row["label"]) for row in csv.DictReader(file)]
-    return Lesson(open_audio(path), tuple(rows))
+    return TrainingRecording(open_audio(path), tuple(rows))
 
 
 def species():
-    sets = {"ultrasonic": ([songs.lesson(seed, rate_hz=250_000, pitch=10, tempo=2) for seed in range(13)], 3)}
+    sets = {"ultrasonic": ([songs.recording(seed, rate_hz=250_000, pitch=10, tempo=2) for seed in range(13)], 3)}
     for speaker in sorted(corpus.CORPUS.glob("callers/digits/*/test")):
         sets[f"digits, {speaker.parent.name}"] = list(map(spoken, sorted(speaker.glob("*.flac")))), 46
-    for name, (lessons, taught) in sets.items():
-        order = np.random.default_rng(0).permutation(len(lessons))
-        model = train([lessons[index] for index in order[:taught]])
-        layout, error = model.tuning.layout, syllable_error(model, [lessons[index] for index in order[taught:]])
+    for name, (training_data, taught) in sets.items():
+        order = np.random.default_rng(0).permutation(len(training_data))
+        model = train([training_data[index] for index in order[:taught]])
+        layout, error = model.frontend.layout, syllable_error(model, [training_data[index] for index in order[taught:]])
         band = f"{layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, window {1000 * layout.window_s:g} ms"
         print(f"{name}: {taught} songs, {band}, error {error:.2f} %")
 

@@ -54,24 +54,24 @@ def speed(folder, out):
     with ortolan.open_project(folder) as workspace:
         results = workspace.results
         with timed("First reading of the project's syllables"):
-            singing = results.singing()
-        audio_s = sum(one.duration_s for one in singing.sources)
-        print(f"{singing.coverage} {audio_s / 3600:.1f} hours.")
+            dataset = results.singing()
+        audio_s = sum(one.duration_s for one in dataset.sources)
+        print(f"{dataset.coverage} {audio_s / 3600:.1f} hours.")
         with timed("Syntax: collecting, then songs, song types, transitions, entropy and repeats by day"):
-            singing = results.singing()
+            dataset = results.singing()
             for name in ("days", "transitions", "repeats", "song_types", "song_variants"):
-                tables.by_day(singing, name)
+                tables.by_day(dataset, name)
         with timed("Transitions and repeats alone"):
-            syntax.transitions(singing), syntax.repeats(singing)
+            syntax.transitions(dataset), syntax.repeats(dataset)
         results.set_pitch_window("b", PitchWindow(20, 50, 1800, 2800))
         results.set_pitch_window("c", PitchWindow(30, 90, 450, 850))
         with timed("Amplitude and entropy, with the pitch of two types", audio_s):
-            results.measure(singing)
+            results.measure(dataset)
         with timed("The same again, with nothing changed"):
-            results.measure(singing)
+            results.measure(dataset)
         results.set_pitch_window("b", PitchWindow(25, 45, 1800, 2800))
         with timed("After moving one pitch window", audio_s):
-            results.measure(singing)
+            results.measure(dataset)
         with timed("The report, once measured"):
             ortolan.write_report(workspace, out)
         print(f"report.html: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")

@@ -17,10 +17,10 @@ import numpy as np
 import ortolan
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
-from ortolan.features.audit.statistics import FEWEST_SYLLABLES, Estimate, Finding, cut, draw
+from ortolan.features.audit.statistics import FEWEST_SYLLABLES, Estimate, StretchErrors, cut, draw
 from ortolan.features.review.queue import RETRAIN_EVERY
 from ortolan.learn.evaluation.metrics import edit_distance
-from ortolan.project.storage.models import Block
+from ortolan.project.storage.models import StoredProposals
 from tests.benchmarks.window import Bench
 from tests.support import corpus
 from tests.support.songs import write_bird
@@ -29,7 +29,7 @@ from tests.support.technician import Technician
 REVIEWED_SHARE = 0.05
 
 
-def stage(folder, bird, draw_number):
+def item_view(folder, bird, draw_number):
     """A project of three labelled songs and the bird's test files, and the test files' true syllables by id."""
     split = corpus.splits()[bird]
     taught = [split["pool"][index] for index in split["draws"]["3"][draw_number]]
@@ -56,7 +56,7 @@ def syllable_error(workspace, truth):
 def review(bird, draw_number, at_random):
     """The error before and after. An answer costs the true syllables that it touches, and at least one."""
     with tempfile.TemporaryDirectory() as folder:
-        workspace, truth = stage(Path(folder), bird, draw_number)
+        workspace, truth = item_view(Path(folder), bird, draw_number)
         with workspace:
             technician, rng = Technician(workspace, truth), random.Random(draw_number)
             before, budget, answers = (
@@ -114,7 +114,7 @@ def population(rng, error, clustered, silence_s, songs=1500):
         edges = cut((0.0, spans[:, 1].max() + silence_s), spans[~missed], 0.07)
         place = np.searchsorted(edges, spans.mean(axis=1), "right") - 1
         counts = [np.bincount(place, side, len(edges) - 1) for side in (~missed, ~spurious, misnamed, missed, spurious)]
-        findings += [Finding(not shown, *map(int, rest)) for shown, *rest in zip(*counts, strict=True)]
+        findings += [StretchErrors(not shown, *map(int, rest)) for shown, *rest in zip(*counts, strict=True)]
     return findings
 
 
@@ -172,7 +172,9 @@ def big_project(folder, recordings=5000, syllables=80, hours=0):
         chances = rng.dirichlet(np.ones(len(model.types)), syllables) * rng.beta(0.04, 3, (syllables, 1))
         chances[np.arange(syllables), np.arange(syllables) % len(model.types)] += 1 - chances.sum(axis=1)
         found = Proposals.from_probabilities(model.types, bounds, chances)
-        workspace.views.put_proposals(one.id, Block(model.id, one.stamp, found, Proposals(found.types, found.rows[:0])))
+        workspace.views.put_proposals(
+            one.id, StoredProposals(model.id, one.stamp, found, Proposals(found.types, found.rows[:0]))
+        )
     return workspace
 
 
@@ -193,7 +195,7 @@ def speed(options):
         timed("First ranking (background)", queue.update)
         print(f"{queue.outlook().total:,} items")
         timed("Answer, and rank again (background)", lambda: (queue.accept(*queue.head()), queue.update()), 5)
-        queue.keep_up(workspace.upkeep)
+        queue.keep_up(workspace.scheduler)
         workspace.learning.automatic = False
         timed("Answer, and get the next item", lambda: (queue.accept(*queue.head()), queue.head(), time.sleep(0)), 150)
         timed("The list of 40 items (background)", lambda: queue.head(40), 20)
@@ -210,7 +212,7 @@ def time_tab(folder, with_learning):
     view = bench.window.view
 
     def drawn():
-        return view.page.mode.is_working and view.page.mode.stage.lanes.spectrogram.complete
+        return view.page.mode.is_working and view.page.mode.item_view.lanes.spectrogram.complete
 
     bench.time("open the tab, to its first item", 0, lambda _: view.open_tab("Review"), 1, drawn)
     bench.page = view.page

@@ -37,7 +37,7 @@ def propose(folder, sounds, contents):
     """Give recordings the proposals of the `sounds` that they are made of, so that each is labelled only once."""
     from ortolan.api.workspace import open_project
     from ortolan.core.proposals import Proposals
-    from ortolan.project.storage.models import Block
+    from ortolan.project.storage.models import StoredProposals
 
     with open_project(folder) as workspace:
         model = workspace.learning.train().id
@@ -51,7 +51,9 @@ def propose(folder, sounds, contents):
                 start_s += sounds[index].frames / sounds[index].rate_hz
             if parts:
                 none = Proposals(parts[0].types, parts[0].rows[:0])
-                workspace.views.put_proposals(recording.id, Block(model, recording.stamp, Proposals.join(parts), none))
+                workspace.views.put_proposals(
+                    recording.id, StoredProposals(model, recording.stamp, Proposals.join(parts), none)
+                )
         workspace.learning.refresh()
 
 
@@ -149,7 +151,7 @@ class Bench:
         QTest.keyClick(self.page, combination.key(), combination.keyboardModifiers())
 
     def drawn(self):
-        return self.lanes.spectrogram.complete and len(self.lanes.track.sheet)
+        return self.lanes.spectrogram.complete and len(self.lanes.track.table)
 
     def time(self, title, target_ms, act, times, done=lambda: True, pause_s=0.03):
         """From the input until `done`, and painted."""
@@ -243,7 +245,7 @@ def time_night(folder):
     bench = Bench(folder)
     timeline = bench.lanes.timeline
     bench.until(bench.drawn)
-    print(f"One recording of {timeline.duration_s / 3600:.1f} hours, {len(bench.lanes.track.sheet):,} syllables")
+    print(f"One recording of {timeline.duration_s / 3600:.1f} hours, {len(bench.lanes.track.table):,} syllables")
     bench.time("jump anywhere", 50, lambda n: timeline.centre(timeline.duration_s * (n + 0.5) / 30), 30, bench.drawn)
     bench.time_editing()
     bench.time("zoom right out, until sharp", 0, lambda _: bench.press("Ctrl+0"), 1, bench.drawn)

@@ -7,7 +7,7 @@ import scipy.io
 import soundfile
 
 import ortolan
-from ortolan.api.training import gather_lessons
+from ortolan.api.training import gather_training_data
 from ortolan.cli.commands import run
 from tests.support.corpus import CORPUS, needs_shared
 from tests.support.projects import rows, tree
@@ -135,7 +135,9 @@ def test_every_corpus_notmat_survives_import_and_export(tmp_path, bird):
     ortolan.open_project(folder).close()
     with ortolan.open_project(folder) as workspace:
         assert not workspace.exporting.write("notmat", tmp_path / "out").problems
-        assert "0" not in {each.label for lesson in workspace.learning.lessons() for each in lesson.syllables}
+        assert "0" not in {
+            each.label for recording in workspace.learning.training_data() for each in recording.syllables
+        }
     sources = list(folder.rglob("*.not.mat"))
     assert sources
     for source in sources:
@@ -205,7 +207,7 @@ def test_individuals_are_the_sub_folders_of_the_folder_that_was_given(tmp_path):
         write_song(tmp_path / "lab" / "birds" / name / "x.wav", 1, labelled=True)
     ortolan.open_project(tmp_path / "lab").close()
     read = ortolan.ReadOptions(subfolders_are_individuals=True)
-    found = gather_lessons(tmp_path / "lab" / "birds", read, ortolan.Outcome())
+    found = gather_training_data(tmp_path / "lab" / "birds", read, ortolan.Outcome())
     assert [each.individual for each in found] == ["one", "two"]
 
 
@@ -213,7 +215,7 @@ def test_folders_of_the_same_name_are_different_individuals(tmp_path):
     for name in ("one", "two"):
         write_song(tmp_path / name / "songs" / "x.wav", 1, labelled=True)
     read = ortolan.ReadOptions(subfolders_are_individuals=True)
-    found = gather_lessons(sorted(tmp_path.glob("*/songs")), read, ortolan.Outcome())
+    found = gather_training_data(sorted(tmp_path.glob("*/songs")), read, ortolan.Outcome())
     assert len({each.individual for each in found}) == 2
 
 

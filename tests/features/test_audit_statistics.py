@@ -3,11 +3,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ortolan.features.audit.statistics import FEWEST_SYLLABLES, MOST_SYLLABLES, Estimate, Finding, cut, draw
+from ortolan.features.audit.statistics import FEWEST_SYLLABLES, MOST_SYLLABLES, Estimate, StretchErrors, cut, draw
 from ortolan.features.watch.drift import Tally, drift_warnings
 from tests.benchmarks.review import audits, population
 
-CLEAN, ONE_WRONG, QUIET = Finding(False, 10, 0, 0, 0), Finding(False, 10, 1, 0, 0), Finding(True, 0, 0, 0, 0)
+CLEAN, ONE_WRONG, QUIET = (
+    StretchErrors(False, 10, 0, 0, 0),
+    StretchErrors(False, 10, 1, 0, 0),
+    StretchErrors(True, 0, 0, 0, 0),
+)
 
 
 @settings(max_examples=60, deadline=None)
@@ -31,9 +35,9 @@ def test_silence_is_sampled_but_does_not_swamp_the_draw(quiet, share):
 
 
 def test_findings_are_the_fewest_edits():
-    assert Finding.of(["a", "b", "c", "x", "d"], ["a", "q", "c", "d", "ee"])[:2] == (False, 5)
-    assert Finding.of(["a", "b", "x", "c"], ["a", "q", "c"])[2:] == (1, 0, 1)
-    assert Finding.of([], ["a", "b"]) == (True, 2, 0, 2, 0)
+    assert StretchErrors.of(["a", "b", "c", "x", "d"], ["a", "q", "c", "d", "ee"])[:2] == (False, 5)
+    assert StretchErrors.of(["a", "b", "x", "c"], ["a", "q", "c"])[2:] == (1, 0, 1)
+    assert StretchErrors.of([], ["a", "b"]) == (True, 2, 0, 2, 0)
 
 
 @pytest.mark.parametrize(("errors", "limits"), [(0, (0, 3.689)), (10, (4.795, 18.390))])
@@ -44,7 +48,7 @@ def test_lone_errors_give_the_exact_poisson_interval(errors, limits):
 
 
 def test_a_miss_in_thinned_silence_counts_for_all_that_it_stands_for():
-    findings = [CLEAN] * 80 + [QUIET] * 19 + [Finding(True, 1, 0, 1, 0)]
+    findings = [CLEAN] * 80 + [QUIET] * 19 + [StretchErrors(True, 1, 0, 1, 0)]
     assert Estimate.of(findings, 1000, 10_000).error == pytest.approx(500 / 10_500)
     assert Estimate.of([QUIET], 10, 10) is None
 

@@ -6,7 +6,7 @@ import ortolan
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.syllables import State, Syllable
 from ortolan.features.labelling.sequence_search import parse_sequence
-from ortolan.io.importing import batch_lists
+from ortolan.project.importing import batch_lists
 from tests.support.projects import decisions, labels, propose
 
 NAMES = ("mon/one.wav", "mon/Same.wav", "tue/Same.wav", "tue/two words.wav")
@@ -75,9 +75,9 @@ def test_relabelling_by_context_is_one_edit(workspace):
 
 def test_only_what_was_previewed_and_still_matches_is_relabelled(workspace):
     id_ = write(workspace, NAMES[0], "ababcb")
-    matches, sheet = workspace.finding.find("ab"), workspace.syllables(id_)
-    workspace.edit.label({id_: [sheet[1]]}, "y")
-    workspace.edit.label({id_: [sheet[4]]}, "a")
+    matches, table = workspace.finding.find("ab"), workspace.syllables(id_)
+    workspace.edit.label({id_: [table[1]]}, "y")
+    workspace.edit.label({id_: [table[4]]}, "a")
     assert workspace.finding.relabel(matches, 1, "x") == 1
     assert labels(workspace.syllables(id_)) == "ayaxab"
 

@@ -58,10 +58,10 @@ def test_filters_and_plain_orders(proposed):
 
 def test_mistakes_are_oddest_and_most_like_each_other(proposed):
     tiles = proposed.gallery.tiles("b")
-    likeness = proposed.gallery.compare(tiles)
-    oddest = in_order(tiles, Order.ODDNESS, likeness)
+    embedding = proposed.gallery.compare(tiles)
+    oddest = in_order(tiles, Order.ODDNESS, embedding)
     assert true_labels(proposed, oddest)[:4] == list("dddb")
-    alike = in_order(tiles, Order.SIMILARITY, likeness, oddest.take(np.array([2])))
+    alike = in_order(tiles, Order.SIMILARITY, embedding, oddest.take(np.array([2])))
     assert alike.place(0) == oddest.place(2)
     assert true_labels(proposed, alike)[:4] == list("dddb")
 
@@ -124,13 +124,13 @@ def test_from_no_labels_to_proposals(bare):
     assert bare.suggestions.answers(suggested) == list(answers.values())
     assert not any(one.checked for one in bare.recordings())
     assert bare.next_step() == "press Learn and label."
-    assert all(len(lesson.checked) < len(lesson.syllables) for lesson in bare.learning.lessons())
+    assert all(len(recording.checked) < len(recording.syllables) for recording in bare.learning.training_data())
     bare.learning.train()
     sound, true = song(20)
     assert labels(bare.learning.model().labeller.propose(sound).syllables()) == labels(true)
     bare.undo()
     assert decisions(bare) == before
-    assert bare.learning.lessons() == []
+    assert bare.learning.training_data() == []
 
 
 def test_rows_merge_split_and_change_their_answer(bare):

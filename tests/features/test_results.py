@@ -42,8 +42,8 @@ def no_pictures(monkeypatch):
     monkeypatch.setattr(rendering, "png", lambda drawing: b"png")
 
 
-def sequence(singing):
-    return "".join(" " * (not row["follows"]) + singing.types[row["label"]] for row in singing.rows).strip()
+def sequence(dataset):
+    return "".join(" " * (not row["follows"]) + dataset.types[row["label"]] for row in dataset.rows).strip()
 
 
 def test_scattered_labels_are_not_checked_song_and_proposals_count_only_on_request(workspace):
@@ -71,9 +71,9 @@ def test_a_pitch_window_is_stored_renamed_and_undone(bird):
         workspace.repertoire.rename("b", "whistle")
         assert (results.pitch_window("b"), results.pitch_window("whistle")) == (None, B_WINDOW)
         workspace.undo()
-        singing, problems = results.measure(results.singing())
-    pitches = singing.rows["pitch_hz"]
-    assert pitches[singing.rows_of("b")] == pytest.approx([2290] * 5, rel=0.06)
+        dataset, problems = results.measure(results.singing())
+    pitches = dataset.rows["pitch_hz"]
+    assert pitches[dataset.rows_of("b")] == pytest.approx([2290] * 5, rel=0.06)
     assert (np.isfinite(pitches).sum(), problems) == (5, [])
 
 

@@ -7,8 +7,8 @@ import ortolan
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.syllables import State
 from ortolan.features.review.queue import RETRAIN_EVERY
-from ortolan.features.review.ranking import Reason
-from ortolan.learn.evaluation.held_out import Slip
+from ortolan.features.review.ranking import ReviewReason
+from ortolan.learn.evaluation.held_out import LabelError
 from tests.support.planted import plant, planted_project, small_model
 from tests.support.songs import write_bird, write_song
 
@@ -59,16 +59,21 @@ def test_each_reason_for_a_proposal(bird):
     bird.plant({7: {"chances": {"a": 0.995}, "span": bird.truth[bird.ids[1]][5].span}, 5: None, 6: None}, bird.ids[1])
     bird.plant({5: None, 6: {"chances": {"b": 0.995}}}, bird.ids[2])
     items = {item.place: item for item in bird.review.head(50)}
-    expected = {1: Reason.LOW_CONFIDENCE, 4: Reason.UNFAMILIAR, 11: Reason.ODD_DURATION, 19: Reason.POSSIBLE_MISS}
+    expected = {
+        1: ReviewReason.LOW_CONFIDENCE,
+        4: ReviewReason.UNFAMILIAR,
+        11: ReviewReason.ODD_DURATION,
+        19: ReviewReason.POSSIBLE_MISS,
+    }
     own = {place.span[0]: item for place, item in items.items() if place.recording == bird.first}
     assert {index: own[bird.song[index].onset_s].reason for index in expected} == expected
     assert next(iter(items.values())).guesses[:2] == (("b", 0.55), ("f", 0.4))
     assert "short for “b”" in own[onset_s].explanation
     rare = items[bird.ids[2], bird.truth[bird.ids[2]][6].span]
-    assert (rare.reason, rare.label) == (Reason.RARE_TRANSITION, "b")
+    assert (rare.reason, rare.label) == (ReviewReason.RARE_TRANSITION, "b")
     assert rare.risk > 0.01
     assert "“b” follows “e”" in rare.explanation
-    assert [item.reason for item in bird.review.head(9, Reason.POSSIBLE_MISS)] == [Reason.POSSIBLE_MISS]
+    assert [item.reason for item in bird.review.head(9, ReviewReason.POSSIBLE_MISS)] == [ReviewReason.POSSIBLE_MISS]
 
 
 @pytest.mark.parametrize(
@@ -119,29 +124,31 @@ def test_checked_spans_and_excluded_recordings_leave_the_queue(bird):
 
 def test_a_label_is_disputed_once_the_model_has_seen_it_and_only_until_it_is_kept(bird, tmp_path):
     bird.workspace.edit.label({bird.first: bird.workspace.syllables(bird.first)[3:4]}, "a")
-    assert bird.review.head(9, Reason.DISPUTED_LABEL) == []
+    assert bird.review.head(9, ReviewReason.DISPUTED_LABEL) == []
     bird.learn()
     bird.plant({})
-    (item,) = bird.review.head(9, Reason.DISPUTED_LABEL)
+    (item,) = bird.review.head(9, ReviewReason.DISPUTED_LABEL)
     assert (item.label, item.guesses) == ("a", (("d", 1.0),))
     bird.review.accept(item)
-    assert bird.review.head(9, Reason.DISPUTED_LABEL) == []
+    assert bird.review.head(9, ReviewReason.DISPUTED_LABEL) == []
     bird.workspace.undo()
-    bird.review.accept(*bird.review.head(9, Reason.DISPUTED_LABEL))
+    bird.review.accept(*bird.review.head(9, ReviewReason.DISPUTED_LABEL))
     bird.workspace.close()
     with ortolan.open_project(tmp_path) as reopened:
-        assert reopened.review.head(9, Reason.DISPUTED_LABEL) == []
+        assert reopened.review.head(9, ReviewReason.DISPUTED_LABEL) == []
         assert reopened.syllables(bird.first)[3].label == "a"
 
 
 def test_slips_from_a_held_out_test_join_the_queue(bird):
     bird.workspace.edit.check(bird.first)
-    slips = [Slip("song0.wav", bird.song[index].span, label, "f", 0.95, "") for index, label in ((0, "a"), (1, "z"))]
-    bird.review.note_slips(slips)
+    label_errors = [
+        LabelError("song0.wav", bird.song[index].span, label, "f", 0.95, "") for index, label in ((0, "a"), (1, "z"))
+    ]
+    bird.review.note_label_errors(label_errors)
     (item,) = bird.review.head(9)
-    assert (item.reason, item.span, item.guesses) == (Reason.DISPUTED_LABEL, bird.song[0].span, (("f", 0.95),))
+    assert (item.reason, item.span, item.guesses) == (ReviewReason.DISPUTED_LABEL, bird.song[0].span, (("f", 0.95),))
     bird.review.relabel(item, "f")
-    assert bird.review.head(9, Reason.DISPUTED_LABEL) == []
+    assert bird.review.head(9, ReviewReason.DISPUTED_LABEL) == []
     assert bird.workspace.syllables(bird.first)[0].label == "f"
 
 
@@ -152,7 +159,7 @@ def test_song_left_blank_is_one_question_and_a_rejection_is_none(bird):
     bird.workspace.edit.check(bird.first)
     bird.plant({})
     stretch, single = sorted(bird.review.head(9), key=lambda item: -len(item.syllables))
-    assert stretch.reason is single.reason is Reason.DISPUTED_BLANK
+    assert stretch.reason is single.reason is ReviewReason.DISPUTED_BLANK
     assert (single.span, stretch.span) == (bird.song[2].span, (bird.song[12].onset_s, bird.song[19].offset_s))
     bird.review.accept(stretch)
     bird.review.reject(single)
@@ -196,7 +203,7 @@ def test_answers_without_a_pause_retrain_and_the_head_is_relabelled_first(bird):
     for recording in bird.ids[3:]:
         bird.plant({i: {"chances": {each.label: 0.5}} for i, each in enumerate(bird.song[:5])}, recording)
     before, workspace.learning.automatic = workspace.learning.current, True
-    bird.review.keep_up(workspace.upkeep)
+    bird.review.keep_up(workspace.scheduler)
     while not workspace.learning.first:
         time.sleep(0.01)
     assert set(workspace.learning.first) == set(bird.ids[3:])

@@ -34,7 +34,7 @@ def user(open_window, tmp_path):
 
 
 def places(user):
-    tiles = user.page.browser.shelf.tiles
+    tiles = user.page.browser.model.tiles
     return [tiles.place(index) for index in range(len(tiles))]
 
 
@@ -48,18 +48,18 @@ def test_selecting_relabelling_and_undoing(user):
     click_tile(user, 1)
     click_tile(user, 4, SHIFT)
     click_tile(user, 2, CONTROL)
-    assert browser.picks.indices == [1, 3, 4]
+    assert browser.selection.indices == [1, 3, 4]
     user.type("x")
     user.settle()
     assert places(user) == [order[0], order[2], *order[5:]]
-    assert not browser.picks.indices
+    assert not browser.selection.indices
     user.press("Ctrl+Z")
     user.settle()
     assert (places(user), decisions(user.workspace)) == (order, before)
 
     grid = browser.grid
     user.drag(grid.viewport(), grid.rect_of(1).center(), grid.rect_of(grid.columns + 2).center())
-    assert browser.picks.indices == [1, 2, grid.columns + 1, grid.columns + 2]
+    assert browser.selection.indices == [1, 2, grid.columns + 1, grid.columns + 2]
     user.press("Del")
     assert len(user.workspace.gallery.tiles(show=Show.REJECTED)) == 4
 
@@ -71,7 +71,7 @@ def test_fast_keys_and_new_proposals_never_move_the_selection(user):
     propose_truth(user, 2, 0.1)
     user.settle()
     assert places(user) == [order[0], *order[3:]]
-    assert browser.shelf.selected.place(0) == order[3]
+    assert browser.model.selected.place(0) == order[3]
     assert [user.workspace.gallery.tiles(name).place(0) for name in "xy"] == order[1:3]
     user.press("Ctrl+R")
     user.settle()
@@ -84,7 +84,7 @@ def test_the_lasso_selects_a_type_and_brings_it_forward(user):
     user.click(user.page.kinds.viewport(), user.page.kinds.rect_of(0).center())
     user.settle()
     browser = user.page.browser
-    tiles = browser.shelf.tiles
+    tiles = browser.model.tiles
     wanted = np.flatnonzero(tiles.rows["label"] == tiles.vocabulary.code("c"))
     spots = np.array([browser.map.point_of(index).toTuple() for index in wanted])
     (left, top), (right, bottom) = spots.min(axis=0).astype(int) - 4, spots.max(axis=0).astype(int) + 4
@@ -92,14 +92,14 @@ def test_the_lasso_selects_a_type_and_brings_it_forward(user):
     for corner in ((right, top), (right, bottom), (left, bottom)):
         QTest.mouseMove(browser.map, QPoint(*corner))
     user.release(browser.map, QPoint(left, bottom))
-    assert browser.picks.indices == list(range(len(wanted)))
-    assert {browser.shelf.tiles.syllable(index).label for index in browser.picks.indices} == {"c"}
+    assert browser.selection.indices == list(range(len(wanted)))
+    assert {browser.model.tiles.syllable(index).label for index in browser.selection.indices} == {"c"}
 
     user.press("End", "Ctrl+D")
-    chosen = browser.shelf.selected
+    chosen = browser.model.selected
     user.settle()
     assert places(user)[0] == chosen.place(0)
-    assert browser.shelf.tiles.syllable(1).label == chosen.syllable(0).label
+    assert browser.model.tiles.syllable(1).label == chosen.syllable(0).label
 
 
 def test_a_bird_with_no_labels(open_window, tmp_path):
@@ -129,7 +129,7 @@ def test_a_bird_with_no_labels(open_window, tmp_path):
     assert rows.answers[2] is None
     user.press("Ctrl+G")
     user.settle()
-    assert len(user.page.browser.shelf.tiles) >= len(rows.suggested.rows[3].clear)
+    assert len(user.page.browser.model.tiles) >= len(rows.suggested.rows[3].clear)
     user.press("Esc")
     assert user.page.active is rows
     user.press("Ctrl+Shift+L")

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from ortolan.core.syllables import State
-from ortolan.features.review.ranking import Reason
+from ortolan.features.review.ranking import ReviewReason
 from tests.support.planted import plant, planted_project
 from tests.support.songs import write_bird, write_song
 
@@ -41,7 +41,7 @@ def test_one_key_answers_and_moves_on_and_undo_comes_back(reviewing):
     user.press("Del")
     assert queue.item.span == song[13].span
     user.press("Ctrl+Z")
-    assert queue.item.span == queue.stage.lanes.track.selected_span == song[7].span
+    assert queue.item.span == queue.item_view.lanes.track.selected_span == song[7].span
     user.press("Ctrl+Shift+Z", "Return")
     assert decisions(user, first) == [("f", State.CONFIRMED), ("", State.REJECTED), ("d", State.CONFIRMED)]
     assert user.workspace.recording(first).checked == ()
@@ -58,7 +58,7 @@ def test_the_item_on_screen_stays_while_the_queue_reorders(reviewing):
     plant(user.workspace, first, song, {1: {"chances": {"f": 1.0}}, 18: {"chances": {"d": 0.3}}})
     user.until(lambda: len(queue.list.items) > 1 and queue.list.items[1].span == song[18].span)
     assert queue.item.span == song[1].span
-    assert [each.label for each in queue.stage.lanes.track.selection] == ["b"]
+    assert [each.label for each in queue.item_view.lanes.track.selection] == ["b"]
     user.press("Return")
     assert decisions(user, first) == [("b", State.CONFIRMED)]
     assert queue.item.span == song[18].span
@@ -78,7 +78,7 @@ def test_skipping_going_back_and_changing_an_answer(reviewing):
 
 def test_a_possible_miss_is_accepted_by_a_click_on_its_guess(reviewing):
     user, queue, first, song = reviewing({19: {"chances": {"e": 0.4, "d": 0.1}, "offered": False}})
-    assert queue.item.reason is Reason.POSSIBLE_MISS
+    assert queue.item.reason is ReviewReason.POSSIBLE_MISS
     user.until(lambda: len(list(queue.comparison.tiles())) > 5)
     user.click(queue.comparison, queue.comparison.guess_rect(0).center().toPoint())
     assert user.workspace.syllables(first)[19][:4] == song[19][:4]
@@ -101,7 +101,7 @@ def test_a_neighbour_can_be_corrected_without_answering_the_item(reviewing):
     user.press("Right")
     user.type("x")
     assert user.workspace.syllables(first)[2].label == "x"
-    assert queue.item.span == queue.stage.lanes.track.selected_span == song[1].span
+    assert queue.item.span == queue.item_view.lanes.track.selected_span == song[1].span
     user.press("Ctrl+G")
     assert user.page.lanes.track.selected_span == song[1].span
     user.press("Return")
@@ -121,7 +121,7 @@ def test_one_sound_of_a_blank_stretch_is_corrected_and_the_rest_confirmed(review
     assert len(queue.item.syllables) == 5
     user.type("x")
     assert len(decisions(user, first)) == 15
-    lanes = queue.stage.lanes
+    lanes = queue.item_view.lanes
     user.click(lanes.strip, QPoint(round(lanes.timeline.x(song[17].middle_s, lanes.strip.width())), 15))
     user.type("x")
     user.press("Return")
@@ -143,23 +143,23 @@ def test_without_a_model_both_sides_say_what_to_do(open_window, tmp_path):
 def test_an_audit_from_start_to_stale(reviewing):
     user, _, _, _ = reviewing({})
     user.press("Ctrl+U")
-    audit, lanes = user.page.audit, user.page.audit.stage.lanes
+    audit, lanes = user.page.audit, user.page.audit.item_view.lanes
     user.click(audit.empty.button)
     user.until(lambda: audit.is_working)
     while "Nothing was found" in audit.explanation.text():
         user.press("Return")
-    stretch = audit.stage.shown
+    stretch = audit.item_view.shown
     user.press("Right")
     assert stretch.span[0] <= lanes.track.selected_span[0] < stretch.span[1]
     user.type("x")
     user.press("Return")
-    assert (audit.report.misnamed, audit.stage.shown != stretch) == (1, True)
+    assert (audit.report.misnamed, audit.item_view.shown != stretch) == (1, True)
     assert audit.error.text() == f"{audit.report.estimate.error:.2%}"
     assert "more syllables" in audit.more.text()
     user.click(audit.copy_button)
     assert "1 was misnamed" in QApplication.clipboard().text()
     user.press("Ctrl+Z")
-    assert (audit.stage.shown, audit.report.misnamed) == (stretch, 0)
+    assert (audit.item_view.shown, audit.report.misnamed) == (stretch, 0)
     user.press("Ctrl+L")
     user.answer("Cancel")
     user.activate(user.window)
@@ -172,10 +172,12 @@ def test_an_audit_from_start_to_stale(reviewing):
 def test_a_missed_syllable_is_drawn_in_the_audit(reviewing):
     user, _, first, song = reviewing({0: None})
     user.press("Ctrl+U")
-    audit, lanes = user.page.audit, user.page.audit.stage.lanes
+    audit, lanes = user.page.audit, user.page.audit.item_view.lanes
     user.click(audit.empty.button)
     user.until(lambda: audit.is_working)
-    while not (audit.stage.id == first and audit.stage.shown.span[0] < song[0].middle_s < audit.stage.shown.span[1]):
+    while not (
+        audit.item_view.id == first and audit.item_view.shown.span[0] < song[0].middle_s < audit.item_view.shown.span[1]
+    ):
         user.press("Return")
     user.drag(lanes.strip, *(QPoint(round(lanes.timeline.x(edge, lanes.strip.width())), 15) for edge in song[0].span))
     user.press("Return")
@@ -203,6 +205,6 @@ def test_a_slip_that_the_model_was_taught_comes_up_unasked(open_window, tmp_path
     user.settle()
     user.view.open_tab("Review")
     queue = user.page.queue
-    user.until(lambda: queue.item and queue.item.reason is Reason.DISPUTED_LABEL, timeout_s=90)
+    user.until(lambda: queue.item and queue.item.reason is ReviewReason.DISPUTED_LABEL, timeout_s=90)
     assert [guess.name for guess in queue.comparison.guesses] == ["a", "c"]
     assert queue.accept_button.text().startswith("Keep")

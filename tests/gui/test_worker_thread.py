@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.timeline import clock
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def owner(qapp):
 
 
 def test_only_the_last_of_its_name_answers_and_on_the_gui_thread(qtbot, owner):
-    background, answers = Background(owner), []
+    background, answers = WorkerThreads(owner), []
     for number in range(5):
         background.run(lambda n=number: n, lambda n: answers.append((n, threading.current_thread())), replaces="n")
     qtbot.waitUntil(lambda: background.idle)

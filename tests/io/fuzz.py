@@ -25,7 +25,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import State, Syllable
 from ortolan.io.audio.files import open_audio
 from ortolan.io.export.manifest import MANIFEST_NAME
-from ortolan.io.export.writing import Item, losses, write_annotations
+from ortolan.io.export.writing import ExportItem, losses, write_annotations
 from ortolan.io.formats.registry import FORMATS
 from tests.support.annotations import INFO, confirmed, export, item, proposed, read
 from tests.support.corpus import SHARED
@@ -141,7 +141,8 @@ def attempt(path, rng):
     reading = read(target, rng.choice([("x.wav",), ("x.wav",), ()]))
     if reading and FORMATS[reading.format].writable and rng.random() < 0.1:
         items = [
-            Item("x.wav", INFO, found) for found in [*reading.annotations.values(), *reading.unpaired.values()][:1]
+            ExportItem("x.wav", INFO, found)
+            for found in [*reading.annotations.values(), *reading.unpaired.values()][:1]
         ]
         losses(reading.format, items)
         write_annotations(reading.format, items, path.parent.parent / "out", overwrite=True)

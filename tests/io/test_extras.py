@@ -11,7 +11,7 @@ import pytest
 import scipy.io
 
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.io.export.writing import Item, losses
+from ortolan.io.export.writing import ExportItem, losses
 from ortolan.io.formats import matfile
 from tests.io import fuzz
 from tests.support.annotations import INFO, confirmed, export, item, read, read_text, rows
@@ -24,7 +24,7 @@ def stored(reading):
     """As a project keeps it: in JSON."""
     found = reading.annotations["x.wav"]
     syllables = tuple(row._replace(extra=json.loads(json.dumps(row.extra))) for row in found.syllables)
-    return Item("x.wav", INFO, replace(found, syllables=syllables, extras=json.loads(json.dumps(found.extras))))
+    return ExportItem("x.wav", INFO, replace(found, syllables=syllables, extras=json.loads(json.dumps(found.extras))))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import soundfile
 from ortolan.core.errors import BadFile
 from ortolan.io.audio.evtaf import read_rec
 from ortolan.io.audio.files import AUDIO_SUFFIXES, open_audio, probe
-from ortolan.io.export.writing import Item
+from ortolan.io.export.writing import ExportItem
 from ortolan.io.importing.reading import Catalogue, may_be_annotation, read_annotation_file
 from tests.support.annotations import export, read
 from tests.support.corpus import CORPUS, SHARED, needs_shared, truth
@@ -95,14 +95,15 @@ def test_the_corpus_pairs_without_questions_and_holds_its_true_syllables():
         rate_hz = recordings[name].rate_hz
         found = {(round(row.onset_s * rate_hz), row.label) for row in native[name].syllables}
         assert all(
-            any((round(row.onset_s * rate_hz) + slip, row.label) in found for slip in (0, 1, -1)) for row in syllables
+            any((round(row.onset_s * rate_hz) + label_error, row.label) in found for label_error in (0, 1, -1))
+            for row in syllables
         )
 
 
 def test_every_corpus_notmat_is_exported_as_it_was(tmp_path):
     recordings, readings = corpus()
     readings = [reading for reading in readings if reading.format == "notmat"]
-    items = [Item(name, recordings[name], found) for each in readings for name, found in each.annotations.items()]
+    items = [ExportItem(name, recordings[name], found) for each in readings for name, found in each.annotations.items()]
     for reading, copy in zip(readings, export("notmat", items, tmp_path), strict=True):
         before, after = (scipy.io.loadmat(path, mat_dtype=True) for path in (reading.path, copy))
         assert before.keys() == after.keys()

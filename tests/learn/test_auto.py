@@ -13,20 +13,20 @@ from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.syllables import Syllable
 from ortolan.learn.auto.labeller import AutoLabeller
 from ortolan.learn.evaluation.metrics import pair
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 from tests.support import corpus
-from tests.support.songs import lesson, song
+from tests.support.songs import recording, song
 
 RATE_HZ = 32_000
 
 
-def train(lessons):
-    return AutoLabeller.train(lessons, "auto", {})
+def train(training_data):
+    return AutoLabeller.train(training_data, "auto", {})
 
 
 @cache
 def trained(**voice):
-    return train([lesson(seed, **voice) for seed in range(3)])
+    return train([recording(seed, **voice) for seed in range(3)])
 
 
 def error(model, songs):
@@ -43,7 +43,7 @@ def sound_of(samples):
 
 
 def without_type(taught, label):
-    """The lesson of someone who has not come to that type yet."""
+    """The training recording of someone who has not come to that type yet."""
     hidden = spans.union(each.span for each in taught.syllables if each.label == label)
     kept = tuple(each for each in taught.syllables if each.label != label)
     return replace(taught, syllables=kept, checked=tuple(spans.subtract((0, 1e6), hidden)))
@@ -73,7 +73,7 @@ def test_other_noise_and_sample_rates(voice):
 
 
 def test_training_files_may_differ_in_rate():
-    model = train([lesson(0), lesson(1, rate_hz=48_000), lesson(2, rate_hz=22_050)])
+    model = train([recording(0), recording(1, rate_hz=48_000), recording(2, rate_hz=22_050)])
     assert error(model, unheard()) == 0
 
 
@@ -85,9 +85,9 @@ def test_a_fan_that_starts_in_mid_recording_is_background():
 
 def test_band_and_window_follow_an_ultrasonic_voice():
     voice = {"rate_hz": 250_000, "pitch": 10, "tempo": 2}
-    model = train([lesson(seed, **voice) for seed in range(2)])
-    assert model.tuning.layout.high_hz > 50_000
-    assert model.tuning.layout.window_s <= 0.002
+    model = train([recording(seed, **voice) for seed in range(2)])
+    assert model.frontend.layout.high_hz > 50_000
+    assert model.frontend.layout.window_s <= 0.002
     assert error(model, [song(10, **voice)]) == 0
     with pytest.raises(OrtolanError, match="nothing above 16,000 Hz"):
         model.propose(song(10)[0])
@@ -107,7 +107,7 @@ def test_a_long_recording_gives_what_its_songs_give_and_so_do_its_parts():
 def test_training_is_repeatable_and_a_model_survives_storage():
     sound, model = song(10)[0], trained()
     copies = [
-        train([lesson(seed) for seed in range(3)]),
+        train([recording(seed) for seed in range(3)]),
         AutoLabeller.from_state(*model.state(), model.state_version),
         pickle.loads(pickle.dumps(model)),
     ]
@@ -140,27 +140,27 @@ def test_a_syllable_that_the_recording_cuts_off_is_named_but_doubtful():
 
 
 def test_one_example_of_one_type_finds_its_like():
-    assert error(train([lesson(1, labels="a")]), [song(2, labels="aaa")]) == 0
+    assert error(train([recording(1, labels="a")]), [song(2, labels="aaa")]) == 0
 
 
 def test_a_type_with_one_example_is_not_drowned():
-    model = train([lesson(0, labels="ab" * 15), lesson(1, labels="ab" * 15 + "c")])
+    model = train([recording(0, labels="ab" * 15), recording(1, labels="ab" * 15 + "c")])
     assert error(model, [song(2, labels="abcabcc")]) == 0
 
 
 def test_an_untaught_type_is_flagged_and_can_be_added():
-    model = train([without_type(lesson(seed), "c") for seed in range(3)])
+    model = train([without_type(recording(seed), "c") for seed in range(3)])
     sound, truth = song(10)
     rows = model.propose(sound)
     pairs = pair(truth, sorted(rows.syllables() + rows.possible_misses()))
     flagged = [one.found is not None and one.found.unfamiliar for one in pairs if one.true]
     assert flagged == [each.label == "c" for each in truth]
-    assert error(model.adapt([lesson(3)], supervised=True), unheard()) == 0
+    assert error(model.adapt([recording(3)], supervised=True), unheard()) == 0
 
 
 def test_song_that_was_left_unlabelled_is_not_learnt_as_noise():
-    begun = [replace(each, syllables=each.syllables[: len(each.syllables) // 2]) for each in map(lesson, range(4))]
-    model = train([*begun, Lesson(song(5)[0]), Lesson(song(6)[0])])
+    begun = [replace(each, syllables=each.syllables[: len(each.syllables) // 2]) for each in map(recording, range(4))]
+    model = train([*begun, TrainingRecording(song(5)[0]), TrainingRecording(song(6)[0])])
     assert error(model, [song(0), song(5), *unheard()]) < 0.02
 
 
@@ -169,26 +169,26 @@ def test_scattered_rejections_teach():
     sound = song(10, **neighbour)[0]
     assert len(trained().propose(sound).syllables()) == 3
     answers = [
-        Lesson(each, rejected=(truth[1].span,), checked=())
+        TrainingRecording(each, rejected=(truth[1].span,), checked=())
         for each, truth in (song(seed, **neighbour) for seed in (3, 4, 5))
     ]
-    model = train([lesson(0), lesson(1), lesson(2), *answers])
+    model = train([recording(0), recording(1), recording(2), *answers])
     assert model.propose(sound).syllables() == []
     assert error(model, unheard()) == 0
 
 
 def test_scattered_labels_alone_teach():
-    lessons = [
-        replace(each, syllables=each.syllables[seed::5], checked=()) for seed in range(5) for each in [lesson(seed)]
+    training_data = [
+        replace(each, syllables=each.syllables[seed::5], checked=()) for seed in range(5) for each in [recording(seed)]
     ]
-    assert error(train(lessons), unheard(distractions=False)) < 0.03
+    assert error(train(training_data), unheard(distractions=False)) < 0.03
 
 
 def test_adapting_to_another_individual():
     voice = {"pitch": 1.3, "tempo": 1.2}
     before = error(trained(), unheard(**voice))
     assert before > 0.1
-    assert error(trained().adapt([lesson(3, **voice)], supervised=True), unheard(**voice)) < 0.02
+    assert error(trained().adapt([recording(3, **voice)], supervised=True), unheard(**voice)) < 0.02
 
 
 def test_adapting_to_drift_without_labels():
@@ -197,15 +197,17 @@ def test_adapting_to_drift_without_labels():
     def doubtful(model):
         return np.mean([each.is_doubtful for sound, _ in unheard(**voice) for each in model.propose(sound).syllables()])
 
-    adapted = trained().adapt([Lesson(song(seed, **voice)[0], checked=()) for seed in (3, 4, 5)], supervised=False)
+    adapted = trained().adapt(
+        [TrainingRecording(song(seed, **voice)[0], checked=()) for seed in (3, 4, 5)], supervised=False
+    )
     assert error(adapted, unheard(**voice)) <= error(trained(), unheard(**voice))
     assert doubtful(adapted) < doubtful(trained())
 
 
 def test_odd_imported_labels():
-    taught = lesson(0)
+    taught = recording(0)
     odd = (Syllable(0.2, 0.2, "point"), Syllable(500, 501, "late"), taught.syllables[3]._replace(offset_s=99.0))
-    model = train([replace(taught, syllables=tuple(sorted(taught.syllables + odd))), lesson(1), lesson(2)])
+    model = train([replace(taught, syllables=tuple(sorted(taught.syllables + odd))), recording(1), recording(2)])
     assert model.types == trained().types
     assert error(model, unheard()) < 0.03
     with pytest.raises(OrtolanError, match="nothing to learn"):
@@ -220,12 +222,12 @@ def test_training_can_be_cancelled():
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        AutoLabeller.train([lesson(seed) for seed in range(3)], "auto", {}, progress)
+        AutoLabeller.train([recording(seed) for seed in range(3)], "auto", {}, progress)
 
 
 @corpus.needs_shared
 @pytest.mark.parametrize("bird", ["gy6or6", "bl26lb16", "Bird0", "G402"])
 def test_real_birds(bird):
     split = corpus.splits()[bird]
-    model = train([corpus.lesson(split["pool"][index]) for index in split["draws"]["3"][0]])
-    assert error(model, [(each.sound, each.syllables) for each in map(corpus.lesson, split["test"])]) < 0.025
+    model = train([corpus.recording(split["pool"][index]) for index in split["draws"]["3"][0]])
+    assert error(model, [(each.sound, each.syllables) for each in map(corpus.recording, split["test"])]) < 0.025

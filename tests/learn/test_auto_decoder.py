@@ -26,12 +26,12 @@ def test_it_agrees_with_counting_every_reading(seed):
 
 def test_a_likely_split_lowers_the_confidence_of_the_whole():
     bounds = np.array([[0, 0.45], [0, 1], [0.55, 1]])
-    reading = decode(bounds, np.array([[4.9], [10], [4.9]]))
-    assert reading.chosen.tolist() == [1]
-    assert 0.5 < reading.probabilities[0, 0] < 0.6
+    decoding = decode(bounds, np.array([[4.9], [10], [4.9]]))
+    assert decoding.chosen.tolist() == [1]
+    assert 0.5 < decoding.probabilities[0, 0] < 0.6
 
 
 def test_a_sound_that_is_left_out_is_a_possible_miss():
-    reading = decode(np.array([[0.0, 1], [2, 3], [4, 5]]), np.array([[8.0], [-1], [-20]]))
-    assert reading.offered.tolist() == [True, False]
-    assert reading.probabilities[1, 0] == pytest.approx(1 / (1 + np.e))
+    decoding = decode(np.array([[0.0, 1], [2, 3], [4, 5]]), np.array([[8.0], [-1], [-20]]))
+    assert decoding.offered.tolist() == [True, False]
+    assert decoding.probabilities[1, 0] == pytest.approx(1 / (1 + np.e))

@@ -6,13 +6,13 @@ from ortolan.core.errors import OrtolanError
 from ortolan.learn import methods
 from ortolan.learn.evaluation import caller_experiment
 from ortolan.learn.evaluation.caller_experiment import run_caller_experiment
-from tests.support.songs import lesson
+from tests.support.songs import recording
 
 VARIANTS = ["aabb", "aaab", "ccd", "abbb", "cdd", "aab"]
 
 
 def individual(name, pitch, variants=VARIANTS):
-    songs = [lesson(seed, labels=each, pitch=pitch, distractions=False) for seed, each in enumerate(variants)]
+    songs = [recording(seed, labels=each, pitch=pitch, distractions=False) for seed, each in enumerate(variants)]
     return [replace(song, individual=name) for song in songs]
 
 
@@ -42,9 +42,11 @@ def test_the_figures_and_the_table_agree_and_adaptation_helps():
 
 def test_no_model_hears_its_test_songs_and_unique_songs_are_scored_by_syllable(monkeypatch):
     trained, train = [], methods.train
-    monkeypatch.setattr(methods, "train", lambda lessons, *rest: trained.append(lessons) or train(lessons, *rest))
-    lessons = individual("one", 1.0, ["abcd", "badc", "cdab", "dcba"]) + individual("two", 1.1, ["acbd"])
-    result = run_caller_experiment(lessons)
+    monkeypatch.setattr(
+        methods, "train", lambda training_data, *rest: trained.append(training_data) or train(training_data, *rest)
+    )
+    training_data = individual("one", 1.0, ["abcd", "badc", "cdab", "dcba"]) + individual("two", 1.1, ["acbd"])
+    result = run_caller_experiment(training_data)
     assert result.measure == "syllable accuracy"
     assert [row.individual for row in result.individuals] == ["one"]
     assert [[each.individual for each in taught] for taught in trained] == [["two"], ["one"], ["one", "one"]]

@@ -5,20 +5,20 @@ import pytest
 from sklearn.metrics import homogeneity_score, v_measure_score
 
 from ortolan.core.sound import ArraySound
-from ortolan.dsp.embedding import SIZE, portraits
+from ortolan.dsp.embedding import SIZE, embeddings
 from ortolan.learn.embedding.clustering import clear_members, find_types, split_in_two
-from ortolan.learn.embedding.projection import fit_atlas, neighbours, oddness
+from ortolan.learn.embedding.projection import fit_projection, neighbours, oddness
 from tests.support.songs import song
 
 
-def portraits_of(sound, syllables):
-    return portraits(sound, np.array([each.span for each in syllables]))
+def embeddings_of(sound, syllables):
+    return embeddings(sound, np.array([each.span for each in syllables]))
 
 
 @cache
 def bird(songs=8, **voice):
     sung = [song(seed, **voice) for seed in range(songs)]
-    return np.vstack([portraits_of(*each) for each in sung]), np.array([e.label for _, row in sung for e in row])
+    return np.vstack([embeddings_of(*each) for each in sung]), np.array([e.label for _, row in sung for e in row])
 
 
 @pytest.mark.parametrize("voice", [{}, {"pitch": 0.7, "tempo": 1.5, "rate_hz": 44_100}])
@@ -45,8 +45,8 @@ def test_a_handful_of_sounds_is_ordinary(count, identical):
     vectors = bird()[0][np.arange(count) * (not identical)]
     points, clusters = find_types(vectors)
     assert clear_members(points, clusters)[0].any()
-    atlas = fit_atlas(vectors)
-    places = atlas.place(atlas.landmarks)
+    projection = fit_projection(vectors)
+    places = projection.place(projection.landmarks)
     assert places.shape == (count, 2)
     assert ((places > -1e-5) & (places < 1 + 1e-5)).all()
 
@@ -66,19 +66,19 @@ def test_a_clump_of_one_mistake_is_oddest():
 
 def test_new_sounds_land_among_their_type_on_the_map():
     vectors, labels = bird()
-    atlas = fit_atlas(vectors[::2])
-    nearest = neighbours(atlas.place(atlas.projection.points(vectors[1::2])), atlas.positions, 3)[0]
+    projection = fit_projection(vectors[::2])
+    nearest = neighbours(projection.place(projection.projection.points(vectors[1::2])), projection.positions, 3)[0]
     assert np.mean(labels[::2][nearest] == labels[1::2, None]) > 0.95
 
 
 def test_a_portrait_depends_on_its_own_sound_only():
     sound, syllables = song(0)
-    together = portraits_of(sound, syllables)
-    assert np.allclose(portraits_of(sound, syllables[::-3]), together[::-3], atol=1e-3)
-    quieter = portraits_of(ArraySound(sound.samples / 10, sound.rate_hz), syllables)
+    together = embeddings_of(sound, syllables)
+    assert np.allclose(embeddings_of(sound, syllables[::-3]), together[::-3], atol=1e-3)
+    quieter = embeddings_of(ArraySound(sound.samples / 10, sound.rate_hz), syllables)
     assert np.allclose(quieter[:, :-1], together[:, :-1], atol=1e-3)
 
 
 def test_silence_points_and_overruns_have_portraits():
     silence = ArraySound(np.zeros(8000, np.float32), 8000)
-    assert np.isfinite(portraits(silence, np.array([[0, 0], [0.2, 0.3], [0.9, 50], [60, 61]]))).all()
+    assert np.isfinite(embeddings(silence, np.array([[0, 0], [0.2, 0.3], [0.9, 50], [60, 61]]))).all()

@@ -7,30 +7,30 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.spans import contains, union
 from ortolan.learn.evaluation import held_out
-from ortolan.learn.evaluation.held_out import NOTHING, Case, Report, SongResult, judge, plan_folds
-from ortolan.learn.evaluation.learning_curve import Curve, LearningCurves, plan_curve, run_draw
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.evaluation.held_out import NOTHING, HeldOutReport, HeldOutSound, SongResult, plan_folds, score_song
+from ortolan.learn.evaluation.learning_curve import LearningCurve, LearningCurves, plan_curve, run_draw
+from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
-from tests.support.songs import lesson
+from tests.support.songs import recording
 
 
-def evaluate(lessons):
+def evaluate(training_data):
     results = []
-    for fold in plan_folds(lessons):
+    for fold in plan_folds(training_data):
         labeller = train(fold.taught)
-        results += [judge(labeller, *tested, {}) for tested in fold.tested]
-    return Report.of("auto", lessons, results)
+        results += [score_song(labeller, *tested, {}) for tested in fold.tested]
+    return HeldOutReport.of("auto", training_data, results)
 
 
 def changed(song, index, **changes):
-    """The lesson with one syllable changed, or without it."""
+    """The training recording with one syllable changed, or without it."""
     syllables = list(song.syllables)
     syllables[index : index + 1] = [syllables[index]._replace(**changes)] if changes else []
     return replace(song, syllables=tuple(syllables))
 
 
 def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
-    songs = [lesson(seed) for seed in range(5)]
+    songs = [recording(seed) for seed in range(5)]
     places = [[each.label for each in song.syllables].index(label) for song, label in zip(songs, "abc", strict=False)]
     slipped = [
         changed(songs[0], places[0], label="c"),
@@ -38,7 +38,7 @@ def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
         changed(songs[2], places[2]),
     ]
     report = evaluate(slipped + songs[3:])
-    assert {(slip.recording, slip.label, slip.suggestion) for slip in report.slips} == {
+    assert {(label_error.recording, label_error.label, label_error.suggestion) for label_error in report.slips} == {
         ("song0.wav", "c", "a"),
         ("song1.wav", "q", "b"),
         ("song2.wav", NOTHING, "c"),
@@ -50,16 +50,18 @@ def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
 
 
 def test_song_that_the_person_did_not_get_to_is_pointed_out_and_is_no_error():
-    half = replace(lesson(0), syllables=lesson(0).syllables[:15])
-    result = judge(train([lesson(1), lesson(2), lesson(3)]), half, (0, 99), {})
+    half = replace(recording(0), syllables=recording(0).syllables[:15])
+    result = score_song(train([recording(1), recording(2), recording(3)]), half, (0, 99), {})
     assert result.edits == 0
-    assert [slip.span[0] for slip in result.unfinished] == [pytest.approx(lesson(0).syllables[15].onset_s, abs=0.02)]
+    assert [label_error.span[0] for label_error in result.unfinished] == [
+        pytest.approx(recording(0).syllables[15].onset_s, abs=0.02)
+    ]
 
 
 def test_a_type_that_is_mostly_misnamed_needs_examples_and_is_not_blamed_on_the_person():
     outcomes = [("a", "b")] * 9 + [("a", "a")] * 3 + [("b", "b")] * 10 + [("b", NOTHING)] * 2 + [(NOTHING, "b")]
-    cases = [Case("x", (at, at + 1), *cell, 0.95, cell == ("a", "b")) for at, cell in enumerate(outcomes)]
-    report = replace(Report.of("auto", [], [SongResult(cases, 12, [])]), examples={"a": 12, "b": 12})
+    cases = [HeldOutSound("x", (at, at + 1), *cell, 0.95, cell == ("a", "b")) for at, cell in enumerate(outcomes)]
+    report = replace(HeldOutReport.of("auto", [], [SongResult(cases, 12, [])]), examples={"a": 12, "b": 12})
     assert report.slips == []
     assert report.types == [("a", 12, 12, 9, 0, "often taken for b"), ("b", 12, 12, 0, 2, "often missed")]
     assert report.syllable_error == 0.5
@@ -68,11 +70,11 @@ def test_a_type_that_is_mostly_misnamed_needs_examples_and_is_not_blamed_on_the_
 
 def test_songs_of_one_long_recording_are_held_out_without_leaking():
     syllables, start_s = [], 0.0
-    for song in map(lesson, range(3)):
+    for song in map(recording, range(3)):
         syllables += [s._replace(onset_s=s.onset_s + start_s, offset_s=s.offset_s + start_s) for s in song.syllables]
         start_s += duration_s(song.sound)
-    sound = ArraySound(np.concatenate([lesson(seed).sound.samples for seed in range(3)]), 32_000)
-    folds = plan_folds([Lesson(sound, tuple(syllables))])
+    sound = ArraySound(np.concatenate([recording(seed).sound.samples for seed in range(3)]), 32_000)
+    folds = plan_folds([TrainingRecording(sound, tuple(syllables))])
     assert len(folds) == 3
     for (taught,), ((tested, _),) in folds:
         assert sorted(taught.syllables + tested.syllables) == syllables
@@ -80,45 +82,45 @@ def test_songs_of_one_long_recording_are_held_out_without_leaking():
 
 
 def test_folds_are_bounded_and_one_song_is_too_few():
-    folds = plan_folds([replace(lesson(0, labels="abcd" * 10), name=str(number)) for number in range(3000)])
+    folds = plan_folds([replace(recording(0, labels="abcd" * 10), name=str(number)) for number in range(3000)])
     assert [len(fold.taught) for fold in folds] == [held_out.MOST_TAUGHT] * held_out.FOLDS
     assert len({song.name for fold in folds for song, _ in fold.tested}) == held_out.MOST_TESTED
     assert not any({song.name for song in fold.taught} & {song.name for song, _ in fold.tested} for fold in folds)
     with pytest.raises(OrtolanError, match="At least two labelled songs"):
-        plan_folds([lesson(0)])
+        plan_folds([recording(0)])
 
 
 def test_the_curve_trains_on_one_day_and_tests_on_the_others():
     days = ["Monday"] * 14 + ["Tuesday"] * 5 + ["Friday"] * 4
-    plan = plan_curve([replace(lesson(0), day=day) for day in days])
+    plan = plan_curve([replace(recording(0), day=day) for day in days])
     assert plan.sizes == (3, 6, 9, 12)
-    assert len({tuple(song.lesson for song in draw[:3]) for draw in plan.draws}) == 5
-    assert {days[song.lesson] for draw in plan.draws for song in draw} == {"Monday"}
-    assert [[song.lesson for song in test] for test in plan.tests] == [list(range(14, 23))] * 5
+    assert len({tuple(song.recording for song in draw[:3]) for draw in plan.draws}) == 5
+    assert {days[song.recording] for draw in plan.draws for song in draw} == {"Monday"}
+    assert [[song.recording for song in test] for test in plan.tests] == [list(range(14, 23))] * 5
 
 
 def test_with_one_day_the_curve_tests_on_the_songs_that_were_not_drawn():
-    plan = plan_curve([lesson(seed) for seed in range(4)])
+    plan = plan_curve([recording(seed) for seed in range(4)])
     assert plan.sizes == (1, 2, 3)
     for draw, test in zip(plan.draws, plan.tests, strict=True):
-        assert sorted(song.lesson for song in [*draw, *test]) == [0, 1, 2, 3]
+        assert sorted(song.recording for song in [*draw, *test]) == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("method", ["auto", "svm-linear"])
 def test_leaving_out_types_that_cannot_be_told_apart_raises_the_curve(method):
     def muddled(seed):
-        song = lesson(seed, labels="abcbbabbcbbb")
+        song = recording(seed, labels="abcbbabbcbbb")
         marks = np.random.default_rng(seed).permutation(list("xy" * 6))
         labels = [mark if each.label == "b" else each.label for each, mark in zip(song.syllables, marks, strict=True)]
         return replace(
             song, syllables=tuple(s._replace(label=str(x)) for s, x in zip(song.syllables, labels, strict=True))
         )
 
-    lessons = [muddled(seed) for seed in range(3)]
-    assert max(run_draw(plan_curve(lessons), (method, {}, 0))) < 0.95
-    assert run_draw(plan_curve(lessons, "xy"), (method, {}, 0)) == [1, 1]
+    training_data = [muddled(seed) for seed in range(3)]
+    assert max(run_draw(plan_curve(training_data), (method, {}, 0))) < 0.95
+    assert run_draw(plan_curve(training_data, "xy"), (method, {}, 0)) == [1, 1]
     with pytest.raises(OrtolanError, match="No syllable is labelled 'z'"):
-        plan_curve(lessons, "z")
+        plan_curve(training_data, "z")
 
 
 @pytest.mark.parametrize(
@@ -127,6 +129,6 @@ def test_leaving_out_types_that_cannot_be_told_apart_raises_the_curve(method):
 )
 def test_the_verdict_compares_the_last_doubling(last, words):
     accuracies = np.column_stack([[0.8] * 5, [0.95] * 5, [0.95] * 5, last])
-    verdict = LearningCurves((3, 6, 9, 12), [Curve("knn", accuracies)], "").verdict
+    verdict = LearningCurves((3, 6, 9, 12), [LearningCurve("knn", accuracies)], "").verdict
     assert words in verdict
     assert "from 6 to 12 songs" in verdict

@@ -2,8 +2,8 @@ import numpy as np
 
 from ortolan.core.sound import ArraySound
 from ortolan.core.syllables import Syllable
-from ortolan.learn.evaluation.metrics import edit_distance, pair, pair_with_lesson, pairs_edit_distance
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.evaluation.metrics import edit_distance, pair, pair_with_labels, pairs_edit_distance
+from ortolan.learn.labeller import TrainingRecording
 
 
 def labels(pairs):
@@ -26,6 +26,6 @@ def test_edit_distance_counts_whole_labels():
 
 def test_proposals_where_nobody_looked_are_not_errors():
     sound = ArraySound(np.zeros(10, np.float32), 1)
-    lesson = Lesson(sound, (Syllable(0, 1, "a"),), rejected=((6, 7),), checked=((0, 3),))
+    recording = TrainingRecording(sound, (Syllable(0, 1, "a"),), rejected=((6, 7),), checked=((0, 3),))
     found = [Syllable(0, 1, "a"), Syllable(2, 3, "b"), Syllable(4, 5, "c"), Syllable(6, 7, "d")]
-    assert labels(pair_with_lesson(lesson, found)) == [("a", "a"), (None, "b"), (None, "d")]
+    assert labels(pair_with_labels(recording, found)) == [("a", "a"), (None, "b"), (None, "d")]

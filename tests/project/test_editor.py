@@ -67,7 +67,7 @@ def test_moving_a_bound_keeps_the_bounds_but_confirms_no_label(workspace, song, 
     assert (moved.state, moved.pinned) == (State.UNLABELLED, True)
     propose(workspace, song, [(1.21, 1.3, "z")])
     assert shown()[0][:4] == (1.2, 1.32, "z", State.PROPOSED)
-    assert not workspace.learning.lessons()
+    assert not workspace.learning.training_data()
 
 
 def test_a_bound_stops_at_a_neighbouring_decision(workspace, song, shown):
@@ -147,9 +147,9 @@ def test_tab_goes_through_the_doubts_of_all_recordings_and_round_again(workspace
 def test_only_decisions_teach(workspace, song, shown):
     workspace.edit.reject({song: shown()[3:]})
     workspace.edit.accept({song: shown()[:1]})
-    (lesson,) = workspace.learning.lessons()
-    assert (labels(lesson.syllables), lesson.rejected) == ("a", ((1.6, 1.7),))
-    assert lesson.checked == ((1.0, 1.1), (1.6, 1.7))
+    (recording,) = workspace.learning.training_data()
+    assert (labels(recording.syllables), recording.rejected) == ("a", ((1.6, 1.7),))
+    assert recording.checked == ((1.0, 1.1), (1.6, 1.7))
 
 
 @pytest.mark.parametrize(("noise_db", "thresholds"), [(-56, 1), (-36, 2)])

@@ -6,7 +6,7 @@ import pytest
 import scipy.io
 
 import ortolan
-from ortolan.project.importing.importer import Reason
+from ortolan.project.importing.importer import OfferReason
 from tests.support.projects import labels, propose, rows, states
 
 FOUND = [(1.0, 1.1, "a"), (1.2, 1.3, "b"), (1.4, 1.5, "c")]
@@ -37,8 +37,8 @@ def accept_offers(workspace, **options):
 
 
 def shown(workspace, name="song0.wav"):
-    sheet = workspace.syllables(workspace.recording(name).id, rejections=True)
-    return labels(sheet), states(sheet)
+    table = workspace.syllables(workspace.recording(name).id, rejections=True)
+    return labels(table), states(table)
 
 
 def test_a_file_is_imported_once_and_a_later_change_is_offered(folder):
@@ -52,7 +52,7 @@ def test_a_file_is_imported_once_and_a_later_change_is_offered(folder):
         write_csv(folder / "song0.wav.csv", [(1.0, 1.1, "y"), (1.2, 1.3, "z")])
         workspace.scan()
         (offer,) = workspace.imports.offers.values()
-        assert (offer.reason, shown(workspace)[0]) == (Reason.CHANGED, "xbc")
+        assert (offer.reason, shown(workspace)[0]) == (OfferReason.CHANGED, "xbc")
         assert workspace.imports.preview([offer.reading]) == (1, 2, 1)
         accept_offers(workspace)
         assert shown(workspace)[0] == "xz"
@@ -70,7 +70,7 @@ def test_a_declined_change_is_not_offered_again(workspace, song, folder):
     workspace.imports.decline([offer.reading])
     workspace.close()
     with ortolan.open_project(folder) as reopened:
-        assert (offer.reason, reopened.imports.offers, shown(reopened)[0]) == (Reason.LABELLED, {}, "x")
+        assert (offer.reason, reopened.imports.offers, shown(reopened)[0]) == (OfferReason.LABELLED, {}, "x")
 
 
 def test_several_files_for_one_recording_wait_for_a_choice(folder, tmp_path):

@@ -38,8 +38,8 @@ class Simple:
 
 
 def act(rng, workspace, song, simple):
-    expected, sheet = simple.shown(), workspace.syllables(song, rejections=True)
-    picked = [each for each in sheet if rng.random() < 0.3]
+    expected, table = simple.shown(), workspace.syllables(song, rejections=True)
+    picked = [each for each in table if rng.random() < 0.3]
     slots, selection, label = [each.span for each in picked], {song: picked}, rng.choice(["a", "b", "01", "é <b>"])
     accepted = {slot: (name, "c") for slot, (name, state) in expected.items() if state == "p"}
     match rng.choice(["label", "accept", "reject", "lift", "add", "done", "reopen", "undo", "undo", "redo", "retrain"]):
@@ -96,8 +96,8 @@ def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
     rng, history = random.Random(seed), [[]]
     propose(workspace, song, [(*slot, "a") for slot in SLOTS])
     for _ in range(150):
-        sheet = workspace.syllables(song)
-        one, start = rng.choice(sheet), rng.uniform(0, 3)
+        table = workspace.syllables(song)
+        one, start = rng.choice(table), rng.uniform(0, 3)
         edits = [
             (workspace.edit.add, song, (start, start + rng.uniform(0, 0.4)), rng.choice(["", "x"])),
             (workspace.edit.move, song, one, (one.onset_s + rng.gauss(0, 0.1), one.offset_s + rng.gauss(0, 0.1))),
@@ -105,7 +105,7 @@ def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
             (workspace.edit.merge, song, [one]),
             (workspace.edit.label, {song: [one]}, "y", (0, 9)),
             (workspace.edit.clear_labels, {song: [one]}),
-            (workspace.edit.reject, {song: [one] * (len(sheet) > 3)}),
+            (workspace.edit.reject, {song: [one] * (len(table) > 3)}),
         ]
         edit, *arguments = rng.choice(edits)
         revision = workspace.project.revision
@@ -116,7 +116,7 @@ def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
         if workspace.project.revision != revision:
             history.append(workspace.project.stored(song)[:])
         shown = workspace.syllables(song, rejections=True)
-        assert shown[:] == workspace.views.sheet_with(song, [])[:]
+        assert shown[:] == workspace.views.table_with(song, [])[:]
         assert (shown.onsets_s[1:] >= shown.offsets_s[:-1]).all(), labels(shown)
     for expected in history[-2::-1]:
         workspace.undo()

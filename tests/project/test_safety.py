@@ -67,7 +67,7 @@ def test_missing_audio_keeps_its_labels_until_it_returns(folder, tmp_path):
         assert "song0.wav: is missing" in str(workspace.problems()[0])
         (tmp_path / "song0.wav").rename(folder / "song0.wav")
         workspace.scan()
-        assert (workspace.problems(), len(workspace.learning.lessons())) == ([], 1)
+        assert (workspace.problems(), len(workspace.learning.training_data())) == ([], 1)
 
 
 def test_changed_audio_is_noticed_and_teaches_nothing_until_vouched_for(folder):
@@ -75,9 +75,9 @@ def test_changed_audio_is_noticed_and_teaches_nothing_until_vouched_for(folder):
     write_song(folder / "song0.wav", 7)
     with ortolan.open_project(folder) as workspace:
         assert "has changed" in workspace.notices()[0].cause
-        assert not workspace.learning.lessons()
+        assert not workspace.learning.training_data()
         workspace.edit.vouch_for_labels(workspace.recording("song0.wav").id)
-        assert labels(workspace.learning.lessons()[0].syllables) == "a"
+        assert labels(workspace.learning.training_data()[0].syllables) == "a"
 
 
 def test_a_read_only_folder_is_left_alone_and_its_project_found_again(folder):

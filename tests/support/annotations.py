@@ -4,7 +4,7 @@ from datetime import datetime
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import AudioInfo
-from ortolan.io.export.writing import Item, write_annotations
+from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import Catalogue, Choices, read_annotation_file
 
@@ -22,7 +22,7 @@ def proposed(onset_s, offset_s, label, confidence=0.75):
 
 
 def item(syllables, path="x.wav", checked=None, info=INFO, **more):
-    return Item(path, info, Annotation(tuple(syllables), checked), **more)
+    return ExportItem(path, info, Annotation(tuple(syllables), checked), **more)
 
 
 def export(format, items, folder, **options):

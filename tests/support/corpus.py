@@ -10,7 +10,7 @@ import pytest
 
 from ortolan.core.syllables import State, Syllable
 from ortolan.io.audio.files import open_audio
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 CORPUS = SHARED / "corpus"
@@ -34,5 +34,5 @@ def truth():
     return rows
 
 
-def lesson(name):
-    return Lesson(open_audio(CORPUS / name), tuple(truth()[name]), name=name)
+def recording(name):
+    return TrainingRecording(open_audio(CORPUS / name), tuple(truth()[name]), name=name)

@@ -30,8 +30,8 @@ def work_until_killed(folder):
         for format in itertools.cycle(["csv", "notmat", "generic-seq"]):
             assert not workspace.exporting.write(format, folder.parent / "out").problems
 
-    for chore in (train, export):
-        threading.Thread(target=chore, daemon=True).start()
+    for call in (train, export):
+        threading.Thread(target=call, daemon=True).start()
     for number in itertools.count(int(workspace.recording(song).note or 0) + 1):
         with workspace.edit.drafting("Two things at once") as draft:
             draft.remove(song, workspace.project.stored(song))

@@ -10,7 +10,7 @@ def point(user, time_s):
 
 
 def shown(user):
-    return list(user.page.lanes.track.sheet)
+    return list(user.page.lanes.track.table)
 
 
 def labels(user):

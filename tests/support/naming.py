@@ -3,6 +3,6 @@
 from ortolan.learn.evaluation.metrics import Pair
 
 
-def name_lesson(labeller, lesson):
-    named = labeller.name(lesson.sound, [syllable.span for syllable in lesson.syllables]).syllables()
-    return [Pair(true, found) for true, found in zip(lesson.syllables, named, strict=True)]
+def name_recording(labeller, recording):
+    named = labeller.name(recording.sound, [syllable.span for syllable in recording.syllables]).syllables()
+    return [Pair(true, found) for true, found in zip(recording.syllables, named, strict=True)]

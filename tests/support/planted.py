@@ -9,7 +9,7 @@ import numpy as np
 import ortolan
 from ortolan.core.proposals import Proposals
 from ortolan.dsp.synthesis import TYPES
-from ortolan.project.storage.models import Block
+from ortolan.project.storage.models import StoredProposals
 from tests.support.songs import write_bird, write_song
 
 MOTIF = "abcde" * 4
@@ -32,7 +32,7 @@ def plant(workspace, recording, syllables, changes=None):
             rows.append((change.get("span", each.span), [chances.get(name, 0.0) for name in TYPES], *flags))
     columns = map(np.array, zip(*rows, strict=True)) if rows else (np.zeros((0, 2)), np.zeros(0))
     found = Proposals.from_probabilities(TYPES, *columns)
-    block = Block(
+    block = StoredProposals(
         workspace.learning.current.id, workspace.recording(recording).stamp, found, Proposals(TYPES, found.rows[:0])
     )
     workspace.views.put_proposals(recording, block)

@@ -7,7 +7,7 @@ import numpy as np
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
 from ortolan.learn.model_file import Model
-from ortolan.project.storage.models import GENERAL, Block
+from ortolan.project.storage.models import GENERAL, StoredProposals
 
 
 def rows(path):
@@ -52,7 +52,9 @@ def propose(workspace, recording, found, confidence=0.95):
     chances = np.array([[confidence * (label == name) for name in types] for *_, label in found])
     block = Proposals.from_probabilities(types, np.array([row[:2] for row in found]), chances)
     named = Proposals(types, block.rows[:0])
-    workspace.views.put_proposals(recording, Block(record.id, project.recording(recording).stamp, block, named))
+    workspace.views.put_proposals(
+        recording, StoredProposals(record.id, project.recording(recording).stamp, block, named)
+    )
 
 
 def states(syllables):

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import numpy as np
 
-from ortolan.analysis.song_dataset import Basis, Source, collect
+from ortolan.analysis.song_dataset import Basis, RecordingCoverage, collect
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllable_table import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Vocabulary
 from tests.support.songs import write_song
@@ -21,7 +21,7 @@ def sung(text, covered=(WHOLE,), time="2024-05-01T08:00", individual="", path="x
     return text, (path, individual, datetime.fromisoformat(time), 2 + STEP_S * len(text), tuple(covered))
 
 
-def singing(*recordings, basis=Basis.CHECKED, **options):
+def dataset(*recordings, basis=Basis.CHECKED, **options):
     vocabulary, parts = Vocabulary(), []
     for id_, recording in enumerate(recordings, 1):
         text, about = sung(recording) if isinstance(recording, str) else recording
@@ -31,7 +31,7 @@ def singing(*recordings, basis=Basis.CHECKED, **options):
             row["onset_s"], row["offset_s"], row["id"] = onset_s, onset_s + 0.06, 1
             row["state"] = {"_": UNLABELLED, "!": REJECTED}.get(mark, PROPOSED if mark.isupper() else CONFIRMED)
             row["label"] = 0 if mark in "_!" else vocabulary.code(mark.lower())
-        parts.append((Source(id_, *about), rows))
+        parts.append((RecordingCoverage(id_, *about), rows))
     return collect(parts, vocabulary.names, basis, **options)
 
 

@@ -1,4 +1,4 @@
-"""Generated songs, as lessons and as files."""
+"""Generated songs, as training recordings and as files."""
 
 import csv
 from functools import cache
@@ -6,13 +6,13 @@ from functools import cache
 import soundfile
 
 from ortolan.dsp.synthesis import generate_song
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 song = cache(generate_song)
 
 
-def lesson(seed, **voice):
-    return Lesson(*song(seed, **voice), name=f"song{seed}.wav")
+def recording(seed, **voice):
+    return TrainingRecording(*song(seed, **voice), name=f"song{seed}.wav")
 
 
 def write_song(path, seed, labelled=False, **voice):

@@ -30,11 +30,11 @@ class Technician:
 
     def correct(self, recording, span):
         """Put right the true syllables that a span touches, and reject what else is proposed inside it."""
-        edit, sheet, touched = self.workspace.edit, self.workspace.syllables(recording), self.touched(recording, span)
-        for true, found in pair(touched, sheet.overlapping(span)):
+        edit, table, touched = self.workspace.edit, self.workspace.syllables(recording), self.touched(recording, span)
+        for true, found in pair(touched, table.overlapping(span)):
             if true and found and overlap(true.span, found.span) >= SAME_BOUNDS:
                 edit.label({recording: [found]}, true.label)
-            elif true and not any(each.is_decision for each in sheet.overlapping((true.middle_s, true.middle_s))):
+            elif true and not any(each.is_decision for each in table.overlapping((true.middle_s, true.middle_s))):
                 edit.add(recording, true.span, true.label)
         if left := [e for e in self.workspace.syllables(recording).overlapping(span) if e.state is State.PROPOSED]:
             edit.reject(

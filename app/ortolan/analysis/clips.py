@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis.acoustics import excerpts, spread
 from ortolan.analysis.file_names import readable, safe_name
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.tables import Table, by_day
 from ortolan.core.sound import Sound
 
@@ -17,17 +17,17 @@ _INDEX_COLUMNS = "individual", "day", "recording", "onset_s", "offset_s", "label
 _LONGEST_STEM = 48
 
 
-def choose_clips(singing: Singing, most: int | None) -> tuple[NDArray[np.intp], Table]:
+def choose_clips(dataset: SongDataset, most: int | None) -> tuple[NDArray[np.intp], Table]:
     """The rows to cut, at most so many of each individual's types, and the table that lists their files."""
-    rows = singing.rows
-    places = {name: index for index, name in enumerate(singing.individuals)}
-    individual = singing.per_row([places.get(one.individual, 0) for one in singing.sources])
+    rows = dataset.rows
+    places = {name: index for index, name in enumerate(dataset.individuals)}
+    individual = dataset.per_row([places.get(one.individual, 0) for one in dataset.sources])
     audible = np.flatnonzero(rows["duration_ms"] > 0)
-    groups = (individual * len(singing.types) + rows["label"])[audible]
+    groups = (individual * len(dataset.types) + rows["label"])[audible]
     order = np.argsort(groups, kind="stable")
     parts = np.split(audible[order], np.flatnonzero(np.diff(groups[order])) + 1)
     chosen = np.sort(np.concatenate([spread(part, most or len(part)) for part in parts]))
-    syllables = by_day(singing, "syllables")
+    syllables = by_day(dataset, "syllables")
     index = {column: syllables[column][chosen] for column in _INDEX_COLUMNS}
     taken: Counter[str] = Counter()
     names = []

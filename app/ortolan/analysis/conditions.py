@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from ortolan.analysis.song_dataset import Singing, Source
+from ortolan.analysis.song_dataset import RecordingCoverage, SongDataset
 from ortolan.core.errors import OrtolanError
 
 _DAY = r"\d{4}-\d\d?-\d\d?"
@@ -20,7 +20,7 @@ class Condition(NamedTuple):
     """First and last days, as `2012-03-23`."""
     folders: tuple[str, ...] = ()
 
-    def holds(self, source: Source) -> bool:
+    def holds(self, source: RecordingCoverage) -> bool:
         if any(first <= source.day <= last for first, last in self.days):
             return True
         return any(f"/{folder}/" in f"/{source.path}" for folder in self.folders) or not (self.days or self.folders)
@@ -29,15 +29,15 @@ class Condition(NamedTuple):
 EVERYTHING = Condition("All days")
 
 
-def folders(sources: Iterable[Source]) -> list[str]:
+def folders(sources: Iterable[RecordingCoverage]) -> list[str]:
     """Every sub-folder that holds any of them, at any depth."""
     parts = {tuple(one.path.split("/")[:-1]) for one in sources}
     return sorted({"/".join(path[:depth]) for path in parts for depth in range(1, len(path) + 1)})
 
 
-def parse_condition(text: str, singing: Singing) -> Condition:
+def parse_condition(text: str, dataset: SongDataset) -> Condition:
     """`[NAME=]PART,PART...`, where a part is a day, `FIRST..LAST` or a sub-folder. It must hold something."""
-    known = [f"/{folder}" for folder in folders(singing.sources)]
+    known = [f"/{folder}" for folder in folders(dataset.sources)]
 
     def as_folder(part: str) -> str:
         part = part.replace("\\", "/").strip().strip("/")
@@ -56,9 +56,9 @@ def parse_condition(text: str, singing: Singing) -> Condition:
             forms = "a day such as 2012-03-23, a range such as 2012-03-23..2012-03-25 nor a sub-folder"
             raise OrtolanError(f"{part.strip()!r} is neither {forms}.")
     condition = Condition(name.strip() or rest.strip(), tuple(days), tuple(chosen))
-    if not len(singing.where(condition.holds).rows):
-        span = f" There is song from {singing.days[0]} to {singing.days[-1]}." if singing.days else ""
-        raise OrtolanError(f"{text!r} holds no syllables ({singing.basis}).{span}")
+    if not len(dataset.where(condition.holds).rows):
+        span = f" There is song from {dataset.days[0]} to {dataset.days[-1]}." if dataset.days else ""
+        raise OrtolanError(f"{text!r} holds no syllables ({dataset.basis}).{span}")
     return condition
 
 

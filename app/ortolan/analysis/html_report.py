@@ -7,7 +7,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from ortolan import __version__
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.tables import Table, by_day
 from ortolan.io.places import resource
 
@@ -39,22 +39,22 @@ DAY_COLUMNS = {
 """How people are shown the table of days, here and in the window."""
 
 
-def section(singing: Singing, figures: Iterable[str]) -> str:
+def section(dataset: SongDataset, figures: Iterable[str]) -> str:
     """One individual's part, from its figures as SVG."""
-    heading = "".join(f"<h2>{escape(name)}</h2>" for name in singing.individuals if name)
-    table = _table(by_day(singing, "days"), DAY_COLUMNS)
+    heading = "".join(f"<h2>{escape(name)}</h2>" for name in dataset.individuals if name)
+    table = _table(by_day(dataset, "days"), DAY_COLUMNS)
     return f"<section>{heading}{table}{''.join(f'<figure>{figure}</figure>' for figure in figures)}</section>"
 
 
-def page(title: str, singing: Singing, notes: Sequence[str], sections: Iterable[str]) -> bytes:
+def page(title: str, dataset: SongDataset, notes: Sequence[str], sections: Iterable[str]) -> bytes:
     terms = (column for column in DAY_COLUMNS.values() if column.meaning)
     text = Template(resource("report.html").read_text(encoding="utf-8")).substitute(
         title=escape(title),
-        coverage=escape(singing.coverage),
+        coverage=escape(dataset.coverage),
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
         sections="\n".join(sections),
         terms="".join(f"<dt>{column.heading}</dt><dd>{column.meaning}</dd>" for column in terms),
-        song_gap_ms=f"{1000 * singing.song_gap_s:g}",
+        song_gap_ms=f"{1000 * dataset.song_gap_s:g}",
         version=__version__,
     )
     return text.encode(errors="replace")

@@ -23,7 +23,7 @@ ROW = np.dtype(
         ("onset_s", "f8"),
         ("offset_s", "f8"),
         ("recording", "i8"),
-        ("label", "i4"),  # A place in `Singing.types`.
+        ("label", "i4"),  # A place in `SongDataset.types`.
         ("confidence", "f4"),
         ("duration_ms", "f4"),
         ("gap_ms", "f4"),  # To the next syllable, if that follows.
@@ -53,7 +53,7 @@ class Basis(StrEnum):
     PROPOSALS = "proposals included"
 
 
-class Source(NamedTuple):
+class RecordingCoverage(NamedTuple):
     """A recording, and how much of it counts."""
 
     id: int
@@ -77,13 +77,13 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Singing:
+class SongDataset:
     """`sources` are in order of individual and time, and `rows` follow them. Unknown measures are NaN."""
 
     basis: Basis
     song_gap_s: float
     types: tuple[str, ...]
-    sources: tuple[Source, ...]
+    sources: tuple[RecordingCoverage, ...]
     counts: NDArray[np.intp]
     """How many rows each source has."""
     rows: Rows
@@ -113,7 +113,7 @@ class Singing:
         recordings = f"{used:,} of {counted(len(self.sources), 'recording')}"
         return f"{self.basis.capitalize()}: {syllables}{share} from {recordings}."
 
-    def where(self, wanted: Callable[[Source], bool]) -> "Singing":
+    def where(self, wanted: Callable[[RecordingCoverage], bool]) -> "SongDataset":
         """Some whole recordings."""
         chosen = np.array([wanted(one) for one in self.sources], bool)
         if chosen.all():
@@ -122,14 +122,14 @@ class Singing:
         rows = self.rows.take(np.flatnonzero(np.repeat(chosen, self.counts)))
         return replace(self, sources=sources, counts=self.counts[chosen], rows=rows)
 
-    def by_individual(self) -> Iterator[tuple[str, "Singing"]]:
+    def by_individual(self) -> Iterator[tuple[str, "SongDataset"]]:
         return self._runs(lambda one: one.individual)
 
-    def by_day(self) -> Iterator[tuple[tuple[str, str], "Singing"]]:
+    def by_day(self) -> Iterator[tuple[tuple[str, str], "SongDataset"]]:
         """Each (individual, day) of which anything counts."""
         return self._runs(lambda one: (one.individual, one.day))
 
-    def by_source(self) -> Iterator[tuple[Source, slice]]:
+    def by_source(self) -> Iterator[tuple[RecordingCoverage, slice]]:
         """Each recording that has syllables, with its rows."""
         for source, count, stop in zip(self.sources, self.counts.tolist(), self._edges[1:], strict=True):
             if count:
@@ -151,7 +151,7 @@ class Singing:
     def _edges(self) -> list[int]:
         return [0, *np.cumsum(self.counts).tolist()]
 
-    def _runs(self, key: Callable[[Source], Any]) -> Iterator[tuple[Any, "Singing"]]:
+    def _runs(self, key: Callable[[RecordingCoverage], Any]) -> Iterator[tuple[Any, "SongDataset"]]:
         stop = 0
         for value, run in groupby(self.sources, key):
             sources = tuple(run)
@@ -162,9 +162,12 @@ class Singing:
 
 
 def collect(
-    recordings: Sequence[tuple[Source, Rows]], names: Sequence[str], basis: Basis, song_gap_s: float = SONG_GAP_S
-) -> Singing:
-    """From each recording's sheet rows, whose label codes are places in `names`.
+    recordings: Sequence[tuple[RecordingCoverage, Rows]],
+    names: Sequence[str],
+    basis: Basis,
+    song_gap_s: float = SONG_GAP_S,
+) -> SongDataset:
+    """From each recording's table rows, whose label codes are places in `names`.
 
     Sounds without a usable label stay in view until the songs are cut, so that they leave holes and not false joins.
     """
@@ -203,11 +206,11 @@ def collect(
     rows["open_before"] = (~follows & (~first | near_start))[named]
     rows["open_after"] = (~leads & (~last | near_stop))[named]
     counts = np.bincount(owner[named], minlength=len(sources))
-    return Singing(basis, song_gap_s, tuple(names[code] for code in present), sources, counts, rows)
+    return SongDataset(basis, song_gap_s, tuple(names[code] for code in present), sources, counts, rows)
 
 
 def _stretches(
-    sources: Sequence[Source], lengths: Sequence[int], sounds: Rows, gap_s: float
+    sources: Sequence[RecordingCoverage], lengths: Sequence[int], sounds: Rows, gap_s: float
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.bool_]]:
     """Which covered span holds each sound (-1 for none), and whether its song could go on in audio left out."""
     stretch = np.zeros(len(sounds), np.intp)

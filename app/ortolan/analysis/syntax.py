@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.core.songs import song_type
 
 Counts = NDArray[np.intp]
@@ -51,10 +51,10 @@ class Transitions(NamedTuple):
         return table[:-1, :-1]
 
 
-def transitions(singing: Singing) -> Transitions:
-    labels, follows = singing.rows["label"].astype(np.intp), singing.rows["follows"][1:]
+def transitions(dataset: SongDataset) -> Transitions:
+    labels, follows = dataset.rows["label"].astype(np.intp), dataset.rows["follows"][1:]
     first, second, count = _count_pairs(labels[:-1][follows], labels[1:][follows])
-    return Transitions(first, second, count, np.bincount(labels[:-1][follows], minlength=len(singing.types)))
+    return Transitions(first, second, count, np.bincount(labels[:-1][follows], minlength=len(dataset.types)))
 
 
 class Repeats(NamedTuple):
@@ -65,9 +65,9 @@ class Repeats(NamedTuple):
     counts: Counts
 
 
-def repeats(singing: Singing) -> Repeats:
+def repeats(dataset: SongDataset) -> Repeats:
     """A run that touches a hole is left out, since its length is unknown."""
-    rows = singing.rows
+    rows = dataset.rows
     first = np.flatnonzero(~rows["follows"] | (rows["label"] != np.roll(rows["label"], 1)))
     lengths = np.diff(first, append=len(rows))
     known = ~rows["open_before"][first] & ~rows["open_after"][first + lengths - 1]
@@ -90,8 +90,8 @@ class Songs(NamedTuple):
     """No hole lies in it or beside it, so its sequence is known."""
 
 
-def songs(singing: Singing) -> Songs:
-    rows = singing.rows
+def songs(dataset: SongDataset) -> Songs:
+    rows = dataset.rows
     first = np.flatnonzero(rows["starts_song"])
     broken = np.logical_or.reduceat(rows["open_before"] | rows["open_after"], first)
     offsets_s = np.maximum.reduceat(rows["offset_s"], first)
@@ -105,10 +105,10 @@ class SongType(NamedTuple):
     """The songs of each variant, as places in `Songs`. The commonest variant is first."""
 
 
-def song_types(singing: Singing) -> list[SongType]:
+def song_types(dataset: SongDataset) -> list[SongType]:
     """Of the whole songs, commonest first."""
-    found, join = songs(singing), singing.separator.join
-    labels = np.array(singing.types, object)[singing.rows["label"]].tolist()
+    found, join = songs(dataset), dataset.separator.join
+    labels = np.array(dataset.types, object)[dataset.rows["label"]].tolist()
     by_variant = defaultdict(list)
     whole = np.flatnonzero(found.whole)
     for song, first, count in np.column_stack([whole, found.first[whole], found.syllables[whole]]).tolist():
@@ -126,7 +126,7 @@ class Rates(NamedTuple):
     syllables_per_song_s: float
 
 
-def rates(day: Singing) -> Rates:
+def rates(day: SongDataset) -> Rates:
     """Of one individual's day.
 
     Recorders that wait for sound keep little else, so for the clock rate a recording stands for the time until the

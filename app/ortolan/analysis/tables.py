@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import Condition
-from ortolan.analysis.song_dataset import MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, SongDataset
 from ortolan.core.errors import OrtolanError
 
 Table = dict[str, NDArray[Any]]
@@ -22,11 +22,11 @@ def _texts(values: Iterable[str]) -> NDArray[Any]:
     return np.array(list(values), object)
 
 
-def _names(singing: Singing, codes: NDArray[Any]) -> NDArray[Any]:
-    return _texts(singing.types)[codes]
+def _names(dataset: SongDataset, codes: NDArray[Any]) -> NDArray[Any]:
+    return _texts(dataset.types)[codes]
 
 
-def _days(day: Singing) -> Table:
+def _days(day: SongDataset) -> Table:
     found, kinds = syntax.songs(day), syntax.song_types(day)
     row = {
         "recordings": len(day.sources),
@@ -45,7 +45,7 @@ def _days(day: Singing) -> Table:
     return {name: np.array([value]) for name, value in row.items()}
 
 
-def _types(part: Singing) -> Table:
+def _types(part: SongDataset) -> Table:
     rows, counts, moves = part.rows, part.type_counts, syntax.transitions(part)
     codes = np.flatnonzero(counts)
     ends = np.roll(rows["starts_song"], -1) & ~rows["open_after"]
@@ -70,19 +70,19 @@ def summary(values: NDArray[Any]) -> tuple[int, float, float, float]:
     return count, known.mean(), known.std(ddof=1) if count > 1 else np.nan, known[[(count - 1) // 2, count // 2]].mean()
 
 
-def _transitions(part: Singing) -> Table:
+def _transitions(part: SongDataset) -> Table:
     moves = syntax.transitions(part)
     pair = {"from": _names(part, moves.first), "to": _names(part, moves.second)}
     return pair | {"count": moves.counts, "probability": moves.probability}
 
 
-def _repeats(part: Singing) -> Table:
+def _repeats(part: SongDataset) -> Table:
     runs = syntax.repeats(part)
     share = runs.counts / np.bincount(runs.label, runs.counts)[runs.label]
     return {"label": _names(part, runs.label), "length": runs.length, "count": runs.counts, "share": share}
 
 
-def _song_types(part: Singing) -> Table:
+def _song_types(part: SongDataset) -> Table:
     kinds = syntax.song_types(part)
     counts = np.array([kind.songs for kind in kinds], int)
     return {
@@ -93,14 +93,14 @@ def _song_types(part: Singing) -> Table:
     }
 
 
-def _song_variants(part: Singing) -> Table:
+def _song_variants(part: SongDataset) -> Table:
     rows = [(kind.text, text, len(songs)) for kind in syntax.song_types(part) for text, songs in kind.variants.items()]
     counts = np.array([row[2] for row in rows], int)
     texts = {"song_type": _texts(row[0] for row in rows), "variant": _texts(row[1] for row in rows)}
     return texts | {"count": counts, "share": counts / max(counts.sum(), 1)}
 
 
-def _places(part: Singing, rows: NDArray[np.intp]) -> Table:
+def _places(part: SongDataset, rows: NDArray[np.intp]) -> Table:
     """The recording, clock time and song of these rows. Songs are numbered within their recording."""
     owner = part.per_row(range(len(part.sources))).astype(int)[rows]
     started = np.concatenate([[0], np.cumsum(part.rows["starts_song"])])
@@ -112,7 +112,7 @@ def _places(part: Singing, rows: NDArray[np.intp]) -> Table:
     }
 
 
-def _songs(part: Singing) -> Table:
+def _songs(part: SongDataset) -> Table:
     found = syntax.songs(part)
     kinds, variants = np.full((2, len(found.first)), "", object)
     for kind in syntax.song_types(part):
@@ -129,7 +129,7 @@ def _songs(part: Singing) -> Table:
     }
 
 
-def _syllables(part: Singing) -> Table:
+def _syllables(part: SongDataset) -> Table:
     rows = part.rows
     labels = _names(part, rows["label"])
     return _places(part, np.arange(len(rows))) | {
@@ -143,7 +143,7 @@ def _syllables(part: Singing) -> Table:
     }
 
 
-TABLES: dict[str, Callable[[Singing], Table]] = {
+TABLES: dict[str, Callable[[SongDataset], Table]] = {
     "days": _days,
     "types": _types,
     "transitions": _transitions,
@@ -156,32 +156,32 @@ TABLES: dict[str, Callable[[Singing], Table]] = {
 COMPARED = ("types", "transitions", "repeats", "song_types")
 
 
-def by_day(singing: Singing, name: str) -> Table:
+def by_day(dataset: SongDataset, name: str) -> Table:
     """One of `TABLES`, for each individual and day."""
-    parts = [(individual, day, part) for (individual, day), part in singing.by_day()]
-    return _stacked(singing, name, "day", parts)
+    parts = [(individual, day, part) for (individual, day), part in dataset.by_day()]
+    return _stacked(dataset, name, "day", parts)
 
 
-def by_condition(singing: Singing, name: str, conditions: Sequence[Condition]) -> Table:
+def by_condition(dataset: SongDataset, name: str, conditions: Sequence[Condition]) -> Table:
     """One of `COMPARED`, for each individual and condition."""
     parts = [
         (individual, condition.name, own.where(condition.holds))
-        for individual, own in singing.by_individual()
+        for individual, own in dataset.by_individual()
         for condition in conditions
     ]
-    return _stacked(singing, name, "condition", parts)
+    return _stacked(dataset, name, "condition", parts)
 
 
-def _stacked(singing: Singing, name: str, grouping: str, parts: list[tuple[str, str, Singing]]) -> Table:
+def _stacked(dataset: SongDataset, name: str, grouping: str, parts: list[tuple[str, str, SongDataset]]) -> Table:
     if name not in TABLES:
         raise OrtolanError(f"There is no table called {name!r}. Choose one of {', '.join(TABLES)}.")
     columns = defaultdict(list)
-    for individual, group, part in parts or [("", "", singing)]:
+    for individual, group, part in parts or [("", "", dataset)]:
         table = TABLES[name](part)
         count = len(next(iter(table.values()))) if parts else 0
         for key, text in (("individual", individual), (grouping, group)):
             columns[key].append(_texts([text]).repeat(count))
         for key, values in table.items():
             columns[key].append(values[:count])
-        columns["basis"].append(_texts([str(singing.basis)]).repeat(count))
+        columns["basis"].append(_texts([str(dataset.basis)]).repeat(count))
     return {key: np.concatenate(values) for key, values in columns.items()}

@@ -13,7 +13,7 @@ from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import Choices
 from ortolan.learn.model_file import Model
-from ortolan.project.importing.importer import Offer, Reason
+from ortolan.project.importing.importer import Offer, OfferReason
 from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
 
@@ -54,9 +54,9 @@ class Outcome:
     """Recordings that an earlier run had already done."""
     model: Model | None = None
 
-    def note_stand_ins(self, written: Written) -> None:
+    def note_aliases(self, written: Written) -> None:
         """For output that is written as it comes, whose losses cannot be told beforehand."""
-        if written.files and (mapped := [f"{label!r} as {text!r}" for text, label in written.stand_ins.items()]):
+        if written.files and (mapped := [f"{label!r} as {text!r}" for text, label in written.aliases.items()]):
             self.notes.append(f"The format cannot hold every label, and writes {', '.join(mapped)}.")
 
     def add(self, written: Written) -> None:
@@ -108,7 +108,7 @@ def _leave_out_unsettled(workspace: Workspace, options: ReadOptions, outcome: Ou
     """A recording whose labels could not be read must not be written as if it had none."""
     paths: set[str] = set()
     for offer in workspace.imports.offers.values():
-        if offer.reason in (Reason.SEVERAL, Reason.UNCLEAR):
+        if offer.reason in (OfferReason.SEVERAL, OfferReason.UNCLEAR):
             paths.update(offer.reading.annotations)
             if not any(rival.path < offer.reading.path for rival in offer.rivals):
                 outcome.problems.append(BadFile(offer.reading.path, question(offer)))

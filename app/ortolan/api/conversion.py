@@ -12,13 +12,13 @@ from ortolan.api.batch import Outcome, ReadOptions, question
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo, probe
-from ortolan.io.export.writing import Item, Written, losses, write_annotations
+from ortolan.io.export.writing import ExportItem, Written, losses, write_annotations
 from ortolan.io.formats.base import ASSUMED_RATE_HZ, NO_CHOICES
 from ortolan.io.formats.registry import writable_format
 from ortolan.io.importing.pairing import audio_paths
-from ortolan.io.importing.reading import Catalogue, Choices, Question, Reading, read_annotation_file
+from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, Question, read_annotation_file
 from ortolan.project.importing import notmat_zero
-from ortolan.project.importing.importer import Offer, Reason
+from ortolan.project.importing.importer import Offer, OfferReason
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,9 @@ def convert_without_audio(
         rivals = [each for each in rivals if each[0].format == only] or rivals
         (reading, item), *others = [each for each in rivals if not each[0].own_export] or rivals
         if others or reading.questions:
-            offer = Offer(reading, Reason.SEVERAL if others else Reason.UNCLEAR, tuple(other for other, _ in others))
+            offer = Offer(
+                reading, OfferReason.SEVERAL if others else OfferReason.UNCLEAR, tuple(other for other, _ in others)
+            )
             unsettled[reading.path] = BadFile(reading.path, question(offer))
         else:
             items.append(item)
@@ -97,7 +99,7 @@ def convert_without_audio(
     return outcome
 
 
-def _if_picked(file: Path, catalogue: Catalogue, choices: Choices, outcome: Outcome) -> Reading | None:
+def _if_picked(file: Path, catalogue: Catalogue, choices: Choices, outcome: Outcome) -> AnnotationFile | None:
     try:
         return read_annotation_file(file, catalogue, choices, picked=True)
     except BadFile as problem:
@@ -105,14 +107,18 @@ def _if_picked(file: Path, catalogue: Catalogue, choices: Choices, outcome: Outc
         return None
 
 
-def _zero_is_type(readings: Sequence[Reading], chosen: bool | None) -> bool:
+def _zero_is_type(readings: Sequence[AnnotationFile], chosen: bool | None) -> bool:
     return bool(notmat_zero.looks_like_type(notmat_zero.marks_in(readings))) if chosen is None else chosen
 
 
 def _items(
-    reading: Reading, recordings: Mapping[str, AudioInfo], format: str, given_hz: float | None, zero_is_type: bool
-) -> list[Item]:
-    items = [Item(path, recordings[path], annotation) for path, annotation in reading.annotations.items()]
+    reading: AnnotationFile,
+    recordings: Mapping[str, AudioInfo],
+    format: str,
+    given_hz: float | None,
+    zero_is_type: bool,
+) -> list[ExportItem]:
+    items = [ExportItem(path, recordings[path], annotation) for path, annotation in reading.annotations.items()]
     for path, (name, annotation) in zip(audio_paths(reading.unpaired), reading.unpaired.items(), strict=True):
         stated_hz = given_hz or reading.rates_hz.get(name)
         if writable_format(format).needs_rate and not stated_hz:
@@ -120,13 +126,15 @@ def _items(
             raise BadFile(reading.path, cause)
         rate_hz = stated_hz or ASSUMED_RATE_HZ
         frames = math.ceil(max([0, *(row.offset_s for row in annotation.syllables)]) * rate_hz)
-        items.append(Item(path, AudioInfo(rate_hz, frames, 1, datetime.min), annotation, rate_known=bool(stated_hz)))
+        items.append(
+            ExportItem(path, AudioInfo(rate_hz, frames, 1, datetime.min), annotation, rate_known=bool(stated_hz))
+        )
     return [
         replace(item, annotation=notmat_zero.read_as_decided(reading, item.annotation, zero_is_type)) for item in items
     ]
 
 
-def _read_with_audio(source: Path, choices: Choices) -> tuple[Reading, dict[str, AudioInfo]]:
+def _read_with_audio(source: Path, choices: Choices) -> tuple[AnnotationFile, dict[str, AudioInfo]]:
     folder = source.parent
     recordings = _probed(folder, [*folder.glob("*"), *folder.glob("[Ww]ave/*")])
     reading = _read(source, recordings, choices)
@@ -137,7 +145,7 @@ def _read_with_audio(source: Path, choices: Choices) -> tuple[Reading, dict[str,
     return reading, recordings
 
 
-def _read(source: Path, recordings: dict[str, AudioInfo], choices: Choices) -> Reading:
+def _read(source: Path, recordings: dict[str, AudioInfo], choices: Choices) -> AnnotationFile:
     reading = read_annotation_file(source, Catalogue(source.parent, recordings), choices, picked=True)
     if reading is None:
         raise BadFile(source, "is not an annotation file in any format that Ortolan reads")

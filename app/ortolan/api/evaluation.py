@@ -13,12 +13,12 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.features.evaluation.experiments import held_out_report, learning_curves
 from ortolan.features.labelling.training import skipping_bad_files
 from ortolan.learn.evaluation.caller_experiment import CallerExperiment, run_caller_experiment
-from ortolan.learn.evaluation.held_out import Report
+from ortolan.learn.evaluation.held_out import HeldOutReport
 from ortolan.learn.evaluation.learning_curve import LearningCurves
-from ortolan.learn.labeller import Lesson, Options
+from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.methods import labeller_class
 from ortolan.learn.options import Option, parse_options
-from ortolan.project.training_data import lessons
+from ortolan.project.training_data import training_data
 
 Result = TypeVar("Result")
 
@@ -31,7 +31,7 @@ class Experiment(StrEnum):
 
 @dataclass
 class Evaluation(Outcome):
-    result: Report | LearningCurves | CallerExperiment | None = None
+    result: HeldOutReport | LearningCurves | CallerExperiment | None = None
 
 
 def method_options(method: str) -> tuple[Option, ...]:
@@ -50,12 +50,14 @@ class Evaluating:
 
     def held_out(
         self, method: str | None = None, options: Options | None = None, progress: Progress = no_progress
-    ) -> Report:
+    ) -> HeldOutReport:
         """The errors on labelled songs held out in turn. Its `slips` are labels that look wrong."""
         start = self._learning.base if method is None else None
         base = start and self._learning.model(start.id)
         ((method, options),) = self._settings([method] if method else [], options).items()
-        return self._on_lessons(lambda own: held_out_report(own, method, options, base, self._workspace.pool, progress))
+        return self._on_training_data(
+            lambda own: held_out_report(own, method, options, base, self._workspace.pool, progress)
+        )
 
     def learning_curves(
         self,
@@ -66,7 +68,9 @@ class Evaluating:
     ) -> LearningCurves:
         """Each of the options goes to the methods that have it. The verdict is about the first method."""
         settings = self._settings(methods, options)
-        return self._on_lessons(lambda own: learning_curves(own, settings, leave_out, self._workspace.pool, progress))
+        return self._on_training_data(
+            lambda own: learning_curves(own, settings, leave_out, self._workspace.pool, progress)
+        )
 
     def individuals(
         self, method: str | None = None, options: Options | None = None, progress: Progress = no_progress
@@ -74,7 +78,7 @@ class Evaluating:
         """Each individual labelled by a model of the others, by its own, and by the first adapted to it."""
         (setting,) = self._settings([method] if method else [], options).items()
         run = self._workspace.pool.run
-        return self._on_lessons(lambda own: run(run_caller_experiment, own, *setting, progress=progress))
+        return self._on_training_data(lambda own: run(run_caller_experiment, own, *setting, progress=progress))
 
     def _settings(self, methods: Sequence[str], options: Options | None) -> dict[str, Options]:
         described = {method: method_options(method) for method in methods or [self._learning.method]}
@@ -87,9 +91,11 @@ class Evaluating:
             for method, own in described.items()
         }
 
-    def _on_lessons(self, test: Callable[[Sequence[Lesson]], Result]) -> Result:
+    def _on_training_data(self, test: Callable[[Sequence[TrainingRecording]], Result]) -> Result:
         workspace = self._workspace
-        return skipping_bad_files(test, lessons(workspace.project, workspace.recordings()), workspace.activities.report)
+        return skipping_bad_files(
+            test, training_data(workspace.project, workspace.recordings()), workspace.activities.report
+        )
 
 
 def evaluate(

@@ -10,7 +10,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.export.exporting import make_item
 from ortolan.features.labelling.prediction import segment_recordings
-from ortolan.io.export.writing import Item, losses, write_annotations
+from ortolan.io.export.writing import ExportItem, losses, write_annotations
 from ortolan.io.formats.registry import writable_format
 from ortolan.io.importing.reading import Choices
 from ortolan.project.importing.listing import list_folder
@@ -44,7 +44,7 @@ def segment(
             span = f"{levels[0]:g} to {levels[-1]:g}" if levels[1:] else f"{levels[0]:g}"
             outcome.notes.append(f"The threshold is {span} dB.")
 
-        def items() -> Iterator[Item]:
+        def items() -> Iterator[ExportItem]:
             requests = ((id_, project.sound(id_), chosen) for id_, chosen in settings.items())
             runner = workspace.pool.unless_small(sum(one.info.frames for one in recordings))
             for done, (id_, segments) in enumerate(segment_recordings(runner, requests, lambda: None), 1):
@@ -54,13 +54,13 @@ def segment(
                     continue
                 recording, stored = replace(project.recording(id_), segmentation=settings[id_]), project.stored(id_)
                 kept = stored.where(stored.decided | within(stored.rows, recording.checked))
-                sheet = overlay(kept, recording.checked, None, segment_rows(segments))
-                yield make_item(project, recording, sheet, workspace.under)
+                table = overlay(kept, recording.checked, None, segment_rows(segments))
+                yield make_item(project, recording, table, workspace.under)
 
         keys = workspace.repertoire.keys_by_name()
         written = write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite)
         outcome.add(written)
-        outcome.note_stand_ins(written)
+        outcome.note_aliases(written)
     return outcome
 
 

@@ -10,13 +10,13 @@ from ortolan.api.batch import Outcome, ReadOptions, reading, usable
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllable_table import CONFIRMED, Sheet
+from ortolan.core.syllable_table import CONFIRMED, SyllableTable
 from ortolan.core.syllables import State
 from ortolan.features.export.exporting import make_item
-from ortolan.features.labelling.prediction import Labelled, Request, label_recordings, request_for
+from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import Spool
 from ortolan.features.review.queue_file import QueueFile
-from ortolan.io.export.writing import Item, conflicts, up_to_date, write_annotations
+from ortolan.io.export.writing import ExportItem, conflicts, up_to_date, write_annotations
 from ortolan.io.formats.registry import writable_format
 from ortolan.learn.model_file import Model
 from ortolan.project.overlay import Derived, bounds, derive, offer_names, overlay
@@ -74,7 +74,7 @@ def label_into(
     project, under, shared_file = workspace.project, workspace.under, bool(writable_format(format).shared_name)
     with ExitStack() as stack:
         review = stack.enter_context(closing(QueueFile(Path(queue), overwrite, project))) if queue else None
-        batch = _Batch(project, model, keep_segments, bool(review))
+        batch = _LabelBatch(project, model, keep_segments, bool(review))
         stamps = {one.path.removeprefix(under): batch.stamp(one) for one in recordings}
         if shared_file and not overwrite and (in_the_way := conflicts(format, stamps, out)):
             raise BadFile(in_the_way[0], "was not written by Ortolan, or was edited since. --overwrite replaces it.")
@@ -85,16 +85,16 @@ def label_into(
         runner = stack.enter_context(Cluster(scheduler)) if scheduler else workspace.pool.unless_small(frames)
         spool = stack.enter_context(closing(Spool(out))) if review or shared_file else None
 
-        def items() -> Generator[Item]:
+        def items() -> Generator[ExportItem]:
             for recording, result in batch.run(waiting, runner, spool, progress):
                 if isinstance(result, BadFile):
                     outcome.problems.append(result)
                     continue
                 path, derived = recording.path.removeprefix(under), derive(*result, project.vocabulary, {})
-                sheet = batch.sheet(recording, derived)
+                table = batch.table(recording, derived)
                 if review:
-                    review.add(path, recording, sheet, None if keep_segments else derived)
-                yield make_item(project, recording, sheet, under, stamps[path])
+                    review.add(path, recording, table, None if keep_segments else derived)
+                yield make_item(project, recording, table, under, stamps[path])
 
         own_labels = (name for (name,) in project.store.read("SELECT DISTINCT label FROM syllables WHERE label != ''"))
         labels = sorted({*model.types, *own_labels})
@@ -102,12 +102,12 @@ def label_into(
         with closing(items()) as stream:
             written = write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite)
         outcome.add(written)
-        outcome.note_stand_ins(written)
+        outcome.note_aliases(written)
         if review:
             outcome.add(review.write())
 
 
-class _Batch:
+class _LabelBatch:
     def __init__(self, project: Project, model: Model, keep_segments: bool, for_queue: bool) -> None:
         self._project, self._model, self._keep_segments, self._for_queue = project, model, keep_segments, for_queue
         self._made_by = hashlib.sha256(model.data).hexdigest(), __version__, keep_segments
@@ -137,13 +137,13 @@ class _Batch:
                 spool.put(recording.path, stamps[id_], result)
             yield recording, result
 
-    def sheet(self, recording: Recording, derived: Derived) -> Sheet:
+    def table(self, recording: Recording, derived: Derived) -> SyllableTable:
         stored = self._project.stored(recording.id)
         if self._keep_segments:
             return stored.with_rows(offer_names(stored.rows.copy(), stored.rows["state"] < CONFIRMED, derived))
         return overlay(stored, recording.checked, derived, None)
 
-    def _request(self, recording: Recording) -> Request:
+    def _request(self, recording: Recording) -> LabelRequest:
         asked = request_for(self._project, recording)
         if self._keep_segments:
             rows = self._project.stored(recording.id).rows

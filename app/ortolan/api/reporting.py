@@ -15,13 +15,13 @@ from ortolan.analysis.figures.drawing import Drawing
 from ortolan.analysis.figures.rendering import svg
 from ortolan.analysis.file_names import safe_name
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.spreadsheet import csv_bytes
 from ortolan.api.batch import Outcome, ReadOptions, reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.features.results.measuring import vouched_sound
+from ortolan.features.results.measuring import unchanged_sound
 from ortolan.features.results.rendering import render_pngs
 from ortolan.io.export.own_files import CLIPS_INDEX, OwnFiles, own_files
 from ortolan.io.export.writing import back_up
@@ -85,21 +85,21 @@ def write_report(
         raise OrtolanError(f"A comparison needs two days or conditions, not {len(options.compare)}.")
     if options.clips != 0:
         _check_clips_folder(out / CLIPS, options.clips)
-    singing = _singing(workspace, options.proposals, progress)
-    conditions = [parse_condition(each, singing) if isinstance(each, str) else each for each in options.compare]
+    dataset = _dataset(workspace, options.proposals, progress)
+    conditions = [parse_condition(each, dataset) if isinstance(each, str) else each for each in options.compare]
     with own_files(out, "report", overwrite) as files:
         if options.sound:
-            singing, outcome.problems = workspace.results.measure(singing, progress)
-        outcome.notes.append(singing.coverage)
-        _write_tables(files, singing, conditions, progress)
-        sections = _write_figures(files, workspace, singing, conditions, options.sound, progress)
+            dataset, outcome.problems = workspace.results.measure(dataset, progress)
+        outcome.notes.append(dataset.coverage)
+        _write_tables(files, dataset, conditions, progress)
+        sections = _write_figures(files, workspace, dataset, conditions, options.sound, progress)
         notes = [f"{Path(problem.path).name}: {problem.cause}" for problem in outcome.problems]
         notes[_MOST_NOTES:] = [f"And {len(notes) - _MOST_NOTES:,} more."] if len(notes) > _MOST_NOTES else []
-        files.put(PAGE, html_report.page((workspace.folder / workspace.under).name, singing, notes, sections))
+        files.put(PAGE, html_report.page((workspace.folder / workspace.under).name, dataset, notes, sections))
     outcome.add(files.written)
     if options.clips != 0:
         with own_files(out / CLIPS, "clips", overwrite) as files:
-            _write_clips(files, workspace, singing, options.clips, progress)
+            _write_clips(files, workspace, dataset, options.clips, progress)
         outcome.add(files.written)
     return outcome
 
@@ -115,38 +115,38 @@ def save_figure(workspace: Workspace, drawing: Drawing, path: Path, progress: Pr
     write_atomically(path, data)
 
 
-def _singing(workspace: Workspace, proposals: bool, progress: Progress) -> Singing:
+def _dataset(workspace: Workspace, proposals: bool, progress: Progress) -> SongDataset:
     if proposals:
         workspace.learning.refresh(progress)
-    if len((singing := workspace.results.singing(proposals, progress)).rows):
-        return singing
+    if len((dataset := workspace.results.singing(proposals, progress)).rows):
+        return dataset
     if not proposals and len(workspace.results.singing(True, progress).rows):
         raise OrtolanError("No song is checked yet. Check some, or include the proposals (--proposals).")
     raise BadFile(workspace.folder / workspace.under, "has no labelled song to report on.")
 
 
-def _write_tables(files: OwnFiles, singing: Singing, conditions: Sequence[Condition], progress: Progress) -> None:
+def _write_tables(files: OwnFiles, dataset: SongDataset, conditions: Sequence[Condition], progress: Progress) -> None:
     for done, name in enumerate(tables.TABLES):
         progress("Writing tables", done, len(tables.TABLES))
-        files.put(f"tables/{name}.csv", csv_bytes(tables.by_day(singing, name)))
+        files.put(f"tables/{name}.csv", csv_bytes(tables.by_day(dataset, name)))
         if conditions and name in tables.COMPARED:
-            files.put(f"tables/{name}_compared.csv", csv_bytes(tables.by_condition(singing, name, conditions)))
+            files.put(f"tables/{name}_compared.csv", csv_bytes(tables.by_condition(dataset, name, conditions)))
 
 
 def _write_figures(
     files: OwnFiles,
     workspace: Workspace,
-    singing: Singing,
+    dataset: SongDataset,
     conditions: Sequence[Condition],
     sound: bool,
     progress: Progress,
 ) -> list[str]:
     """Returns each individual's section of the page."""
     results, sections = workspace.results, []
-    colours = results.colours(singing)
+    colours = results.colours(dataset)
 
     def drawings() -> Iterator[tuple[str, Drawing]]:
-        for individual, own in singing.by_individual():
+        for individual, own in dataset.by_individual():
             windows = results.pitch_windows(own, individual) if sound else {}
             averages = {label: results.average(own, label) for label in windows}
             marked = {label: (average, windows[label]) for label, average in averages.items() if average}
@@ -171,17 +171,19 @@ def _check_clips_folder(folder: Path, most: int | None) -> None:
         raise BadFile(folder, "holds files that are not Ortolan's clips. Choose another folder for the report.")
 
 
-def _write_clips(files: OwnFiles, workspace: Workspace, singing: Singing, most: int | None, progress: Progress) -> None:
-    chosen, index = choose_clips(singing, most)
+def _write_clips(
+    files: OwnFiles, workspace: Workspace, dataset: SongDataset, most: int | None, progress: Progress
+) -> None:
+    chosen, index = choose_clips(dataset, most)
     files.put(CLIPS_INDEX, csv_bytes(index))
     if files.written.problems:  # Clips without their index would be misdescribed, or taken for recordings.
         files.keep_all()
         return
-    rows = singing.rows.take(chosen)
+    rows = dataset.rows.take(chosen)
     starts = np.flatnonzero(np.diff(rows["recording"], prepend=0)).tolist()
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=False):
         try:
-            sound = vouched_sound(workspace.project, int(rows["recording"][start]))
+            sound = unchanged_sound(workspace.project, int(rows["recording"][start]))
             for place, data in wav_files(sound, bounds(rows[start:stop])):
                 progress("Cutting clips", start + place, len(rows))
                 files.put(index["clip"][start + place], data)

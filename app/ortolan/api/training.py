@@ -9,25 +9,25 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.training import adapt_model, skipping_bad_files, train_model
 from ortolan.io.export.writing import back_up
-from ortolan.learn.labeller import Lesson, Options
+from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.methods import DEFAULT_METHOD, labeller_class
 from ortolan.learn.model_file import Model
-from ortolan.project.training_data import lesson, lessons
+from ortolan.project.training_data import training_data, training_recording
 from ortolan.tasks.pool import Inline
 
 
-def gather_lessons(
+def gather_training_data(
     folders: Path | str | Sequence[Path | str], read: ReadOptions, outcome: Outcome, progress: Progress = no_progress
-) -> list[Lesson]:
+) -> list[TrainingRecording]:
     """People's decisions in these folders. Raises `BadFile` if there is no label among them."""
     folders = [folders] if isinstance(folders, str | Path) else list(folders)
     names = [Path(folder).name for folder in folders]
     if len(set(names)) < len(names):
         names = [Path(folder).as_posix() for folder in folders]
-    found: list[Lesson] = []
+    found: list[TrainingRecording] = []
     for index, folder in enumerate(folders):
         with reading(folder, read, outcome, progress, combine=read.subfolders_are_individuals) as workspace:
-            own = lessons(workspace.project, workspace.recordings())
+            own = training_data(workspace.project, workspace.recordings())
             apart = len(folders) > 1 and read.subfolders_are_individuals
             found += [replace(one, individual=f"{names[index]}/{one.individual}") for one in own] if apart else own
             if index == len(folders) - 1 and not any(each.syllables for each in found):
@@ -50,10 +50,10 @@ def train(
     _check_free(out, overwrite)
     outcome = Outcome()
 
-    def run(usable_lessons: Sequence[Lesson]) -> Model:
-        return Inline().run(train_model, usable_lessons, method, options or {}, progress=progress)
+    def run(usable_training_data: Sequence[TrainingRecording]) -> Model:
+        return Inline().run(train_model, usable_training_data, method, options or {}, progress=progress)
 
-    model = skipping_bad_files(run, gather_lessons(folders, read, outcome, progress), outcome.problems.extend)
+    model = skipping_bad_files(run, gather_training_data(folders, read, outcome, progress), outcome.problems.extend)
     return _finish(model, out, outcome)
 
 
@@ -75,17 +75,17 @@ def adapt(
     outcome = Outcome()
     if unsupervised:
         with reading(folder, read, outcome, progress) as workspace:
-            found = [_without_labels(lesson(workspace.project, one)) for one in usable(workspace)]
+            found = [_without_labels(training_recording(workspace.project, one)) for one in usable(workspace)]
     else:
-        found = gather_lessons(folder, read, outcome, progress)
+        found = gather_training_data(folder, read, outcome, progress)
 
-    def run(usable_lessons: Sequence[Lesson]) -> Model:
-        return Inline().run(adapt_model, base, usable_lessons, not unsupervised, options or {}, progress=progress)
+    def run(usable_training_data: Sequence[TrainingRecording]) -> Model:
+        return Inline().run(adapt_model, base, usable_training_data, not unsupervised, options or {}, progress=progress)
 
     return _finish(skipping_bad_files(run, found, outcome.problems.extend), out, outcome)
 
 
-def _without_labels(taught: Lesson) -> Lesson:
+def _without_labels(taught: TrainingRecording) -> TrainingRecording:
     segments = sorted([*taught.segments, *(each.span for each in taught.syllables)])
     return replace(taught, syllables=(), rejected=(), checked=(), segments=tuple(segments))
 

@@ -10,7 +10,7 @@ from typing import Self
 from ortolan.core.edits import Change, Edit, Place, Topic
 from ortolan.core.errors import BadFile, Cancelled
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllable_table import Sheet
+from ortolan.core.syllable_table import SyllableTable
 from ortolan.features.audit.auditing import Auditing
 from ortolan.features.export.exporting import Exporting
 from ortolan.features.gallery.gallery import Gallery
@@ -19,7 +19,7 @@ from ortolan.features.gallery.survey import Surveyor
 from ortolan.features.labelling import guidance
 from ortolan.features.labelling.learning import Learning
 from ortolan.features.labelling.segmenting import Segmenting
-from ortolan.features.labelling.sequence_search import Finding
+from ortolan.features.labelling.sequence_search import SequenceSearch
 from ortolan.features.results.results import Results
 from ortolan.features.review.queue import Review
 from ortolan.features.watch.watching import Watching
@@ -41,7 +41,7 @@ from ortolan.project.views import Views
 from ortolan.tasks.activities import Activities
 from ortolan.tasks.job import Job
 from ortolan.tasks.pool import Pool
-from ortolan.tasks.scheduler import Upkeep
+from ortolan.tasks.scheduler import Scheduler
 
 _COUNT_AT_A_TIME_S = 0.15
 _AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but teach nothing until you vouch for them."
@@ -67,7 +67,7 @@ class Workspace:
             raise BadFile(folder, "is not a folder." if asked.exists() else "does not exist.")
         self.folder = location.enclosing_project(asked) or asked
         self.under = "" if persist or asked == self.folder else f"{asked.relative_to(self.folder).as_posix()}/"
-        self.pool = Pool(jobs, polite=persist)
+        self.pool = Pool(jobs, low_priority=persist)
         self._listing = None if location.has_project(self.folder) else self._first_listing(combine)
         self._persist, self._combine = persist, combine
         self.project = project = load_project(self.folder, persist)
@@ -76,7 +76,7 @@ class Workspace:
         self.repertoire = Repertoire(project, self.views, self.edit)
         self.imports = Importer(project)
         self.activities = Activities(project.tell)
-        self.upkeep = Upkeep(self.activities.fail)
+        self.scheduler = Scheduler(self.activities.fail)
         self.segmenting = Segmenting(project, self.views)
         self.learning = Learning(project, self.views, self.pool, self.activities)
         parts = self.views, self.repertoire, self.imports, self.learning, self.segmenting
@@ -88,7 +88,7 @@ class Workspace:
         self.gallery = Gallery(project, self.views, self.edit, self.pool, self.activities)
         surveyor = Surveyor(project, self.views, self.segmenting, self.pool, self.activities)
         self.suggestions = Suggestions(project, self.views, self.edit, self.gallery, surveyor, self.pool)
-        self.finding = Finding(project, self.views, self.edit)
+        self.finding = SequenceSearch(project, self.views, self.edit)
         self.inner_projects: list[Path] = []
         """Folders that the last scan left out because they are projects. `combine` takes them in."""
         self._scan_problems: list[BadFile] = []
@@ -133,10 +133,10 @@ class Workspace:
         """For a window: scan in the background, and from now on keep counts, segments and proposals up to date."""
         if not self._live:
             self._live = True
-            self.learning.keep_up(self.upkeep)
+            self.learning.keep_up(self.scheduler)
             self.listen(self._on_change)
             self.watching.resume()
-            self.upkeep.ask(self._count)
+            self.scheduler.ask(self._count)
 
         def scan_and_resume(progress: Progress) -> None:
             self.activities.problems = {}
@@ -180,15 +180,15 @@ class Workspace:
     def sound(self, recording: int) -> AudioFile:
         return self.project.sound(recording)
 
-    def syllables(self, recording: int, rejections: bool = False) -> Sheet:
+    def syllables(self, recording: int, rejections: bool = False) -> SyllableTable:
         """The decisions, plus the proposals or threshold segments that no decision covers."""
-        return self.views.sheet(recording, rejections)
+        return self.views.table(recording, rejections)
 
     def focus(self, recording: int | None) -> None:
         """Say which recording is on screen, so that its segments and proposals come first."""
         self._focus = recording
         self.learning.first = [recording, *self.learning.first[1:]] if recording else []
-        self.upkeep.ask(self._segment_focus)
+        self.scheduler.ask(self._segment_focus)
 
     def undo(self) -> Edit | None:
         """The edit that was undone, whose `place` says where. Its title is `project.undo_title` beforehand."""
@@ -238,15 +238,15 @@ class Workspace:
 
     def wait(self) -> None:
         """Until the background has nothing to do right now, and all is written."""
-        for _ in range(2):  # A job can leave chores, and a chore can start a job.
+        for _ in range(2):  # A job can leave chores, and a scheduled call can start a job.
             self.activities.wait()
-            self.upkeep.wait()
+            self.scheduler.wait()
         self.project.store.flush()
 
     def close(self) -> None:
         """Stop the background and finish writing. Raises `OrtolanError` if edits could not reach the project file."""
         self.watching.close()
-        self.upkeep.close()
+        self.scheduler.close()
         self.activities.close()
         self.pool.close()
         self.project.store.close()
@@ -277,8 +277,8 @@ class Workspace:
 
     def _on_change(self, change: Change) -> None:
         if change.topics != Topic.COUNTS and (change.recordings is None or change.recordings):
-            self.upkeep.ask(self._segment_focus)
-            self.upkeep.ask(self._count)
+            self.scheduler.ask(self._segment_focus)
+            self.scheduler.ask(self._count)
 
     def _segment_focus(self, progress: Progress) -> None:
         if (recording := self._focus) is None:
@@ -301,7 +301,7 @@ class Workspace:
             counted.append(recording)
             time.sleep(0)  # Lets the window take the lock.
             if time.monotonic() > deadline:
-                self.upkeep.ask(self._count)
+                self.scheduler.ask(self._count)
                 break
         if counted:
             self.project.tell(Change(Topic.COUNTS, frozenset(counted)))

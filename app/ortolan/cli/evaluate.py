@@ -13,7 +13,7 @@ from ortolan.learn.methods import METHODS
 
 if TYPE_CHECKING:
     from ortolan.api.evaluation import Evaluation
-    from ortolan.features.evaluation.tables import Table
+    from ortolan.features.evaluation.tables import TextRows
 
 
 @batch_command
@@ -59,16 +59,22 @@ def evaluate(
 def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
     # Imported here, so that the other commands start without them.
     from ortolan.features.evaluation import tables as tables
-    from ortolan.learn.evaluation.held_out import Report
+    from ortolan.learn.evaluation.held_out import HeldOutReport
     from ortolan.learn.evaluation.learning_curve import LearningCurves
 
     result = outcome.result
-    if isinstance(result, Report):
+    if isinstance(result, HeldOutReport):
         yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}"
         yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
         yield tables.examples_advice(result) or "No type needs more examples."
-        slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]
-        yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
+        label_errors = [
+            f"{_place(label_error.recording, label_error.span)}  {label_error.reason}" for label_error in result.slips
+        ]
+        yield (
+            "\n".join(["Labels that look like slips:", *label_errors])
+            if label_errors
+            else "No label looks like a slip."
+        )
         wrong = sorted(case for cell, cases in result.cells.items() if cell[0] != cell[1] for case in cases)
         if mistakes and wrong:
             lines = (f"{_place(*case[:2])}  {tables.describe_cell(case.true, case.found)}" for case in wrong)
@@ -89,7 +95,7 @@ def _place(recording: str, span: tuple[float, float]) -> str:
     return f"  {recording}  {span[0]:.3f}-{span[1]:.3f} s"
 
 
-def _aligned(table: "Table") -> str:
+def _aligned(table: "TextRows") -> str:
     """Columns of numbers are set right, and the others left."""
     columns = []
     for column in zip(table.header, *table.rows, strict=True):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.edits import Place
-from ortolan.core.syllable_table import COLUMNS, Rows, Sheet, Vocabulary, join, take
+from ortolan.core.syllable_table import COLUMNS, Rows, SyllableTable, Vocabulary, join, take
 from ortolan.core.syllables import Syllable
 
 Indices = NDArray[np.intp]
@@ -18,22 +18,22 @@ _RECORDINGS_APART_S = 2.0**22
 """Longer than any recording, so that one number gives both a recording and a time in it."""
 
 
-class Tiles:
-    """A snapshot. `rows` are those of a `Sheet`, and `recordings` gives the id of each one's recording."""
+class ProjectSyllables:
+    """A snapshot. `rows` are those of a `SyllableTable`, and `recordings` gives the id of each one's recording."""
 
     def __init__(self, recordings: NDArray[np.int64], rows: Rows, vocabulary: Vocabulary) -> None:
         self.recordings, self.rows, self.vocabulary = recordings, rows, vocabulary
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[int, Rows]], vocabulary: Vocabulary) -> "Tiles":
+    def of(cls, parts: Sequence[tuple[int, Rows]], vocabulary: Vocabulary) -> "ProjectSyllables":
         ids = np.repeat(np.array([id_ for id_, _ in parts], np.int64), [len(rows) for _, rows in parts])
         return cls(ids, join([np.zeros(0, COLUMNS), *(rows for _, rows in parts)]), vocabulary)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: NDArray[Any]) -> "Tiles":
-        return Tiles(self.recordings[chosen], take(self.rows, chosen), self.vocabulary)
+    def take(self, chosen: NDArray[Any]) -> "ProjectSyllables":
+        return ProjectSyllables(self.recordings[chosen], take(self.rows, chosen), self.vocabulary)
 
     @cached_property
     def durations_s(self) -> NDArray[np.float64]:
@@ -45,10 +45,10 @@ class Tiles:
 
     @cached_property
     def doubtful(self) -> NDArray[np.bool_]:
-        return self._sheet.doubtful
+        return self._table.doubtful
 
     def syllable(self, index: int) -> Syllable:
-        return self._sheet[index]
+        return self._table[index]
 
     def place(self, index: int) -> Place:
         row = self.rows[index]
@@ -57,11 +57,11 @@ class Tiles:
     def selection(self) -> dict[int, list[Syllable]]:
         """As the editor takes them."""
         selection = defaultdict(list)
-        for recording, syllable in zip(self.recordings.tolist(), self._sheet, strict=True):
+        for recording, syllable in zip(self.recordings.tolist(), self._table, strict=True):
             selection[recording].append(syllable)
         return dict(selection)
 
-    def find(self, others: "Tiles") -> Indices:
+    def find(self, others: "ProjectSyllables") -> Indices:
         """Where each of `others` is in this table, or -1. A new model may have moved its bounds a little."""
         if not len(self):
             return np.full(len(others), -1)
@@ -78,8 +78,8 @@ class Tiles:
         return max(1.25 * float(np.percentile(self.durations_s, 97)), 0.01) if len(self) else 0.2
 
     @cached_property
-    def _sheet(self) -> Sheet:
-        return Sheet(self.rows, self.vocabulary)
+    def _table(self) -> SyllableTable:
+        return SyllableTable(self.rows, self.vocabulary)
 
     @cached_property
     def _middles(self) -> NDArray[np.float64]:

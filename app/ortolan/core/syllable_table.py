@@ -41,7 +41,7 @@ _BYTES = np.dtype((np.void, COLUMNS.itemsize))
 
 
 class Vocabulary:
-    """Numbers for labels, shared by all the sheets of a project. It only grows, so codes stay valid."""
+    """Numbers for labels, shared by all the tables of a project. It only grows, so codes stay valid."""
 
     def __init__(self) -> None:
         self.names = [""]
@@ -86,7 +86,7 @@ def details_text(syllable: Syllable) -> str | None:
     return json.dumps(details) if details else None
 
 
-class Sheet(Sequence[Syllable]):
+class SyllableTable(Sequence[Syllable]):
     """A snapshot in order of onset. Read `rows` for speed; indexing makes `Syllable`s on demand."""
 
     def __init__(self, rows: Rows, vocabulary: Vocabulary, details: Mapping[int, str] | None = None) -> None:
@@ -111,10 +111,10 @@ class Sheet(Sequence[Syllable]):
     def __iter__(self) -> Iterator[Syllable]:
         return iter(self[:])
 
-    def with_rows(self, rows: Rows) -> "Sheet":
-        return Sheet(rows, self.vocabulary, self.details)
+    def with_rows(self, rows: Rows) -> "SyllableTable":
+        return SyllableTable(rows, self.vocabulary, self.details)
 
-    def where(self, chosen: NDArray[Any]) -> "Sheet":
+    def where(self, chosen: NDArray[Any]) -> "SyllableTable":
         return self.with_rows(take(self.rows, chosen))
 
     @cached_property
@@ -143,7 +143,7 @@ class Sheet(Sequence[Syllable]):
         return [each for each in self[self.touching(span)] if each.onset_s < span[1] and each.offset_s > span[0]]
 
     def nearest(self, span: Span) -> int | None:
-        """The index of the syllable most like `span`: how a selection is found again in a newer sheet."""
+        """The index of the syllable most like `span`: how a selection is found again in a newer table."""
         if not len(self):
             return None
         return int(np.argmin(np.abs(self.onsets_s - span[0]) + np.abs(self.offsets_s - span[1])))

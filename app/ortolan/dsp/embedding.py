@@ -1,4 +1,4 @@
-"""A portrait of a segment: a fixed-length vector that needs no labels, and in which alike sounds lie close."""
+"""An embedding of a segment: a fixed-length vector that needs no labels, and in which alike sounds lie close."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from ortolan.dsp.bands import BandLayout, Floats, band_power
 from ortolan.dsp.envelope import song_band_hz
 
 VERSION = 1
-"""Raised whenever portraits change, so that cached ones are not mixed with new ones."""
+"""Raised whenever embeddings change, so that cached ones are not mixed with new ones."""
 
 _BANDS, _SLICES = 40, 8
 SIZE = _BANDS * _SLICES + 2
@@ -25,7 +25,7 @@ _FRAMES_WORTH_A_READ = 40
 _FRAMES_PER_READ = 8000
 
 
-def portraits(sound: Sound, bounds_s: NDArray[Any]) -> Floats:
+def embeddings(sound: Sound, bounds_s: NDArray[Any]) -> Floats:
     """One row of `SIZE` for each segment (n, 2). In order of time, neighbours share a read."""
     layout = _layout(sound.rate_hz)
     hop_s = layout.hop(sound.rate_hz) / sound.rate_hz
@@ -35,7 +35,7 @@ def portraits(sound: Sound, bounds_s: NDArray[Any]) -> Floats:
     for run in _runs(frames.tolist()):
         first = int(frames[run, 0].min())
         power = band_power(sound, layout, first, int(frames[run, 1].max()))
-        result[run] = [_portrait(power[start:stop], hop_s) for start, stop in (frames[run] - first).tolist()]
+        result[run] = [_embedding(power[start:stop], hop_s) for start, stop in (frames[run] - first).tolist()]
     return result
 
 
@@ -56,7 +56,7 @@ def _runs(frames: list[list[int]]) -> Iterator[slice]:
         yield slice(first, len(frames))
 
 
-def _portrait(power: Floats, hop_s: float) -> Floats:
+def _embedding(power: Floats, hop_s: float) -> Floats:
     """The spectrogram in a few slices, relative to its own peak, then its duration and level."""
     loudness = power.sum(axis=1) / _BANDS + np.float32(1e-24)
     peak = loudness.max()

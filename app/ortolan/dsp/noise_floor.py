@@ -13,7 +13,7 @@ STEADY = 0.6
 """Changes of the background by less than this, in natural logarithms of power (2.6 dB), are taken for chance."""
 
 
-def background(power: Floats, cell: int, reach: int = 0) -> tuple[Floats, Floats | None]:
+def noise_floor(power: Floats, cell: int, reach: int = 0) -> tuple[Floats, Floats | None]:
     """The background's spectrum, from `power` (frames, bands) averaged over `cell` frames at a time.
 
     With a `reach`, also its gain in each frame, or None if it is steady. Only what lasts longer than twice `reach`

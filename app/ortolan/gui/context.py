@@ -15,7 +15,7 @@ from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.picture import TILE_BUDGET_BYTES
 from ortolan.gui.views.thumbnails import Thumbnails
 from ortolan.gui.views.types import Example, Types
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 
 _CHANGES_EVERY_MS = 40
 _EXAMPLES_EVERY_MS = 150
@@ -37,7 +37,7 @@ class Context(QObject):
     def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)
         self.workspace, self.preferences = workspace, preferences
-        self.background = Background(self)
+        self.background = WorkerThreads(self)
         self.tiles = AsyncCache(self, TILE_BUDGET_BYTES)
         self.thumbnails = Thumbnails(self)
         self.types = Types(self, self.thumbnails)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Samples, Sound, read_padded
 from ortolan.core.spans import Span
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
 NO_DEVICE = "No sound device was found, so nothing can be played. Everything else works."
@@ -34,7 +34,7 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.speed = 1.0
-        self._background = Background(self, threads=1)
+        self._background = WorkerThreads(self, threads=1)
         self._stop: threading.Event | None = None
         self._playing: tuple[Sound, Span, float, float] | None = None
         self._timer = QTimer(self, interval=25)

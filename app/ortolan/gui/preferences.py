@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QObject, QSettings
 
-from ortolan.gui.views.picture import Display
+from ortolan.gui.views.picture import DisplaySettings
 from ortolan.io.places import user_folder
 
 _MOST_RECENT = 8
@@ -39,14 +39,14 @@ class Preferences(QSettings):
     def set_last_recording(self, folder: Path, path: str) -> None:
         self.setValue(_key(folder, "recording"), path)
 
-    def display(self, folder: Path) -> Display:
+    def display(self, folder: Path) -> DisplaySettings:
         try:
             fft_size, band_hz, floor_db, ceiling_db = json.loads(self.text(_key(folder, "display")))
         except ValueError:
-            return Display()
-        return Display(fft_size, band_hz and tuple(band_hz), floor_db, ceiling_db)
+            return DisplaySettings()
+        return DisplaySettings(fft_size, band_hz and tuple(band_hz), floor_db, ceiling_db)
 
-    def set_display(self, folder: Path, display: Display) -> None:
+    def set_display(self, folder: Path, display: DisplaySettings) -> None:
         self.setValue(_key(folder, "display"), json.dumps(astuple(display)))
 
 

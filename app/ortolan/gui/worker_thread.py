@@ -12,7 +12,7 @@ from ortolan.core.errors import Cancelled, OrtolanError
 Result = TypeVar("Result")
 
 
-class Background(QObject):
+class WorkerThreads(QObject):
     """After `close`, nothing more is delivered, so callbacks never meet deleted widgets."""
 
     failed = Signal(str)

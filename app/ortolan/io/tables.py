@@ -21,7 +21,7 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _SPREADSHEET_QUOTED = re.compile(r'"(?=.*(?:,|""))((?:[^"]|"")*)"')
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     line: int
     """Counted from 1; 0 for a table that has none."""
     separator: str
@@ -35,7 +35,7 @@ class Header(NamedTuple):
 @dataclass
 class Table:
     path: Path
-    header: Header
+    header: TableHeader
     columns: list[Sequence[str]]
     lines: Sequence[int]
     """Each row's line in the file."""
@@ -48,9 +48,9 @@ class Table:
         """None for a cell without a digit, such as a blank or NA."""
         cells = self.columns[column]
         filled = {cell for cell in set(cells) if any(map(str.isdigit, cell))}
-        stand_in = Table(self.path, self.header, [*self.columns], self.lines)
-        stand_in.columns[column] = [cell if cell in filled else "0" for cell in cells]
-        return [value if cell in filled else None for cell, value in zip(cells, stand_in.numbers(column), strict=True)]
+        alias = Table(self.path, self.header, [*self.columns], self.lines)
+        alias.columns[column] = [cell if cell in filled else "0" for cell in cells]
+        return [value if cell in filled else None for cell, value in zip(cells, alias.numbers(column), strict=True)]
 
     def numbers(self, column: int) -> list[float]:
         try:
@@ -71,7 +71,7 @@ def key_of(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def find_header(text: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | None:
+def find_header(text: str, fits: Callable[[tuple[str, ...]], bool]) -> TableHeader | None:
     """The first line whose keys fit, with the separator that makes them."""
     lines = io.StringIO(text[:_MAX_HEADER_CHARACTERS], newline=None)
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
@@ -81,7 +81,7 @@ def find_header(text: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | 
 
 
 @lru_cache(maxsize=256)
-def _as_header(line: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | None:
+def _as_header(line: str, fits: Callable[[tuple[str, ...]], bool]) -> TableHeader | None:
     if not re.search("[A-Za-z]{3}", line):
         return None
     for separator in SEPARATORS:
@@ -93,11 +93,11 @@ def _as_header(line: str, fits: Callable[[tuple[str, ...]], bool]) -> Header | N
         keys = tuple(map(key_of, cells))
         if fits(keys):
             padded = separator == " " or f"{separator} " in line or f" {separator}" in line
-            return Header(0, separator, tuple(cell.strip() for cell in cells), keys, padded, '"' in line)
+            return TableHeader(0, separator, tuple(cell.strip() for cell in cells), keys, padded, '"' in line)
     return None
 
 
-def read_table(path: Path, text: str, header: Header, *, quoting: bool = True) -> Table:
+def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = True) -> Table:
     """The rows below `header`. Without `quoting`, as in Raven's and Audacity's files, a quote is part of the text."""
     rows, lines = _split(path, text, header, quoting)
     if header.padded:
@@ -125,7 +125,7 @@ def _is_comment(row: list[str]) -> bool:
     return row[0][:1] == "#" and not any(re.fullmatch(r"\s*[-+]?[\d.,:]+\s*", cell) for cell in row[1:])
 
 
-def _split(path: Path, text: str, header: Header, quoting: bool) -> tuple[list[list[str]], Sequence[int]]:
+def _split(path: Path, text: str, header: TableHeader, quoting: bool) -> tuple[list[list[str]], Sequence[int]]:
     first = header.line + 1
     if not quoting:
         rows = [line.split(header.separator) for line in split_lines(text.rstrip("\r\n"))[header.line :]]

@@ -16,7 +16,7 @@ from ortolan.core.syllables import Syllable
 from ortolan.core.wording import counted
 from ortolan.learn import methods
 from ortolan.learn.evaluation.metrics import Pair, pair
-from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 
 FOLDS = 3
 LONGEST_PIECE = 40
@@ -60,9 +60,9 @@ class Configurable(Protocol):
 
 
 class _Piece(NamedTuple):
-    """A run of one lesson's syllables."""
+    """A run of one training recording's syllables."""
 
-    lesson: int
+    recording: int
     syllables: tuple[Syllable, ...]
 
     @property
@@ -73,49 +73,53 @@ class _Piece(NamedTuple):
 
 def adapt(
     base: Labeller,
-    lessons: Sequence[Lesson],
+    training_data: Sequence[TrainingRecording],
     supervised: bool,
     options: Options | None = None,
     progress: Progress = no_progress,
 ) -> Adaptation:
-    """The best model for the source of `lessons`: `base` adapted, `base` itself, or a new one from their labels.
+    """The best model for the source of `training_data`: `base` adapted, `base` itself, or a new one from their labels.
 
     `options` are the method's own. They add to those that `base` remembers.
     """
     if options and isinstance(base, Configurable):
         base = base.with_options(options)
     if not supervised:
-        return _adapt_without_labels(base, lessons, progress)
-    if not any(lesson.syllables for lesson in lessons):
+        return _adapt_without_labels(base, training_data, progress)
+    if not any(recording.syllables for recording in training_data):
         raise OrtolanError("There are no labelled syllables to adapt to. Label a few songs, or adapt without labels.")
-    return _adapt_with_labels(base, lessons, base.options if isinstance(base, Configurable) else options, progress)
+    return _adapt_with_labels(
+        base, training_data, base.options if isinstance(base, Configurable) else options, progress
+    )
 
 
 def _adapt_with_labels(
-    base: Labeller, lessons: Sequence[Lesson], options: Options | None, progress: Progress
+    base: Labeller, training_data: Sequence[TrainingRecording], options: Options | None, progress: Progress
 ) -> Adaptation:
-    def build(choice: Choice, taught: Sequence[Lesson], report: Progress) -> Labeller:
+    def build(choice: Choice, taught: Sequence[TrainingRecording], report: Progress) -> Labeller:
         if choice is Choice.ADAPTED:
             return base.adapt(taught, True, report)
         return methods.train(taught, base.method, options, report) if choice is Choice.OWN else base
 
-    folds = _held_out_folds(lessons)
+    folds = _held_out_folds(training_data)
     steps = len(folds) * len(Choice)
     mistakes: dict[Choice, set[tuple[int, int, int]]] = {choice: set() for choice in Choice}
     for fold, held_out in enumerate(folds):
-        taught = _without(lessons, held_out)
+        taught = _without(training_data, held_out)
         for step, choice in enumerate(Choice, fold * len(Choice)):
             report = fixed_progress(progress, "Comparing models", step, steps)
             report("", 0, 0)
             model = build(choice, taught, report)
             for index, piece in enumerate(held_out):
-                mistakes[choice] |= {(fold, index, key) for key in _mistakes(model, lessons[piece.lesson], piece)}
+                mistakes[choice] |= {
+                    (fold, index, key) for key in _mistakes(model, training_data[piece.recording], piece)
+                }
     rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
     choice = min(rivals, key=lambda rival: len(mistakes[rival]), default=Choice.ADAPTED)
-    labeller = build(choice, lessons, progress)
+    labeller = build(choice, training_data, progress)
     tested = sum(len(piece.syllables) for held_out in folds for piece in held_out)
     summary = _verdict(choice, {each: len(made) for each, made in mistakes.items()}, tested)
-    labels = {syllable.label for lesson in lessons for syllable in lesson.syllables}
+    labels = {syllable.label for recording in training_data for syllable in recording.syllables}
     if lacking := sorted({*labels, *base.types} - set(labeller.types)):
         summary += f" It does not know {', '.join(lacking)}."
     return Adaptation(labeller, choice, summary)
@@ -126,16 +130,16 @@ def fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Pro
     return lambda *_: progress(stage, done, total)
 
 
-def _held_out_folds(lessons: Sequence[Lesson]) -> list[list[_Piece]]:
+def _held_out_folds(training_data: Sequence[TrainingRecording]) -> list[list[_Piece]]:
     """Few labels are all held out in turn. Of many, one sample is enough, spread over the recordings."""
-    total = sum(len(lesson.syllables) for lesson in lessons)
+    total = sum(len(recording.syllables) for recording in training_data)
     size = min(math.ceil(total / (2 * FOLDS)), LONGEST_PIECE)
     pieces = []
-    for index, lesson in enumerate(lessons):
-        if count := len(lesson.syllables):
+    for index, recording in enumerate(training_data):
+        if count := len(recording.syllables):
             parts = math.ceil(count / size)
             edges = [count * part // parts for part in range(parts + 1)]
-            pieces += [_Piece(index, lesson.syllables[start:stop]) for start, stop in pairwise(edges)]
+            pieces += [_Piece(index, recording.syllables[start:stop]) for start, stop in pairwise(edges)]
     if len(pieces) < 2:
         return []
     stride = max(FOLDS, math.ceil(total / MOST_HELD_OUT))
@@ -146,28 +150,28 @@ def _held_out_folds(lessons: Sequence[Lesson]) -> list[list[_Piece]]:
     return folds
 
 
-def _without(lessons: Sequence[Lesson], held_out: Sequence[_Piece]) -> list[Lesson]:
-    """The lessons as if nobody had looked at these pieces."""
-    taught = list(lessons)
+def _without(training_data: Sequence[TrainingRecording], held_out: Sequence[_Piece]) -> list[TrainingRecording]:
+    """The training recordings as if nobody had looked at these pieces."""
+    taught = list(training_data)
     for piece in held_out:
-        lesson, hidden = taught[piece.lesson], set(map(id, piece.syllables))
-        taught[piece.lesson] = replace(
-            lesson,
-            syllables=tuple(syllable for syllable in lesson.syllables if id(syllable) not in hidden),
-            checked=tuple(part for span in lesson.checked for part in subtract(span, [piece.span])),
+        recording, hidden = taught[piece.recording], set(map(id, piece.syllables))
+        taught[piece.recording] = replace(
+            recording,
+            syllables=tuple(syllable for syllable in recording.syllables if id(syllable) not in hidden),
+            checked=tuple(part for span in recording.checked for part in subtract(span, [piece.span])),
         )
     return taught
 
 
-def _mistakes(model: Labeller, lesson: Lesson, piece: _Piece) -> Iterator[int]:
+def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece) -> Iterator[int]:
     """The number of each syllable that is misnamed on its own bounds or in raw audio; -1, -2 ... for extra ones."""
-    named = model.name(lesson.sound, [syllable.span for syllable in piece.syllables]).syllables()
-    pairs = pair(lesson.syllables, model.propose(lesson.sound, piece.span).syllables())
+    named = model.name(recording.sound, [syllable.span for syllable in piece.syllables]).syllables()
+    pairs = pair(recording.syllables, model.propose(recording.sound, piece.span).syllables())
     found = {id(one.true) for one in pairs if one.is_right}
     for index, (true, given) in enumerate(zip(piece.syllables, named, strict=True)):
         if given.label != true.label or id(true) not in found:
             yield index
-    known = union([*lesson.checked, *lesson.rejected])
+    known = union([*recording.checked, *recording.rejected])
     yield from range(-sum(one.true is None and contains(known, one.syllable.middle_s) for one in pairs), 0)
 
 
@@ -190,15 +194,15 @@ def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
     return f"Using {names[choice]}: it made {made} on {tested} held-out syllables, against {others}.{doubt}"
 
 
-def _adapt_without_labels(base: Labeller, lessons: Sequence[Lesson], progress: Progress) -> Adaptation:
-    if not lessons:
+def _adapt_without_labels(base: Labeller, training_data: Sequence[TrainingRecording], progress: Progress) -> Adaptation:
+    if not training_data:
         raise OrtolanError("There are no recordings to adapt to.")
-    adapted = base.adapt(lessons, False, progress)
-    watched = lessons[:: math.ceil(len(lessons) / GUARD_RECORDINGS)]
+    adapted = base.adapt(training_data, False, progress)
+    watched = training_data[:: math.ceil(len(training_data) / GUARD_RECORDINGS)]
     pairs: list[Pair] = []
-    for done, lesson in enumerate(watched):
+    for done, recording in enumerate(watched):
         progress("Checking the adapted model", done, len(watched))
-        pairs += pair(_hear(base, lesson), _hear(adapted, lesson))
+        pairs += pair(_hear(base, recording), _hear(adapted, recording))
     if objection := _objection(pairs):
         return Adaptation(base, Choice.ORIGINAL, f"Using the original model: {objection}. Label a few songs to adapt.")
     changed = sum(not one.is_right for one in pairs)
@@ -210,11 +214,11 @@ def _adapt_without_labels(base: Labeller, lessons: Sequence[Lesson], progress: P
     )
 
 
-def _hear(model: Labeller, lesson: Lesson) -> list[Syllable]:
-    if lesson.segments:
-        return model.name(lesson.sound, lesson.segments[:MOST_HELD_OUT]).syllables()
-    start_s = max(0.0, (duration_s(lesson.sound) - GUARD_STRETCH_S) / 2)
-    return model.propose(lesson.sound, (start_s, start_s + GUARD_STRETCH_S)).syllables()
+def _hear(model: Labeller, recording: TrainingRecording) -> list[Syllable]:
+    if recording.segments:
+        return model.name(recording.sound, recording.segments[:MOST_HELD_OUT]).syllables()
+    start_s = max(0.0, (duration_s(recording.sound) - GUARD_STRETCH_S) / 2)
+    return model.propose(recording.sound, (start_s, start_s + GUARD_STRETCH_S)).syllables()
 
 
 def _objection(pairs: Sequence[Pair]) -> str:

@@ -19,7 +19,7 @@ Options = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingRecording:
     """People's decisions about one recording: the only training truth."""
 
     sound: Sound
@@ -48,8 +48,10 @@ class Labeller(ABC):
 
     @classmethod
     @abstractmethod
-    def train(cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress) -> Self:
-        """Learn from lessons, of which at least one has a syllable."""
+    def train(
+        cls, training_data: Sequence[TrainingRecording], method: str, options: Options, progress: Progress = no_progress
+    ) -> Self:
+        """Learn from training recordings, of which at least one has a syllable."""
 
     @abstractmethod
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
@@ -63,8 +65,10 @@ class Labeller(ABC):
         """Name segments that are given in order of time: one offered row each, with exactly those bounds."""
 
     @abstractmethod
-    def adapt(self, lessons: Sequence[Lesson], supervised: bool, progress: Progress = no_progress) -> Self:
-        """A new labeller for the individual, day or microphone of `lessons`, without the audio that trained this one.
+    def adapt(
+        self, training_data: Sequence[TrainingRecording], supervised: bool, progress: Progress = no_progress
+    ) -> Self:
+        """A new labeller for the individual, day or microphone of `training_data`, without the earlier audio.
 
         Supervised, it uses their labels, and gains their new types. Unsupervised, it uses their `segments`, or finds
         its own where there are none. The caller judges whether the result is an improvement.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 from ortolan.learn.options import parse_options
 
 
@@ -37,12 +37,12 @@ def labeller_class(method: str) -> type[Labeller]:
 
 
 def train(
-    lessons: Sequence[Lesson],
+    training_data: Sequence[TrainingRecording],
     method: str = DEFAULT_METHOD,
     options: Options | None = None,
     progress: Progress = no_progress,
 ) -> Labeller:
     chosen = labeller_class(method)
-    if not any(lesson.syllables for lesson in lessons):
+    if not any(recording.syllables for recording in training_data):
         raise OrtolanError("There are no labelled syllables to learn from. Label a few songs first.")
-    return chosen.train(lessons, method, parse_options(chosen.OPTIONS, options or {}), progress)
+    return chosen.train(training_data, method, parse_options(chosen.OPTIONS, options or {}), progress)

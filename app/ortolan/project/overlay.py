@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.proposals import Proposals
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, Sheet, Vocabulary, merge, take
+from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, SyllableTable, Vocabulary, merge, take
 
 SLIGHT_OVERLAP = 0.3
 """Up to this share of a proposal is trimmed off where a decision overlaps it. With more, it is hidden."""
@@ -38,7 +38,9 @@ def segment_rows(bounds_s: Sequence[Span]) -> Rows:
     return rows
 
 
-def overlay(stored: Sheet, checked: Sequence[Span], derived: Derived | None, segments: Rows | None) -> Sheet:
+def overlay(
+    stored: SyllableTable, checked: Sequence[Span], derived: Derived | None, segments: Rows | None
+) -> SyllableTable:
     """Rejections are included. Imported rows that are no decisions yield to proposals, outside checked spans."""
     rows, decided = stored.rows, stored.decided
     blocked = np.concatenate([bounds(rows)[decided], np.reshape(checked, (-1, 2))])
@@ -53,7 +55,7 @@ def overlay(stored: Sheet, checked: Sequence[Span], derived: Derived | None, seg
     return stored.with_rows(merge(*parts) if len(parts) > 1 else rows)
 
 
-def cut_afresh(stored: Sheet, checked: Sequence[Span]) -> NDArray[np.bool_]:
+def cut_afresh(stored: SyllableTable, checked: Sequence[Span]) -> NDArray[np.bool_]:
     """The imported segments that give way when a recording is segmented again."""
     return (stored.rows["state"] == UNLABELLED) & ~stored.decided & ~within(stored.rows, checked)
 

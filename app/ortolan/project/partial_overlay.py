@@ -5,24 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import Rows, Sheet, as_bytes, join
+from ortolan.core.syllable_table import Rows, SyllableTable, as_bytes, join
 from ortolan.project.overlay import Derived, overlay
 
 
 class Overlaid(NamedTuple):
     """A view, and what it was made from."""
 
-    sheet: Sheet
-    stored: Sheet
+    table: SyllableTable
+    stored: SyllableTable
     checked: tuple[Span, ...]
     derived: Derived
 
 
-def revise(old: Overlaid, stored: Sheet, checked: tuple[Span, ...]) -> Sheet:
+def revise(old: Overlaid, stored: SyllableTable, checked: tuple[Span, ...]) -> SyllableTable:
     """The same as `overlay` with the old proposals, and no threshold segments."""
     edges = [*_differing_edges(old.stored.rows, stored.rows), *_differing_ends(old.checked, checked)]
     if not edges:
-        return stored.with_rows(old.sheet.rows)
+        return stored.with_rows(old.table.rows)
     # Proposals do not overlap, so these two hold all that the edit can trim, hide or uncover between them.
     found = old.derived.found
     first, last = np.searchsorted(found["onset_s"], [min(edges), max(edges)], "right") + np.array([-1, 0])
@@ -31,8 +31,8 @@ def revise(old: Overlaid, stored: Sheet, checked: tuple[Span, ...]) -> Sheet:
     # Names for unlabelled segments come from a few proposals on either side.
     nearby = old.derived._replace(found=found[max(first - 4, 0) : last + 4])
     fresh = overlay(stored, checked, nearby, None)
-    (cut, resume), (begin, end) = (np.searchsorted(each.onsets_s, [start, stop]) for each in (old.sheet, fresh))
-    return stored.with_rows(join([old.sheet.rows[:cut], fresh.rows[begin:end], old.sheet.rows[resume:]]))
+    (cut, resume), (begin, end) = (np.searchsorted(each.onsets_s, [start, stop]) for each in (old.table, fresh))
+    return stored.with_rows(join([old.table.rows[:cut], fresh.rows[begin:end], old.table.rows[resume:]]))
 
 
 def _differing_edges(old: Rows, new: Rows) -> list[float]:

@@ -13,7 +13,16 @@ import numpy as np
 
 from ortolan.core.edits import PROJECT, Change, Edit, Topic
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.core.syllable_table import COLUMNS, PROPOSED, STATE_CODES, Sheet, Vocabulary, details_text, merge, take
+from ortolan.core.syllable_table import (
+    COLUMNS,
+    PROPOSED,
+    STATE_CODES,
+    SyllableTable,
+    Vocabulary,
+    details_text,
+    merge,
+    take,
+)
 from ortolan.core.syllables import Syllable
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.io.audio.files import AudioFile
@@ -53,7 +62,7 @@ class Project:
         self._recordings = {row[0]: self._describe(row[0], FileFacts.from_row(row[1:])) for row in rows}
         self._order: list[int] | None = None
         self._ids: dict[str, int] | None = None
-        self._sheets: dict[int, Sheet] = {}
+        self._tables: dict[int, SyllableTable] = {}
         self._undo: deque[Edit] = deque(maxlen=UNDO_STEPS)
         self._redo: list[Edit] = []
         self.edited: set[int] = set()
@@ -91,13 +100,13 @@ class Project:
             return json.loads(rows[0][0]) if rows else None
         return self._settings.get((scope, key))
 
-    def stored(self, recording: int) -> Sheet:
+    def stored(self, recording: int) -> SyllableTable:
         """The decisions, and the imported rows that are none."""
         with self.store.lock:
-            if recording not in self._sheets:
+            if recording not in self._tables:
                 query = "SELECT id, onset_s, offset_s, label, state, pinned, details FROM syllables WHERE recording = ?"
-                self._sheets[recording] = self._sheet(self.store.read(query, recording))
-            return self._sheets[recording]
+                self._tables[recording] = self._table(self.store.read(query, recording))
+            return self._tables[recording]
 
     def with_syllables(self) -> set[int]:
         """The ids of the recordings that have anything stored, found without loading it."""
@@ -231,7 +240,7 @@ class Project:
         self.identity, self.revision = identity, revision
         self._settings.update(past)
         touched = {*edit.removed, *edit.added}
-        for recording in touched & self._sheets.keys():
+        for recording in touched & self._tables.keys():
             self._patch(recording, edit.removed.get(recording, ()), added.get(recording, []))
         self.announce(self._take_settings(values, touched))
 
@@ -251,18 +260,18 @@ class Project:
         return Change(topics | Topic.DERIVED, None) if everywhere else Change(topics, frozenset(touched | described))
 
     def _patch(self, recording: int, removed: Sequence[Syllable], added: list[tuple[Any, ...]]) -> None:
-        old, new = self._sheets[recording], self._sheet(added)
+        old, new = self._tables[recording], self._table(added)
         gone = {each.id for each in removed} | {row[0] for row in added}
         rows = merge(take(old.rows, ~np.isin(old.rows["id"], list(gone))), new.rows)
         details = {**old.details}
         for id_ in gone:
             details.pop(id_, None)
-        self._sheets[recording] = Sheet(rows, self.vocabulary, details | dict(new.details))
+        self._tables[recording] = SyllableTable(rows, self.vocabulary, details | dict(new.details))
 
-    def _sheet(self, records: list[tuple[Any, ...]]) -> Sheet:
+    def _table(self, records: list[tuple[Any, ...]]) -> SyllableTable:
         rows = np.zeros(len(records), COLUMNS)
         if not records:
-            return Sheet(rows, self.vocabulary)
+            return SyllableTable(rows, self.vocabulary)
         ids, rows["onset_s"], rows["offset_s"], labels, states, rows["pinned"], texts = zip(*records, strict=True)
         rows["id"] = ids
         rows["label"] = [self.vocabulary.code(label) for label in labels]
@@ -270,7 +279,9 @@ class Project:
         for index in np.flatnonzero(rows["state"] == PROPOSED):
             rows["confidence"][index] = json.loads(texts[index] or "{}").get("confidence", np.nan)
         details = {id_: text for id_, text in zip(ids, texts, strict=True) if text}
-        return Sheet(take(rows, np.lexsort((rows["id"], rows["offset_s"], rows["onset_s"]))), self.vocabulary, details)
+        return SyllableTable(
+            take(rows, np.lexsort((rows["id"], rows["offset_s"], rows["onset_s"]))), self.vocabulary, details
+        )
 
     def _describe(self, id_: int, facts: FileFacts) -> Recording:
         get = self._settings.get

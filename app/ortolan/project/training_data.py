@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from ortolan.core import spans
 from ortolan.core.syllables import State
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 
 
-def lesson(project: Project, recording: Recording) -> Lesson:
+def training_recording(project: Project, recording: Recording) -> TrainingRecording:
     with project.store.lock:
         stored, checked = project.stored(recording.id), project.recording(recording.id).checked
     rows = stored[:]
@@ -18,7 +18,7 @@ def lesson(project: Project, recording: Recording) -> Lesson:
     loose = [each.span for each in rows if each.state in (State.UNLABELLED, State.PROPOSED)]
     # Types that were accepted as threshold segments come with their pauses, or every faint click would be a syllable.
     pauses = [(start, stop) for start, stop in project.setting("pauses", recording.id) or ()]
-    return Lesson(
+    return TrainingRecording(
         project.sound(recording.id),
         confirmed,
         rejected,
@@ -30,9 +30,9 @@ def lesson(project: Project, recording: Recording) -> Lesson:
     )
 
 
-def lessons(project: Project, recordings: Iterable[Recording]) -> list[Lesson]:
+def training_data(project: Project, recordings: Iterable[Recording]) -> list[TrainingRecording]:
     """Those of the recordings that teach anything, in order of path so that file dates cannot change a model."""
     filled = project.with_syllables()
     chosen = [one for one in recordings if one.usable and not one.audio_changed and (one.checked or one.id in filled)]
-    made = (lesson(project, recording) for recording in sorted(chosen, key=lambda one: one.path))
+    made = (training_recording(project, recording) for recording in sorted(chosen, key=lambda one: one.path))
     return [each for each in made if each.checked]

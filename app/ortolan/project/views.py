@@ -10,12 +10,12 @@ import numpy as np
 
 from ortolan.core.edits import Change, Topic
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, Sheet
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, SyllableTable
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
 from ortolan.project.partial_overlay import Overlaid, revise
 from ortolan.project.project import Project
-from ortolan.project.storage.models import Block, present_names
+from ortolan.project.storage.models import StoredProposals, present_names
 
 _KEEP_SEGMENTS_OF = 200
 _KEEP_DERIVED_OF = 8
@@ -51,7 +51,7 @@ class Views:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._lock: threading.RLock = project.store.lock
-        self._sheets: dict[int, dict[bool, Sheet]] = {}
+        self._tables: dict[int, dict[bool, SyllableTable]] = {}
         """By recording, and by whether rejections are in it."""
         self._long: Overlaid | None = None
         self._derived: OrderedDict[int, Derived] = OrderedDict()
@@ -62,17 +62,17 @@ class Views:
         self._proposed: Counter[str] = Counter()
         project.invalidators.append(self._forget)
 
-    def sheet(self, recording: int, rejections: bool = False) -> Sheet:
+    def table(self, recording: int, rejections: bool = False) -> SyllableTable:
         with self._lock:
-            if recording not in self._sheets:
-                self._sheets[recording] = {True: self._overlay(recording)}
-            sheets = self._sheets[recording]
-            if rejections not in sheets:
-                rejected = sheets[True].rows["state"] == REJECTED
-                sheets[False] = sheets[True].where(~rejected) if rejected.any() else sheets[True]
-            return sheets[rejections]
+            if recording not in self._tables:
+                self._tables[recording] = {True: self._overlay(recording)}
+            tables = self._tables[recording]
+            if rejections not in tables:
+                rejected = tables[True].rows["state"] == REJECTED
+                tables[False] = tables[True].where(~rejected) if rejected.any() else tables[True]
+            return tables[rejections]
 
-    def sheet_with(self, recording: int, segments: list[Span]) -> Sheet:
+    def table_with(self, recording: int, segments: list[Span]) -> SyllableTable:
         """As it would look, rejections included, if it were segmented afresh into these."""
         with self._lock:
             stored, checked = self._project.stored(recording), self._project.recording(recording).checked
@@ -93,7 +93,7 @@ class Views:
                     self._derived.popitem(last=False)
             return self._derived[recording]
 
-    def put_proposals(self, recording: int, block: Block) -> None:
+    def put_proposals(self, recording: int, block: StoredProposals) -> None:
         with self._project.changing():
             if block.model in self._project.models.records:
                 self._project.models.put_block(recording, block)
@@ -127,7 +127,7 @@ class Views:
             self._segments.pop(recording, None)
             self._segments[recording] = (stamp, astuple(settings)), segment_rows(segments)
             if len(self._segments) > _KEEP_SEGMENTS_OF:
-                self._sheets.pop(self._segments.popitem(last=False)[0], None)
+                self._tables.pop(self._segments.popitem(last=False)[0], None)
             self._project.announce(Change(Topic.DERIVED, frozenset([recording])))
 
     def summary(self, recording: int) -> Summary:
@@ -157,18 +157,18 @@ class Views:
         with self._lock:
             return +self._confirmed, +self._proposed
 
-    def _overlay(self, recording: int) -> Sheet:
+    def _overlay(self, recording: int) -> SyllableTable:
         stored, checked = self._project.stored(recording), self._project.recording(recording).checked
         derived, (key, segments) = self.derived(recording), self._segments.get(recording, (None, None))
         if segments is not None and key == self._segments_key(recording) and self.shows_segments(recording):
             return overlay(stored, checked, derived, segments)
         if self._long and self._long.derived is derived:
-            sheet = revise(self._long, stored, checked)
+            table = revise(self._long, stored, checked)
         else:
-            sheet = overlay(stored, checked, derived, None)
+            table = overlay(stored, checked, derived, None)
         if derived and len(derived.found) >= _LONG_FROM:
-            self._long = Overlaid(sheet, stored, checked, derived)
-        return sheet
+            self._long = Overlaid(table, stored, checked, derived)
+        return table
 
     def _segments_key(self, recording: int) -> object:
         settings = self.segmentation(recording)
@@ -178,9 +178,9 @@ class Views:
         described = self._project.recording(recording)
         if described.excluded:
             return Summary(Status.EXCLUDED, Counter(), Counter(), 0)
-        sheet = self.sheet(recording, rejections=True)
-        names, states = self._project.vocabulary.names, sheet.rows["state"]
-        by_state = np.bincount(sheet.rows["label"] * 4 + states, minlength=4 * len(names)).reshape(-1, 4)
+        table = self.table(recording, rejections=True)
+        names, states = self._project.vocabulary.names, table.rows["state"]
+        by_state = np.bincount(table.rows["label"] * 4 + states, minlength=4 * len(names)).reshape(-1, 4)
         confirmed, proposed = (
             Counter({names[code]: count for code, count in enumerate(by_state[:, state].tolist()) if count})
             for state in (CONFIRMED, PROPOSED)
@@ -196,12 +196,12 @@ class Views:
         else:
             heard = self.derived(recording) is not None and not (states == UNLABELLED).any()
             status = Status.SONGLESS if heard else Status.NEW
-        return Summary(status, confirmed, proposed, int(sheet.doubtful.sum()))
+        return Summary(status, confirmed, proposed, int(table.doubtful.sum()))
 
     def _forget(self, change: Change) -> None:
         ids = change.recordings if change.recordings is not None else {one.id for one in self._project.recordings()}
         self._outdated |= ids
         for id_ in ids:
-            self._sheets.pop(id_, None)
+            self._tables.pop(id_, None)
             if change.topics & (Topic.DERIVED | Topic.RECORDINGS):
                 self._derived.pop(id_, None)

@@ -87,19 +87,21 @@ class Inline:
 
 
 class _Worker:
-    def __init__(self, polite: bool) -> None:
+    def __init__(self, low_priority: bool) -> None:
         frozen = getattr(sys, "frozen", False)
         # The windowed executable of the standalone app has no standard streams on Windows.
         console = str(Path(sys.executable).with_stem("ortolan"))
         command = [console, WORKER_FLAG] if frozen else [sys.executable, "-P", "-m", "ortolan.tasks.worker"]
         environment = os.environ | ONE_THREAD | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
-        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | polite * getattr(subprocess, "IDLE_PRIORITY_CLASS", 0)
+        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | low_priority * getattr(
+            subprocess, "IDLE_PRIORITY_CLASS", 0
+        )
         pipe = subprocess.PIPE
         # In a group of its own, Ctrl+C does not reach it before it has started to ignore that.
         self.process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, env=environment, creationflags=flags, process_group=0
         )
-        if polite and hasattr(os, "setpriority"):
+        if low_priority and hasattr(os, "setpriority"):
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self.process.pid, 10)
         self._shared: object = object()
@@ -128,12 +130,12 @@ class _Worker:
 
 
 class Pool:
-    """Keeps up to `jobs` workers warm between batches. `polite` workers give way to the window."""
+    """Keeps up to `jobs` workers warm between batches. `low_priority` workers give way to the window."""
 
-    def __init__(self, jobs: int | None = None, polite: bool = False) -> None:
+    def __init__(self, jobs: int | None = None, low_priority: bool = False) -> None:
         if jobs is not None and jobs < 1:
             raise OrtolanError("The number of jobs must be 1 or more.")
-        self.jobs, self._polite = jobs or default_jobs(), polite
+        self.jobs, self._low_priority = jobs or default_jobs(), low_priority
         self._idle: list[_Worker] = []
         self._lock = threading.Lock()
         self._closed = False
@@ -202,7 +204,7 @@ class Pool:
                 if (worker := self._idle.pop()).process.poll() is None:
                     return worker
                 worker.end()
-        return _Worker(self._polite)
+        return _Worker(self._low_priority)
 
     def give_back(self, worker: _Worker) -> None:
         with self._lock:

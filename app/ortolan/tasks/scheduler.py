@@ -7,24 +7,24 @@ from collections.abc import Callable
 from ortolan.core.errors import Cancelled
 from ortolan.core.progress import Progress
 
-Chore = Callable[[Progress], None]
+ScheduledCall = Callable[[Progress], None]
 
 
-class Upkeep:
+class Scheduler:
     def __init__(self, on_error: Callable[[Exception], None]) -> None:
         self._on_error = on_error
-        self._due: dict[Chore, float] = {}
+        self._due: dict[ScheduledCall, float] = {}
         self._wake = threading.Condition()
         self._stopped = self._working = False
         self._thread: threading.Thread | None = None
 
-    def ask(self, chore: Chore, after_s: float = 0.0) -> None:
-        """Asking again for a chore that is waiting moves it to the new time."""
+    def ask(self, call: ScheduledCall, after_s: float = 0.0) -> None:
+        """Asking again for a scheduled call that is waiting moves it to the new time."""
         with self._wake:
             if self._thread is None and not self._stopped:
                 self._thread = threading.Thread(target=self._run, name="ortolan-upkeep", daemon=True)
                 self._thread.start()
-            self._due[chore] = time.monotonic() + after_s
+            self._due[call] = time.monotonic() + after_s
             self._wake.notify_all()
 
     def wait(self) -> None:
@@ -55,11 +55,11 @@ class Upkeep:
                     self._wake.wait(delay)
                 if self._stopped:
                     return
-                chore = min(self._due, key=self._due.__getitem__)
-                del self._due[chore]
+                call = min(self._due, key=self._due.__getitem__)
+                del self._due[call]
                 self._working = True
             try:
-                chore(self._progress)
+                call(self._progress)
             except Cancelled:
                 pass
             except Exception as error:

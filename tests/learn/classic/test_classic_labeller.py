@@ -9,20 +9,20 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.proposals import Proposals
 from ortolan.core.sound import ArraySound
 from ortolan.core.syllables import State, Syllable
-from ortolan.learn.classic.calibrated import Examples, Namer, fair_sample
+from ortolan.learn.classic.calibrated import CalibratedClassifier, FeatureExamples, fair_sample
 from ortolan.learn.classic.classifiers import CLASSIFIERS
 from ortolan.learn.classic.features import FEATURE_SETS
 from ortolan.learn.evaluation.metrics import pair
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from ortolan.learn.model_file import Model
-from tests.support.naming import name_lesson
-from tests.support.songs import lesson
+from tests.support.naming import name_recording
+from tests.support.songs import recording
 
 
 @cache
 def trained(method):
-    return train([lesson(0), lesson(1), lesson(2)], method)
+    return train([recording(0), recording(1), recording(2)], method)
 
 
 def wrong(pairs):
@@ -31,7 +31,7 @@ def wrong(pairs):
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
 def test_raw_audio_is_labelled_without_the_call_and_the_knock(method):
-    test = lesson(3)
+    test = recording(3)
     pairs = pair(test.syllables, trained(method).propose(test.sound).syllables())
     assert all(one.true and one.found for one in pairs)
     assert wrong(pairs) <= 2
@@ -39,7 +39,7 @@ def test_raw_audio_is_labelled_without_the_call_and_the_knock(method):
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
 def test_a_stored_model_gives_the_same_proposals_and_so_does_training_again(method):
-    model, sound = Model.of(trained(method)), lesson(3).sound
+    model, sound = Model.of(trained(method)), recording(3).sound
     expected = trained(method).propose(sound).rows
     assert (Model(model.data).labeller.propose(sound).rows == expected).all()
     assert (pickle.loads(pickle.dumps(trained(method))).propose(sound).rows == expected).all()
@@ -50,22 +50,28 @@ def test_a_stored_model_gives_the_same_proposals_and_so_does_training_again(meth
 @pytest.mark.parametrize("method", CLASSIFIERS)
 def test_any_classifier_pairs_with_any_feature_set(method, features):
     def examples(seed):
-        bounds_s = np.array([each.span for each in lesson(seed).syllables])
-        table = FEATURE_SETS[features].describe(lesson(seed).sound, 32_000, bounds_s, bounds_s)
-        return Examples(table, np.array([each.label for each in lesson(seed).syllables]), np.full(len(table), seed))
+        bounds_s = np.array([each.span for each in recording(seed).syllables])
+        table = FEATURE_SETS[features].describe(recording(seed).sound, 32_000, bounds_s, bounds_s)
+        return FeatureExamples(
+            table, np.array([each.label for each in recording(seed).syllables]), np.full(len(table), seed)
+        )
 
-    namer = Namer.train(method, Examples(*map(np.concatenate, zip(*map(examples, range(3)), strict=True))))
+    classifier = CalibratedClassifier.train(
+        method, FeatureExamples(*map(np.concatenate, zip(*map(examples, range(3)), strict=True)))
+    )
     test = examples(3)
     assert test.features.shape[1] == int(features)
-    assert np.mean(np.array(namer.types)[namer.probabilities(test.features).argmax(axis=1)] == test.labels) > 0.9
+    assert (
+        np.mean(np.array(classifier.types)[classifier.probabilities(test.features).argmax(axis=1)] == test.labels) > 0.9
+    )
 
 
 def test_the_option_chooses_the_features_and_a_wrong_one_is_explained():
-    assert train([lesson(0)], "knn", {"features": 20}).state()[1]["examples.features"].shape[1] == 20
+    assert train([recording(0)], "knn", {"features": 20}).state()[1]["examples.features"].shape[1] == 20
     with pytest.raises(OrtolanError, match="one of 536, 532, 20, 10"):
-        train([lesson(0)], "knn", {"features": "7"})
+        train([recording(0)], "knn", {"features": "7"})
     with pytest.raises(OrtolanError, match="no option called 'states'"):
-        train([lesson(0)], "knn", {"states": 3})
+        train([recording(0)], "knn", {"states": 3})
 
 
 def test_the_arrays_decide_as_scikit_learns_own_estimators_do():
@@ -85,7 +91,7 @@ def test_the_arrays_decide_as_scikit_learns_own_estimators_do():
 
 
 def test_stretches_join_into_the_whole():
-    labeller, sound = trained("knn"), lesson(3).sound
+    labeller, sound = trained("knn"), recording(3).sound
     parts = [labeller.propose(sound, span) for span in [(0, 2.03), (2.03, 3.1), (3.1, 99)]]
     joined, whole = Proposals.join(parts).rows, labeller.propose(sound).rows
     assert (joined[["onset_s", "guesses"]] == whole[["onset_s", "guesses"]]).all()
@@ -93,21 +99,21 @@ def test_stretches_join_into_the_whole():
 
 
 def test_a_lone_segment_is_named_with_the_neighbours_that_the_model_hears():
-    test = lesson(3)
+    test = recording(3)
     lone = [replace(test, syllables=(each,)) for each in test.syllables[4:14]]
-    assert sum(wrong(name_lesson(trained("knn"), each)) for each in lone) <= 1
+    assert sum(wrong(name_recording(trained("knn"), each)) for each in lone) <= 1
 
 
 def test_recordings_at_different_rates_teach_and_are_labelled_alike():
-    labeller = train([lesson(0), lesson(1, rate_hz=44_100), lesson(2, rate_hz=48_000)], "svm-rbf")
-    assert wrong(name_lesson(labeller, lesson(3, rate_hz=44_100))) == 0
+    labeller = train([recording(0), recording(1, rate_hz=44_100), recording(2, rate_hz=48_000)], "svm-rbf")
+    assert wrong(name_recording(labeller, recording(3, rate_hz=44_100))) == 0
 
 
 @pytest.mark.parametrize("method", CLASSIFIERS)
 @pytest.mark.parametrize("labels", ["a", "aaa", "ab", "aaaab"])
 def test_one_type_or_one_example_is_enough(method, labels):
-    labeller = train([lesson(0, labels=labels)], method)
-    pairs = name_lesson(labeller, lesson(1, labels=labels))
+    labeller = train([recording(0, labels=labels)], method)
+    pairs = name_recording(labeller, recording(1, labels=labels))
     assert pairs[0].is_right
     assert all(0 < one.found.confidence <= 1 for one in pairs)
 
@@ -116,7 +122,7 @@ def test_one_type_or_one_example_is_enough(method, labels):
 def test_digital_silence_and_points_never_give_nan(method):
     silence = ArraySound(np.zeros(32_000, np.float32), 32_000)
     odd = (Syllable(0.1, 0.2, "s", State.CONFIRMED), Syllable(0.5, 0.5005, "t", State.CONFIRMED))
-    labeller = train([lesson(0), Lesson(silence, odd)], method)
+    labeller = train([recording(0), TrainingRecording(silence, odd)], method)
     bounds_s = [(0.0, 0.0), (0.1, 0.1005), (0.9, 1.5)]
     named = labeller.name(silence, bounds_s).syllables()
     assert [each.span for each in named] == bounds_s
@@ -127,22 +133,22 @@ def test_digital_silence_and_points_never_give_nan(method):
 
 def test_adapting_pools_the_examples_and_gains_types():
     def other(seed):
-        song = lesson(seed, pitch=1.35)
+        song = recording(seed, pitch=1.35)
         return replace(
             song, syllables=tuple(each._replace(label=each.label.replace("c", "new")) for each in song.syllables)
         )
 
     adapted = Model(Model.of(trained("svm-rbf")).data).labeller.adapt([other(4), other(5)], supervised=True)
-    assert wrong(name_lesson(adapted, other(6))) <= 1 < wrong(name_lesson(trained("svm-rbf"), other(6)))
-    assert wrong(name_lesson(adapted, lesson(3))) <= 1
+    assert wrong(name_recording(adapted, other(6))) <= 1 < wrong(name_recording(trained("svm-rbf"), other(6)))
+    assert wrong(name_recording(adapted, recording(3))) <= 1
 
 
 def test_adapting_without_labels_learns_from_sure_proposals_and_survives_silence():
     base = trained("svm-linear")
-    adapted = base.adapt([Lesson(lesson(4).sound, checked=())], supervised=False)
+    adapted = base.adapt([TrainingRecording(recording(4).sound, checked=())], supervised=False)
     assert len(adapted.state()[1]["examples.classes"]) > len(base.state()[1]["examples.classes"])
-    assert wrong(name_lesson(adapted, lesson(3))) == 0
-    silent = Lesson(ArraySound(np.zeros(9000, np.float32), 32_000), checked=())
+    assert wrong(name_recording(adapted, recording(3))) == 0
+    silent = TrainingRecording(ArraySound(np.zeros(9000, np.float32), 32_000), checked=())
     assert base.adapt([silent], supervised=False).types == base.types
 
 

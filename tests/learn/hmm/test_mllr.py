@@ -6,8 +6,8 @@ import pytest
 from ortolan.core.progress import no_progress
 from ortolan.learn.hmm.adapting import adapt_supervised, adapt_unsupervised
 from ortolan.learn.hmm.alignment import align
-from ortolan.learn.hmm.classifier import Namer
-from ortolan.learn.hmm.mllr import Regression, build_tree, map_means, transform
+from ortolan.learn.hmm.classifier import HmmClassifier
+from ortolan.learn.hmm.mllr import RegressionTree, build_tree, map_means, transform
 from ortolan.learn.hmm.settings import Settings
 from tests.support.chains import draw, random_chains
 
@@ -44,7 +44,7 @@ def two_families(rng):
 def test_a_known_transform_is_recovered_for_absent_types_too(rng):
     base = random_chains(rng)
     truth = moved(base, np.array([0.5, 1.0, 2.0]))
-    adapted, _ = run(base, draw(truth, rng, 100, kinds=[0, 1, 2, 3]), Regression(100))
+    adapted, _ = run(base, draw(truth, rng, 100, kinds=[0, 1, 2, 3]), RegressionTree(100))
     assert np.abs(base.means - truth.means)[20:].max() > 1.5
     assert adapted.means == pytest.approx(truth.means, abs=0.15)
     assert adapted.variances == pytest.approx(truth.variances, rel=0.08)
@@ -61,7 +61,7 @@ def test_one_step_is_the_papers_equations_2_and_4(rng):
         )
         means[:, row] = extended @ np.linalg.solve(gram, statistics.sums[:, row] / base.variances[:, row] @ extended)
     ratios = (statistics.scatter(means) / base.variances).sum(axis=0) / statistics.occupancy.sum()
-    adapted = transform(base, base, build_tree(base, 1), statistics, Regression(0))
+    adapted = transform(base, base, build_tree(base, 1), statistics, RegressionTree(0))
     assert adapted.means == pytest.approx(means, abs=1e-4)
     assert adapted.variances == pytest.approx(base.variances * ratios, rel=1e-4)
 
@@ -82,20 +82,24 @@ def test_the_occupancy_threshold_decides_how_many_transforms_there_are(rng):
     truth = replace(base, means=np.vstack([base.means[:20] @ MATRIX, base.means[20:] + BIAS]))
     data = draw(truth, rng, 60)
     frames = sum(map(len, data[0]))
-    each, shared, none = (run(base, data, Regression(least), leaves=2)[0] for least in (100, 0.8 * frames, 2 * frames))
+    each, shared, none = (
+        run(base, data, RegressionTree(least), leaves=2)[0] for least in (100, 0.8 * frames, 2 * frames)
+    )
     assert each.means == pytest.approx(truth.means, abs=0.15)
-    assert shared.means == pytest.approx(run(base, data, Regression(100), leaves=1)[0].means)
+    assert shared.means == pytest.approx(run(base, data, RegressionTree(100), leaves=1)[0].means)
     assert np.abs(shared.means - truth.means).max() > 0.5
     assert (none.means == base.means).all()
 
 
 def test_means_only_leaves_the_variances(rng):
     base = random_chains(rng)
-    adapted, _ = run(base, draw(moved(base, 2.0), rng, 10), Regression(10, variances=False))
+    adapted, _ = run(base, draw(moved(base, 2.0), rng, 10), RegressionTree(10, variances=False))
     assert (adapted.variances == base.variances).all()
 
 
-@pytest.mark.parametrize("regression", [Regression(0), Regression(60, variances=False), Regression(30, pull=3.0)])
+@pytest.mark.parametrize(
+    "regression", [RegressionTree(0), RegressionTree(60, variances=False), RegressionTree(30, pull=3.0)]
+)
 @pytest.mark.parametrize("each", [1, 10])
 def test_no_iteration_lowers_the_likelihood(rng, regression, each):
     base = random_chains(rng)
@@ -122,9 +126,11 @@ def test_every_mode_recovers_a_known_transform(rng, mode, supervised):
     examples, kinds = draw(truth, rng, 50)
     settings = Settings.from_options({"preset": "paper", "mllr_mode": mode, "mllr_classes": 1, "mllr_occupancy": 100})
     rest = (np.arange(len(kinds)) // 30, settings, no_progress)
-    namer = Namer(base, None, np.zeros(6))
+    classifier = HmmClassifier(base, None, np.zeros(6))
     adapted = (
-        adapt_supervised(namer, examples, kinds, *rest) if supervised else adapt_unsupervised(namer, examples, *rest)
+        adapt_supervised(classifier, examples, kinds, *rest)
+        if supervised
+        else adapt_unsupervised(classifier, examples, *rest)
     )
     assert adapted.chains.means == pytest.approx(truth.means, abs=0.2)
 
@@ -133,7 +139,7 @@ def test_a_close_fit_to_a_few_types_does_not_throw_the_others_off(rng):
     base = random_chains(rng, width=12)
     stranger = replace(base, means=base.means + 1 + rng.normal(0, 1, base.means.shape))
     examples, kinds = draw(stranger, rng, 20, kinds=[0, 1])
-    start = Namer(base, None, np.zeros(6))
+    start = HmmClassifier(base, None, np.zeros(6))
     adapted = adapt_supervised(start, examples, kinds, np.arange(40), Settings(), no_progress)
     before, after = ((each.chains.means - stranger.means) ** 2 for each in (start, adapted))
     assert after[:10].mean() < 0.2 * before[:10].mean()

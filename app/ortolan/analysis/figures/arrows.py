@@ -12,13 +12,13 @@ from ortolan.analysis.figures.drawing import Colour, Drawing, Line, Points
 Point = NDArray[Any]
 
 
-class Curve(NamedTuple):
+class Arc(NamedTuple):
     path: Points
     spots: Points
     """Where its number may go."""
 
 
-def bow(start: Point, end: Point, centre: Point, radius: float, onwards: bool) -> Curve:
+def bow(start: Point, end: Point, centre: Point, radius: float, onwards: bool) -> Arc:
     """From rim to rim.
 
     The step `onwards` to the next node follows the ring. Others dip inside it, clear of the nodes between, and keep
@@ -31,16 +31,16 @@ def bow(start: Point, end: Point, centre: Point, radius: float, onwards: bool) -
     path = (1 - along) ** 2 * start + 2 * along * (1 - along) * control + along**2 * end
     clear = (np.hypot(*(path - start).T) > radius) & (np.hypot(*(path - end).T) > radius + 2)
     spots = path[[50]] + 15 * left / np.hypot(*left) if onwards else path[[40, 50, 32, 60, 24, 68]]
-    return Curve(path[clear][::-3][::-1] if clear.sum() > 6 else path, spots)
+    return Arc(path[clear][::-3][::-1] if clear.sum() > 6 else path, spots)
 
 
-def loop(place: Point, outwards: Point, radius: float) -> Curve:
+def loop(place: Point, outwards: Point, radius: float) -> Arc:
     angles = math.atan2(outwards[1], outwards[0]) + np.linspace(-2.5, 2.35, 30)
     path = place + 1.55 * radius * outwards + 0.8 * radius * np.column_stack([np.cos(angles), np.sin(angles)])
-    return Curve(path, place + outwards[None] * (2.35 * radius + 11))
+    return Arc(path, place + outwards[None] * (2.35 * radius + 11))
 
 
-def clear_spots(curves: Sequence[Curve]) -> list[Point]:
+def clear_spots(curves: Sequence[Arc]) -> list[Point]:
     """For each curve, the spot that is clearest of the numbers before it, and then of the other curves."""
     chosen: list[Point] = []
     for curve in curves:

@@ -8,9 +8,9 @@ from ortolan.analysis.acoustics import Average
 from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.analysis.figures import measures, overview
 from ortolan.analysis.figures.drawing import Area, Drawing, Figure, Text, fitted
-from ortolan.analysis.figures.sequences import Comparison
+from ortolan.analysis.figures.sequences import ConditionPair
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, SongDataset
 
 WIDTH = 960
 MOST_PANELS = 24
@@ -22,34 +22,34 @@ Marked = Mapping[str, tuple[Average, PitchWindow]]
 
 
 def figures(
-    singing: Singing, colours: overview.Colours, conditions: Sequence[Condition], marked: Marked
+    dataset: SongDataset, colours: overview.Colours, conditions: Sequence[Condition], marked: Marked
 ) -> Iterator[Figure]:
     """`conditions` are none or two, and `marked` has the types with a pitch window."""
-    yield Figure("days", "Singing by day", 220, partial(overview.days, singing))
-    yield Figure("types", "Syllable types", 220, partial(overview.type_counts, singing, colours))
-    yield song_types(singing, len(syntax.song_types(singing)))
-    yield from syntax_figures(Comparison(singing, [EVERYTHING], colours))
+    yield Figure("days", "Singing by day", 220, partial(overview.days, dataset))
+    yield Figure("types", "Syllable types", 220, partial(overview.type_counts, dataset, colours))
+    yield song_types(dataset, len(syntax.song_types(dataset)))
+    yield from syntax_figures(ConditionPair(dataset, [EVERYTHING], colours))
     if conditions:
-        yield from syntax_figures(Comparison(singing, conditions, colours))
+        yield from syntax_figures(ConditionPair(dataset, conditions, colours))
     if marked:
         yield Figure("pitch-windows", "Pitch windows", 320 * _rows(len(marked)), partial(_windows, marked))
-    common = [singing.types[code] for code in singing.commonest(MOST_PANELS)]
+    common = [dataset.types[code] for code in dataset.commonest(MOST_PANELS)]
     for measure, title in MEASURES.items():
         labels = list(marked) if measure == "pitch_hz" else common
-        series = [measures.Series(singing, label, measure, colours) for label in labels]
-        title += "" if measure == "pitch_hz" else overview.only_commonest(singing, len(common))
+        series = [measures.Series(dataset, label, measure, colours) for label in labels]
+        title += "" if measure == "pitch_hz" else overview.only_commonest(dataset, len(common))
         if any(len(one.rows) for one in series):
             height = max(180 * _rows(len(series)), 280) + 20
             yield Figure(measure.replace("_", "-"), title, height, partial(measures.over_days, series))
 
 
-def song_types(singing: Singing, kinds: int) -> Figure:
+def song_types(dataset: SongDataset, kinds: int) -> Figure:
     title = "Song types" if kinds <= overview.MOST_SONG_TYPES else f"The commonest of {kinds:,} song types"
     height = 24 * min(max(kinds, 1), overview.MOST_SONG_TYPES)
-    return Figure("song-types", title, height, partial(overview.song_types, singing))
+    return Figure("song-types", title, height, partial(overview.song_types, dataset))
 
 
-def syntax_figures(comparison: Comparison) -> list[Figure]:
+def syntax_figures(comparison: ConditionPair) -> list[Figure]:
     """In the order of `SYNTAX_TITLES`."""
     suffix, remark = ("-compared", ", side by side") if len(comparison.sides) > 1 else ("", "")
     types = len(comparison.in_matrix)
@@ -73,9 +73,9 @@ def on_paper(figure: Figure, caption: str) -> Drawing:
     return drawing
 
 
-def caption(singing: Singing) -> str:
+def caption(dataset: SongDataset) -> str:
     """For one individual's singing."""
-    return "".join(f"{fitted(name, 250)}. " for name in singing.individuals if name) + singing.coverage
+    return "".join(f"{fitted(name, 250)}. " for name in dataset.individuals if name) + dataset.coverage
 
 
 def _windows(marked: Marked, drawing: Drawing, area: Area) -> None:

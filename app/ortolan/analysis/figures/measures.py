@@ -10,7 +10,7 @@ from ortolan.analysis.figures.axes import TICK_SIZE, Axes, name_days, padded, pl
 from ortolan.analysis.figures.drawing import Area, Box, Dots, Drawing, Line, Picture, Points, Text, fitted
 from ortolan.analysis.figures.overview import Colours
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.tables import summary
 
 DOTS_NOTE = "A dot is a syllable, placed by its time within the day. Bars are each day’s median and quartiles."
@@ -22,18 +22,18 @@ _SPOT = 10
 class Series:
     """The renditions of one type by one individual that have this measure."""
 
-    def __init__(self, singing: Singing, label: str, measure: str, colours: Colours) -> None:
-        chosen = singing.rows_of(label)
-        self._renditions, self._colour, self._days = len(chosen), colours.get(label, 0), singing.days
-        chosen = chosen[np.isfinite(singing.rows[measure][chosen])]
-        self.label, self.rows = label, singing.rows.take(chosen)
+    def __init__(self, dataset: SongDataset, label: str, measure: str, colours: Colours) -> None:
+        chosen = dataset.rows_of(label)
+        self._renditions, self._colour, self._days = len(chosen), colours.get(label, 0), dataset.days
+        chosen = chosen[np.isfinite(dataset.rows[measure][chosen])]
+        self.label, self.rows = label, dataset.rows.take(chosen)
         self._values = self.rows[measure]
         places = {day: index for index, day in enumerate(self._days)}
         starts = [
             (places.get(one.day, 0), 3600 * one.time.hour + 60 * one.time.minute + one.time.second)
-            for one in singing.sources
+            for one in dataset.sources
         ]
-        self._day, clock_s = np.array(starts)[singing.per_row(range(len(starts)))[chosen]].T
+        self._day, clock_s = np.array(starts)[dataset.per_row(range(len(starts)))[chosen]].T
         self._clock_s = clock_s + self.rows["onset_s"]
 
     @property

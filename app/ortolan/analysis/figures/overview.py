@@ -7,7 +7,7 @@ import numpy as np
 from ortolan.analysis import syntax
 from ortolan.analysis.figures.axes import from_zero, name_days, name_slots, plot_area
 from ortolan.analysis.figures.drawing import Area, Box, Colour, Dots, Drawing, Line, Text, fitted, text_width
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 
 MOST_TYPES = 40
 """A figure shows only the commonest types. The tables have all."""
@@ -16,9 +16,9 @@ MOST_SONG_TYPES = 12
 Colours = Mapping[str, int]
 
 
-def days(singing: Singing, drawing: Drawing, area: Area) -> None:
-    parts = [part for _, part in singing.by_day()]
-    names, (left, middle, right) = singing.days, area.grid(3, 3)
+def days(dataset: SongDataset, drawing: Drawing, area: Area) -> None:
+    parts = [part for _, part in dataset.by_day()]
+    names, (left, middle, right) = dataset.days, area.grid(3, 3)
     counts = [int(part.rows["starts_song"].sum()) for part in parts]
     axes = plot_area(drawing, left, (0, len(names)), from_zero(counts), "Songs", whole=True)
     bars(drawing, axes.area, axes.y(np.array(counts)), ["accent"] * len(names), _tips(names, counts, ",", "songs"))
@@ -29,17 +29,17 @@ def days(singing: Singing, drawing: Drawing, area: Area) -> None:
     _trend(drawing, right, names, entropies, "Transition entropy (bits)", ".3f", "bits")
 
 
-def type_counts(singing: Singing, colours: Colours, drawing: Drawing, area: Area) -> None:
-    codes = singing.commonest(MOST_TYPES)
-    names, counts = [singing.types[code] for code in codes], singing.type_counts[codes]
-    title = "Syllables of each type" + only_commonest(singing, len(codes))
+def type_counts(dataset: SongDataset, colours: Colours, drawing: Drawing, area: Area) -> None:
+    codes = dataset.commonest(MOST_TYPES)
+    names, counts = [dataset.types[code] for code in codes], dataset.type_counts[codes]
+    title = "Syllables of each type" + only_commonest(dataset, len(codes))
     axes = plot_area(drawing, area, (0, len(names)), from_zero(counts), title, whole=True)
     bars(drawing, axes.area, axes.y(counts), [colours[name] for name in names], _tips(names, counts, ",", "syllables"))
     name_slots(drawing, axes, names, skip=False)
 
 
-def song_types(singing: Singing, drawing: Drawing, area: Area) -> None:
-    kinds = syntax.song_types(singing)[:MOST_SONG_TYPES]
+def song_types(dataset: SongDataset, drawing: Drawing, area: Area) -> None:
+    kinds = syntax.song_types(dataset)[:MOST_SONG_TYPES]
     if not kinds:
         drawing.say(area, "No song is whole: each has an unlabelled sound or unchecked audio in or beside it.")
         return
@@ -56,8 +56,8 @@ def song_types(singing: Singing, drawing: Drawing, area: Area) -> None:
         )
 
 
-def only_commonest(singing: Singing, shown: int) -> str:
-    present = np.count_nonzero(singing.type_counts)
+def only_commonest(dataset: SongDataset, shown: int) -> str:
+    present = np.count_nonzero(dataset.type_counts)
     return f" (the {shown} commonest of {present:,} types)" if shown < present else ""
 
 

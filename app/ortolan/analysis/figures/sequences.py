@@ -13,7 +13,7 @@ from ortolan.analysis.figures import arrows
 from ortolan.analysis.figures.axes import TICK_SIZE, name_slots, plot_area
 from ortolan.analysis.figures.drawing import ON_TYPE, Area, Box, Drawing, Line, Text, fitted, text_width
 from ortolan.analysis.figures.overview import MOST_TYPES, Colours, only_commonest
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 
 RAREST_ARROW = 0.05
 LONGEST_REPEAT = 30
@@ -29,27 +29,27 @@ class Side(NamedTuple):
     repeats: syntax.Repeats
 
 
-class Comparison:
+class ConditionPair:
     """One or two conditions. They share one order of types, so that the eye can compare them."""
 
-    def __init__(self, singing: Singing, conditions: Sequence[Condition], colours: Colours) -> None:
-        self._singing = singing.where(lambda one: any(condition.holds(one) for condition in conditions))
-        self._types, self._colours = singing.types, colours
-        parts = [(condition.name, singing.where(condition.holds)) for condition in conditions]
+    def __init__(self, dataset: SongDataset, conditions: Sequence[Condition], colours: Colours) -> None:
+        self._dataset = dataset.where(lambda one: any(condition.holds(one) for condition in conditions))
+        self._types, self._colours = dataset.types, colours
+        parts = [(condition.name, dataset.where(condition.holds)) for condition in conditions]
         self.sides = [Side(name, syntax.transitions(part), syntax.repeats(part)) for name, part in parts]
-        self.in_matrix = self._singing.commonest(MOST_TYPES)
-        self._in_song_order = self._song_order(self._singing.commonest(_MOST_NODES))
+        self.in_matrix = self._dataset.commonest(MOST_TYPES)
+        self._in_song_order = self._song_order(self._dataset.commonest(_MOST_NODES))
         longest = np.zeros(len(self._types), int)
         for side in self.sides:
             np.maximum.at(longest, side.repeats.label, side.repeats.length)
-        by_count = np.argsort(-self._singing.type_counts, kind="stable")
+        by_count = np.argsort(-self._dataset.type_counts, kind="stable")
         self.repeated = {code: int(longest[code]) for code in sorted(by_count[longest[by_count] > 1][:MOST_REPEATED])}
         """The longest run of each type that is ever repeated."""
 
     def matrix(self, drawing: Drawing, area: Area) -> None:
         codes = self.in_matrix
         names = [self._types[code] for code in codes]
-        note = "Per cent of the transitions from each row’s type" + only_commonest(self._singing, len(codes))
+        note = "Per cent of the transitions from each row’s type" + only_commonest(self._dataset, len(codes))
         for side, panel in self._panels(drawing, area, note):
             margin = min(max(text_width(name) for name in names), 70) + 10
             cell = min((panel.width - margin - 50) / len(codes), (panel.height - 50) / len(codes), 54)
@@ -86,7 +86,7 @@ class Comparison:
         note = (
             f"Per cent of a type’s transitions. Under {RAREST_ARROW:.0%} is not drawn, and pale is under {_FEW} cases"
         )
-        for side, panel in self._panels(drawing, area, note + only_commonest(self._singing, len(codes))):
+        for side, panel in self._panels(drawing, area, note + only_commonest(self._dataset, len(codes))):
             reach = np.maximum([min(panel.width, 1.5 * panel.height) / 2 - 62, min(panel[2:]) / 2 - 60], 20)
             places = panel.centre + outwards * reach
             radius = float(np.clip(reach.min() * 1.6 / len(codes), 9, 18))
@@ -181,7 +181,7 @@ class Comparison:
 
     def _song_order(self, codes: list[int]) -> list[int]:
         """From the type that starts most songs, always on to the likeliest next one."""
-        rows, counts = self._singing.rows, sum(side.transitions.matrix(codes) for side in self.sides)
+        rows, counts = self._dataset.rows, sum(side.transitions.matrix(codes) for side in self.sides)
         weights = np.bincount(rows["label"][rows["starts_song"]], minlength=len(self._types))[codes]
         order, waiting = [], list(range(len(codes)))
         while waiting:

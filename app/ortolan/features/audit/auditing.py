@@ -12,9 +12,9 @@ from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import REJECTED, UNLABELLED, Sheet
+from ortolan.core.syllable_table import REJECTED, UNLABELLED, SyllableTable
 from ortolan.core.wording import counted
-from ortolan.features.audit.statistics import Estimate, Finding, cut, draw
+from ortolan.features.audit.statistics import Estimate, StretchErrors, cut, draw
 from ortolan.features.labelling.learning import Learning
 from ortolan.project.editing.editor import Editor
 from ortolan.project.overlay import bounds, within
@@ -78,7 +78,7 @@ class Auditing:
 
     def __init__(self, project: Project, views: Views, editor: Editor, learning: Learning) -> None:
         self._project, self._views, self._editor, self._learning = project, views, editor, learning
-        self._findings: dict[tuple[int, float], tuple[Sheet, Finding]] = {}
+        self._findings: dict[tuple[int, float], tuple[SyllableTable, StretchErrors]] = {}
 
     def start(self, progress: Progress = no_progress, seed: int | None = None) -> AuditReport:
         """Bring the proposals up to date, freeze them and draw the stretches. It replaces any earlier audit."""
@@ -123,10 +123,10 @@ class Auditing:
                 if len(waiting) == 2:
                     break
                 continue
-            sheet, (seen, finding) = self._project.stored(id_), self._findings.get((id_, start_s), (None, None))
-            if seen is not sheet or finding is None:
-                finding = Finding.of([names[plan["types"][code]] for code in codes], _labels(sheet, span))
-                self._findings[id_, start_s] = sheet, finding
+            table, (seen, finding) = self._project.stored(id_), self._findings.get((id_, start_s), (None, None))
+            if seen is not table or finding is None:
+                finding = StretchErrors.of([names[plan["types"][code]] for code in codes], _labels(table, span))
+                self._findings[id_, start_s] = table, finding
             findings.append(finding)
             seconds += stop_s - start_s
         _, syllables, misnamed, missed, extra = np.array(findings, int).reshape(-1, 5).sum(axis=0).tolist()
@@ -141,7 +141,7 @@ class Auditing:
         """Say that all in a stretch is now right: its proposals are accepted, and it is checked. One undoable edit."""
         if not self.is_current:
             raise OrtolanError("This audit is stale, since the recordings were relabelled. Start a new one.")
-        rows = self._views.sheet(stretch.recording).rows
+        rows = self._views.table(stretch.recording).rows
         if (within(rows, [stretch.span]) & (rows["state"] == UNLABELLED)).any():
             raise OrtolanError("A syllable in this stretch has no label. Label or delete it first.")
         self._editor.check(*stretch)
@@ -166,20 +166,24 @@ class Auditing:
         if not recordings:
             raise OrtolanError("There is nothing to audit: no unchecked audio has proposals.")
         typical_s, renames = self._typical_s(recordings), self._project.setting("renames") or []
-        sheets, tables = {}, []
+        syllable_tables, tables = {}, []
         for done, recording in enumerate(recordings):
             progress("Drawing stretches", done, len(recordings))
-            sheets[recording.id] = sheet = _labelled(self._views.sheet(recording.id))
-            middles_s = np.sort(bounds(sheet.rows).mean(axis=1))
+            syllable_tables[recording.id] = syllables = _labelled(self._views.table(recording.id))
+            middles_s = np.sort(bounds(syllables.rows).mean(axis=1))
             for span in spans.subtract((0.0, recording.info.duration_s), recording.checked):
-                near = sheet.rows[sheet.touching(span)]
+                near = syllables.rows[syllables.touching(span)]
                 edges = cut(span, bounds(near)[within(near, [span])], typical_s)
                 counts = np.diff(np.searchsorted(middles_s, edges))
                 tables.append(np.column_stack([np.full(len(counts), recording.id), edges[:-1], edges[1:], counts]))
         table = np.concatenate(tables)
         quiet, types = table[:, 3] == 0, dict[str, int]()
         stretches = [
-            [int(id_), *span, [types.setdefault(name, len(types)) for name in _labels(sheets[int(id_)], tuple(span))]]
+            [
+                int(id_),
+                *span,
+                [types.setdefault(name, len(types)) for name in _labels(syllable_tables[int(id_)], tuple(span))],
+            ]
             for id_, *span, _ in table[draw(quiet, rng)[:MOST_STRETCHES]].tolist()
         ]
         drawn = {stretch[0] for stretch in stretches}
@@ -197,16 +201,16 @@ class Auditing:
     def _typical_s(self, recordings: list[Recording]) -> float:
         """The median syllable, so that stretches suit a mouse as they do a finch."""
         step = max(len(recordings) // _TYPICAL_FROM_RECORDINGS, 1)
-        sheets = [self._views.sheet(one.id) for one in recordings[::step]]
-        lengths_s = np.concatenate([sheet.offsets_s - sheet.onsets_s for sheet in sheets])
+        tables = [self._views.table(one.id) for one in recordings[::step]]
+        lengths_s = np.concatenate([table.offsets_s - table.onsets_s for table in tables])
         return float(np.median(lengths_s[lengths_s > 0])) if (lengths_s > 0).any() else _USUAL_SYLLABLE_S
 
 
-def _labelled(sheet: Sheet) -> Sheet:
-    return sheet.where(sheet.rows["label"] != 0)
+def _labelled(table: SyllableTable) -> SyllableTable:
+    return table.where(table.rows["label"] != 0)
 
 
-def _labels(sheet: Sheet, span: Span) -> list[str]:
-    rows = sheet.rows[sheet.touching(span)]
+def _labels(table: SyllableTable, span: Span) -> list[str]:
+    rows = table.rows[table.touching(span)]
     codes = rows["label"][within(rows, [span]) & (rows["state"] != REJECTED)].tolist()
-    return [sheet.vocabulary.names[code] for code in codes if code]
+    return [table.vocabulary.names[code] for code in codes if code]

@@ -53,7 +53,7 @@ def draw(quiet: NDArray[np.bool_], rng: np.random.Generator) -> NDArray[np.intp]
     return np.concatenate([with_song, without])[np.argsort(np.concatenate(turns), kind="stable")]
 
 
-class Finding(NamedTuple):
+class StretchErrors(NamedTuple):
     """What a person found in one stretch."""
 
     quiet: bool
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
     extra: int
 
     @classmethod
-    def of(cls, before: Sequence[str], after: Sequence[str]) -> "Finding":
+    def of(cls, before: Sequence[str], after: Sequence[str]) -> "StretchErrors":
         """The fewest edits that turn the labels as they were into those that the person left."""
         codes = {label: code for code, label in enumerate({*before, *after})}
         edits = Levenshtein.editops([codes[label] for label in before], [codes[label] for label in after])
@@ -86,9 +86,9 @@ class Estimate(NamedTuple):
     syllables: int
 
     @classmethod
-    def of(cls, findings: Sequence[Finding], with_song: int, quiet: int) -> "Estimate | None":
+    def of(cls, findings: Sequence[StretchErrors], with_song: int, quiet: int) -> "Estimate | None":
         """From a sample of `with_song` and `quiet` stretches in all. None until it holds a syllable."""
-        table = np.array(findings, float).reshape(-1, len(Finding._fields))
+        table = np.array(findings, float).reshape(-1, len(StretchErrors._fields))
         is_quiet, syllables, errors = table[:, 0] > 0, table[:, 1], table[:, 2:].sum(axis=1)
         if not syllables.any():
             return None

@@ -7,9 +7,9 @@ import numpy as np
 
 from ortolan.core.progress import Progress
 from ortolan.features.labelling.training import train_project
-from ortolan.learn.evaluation.held_out import Fold, Report, SongResult, judge, plan_folds
-from ortolan.learn.evaluation.learning_curve import DRAWS, Curve, LearningCurves, plan_curve, run_draw
-from ortolan.learn.labeller import Lesson, Options
+from ortolan.learn.evaluation.held_out import Fold, HeldOutReport, SongResult, plan_folds, score_song
+from ortolan.learn.evaluation.learning_curve import DRAWS, LearningCurve, LearningCurves, plan_curve, run_draw
+from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.model_file import Model
 from ortolan.project.storage.models import GENERAL
 from ortolan.tasks.pool import Runner
@@ -18,33 +18,38 @@ Result = TypeVar("Result")
 
 
 def held_out_report(
-    lessons: Sequence[Lesson], method: str, options: Options, base: Model | None, runner: Runner, progress: Progress
-) -> Report:
+    training_data: Sequence[TrainingRecording],
+    method: str,
+    options: Options,
+    base: Model | None,
+    runner: Runner,
+    progress: Progress,
+) -> HeldOutReport:
     """Each fold's models are made just as the project's are, adaptation included."""
-    folds = _in_order(runner, _test_fold, (method, options, base), plan_folds(lessons), "Testing", progress)
-    return Report.of(base.method if base else method, lessons, [song for fold in folds for song in fold])
+    folds = _in_order(runner, _test_fold, (method, options, base), plan_folds(training_data), "Testing", progress)
+    return HeldOutReport.of(base.method if base else method, training_data, [song for fold in folds for song in fold])
 
 
 def learning_curves(
-    lessons: Sequence[Lesson],
+    training_data: Sequence[TrainingRecording],
     methods: Mapping[str, Options],
     left_out: Collection[str],
     runner: Runner,
     progress: Progress,
 ) -> LearningCurves:
-    plan = plan_curve(lessons, left_out)
+    plan = plan_curve(training_data, left_out)
     tasks = [(method, options, draw) for method, options in methods.items() for draw in range(DRAWS)]
     draws = _in_order(runner, run_draw, plan, tasks, "Drawing the learning curve", progress)
-    curves = [Curve(*each) for each in zip(methods, np.reshape(draws, (len(methods), DRAWS, -1)), strict=True)]
+    curves = [LearningCurve(*each) for each in zip(methods, np.reshape(draws, (len(methods), DRAWS, -1)), strict=True)]
     return LearningCurves(plan.sizes, curves, plan.setup)
 
 
 def _test_fold(recipe: tuple[str, Options, Model | None], fold: Fold) -> list[SongResult]:
     models = train_project(fold.taught, *recipe)
     results = []
-    for lesson, span in fold.tested:
-        model = models.get(lesson.individual, models[GENERAL])
-        results.append(judge(model.labeller, lesson, span, model.names))
+    for recording, span in fold.tested:
+        model = models.get(recording.individual, models[GENERAL])
+        results.append(score_song(model.labeller, recording, span, model.names))
     return results
 
 

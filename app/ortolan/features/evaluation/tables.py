@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from ortolan.learn.evaluation.caller_experiment import CallerExperiment
-from ortolan.learn.evaluation.held_out import NOTHING, Report
+from ortolan.learn.evaluation.held_out import NOTHING, HeldOutReport
 from ortolan.learn.evaluation.learning_curve import LearningCurves
 
 _SYSTEMS = ("independent", "dependent", "adapted")
 
 
-class Table(NamedTuple):
+class TextRows(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
@@ -26,13 +26,13 @@ def describe_cell(true: str, found: str) -> str:
     return f"{true}, named rightly" if true == found else f"{true}, taken for {found}"
 
 
-def matrix_cells(report: Report) -> list[list[tuple[str, str]]]:
+def matrix_cells(report: HeldOutReport) -> list[list[tuple[str, str]]]:
     """The (true, found) of each cell. The last row holds the extra sounds, and the last column the missed ones."""
     labels = [*report.labels, NOTHING]
     return [[(true, found) for found in labels] for true in labels]
 
 
-def confusion_table(report: Report) -> Table:
+def confusion_table(report: HeldOutReport) -> TextRows:
     """A row for each of the user's types: what the model called its syllables, then its error."""
     scores = {score.label: score for score in report.types}
     rows = []
@@ -41,34 +41,34 @@ def confusion_table(report: Report) -> Table:
         score = scores.get(true)
         error = percent(score.error) if score and score.tested else ""
         rows.append([true or "extra", *(f"{report.count(*cell) or ''}" for cell in cells), error])
-    return Table(["", *report.labels, "missed", "error"], rows)
+    return TextRows(["", *report.labels, "missed", "error"], rows)
 
 
-def examples_advice(report: Report) -> str:
+def examples_advice(report: HeldOutReport) -> str:
     """Blank if no type needs any."""
     needs = [f"{score.label} ({score.advice})" for score in report.needing_examples()]
     return f"More examples are needed of {', '.join(needs)}." if needs else ""
 
 
-def curve_table(result: LearningCurves) -> Table:
+def curve_table(result: LearningCurves) -> TextRows:
     columns = [
         [f"{100 * mean:.1f} ± {100 * deviation:.1f}" for mean, deviation in zip(one.mean, one.deviation, strict=True)]
         for one in result.curves
     ]
     rows = [[str(size), *cells] for size, *cells in zip(result.sizes, *columns, strict=True)]
-    return Table(["songs", *(curve.method for curve in result.curves)], rows)
+    return TextRows(["songs", *(curve.method for curve in result.curves)], rows)
 
 
-def amounts_table(result: CallerExperiment) -> Table:
+def amounts_table(result: CallerExperiment) -> TextRows:
     rows = [
         [curve.system, f"{songs:.1f}", percent(accuracy)]
         for curve in result.curves
         for songs, accuracy in zip(curve.songs, curve.accuracy, strict=True)
     ]
-    return Table(["model", "own songs", result.measure], rows)
+    return TextRows(["model", "own songs", result.measure], rows)
 
 
-def individuals_table(result: CallerExperiment) -> Table:
+def individuals_table(result: CallerExperiment) -> TextRows:
     rows = [
         [
             one.individual,
@@ -77,15 +77,15 @@ def individuals_table(result: CallerExperiment) -> Table:
         ]
         for one in (*result.individuals, result.total)
     ]
-    return Table(["individual", "own songs", "test songs", "song types", "types", *_SYSTEMS], rows)
+    return TextRows(["individual", "own songs", "test songs", "song types", "types", *_SYSTEMS], rows)
 
 
-def song_types_table(result: CallerExperiment) -> Table:
+def song_types_table(result: CallerExperiment) -> TextRows:
     rows = [
         [one.song_type, str(one.count), *map(percent, (one.independent, one.dependent, one.adapted))]
         for one in result.song_types
     ]
-    return Table(["song type", "songs", *_SYSTEMS], rows)
+    return TextRows(["song type", "songs", *_SYSTEMS], rows)
 
 
 def adaptation_verdict(result: CallerExperiment) -> str:

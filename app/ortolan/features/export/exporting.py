@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllable_table import Sheet
+from ortolan.core.syllable_table import SyllableTable
 from ortolan.core.syllables import Annotation
 from ortolan.features.labelling.learning import Learning
 from ortolan.features.labelling.prediction import segment_recordings
 from ortolan.features.labelling.segmenting import Segmenting
 from ortolan.io.export.journal import cannot_write
-from ortolan.io.export.writing import Item, Written, conflicts, losses, unchanged, write_annotations
+from ortolan.io.export.writing import ExportItem, Written, conflicts, losses, unchanged, write_annotations
 from ortolan.project.editing.repertoire import Repertoire
 from ortolan.project.importing.importer import Importer
 from ortolan.project.importing.merging import Origin
@@ -33,14 +33,16 @@ class ExportPlan(NamedTuple):
     """Files in the way that Ortolan did not write, or that were edited since."""
 
 
-def make_item(project: Project, recording: Recording, sheet: Sheet, under: str = "", stamp: str = "") -> Item:
-    """`sheet` includes the rejections, and `under` is cut from the start of the path."""
+def make_item(
+    project: Project, recording: Recording, table: SyllableTable, under: str = "", stamp: str = ""
+) -> ExportItem:
+    """`table` includes the rejections, and `under` is cut from the start of the path."""
     extras = project.setting("extras", recording.id) or {}
     chosen = astuple(recording.segmentation) if recording.segmentation else project.setting("segmentation")
     settings: Any = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
-    annotation = Annotation(tuple(sheet), recording.checked, extras)
+    annotation = Annotation(tuple(table), recording.checked, extras)
     path = recording.path.removeprefix(under)
-    return Item(path, recording.info, annotation, recording.channel, tuple(settings) if settings else None, stamp)
+    return ExportItem(path, recording.info, annotation, recording.channel, tuple(settings) if settings else None, stamp)
 
 
 class Exporting:
@@ -64,7 +66,7 @@ class Exporting:
         """What `write` would drop and replace. It reads the disk."""
         recordings = self._chosen(checked_only)
         keys = self._repertoire.keys_by_name()
-        items = (self._item(one, self._views.sheet(one.id, rejections=True), checked_only) for one in recordings)
+        items = (self._item(one, self._views.table(one.id, rejections=True), checked_only) for one in recordings)
         paths = [one.path.removeprefix(self._under) for one in recordings]
         dropped = losses(format, items, labels=list(keys), keys=keys)
         dropped += self.removal(format, folder) if checked_only else []
@@ -109,26 +111,28 @@ class Exporting:
         self._importer.note_exported(written.files)
         return written
 
-    def _items(self, recordings: Sequence[Recording], checked_only: bool, problems: list[BadFile]) -> Iterator[Item]:
+    def _items(
+        self, recordings: Sequence[Recording], checked_only: bool, problems: list[BadFile]
+    ) -> Iterator[ExportItem]:
         unsegmented = []
         for recording in recordings:
             if not checked_only and self._views.shows_segments(recording.id):
                 unsegmented.append(recording.id)
             else:
                 with self._project.store.lock:
-                    shown = self._project.recording(recording.id), self._views.sheet(recording.id, rejections=True)
+                    shown = self._project.recording(recording.id), self._views.table(recording.id, rejections=True)
                 yield self._item(*shown, checked_only)
         requests = ((id_, self._project.sound(id_), self._segmenting.settings(id_)) for id_ in unsegmented)
         for id_, segments in segment_recordings(self._pool, requests, lambda: None):
             if isinstance(segments, BadFile):
                 problems.append(segments)
                 segments = []
-            yield self._item(self._project.recording(id_), self._views.sheet_with(id_, segments), False)
+            yield self._item(self._project.recording(id_), self._views.table_with(id_, segments), False)
 
-    def _item(self, recording: Recording, sheet: Sheet, checked_only: bool) -> Item:
+    def _item(self, recording: Recording, table: SyllableTable, checked_only: bool) -> ExportItem:
         if checked_only and not recording.done:
-            sheet = sheet.where(within(sheet.rows, recording.checked))
-        item = make_item(self._project, recording, sheet, self._under)
+            table = table.where(within(table.rows, recording.checked))
+        item = make_item(self._project, recording, table, self._under)
         return replace(item, beyond_origin=True) if recording.id in self._importer.unsaved else item
 
     def _chosen(self, checked_only: bool) -> list[Recording]:

@@ -1,4 +1,4 @@
-"""Portraits of many syllables, made in workers and kept in the user's cache folder."""
+"""Embeddings of many syllables, made in workers and kept in the user's cache folder."""
 
 import hashlib
 import io
@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
-from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
-from ortolan.dsp.embedding import SIZE, VERSION, portraits
+from ortolan.dsp.embedding import SIZE, VERSION, embeddings
 from ortolan.io.audio.files import AudioFile
 from ortolan.io.files import write_atomically
 from ortolan.io.places import user_folder
-from ortolan.learn.embedding.projection import DIMENSIONS, Atlas
+from ortolan.learn.embedding.projection import DIMENSIONS, SoundProjection
 from ortolan.project.project import Project
 from ortolan.tasks.pool import Runner
 
@@ -31,29 +31,29 @@ _SYLLABLES_PER_TASK = 400
 _ENTRY = np.dtype([("bounds_s", "f8", 2), ("portrait", "f2", SIZE)])
 
 
-class _Part(NamedTuple):
+class _RecordingPart(NamedTuple):
     indices: Indices
     sound: AudioFile
     bounds_s: NDArray[Any]
     cache: Path
 
 
-def portray(
+def embed(
     runner: Runner,
     project: Project,
-    tiles: Tiles,
+    tiles: ProjectSyllables,
     progress: Progress,
     report: Callable[[list[BadFile]], None],
-    atlas: Atlas | None = None,
+    projection: SoundProjection | None = None,
 ) -> Floats:
-    """A row for each tile: its portrait, or with an `atlas` its point and then its place. NaN if it cannot be read."""
-    result = np.full((len(tiles), DIMENSIONS + 2 if atlas else SIZE), np.nan, np.float32)
+    """A row for each tile: its embedding, or with a `projection` its point and its place. NaN if unreadable."""
+    result = np.full((len(tiles), DIMENSIONS + 2 if projection else SIZE), np.nan, np.float32)
     done, folder = 0, user_folder("cache") / "portraits"
 
     def poll() -> None:
         progress("Comparing sounds", done, len(tiles))
 
-    for task, answers in runner.map(_portray_parts, atlas, _tasks(project, tiles, folder), poll):
+    for task, answers in runner.map(_embed_parts, projection, _tasks(project, tiles, folder), poll):
         if isinstance(answers, Exception):
             raise answers
         for part, answer in zip(task, answers, strict=True):
@@ -66,11 +66,11 @@ def portray(
     return result
 
 
-def _tasks(project: Project, tiles: Tiles, folder: Path) -> Iterator[list[_Part]]:
+def _tasks(project: Project, tiles: ProjectSyllables, folder: Path) -> Iterator[list[_RecordingPart]]:
     order = np.lexsort((tiles.rows["onset_s"], tiles.recordings))
     ids, parts = tiles.recordings[order], tiles.bounds_s[order, 0] // _PART_S
     starts = np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (np.diff(parts, prepend=-1) != 0))
-    task: list[_Part] = []
+    task: list[_RecordingPart] = []
     size = 0
     for start, indices in zip(starts, np.split(order, starts[1:]), strict=False):
         recording = project.recording(int(ids[start]))
@@ -79,7 +79,7 @@ def _tasks(project: Project, tiles: Tiles, folder: Path) -> Iterator[list[_Part]
         sound = project.sound(recording.id)
         key = repr((VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, int(parts[start])))
         cache = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
-        task.append(_Part(indices, sound, tiles.bounds_s[indices], cache))
+        task.append(_RecordingPart(indices, sound, tiles.bounds_s[indices], cache))
         if (size := size + len(indices) + 2) >= _SYLLABLES_PER_TASK:
             yield task
             task, size = [], 0
@@ -87,22 +87,22 @@ def _tasks(project: Project, tiles: Tiles, folder: Path) -> Iterator[list[_Part]
         yield task
 
 
-def _portray_parts(atlas: Atlas | None, parts: list[_Part]) -> list[Floats | BadFile]:
+def _embed_parts(projection: SoundProjection | None, parts: list[_RecordingPart]) -> list[Floats | BadFile]:
     answers: list[Floats | BadFile] = []
     for part in parts:
         try:
-            rows = _cached_portraits(part)
+            rows = _cached_embeddings(part)
         except BadFile as problem:
             answers.append(problem)
             continue
-        if atlas:
-            points = atlas.projection.points(rows)
-            rows = np.hstack([points, atlas.place(points)])
+        if projection:
+            points = projection.projection.points(rows)
+            rows = np.hstack([points, projection.place(points)])
         answers.append(rows)
     return answers
 
 
-def _cached_portraits(part: _Part) -> Floats:
+def _cached_embeddings(part: _RecordingPart) -> Floats:
     known = _read_cache(part.cache)
     places = {tuple(bounds): index for index, bounds in enumerate(known["bounds_s"].tolist())}
     found = np.array([places.get(tuple(bounds), -1) for bounds in part.bounds_s.tolist()])
@@ -110,7 +110,7 @@ def _cached_portraits(part: _Part) -> Floats:
     entries["bounds_s"] = part.bounds_s
     entries["portrait"][~missing] = known["portrait"][found[~missing]]
     if missing.any():
-        entries["portrait"][missing] = portraits(part.sound, part.bounds_s[missing])
+        entries["portrait"][missing] = embeddings(part.sound, part.bounds_s[missing])
         # Entries for the same sounds under earlier bounds go, or the file would grow with each retraining.
         superseded = np.searchsorted(np.sort(part.bounds_s.ravel()), known["bounds_s"].mean(axis=1)) % 2 == 1
         buffer = io.BytesIO()

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.project_syllables import Tiles
+from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, take
 from ortolan.dsp.bands import Floats
-from ortolan.features.gallery.embedding_cache import portray
-from ortolan.learn.embedding.projection import DIMENSIONS, Atlas, fit_atlas, oddness, spread
+from ortolan.features.gallery.embedding_cache import embed
+from ortolan.learn.embedding.projection import DIMENSIONS, SoundProjection, fit_projection, oddness, spread
 from ortolan.project.editing.editor import Editor
 from ortolan.project.project import Project
 from ortolan.project.views import Views
@@ -21,7 +21,7 @@ from ortolan.tasks.activities import Activities
 from ortolan.tasks.pool import Pool
 
 _LANDMARKS = 2000
-_SPECIMENS_FROM = 100
+_EXAMPLES_FROM = 100
 
 
 class Show(Enum):
@@ -32,7 +32,7 @@ class Show(Enum):
     UNLABELLED = "Unlabelled"
     REJECTED = "Not syllables"
 
-    def admits(self, tiles: Tiles) -> NDArray[np.bool_]:
+    def admits(self, tiles: ProjectSyllables) -> NDArray[np.bool_]:
         return tiles.doubtful if self is Show.DOUBTFUL else np.isin(tiles.rows["state"], _STATES[self])
 
 
@@ -54,14 +54,14 @@ _STATES = {
 }
 
 
-class Likeness(NamedTuple):
+class TileEmbedding(NamedTuple):
     """Where some tiles lie among each other."""
 
-    tiles: Tiles
+    tiles: ProjectSyllables
     values: Floats
-    atlas: Atlas
+    projection: SoundProjection
 
-    def of(self, tiles: Tiles) -> tuple[Floats, Floats]:
+    def of(self, tiles: ProjectSyllables) -> tuple[Floats, Floats]:
         """Their points, between which distance is unlikeness, and their places (n, 2) on the map. NaN if unknown."""
         found = self.tiles.find(tiles)
         values = self.values[found]
@@ -69,12 +69,12 @@ class Likeness(NamedTuple):
         return values[:, :DIMENSIONS], values[:, DIMENSIONS:]
 
 
-class Specimens(NamedTuple):
+class TileExamples(NamedTuple):
     label: str
     renditions: int
     duration_s: float
     """The median."""
-    examples: Tiles
+    examples: ProjectSyllables
     confirmed: bool
     """Whether the examples are people's. They are proposals only if the type has no others."""
 
@@ -90,7 +90,7 @@ class Gallery:
         show: Show = Show.ALL,
         individual: str | None = None,
         among: Collection[int] | None = None,
-    ) -> Tiles:
+    ) -> ProjectSyllables:
         """One type, or else all, in order of time; `among` those recordings if given. Excluded ones are left out."""
         vocabulary, parts = self._project.vocabulary, []
         code = None if label is None else vocabulary.code(label)
@@ -100,40 +100,40 @@ class Gallery:
                 and recording.usable
                 and individual in (None, recording.individual)
             ):
-                rows = self._views.sheet(recording.id, rejections=True).rows
+                rows = self._views.table(recording.id, rejections=True).rows
                 parts.append((recording.id, rows if code is None else take(rows, rows["label"] == code)))
-        tiles = Tiles.of(parts, vocabulary)
+        tiles = ProjectSyllables.of(parts, vocabulary)
         return tiles.take(show.admits(tiles))
 
-    def decided_since(self, tiles: Tiles) -> Tiles:
+    def decided_since(self, tiles: ProjectSyllables) -> ProjectSyllables:
         """The same tiles, each replaced by the decision that is now stored for it, if there is one."""
         ids = np.unique(tiles.recordings).tolist()
-        stored = Tiles.of([(id_, self._project.stored(id_).rows) for id_ in ids], tiles.vocabulary)
+        stored = ProjectSyllables.of([(id_, self._project.stored(id_).rows) for id_ in ids], tiles.vocabulary)
         stored = stored.take(stored.rows["state"] >= CONFIRMED)
         found, rows = stored.find(tiles), tiles.rows.copy()
         rows[found >= 0] = take(stored.rows, found[found >= 0])
-        return Tiles(tiles.recordings, rows, tiles.vocabulary)
+        return ProjectSyllables(tiles.recordings, rows, tiles.vocabulary)
 
-    def accept(self, tiles: Tiles) -> None:
+    def accept(self, tiles: ProjectSyllables) -> None:
         """Like `label`, `reject` and `lift_rejections`, it is one edit, and checks nothing but these syllables."""
         self._editor.accept(self.decided_since(tiles).selection())
 
-    def label(self, tiles: Tiles, label: str) -> None:
+    def label(self, tiles: ProjectSyllables, label: str) -> None:
         self._editor.label(self.decided_since(tiles).selection(), label)
 
-    def reject(self, tiles: Tiles) -> None:
+    def reject(self, tiles: ProjectSyllables) -> None:
         self._editor.reject(self.decided_since(tiles).selection())
 
-    def lift_rejections(self, tiles: Tiles) -> None:
+    def lift_rejections(self, tiles: ProjectSyllables) -> None:
         self._editor.lift_rejections(self.decided_since(tiles).selection())
 
     def compare(
         self,
-        tiles: Tiles,
+        tiles: ProjectSyllables,
         progress: Progress = no_progress,
-        known: Likeness | None = None,
-        preview: Callable[[Likeness], None] = lambda likeness: None,
-    ) -> Likeness:
+        known: TileEmbedding | None = None,
+        preview: Callable[[TileEmbedding], None] = lambda embedding: None,
+    ) -> TileEmbedding:
         """Listen to the tiles in workers. What is `known` keeps its map; else `preview` gets a sample's first."""
         if known is None:
             known = self._map_sample(tiles.take(spread(len(tiles), _LANDMARKS)), progress)
@@ -142,10 +142,10 @@ class Gallery:
         values = np.hstack(known.of(tiles))
         missing = np.isnan(values[:, 0])
         report = self._activities.report
-        values[missing] = portray(self._pool, self._project, tiles.take(missing), progress, report, known.atlas)
-        return Likeness(tiles, values, known.atlas)
+        values[missing] = embed(self._pool, self._project, tiles.take(missing), progress, report, known.projection)
+        return TileEmbedding(tiles, values, known.projection)
 
-    def specimens(self, count: int, progress: Progress = no_progress) -> list[Specimens]:
+    def examples(self, count: int, progress: Progress = no_progress) -> list[TileExamples]:
         """For each type by name, `count` examples from the most typical to the fairly unusual. It reads audio."""
         everything, result = self.tiles(), []
         labels = everything.rows["label"].copy()
@@ -153,33 +153,37 @@ class Gallery:
             tiles = everything.take(labels == code)
             confirmed = tiles.rows["state"] == CONFIRMED
             best = tiles.take(next(each for each in (confirmed, ~tiles.doubtful, ~confirmed) if each.any()))
-            sample = best.take(spread(len(best), _SPECIMENS_FROM))
-            portraits = portray(self._pool, self._project, sample, progress, self._activities.report)
-            heard = np.flatnonzero(~np.isnan(portraits[:, 0]))
-            typical = heard[np.argsort(oddness(portraits[heard], np.zeros(len(heard))))]
+            sample = best.take(spread(len(best), _EXAMPLES_FROM))
+            embeddings = embed(self._pool, self._project, sample, progress, self._activities.report)
+            heard = np.flatnonzero(~np.isnan(embeddings[:, 0]))
+            typical = heard[np.argsort(oddness(embeddings[heard], np.zeros(len(heard))))]
             ranks = np.linspace(0, max(0.8 * len(heard), min(count, len(heard))) - 1, min(count, len(heard)))
             examples, name = sample.take(typical[ranks.round().astype(int)]), tiles.vocabulary.names[code]
             duration_s = float(np.median(tiles.durations_s))
-            result.append(Specimens(name, len(tiles), duration_s, examples, bool(confirmed.any())))
+            result.append(TileExamples(name, len(tiles), duration_s, examples, bool(confirmed.any())))
         return sorted(result, key=lambda each: each.label)
 
-    def _map_sample(self, sample: Tiles, progress: Progress) -> Likeness:
-        portraits = portray(self._pool, self._project, sample, progress, self._activities.report)
-        heard = ~np.isnan(portraits[:, 0])
+    def _map_sample(self, sample: ProjectSyllables, progress: Progress) -> TileEmbedding:
+        embeddings = embed(self._pool, self._project, sample, progress, self._activities.report)
+        heard = ~np.isnan(embeddings[:, 0])
         if not heard.any():
             raise OrtolanError("There is nothing to compare: none of these sounds could be read.")
-        atlas = self._pool.run(fit_atlas, portraits[heard], progress=progress)
-        return Likeness(sample.take(heard), np.hstack([atlas.landmarks, atlas.positions]), atlas)
+        projection = self._pool.run(fit_projection, embeddings[heard], progress=progress)
+        return TileEmbedding(sample.take(heard), np.hstack([projection.landmarks, projection.positions]), projection)
 
 
 def in_order(
-    tiles: Tiles, order: Order, likeness: Likeness | None = None, like: Tiles | None = None, one_kind: bool = False
-) -> Tiles:
-    """Sort tiles that are in order of time. In orders that need a `likeness`, those it lacks come last.
+    tiles: ProjectSyllables,
+    order: Order,
+    embedding: TileEmbedding | None = None,
+    like: ProjectSyllables | None = None,
+    one_kind: bool = False,
+) -> ProjectSyllables:
+    """Sort tiles that are in order of time. In orders that need a `embedding`, those it lacks come last.
 
     Oddness is among the tiles with the same label, unless they are all to be of `one_kind`.
     """
-    return tiles.take(np.argsort(_sort_keys(tiles, order, likeness, like, one_kind), kind="stable"))
+    return tiles.take(np.argsort(_sort_keys(tiles, order, embedding, like, one_kind), kind="stable"))
 
 
 def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray[np.bool_]:
@@ -198,7 +202,11 @@ def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray
 
 
 def _sort_keys(
-    tiles: Tiles, order: Order, likeness: Likeness | None, like: Tiles | None, one_kind: bool
+    tiles: ProjectSyllables,
+    order: Order,
+    embedding: TileEmbedding | None,
+    like: ProjectSyllables | None,
+    one_kind: bool,
 ) -> NDArray[Any]:
     rows = tiles.rows
     if order is Order.CONFIDENCE:
@@ -206,12 +214,12 @@ def _sort_keys(
     if order in (Order.SHORTEST, Order.LONGEST):
         return tiles.durations_s if order is Order.SHORTEST else -tiles.durations_s
     keys = np.full(len(tiles), np.nan)
-    if order is Order.TIME or likeness is None:
+    if order is Order.TIME or embedding is None:
         return keys
-    points = likeness.of(tiles)[0]
+    points = embedding.of(tiles)[0]
     if order is Order.ODDNESS:
         heard = ~np.isnan(points[:, 0])
         keys[heard] = -oddness(points[heard], rows["label"][heard] * (not one_kind))
     elif like:
-        keys = np.square(points - likeness.of(like)[0].mean(axis=0)).sum(axis=1)
+        keys = np.square(points - embedding.of(like)[0].mean(axis=0)).sum(axis=1)
     return keys

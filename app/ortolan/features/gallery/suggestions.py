@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ortolan.core import spans
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.core.syllables import State
 from ortolan.features.gallery.gallery import Gallery
@@ -55,7 +55,7 @@ class Suggested:
     rows: tuple[Row, ...]
 
     @property
-    def tiles(self) -> Tiles:
+    def tiles(self) -> ProjectSyllables:
         return self.survey.tiles
 
 
@@ -199,12 +199,12 @@ def _note_pauses(draft: Draft, survey: Survey, chosen: Indices) -> None:
         draft.set("pauses", [list(span) for span in spans.union(old + new)] or None, id_)
 
 
-def _answer(tiles: Tiles) -> str | None:
+def _answer(tiles: ProjectSyllables) -> str | None:
     decided = tiles.rows["label"][np.isin(tiles.rows["state"], (CONFIRMED, REJECTED))]
     return tiles.vocabulary.names[np.bincount(decided).argmax()] if 2 * len(decided) > len(tiles) else None
 
 
-def _usual_label(tiles: Tiles) -> str:
+def _usual_label(tiles: ProjectSyllables) -> str:
     """What people call these sounds elsewhere in the project, else what the model does."""
     for state in (CONFIRMED, PROPOSED):
         counts = np.bincount(tiles.rows["label"][tiles.rows["state"] == state], minlength=1)

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from ortolan.core.edits import Place
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress
-from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import CONFIRMED, REJECTED, Rows, take
 from ortolan.dsp.bands import Floats
 from ortolan.dsp.segmentation import Segmentation, segment
-from ortolan.features.gallery.embedding_cache import portray
+from ortolan.features.gallery.embedding_cache import embed
 from ortolan.features.labelling.segmenting import Segmenting
 from ortolan.io.audio.files import AudioFile
 from ortolan.learn.embedding.clustering import find_types
@@ -42,7 +42,7 @@ _NO_SOUNDS = "No sounds were found to sort into types. In Label, drag the thresh
 class Survey(NamedTuple):
     """Each array has an entry for each tile. The tiles of a song follow each other."""
 
-    tiles: Tiles
+    tiles: ProjectSyllables
     points: Floats
     clusters: Indices
     songs: Indices
@@ -60,17 +60,17 @@ class Surveyor:
 
     def survey(self, progress: Progress) -> Survey:
         tiles, room_s = self._sample(progress)
-        portraits = portray(self._pool, self._project, tiles, progress, self._activities.report)
-        heard = ~np.isnan(portraits[:, 0])
+        embeddings = embed(self._pool, self._project, tiles, progress, self._activities.report)
+        heard = ~np.isnan(embeddings[:, 0])
         if not heard.any():
             raise OrtolanError(_NO_SOUNDS)
         tiles = tiles.take(heard)
-        points, clusters = self._pool.run(find_types, portraits[heard], progress=progress)
+        points, clusters = self._pool.run(find_types, embeddings[heard], progress=progress)
         gaps_s = tiles.bounds_s[1:, 0] - tiles.bounds_s[:-1, 1]
         songs = np.cumsum(np.r_[False, (np.diff(tiles.recordings) != 0) | (gaps_s > SONG_GAP_S)])
         return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs], room_s[heard])
 
-    def _sample(self, progress: Progress) -> tuple[Tiles, NDArray[np.float64]]:
+    def _sample(self, progress: Progress) -> tuple[ProjectSyllables, NDArray[np.float64]]:
         found: dict[Place, Rows] = {}
         room_s: dict[Place, NDArray[np.float64]] = {}
         stretches, count = self._stretches(), 0
@@ -88,7 +88,9 @@ class Surveyor:
                 count += len(found[stretch])
             if count == MOST_SOUNDS:
                 break
-        tiles = Tiles.of([(stretch.recording, found[stretch]) for stretch in sorted(found)], self._project.vocabulary)
+        tiles = ProjectSyllables.of(
+            [(stretch.recording, found[stretch]) for stretch in sorted(found)], self._project.vocabulary
+        )
         return tiles, np.concatenate([np.zeros((0, 2)), *(room_s[stretch] for stretch in sorted(found))])
 
     def _stretches(self) -> list[Place]:
@@ -122,7 +124,7 @@ class Surveyor:
     def _sounds(self, stretch: Place, segments: list[Span] | None) -> Rows:
         """Whatever Label would show there, but for what a person has passed over or rejected."""
         id_, views = stretch.recording, self._views
-        rows = (views.sheet(id_) if segments is None else views.sheet_with(id_, segments)).rows
+        rows = (views.table(id_) if segments is None else views.table_with(id_, segments)).rows
         rows = take(rows, within(rows, [stretch.span]) & (rows["state"] != REJECTED))
         passed_over = within(rows, self._project.recording(id_).checked) & (rows["state"] != CONFIRMED)
         return take(rows, ~passed_over)[:_MOST_PER_STRETCH]

@@ -19,12 +19,12 @@ def next_doubt(project: Project, views: Views, order: list[int], start: Place | 
     for step, recording in enumerate(order):
         if not views.summary(recording).doubts or project.recording(recording).problem:
             continue
-        sheet = views.sheet(recording)
-        wanted = sheet.doubtful
+        table = views.table(recording)
+        wanted = table.doubtful
         if step == 0 and start and start.recording == recording:
-            wanted = wanted & (sheet.onsets_s < start.span[0] if backwards else sheet.onsets_s > start.span[0])
+            wanted = wanted & (table.onsets_s < start.span[0] if backwards else table.onsets_s > start.span[0])
         if len(found := np.flatnonzero(wanted)):
-            return Place(recording, sheet[int(found[-1 if backwards else 0])].span)
+            return Place(recording, table[int(found[-1 if backwards else 0])].span)
     return None
 
 

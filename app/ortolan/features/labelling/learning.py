@@ -8,20 +8,20 @@ from pathlib import Path
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.features.labelling.prediction import Request, awaiting_names, label_recordings, request_for
+from ortolan.features.labelling.prediction import LabelRequest, awaiting_names, label_recordings, request_for
 from ortolan.features.labelling.training import skipping_bad_files, train_project
-from ortolan.learn.labeller import Lesson, Options
+from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.methods import DEFAULT_METHOD, check_method
 from ortolan.learn.model_file import Model
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
-from ortolan.project.storage.models import GENERAL, Block, ModelRecord, Rename, present_names
-from ortolan.project.training_data import lessons
+from ortolan.project.storage.models import GENERAL, ModelRecord, Rename, StoredProposals, present_names
+from ortolan.project.training_data import training_data
 from ortolan.project.views import Views
 from ortolan.tasks.activities import Activities
 from ortolan.tasks.job import Job
 from ortolan.tasks.pool import Pool
-from ortolan.tasks.scheduler import Upkeep
+from ortolan.tasks.scheduler import Scheduler
 
 RETRAIN_AFTER_S = 3.0
 """How long edits must pause before the model retrains by itself."""
@@ -113,19 +113,19 @@ class Learning:
         self._project.remember("base_model", record.id)
         self._switch_to(record.id)
 
-    def lessons(self) -> list[Lesson]:
-        return lessons(self._project, self._project.recordings())
+    def training_data(self) -> list[TrainingRecording]:
+        return training_data(self._project, self._project.recordings())
 
     def train(self, progress: Progress = no_progress, automatic: bool = False) -> ModelRecord:
         """Train in a worker on the decisions as they are now, and put the result in use."""
         started = time.monotonic()
         while True:
-            revision, renames, snapshot = self._project.revision, self._renames(), self.lessons()
+            revision, renames, snapshot = self._project.revision, self._renames(), self.training_data()
             if renames == self._renames():
                 break
         base = self.model(self.base.id) if self.base else None
 
-        def run(usable: Sequence[Lesson]) -> dict[str, Model]:
+        def run(usable: Sequence[TrainingRecording]) -> dict[str, Model]:
             progress("Learning", 0, 0)
             return self._pool.run(train_project, usable, self.method, self.options, base, progress=progress)
 
@@ -155,7 +155,7 @@ class Learning:
             return
         total, stamps = len(waiting), {}
 
-        def requests() -> Iterator[Request]:
+        def requests() -> Iterator[LabelRequest]:
             while waiting and not give_way():
                 id_ = next((id_ for id_ in self.first if id_ in waiting), next(iter(waiting)))
                 del waiting[id_]
@@ -174,7 +174,7 @@ class Learning:
             if isinstance(result, BadFile):
                 self._activities.report([result])
             else:
-                self._views.put_proposals(id_, Block(record.id, stamps[id_], *result))
+                self._views.put_proposals(id_, StoredProposals(record.id, stamps[id_], *result))
 
     def make_way(self) -> None:
         """The user is at work: for a moment, label the recordings that are out of sight more slowly."""
@@ -201,7 +201,7 @@ class Learning:
         self._request(train=True)
         return True
 
-    def keep_up(self, upkeep: Upkeep) -> None:
+    def keep_up(self, scheduler: Scheduler) -> None:
         """From now on, retrain after corrections and label recordings as they arrive."""
 
         def after_edits(_: Progress) -> None:
@@ -221,9 +221,9 @@ class Learning:
                     (id_,) = change.recordings
                     if awaiting_names(self._project, id_):
                         self._to_rename.add(id_)
-                upkeep.ask(after_edits, max(RETRAIN_AFTER_S, self._training_s))
+                scheduler.ask(after_edits, max(RETRAIN_AFTER_S, self._training_s))
             if change.topics & Topic.RECORDINGS:
-                upkeep.ask(after_arrivals, 0.3)
+                scheduler.ask(after_arrivals, 0.3)
 
         self._project.listeners.append(on_change)
 

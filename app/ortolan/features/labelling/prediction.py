@@ -25,7 +25,7 @@ from ortolan.tasks.pool import Runner
 PART_S = 300.0
 
 
-class Request(NamedTuple):
+class LabelRequest(NamedTuple):
     recording: int
     sound: AudioFile
     individual: str = GENERAL
@@ -47,13 +47,13 @@ def awaiting_names(project: Project, recording: int) -> tuple[Span, ...]:
     return tuple(map(tuple, bounds(rows)[~within(rows, project.recording(recording).checked)].tolist()))
 
 
-def request_for(project: Project, recording: Recording) -> Request:
-    return Request(
+def request_for(project: Project, recording: Recording) -> LabelRequest:
+    return LabelRequest(
         recording.id, project.sound(recording.id), recording.individual, awaiting_names(project, recording.id)
     )
 
 
-def label_recording(models: Mapping[str, Model], request: Request) -> Labelled:
+def label_recording(models: Mapping[str, Model], request: LabelRequest) -> Labelled:
     """The one function behind every proposal, whether in the window, a local batch or on a cluster."""
     model = models.get(request.individual, models[GENERAL])
     labeller, nothing = model.labeller, np.zeros(0, ROW)
@@ -64,7 +64,7 @@ def label_recording(models: Mapping[str, Model], request: Request) -> Labelled:
 
 
 def label_recordings(
-    runner: Runner, models: Mapping[str, Model], requests: Iterable[Request], total: int, progress: Progress
+    runner: Runner, models: Mapping[str, Model], requests: Iterable[LabelRequest], total: int, progress: Progress
 ) -> Iterator[tuple[int, Labelled | BadFile]]:
     """Yield each recording's result as it ends. A failure costs that recording only."""
     awaited: dict[int, int] = {}
@@ -72,7 +72,7 @@ def label_recordings(
 
     done = 0
 
-    def tasks() -> Iterator[Request]:
+    def tasks() -> Iterator[LabelRequest]:
         for request in requests:
             pieces = _in_parts(request)
             awaited[request.recording] = len(pieces)
@@ -82,7 +82,7 @@ def label_recordings(
         progress("Labelling", done, total)
 
     for task, result in runner.map(label_recording, models, tasks(), poll):
-        parts[task.recording].append(blame(task.sound, result) if isinstance(result, Exception) else result)
+        parts[task.recording].append(as_file_error(task.sound, result) if isinstance(result, Exception) else result)
         if len(parts[task.recording]) == awaited[task.recording]:
             del awaited[task.recording]
             done += 1
@@ -96,14 +96,14 @@ def segment_recordings(
     runner: Runner, requests: Iterable[tuple[int, AudioFile, Segmentation]], poll: Callable[[], None]
 ) -> Iterator[tuple[int, list[Span] | BadFile]]:
     for (recording, sound, _), result in runner.map(_segment, None, requests, poll):
-        yield recording, blame(sound, result) if isinstance(result, Exception) else result
+        yield recording, as_file_error(sound, result) if isinstance(result, Exception) else result
 
 
 def _segment(_: None, request: tuple[int, AudioFile, Segmentation]) -> list[Span]:
     return segment(*request[1:])
 
 
-def _in_parts(request: Request) -> list[Request]:
+def _in_parts(request: LabelRequest) -> list[LabelRequest]:
     count = round(request.sound.info.duration_s / PART_S)
     if count < 2 or request.within != WHOLE:
         return [request]
@@ -111,5 +111,5 @@ def _in_parts(request: Request) -> list[Request]:
     return [request._replace(within=part, to_name=() if part[0] else request.to_name) for part in pairwise(edges)]
 
 
-def blame(sound: AudioFile, error: Exception) -> BadFile:
+def as_file_error(sound: AudioFile, error: Exception) -> BadFile:
     return error if isinstance(error, BadFile) else BadFile(sound.path, f"could not be processed. {error}")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
-from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows
 from ortolan.project.editing.editor import Editor
@@ -29,7 +29,7 @@ class Matches:
 
     pattern: Pattern
     confirmed_only: bool
-    syllables: Tiles
+    syllables: ProjectSyllables
     """Those of every recording that was searched."""
     follows: NDArray[np.bool_]
     """Whether each is known to come straight after the one before it, in one song."""
@@ -38,7 +38,7 @@ class Matches:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def at(self, position: int) -> Tiles:
+    def at(self, position: int) -> ProjectSyllables:
         """The syllable at that position, from 0, of each match."""
         return self.syllables.take(self.starts + position)
 
@@ -80,16 +80,16 @@ def _no_such_type(word: str, types: Collection[str]) -> str:
     return f"There is no type {missing}." + (f" There is {alike[0]}: capitals matter." if alike else "")
 
 
-class Finding:
+class SequenceSearch:
     def __init__(self, project: Project, views: Views, editor: Editor) -> None:
         self._project, self._views, self._editor = project, views, editor
 
     def find(self, sequence: str | Sequence[str | None], confirmed_only: bool = False) -> Matches:
         """A match never spans the end of a song, an unlabelled segment, or audio that nobody has been through."""
         recordings = [one for one in self._project.recordings() if one.usable]
-        parts = [(one.id, self._views.sheet(one.id).rows) for one in recordings]
+        parts = [(one.id, self._views.table(one.id).rows) for one in recordings]
         vocabulary = self._project.vocabulary
-        tiles = Tiles.of(parts, vocabulary)
+        tiles = ProjectSyllables.of(parts, vocabulary)
         labels, states = tiles.rows["label"].copy(), tiles.rows["state"]
         usable = (states == CONFIRMED) | ((states == PROPOSED) & (not confirmed_only))
         if isinstance(sequence, str):

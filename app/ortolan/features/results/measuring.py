@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ortolan.analysis.acoustics import amplitude_and_entropy
 from ortolan.analysis.pitch import PitchWindow, pitch_hz
-from ortolan.analysis.song_dataset import Singing, Source
+from ortolan.analysis.song_dataset import RecordingCoverage, SongDataset
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
-from ortolan.features.labelling.prediction import blame
+from ortolan.features.labelling.prediction import as_file_error
 from ortolan.io.audio.files import AudioFile
 from ortolan.project.overlay import bounds
 from ortolan.project.project import Project
@@ -29,7 +29,7 @@ Windows = Callable[[str], Mapping[str, PitchWindow]]
 """An individual's pitch windows, by type."""
 
 
-class Item(NamedTuple):
+class MeasureRequest(NamedTuple):
     """Some syllables, for their pitch in a window, or else for amplitude and entropy."""
 
     bounds_s: NDArray[np.float64]
@@ -38,7 +38,7 @@ class Item(NamedTuple):
 
 class Task(NamedTuple):
     sound: AudioFile
-    items: dict[bytes, Item]
+    items: dict[bytes, MeasureRequest]
 
 
 def measure_task(_: None, task: Task) -> dict[bytes, NDArray[Any]]:
@@ -57,21 +57,21 @@ class Measurer:
         """By recording, basis, and whether it is pitch."""
 
     def measure(
-        self, singing: Singing, windows: Windows, amplitude: bool, progress: Progress
-    ) -> tuple[Singing, list[BadFile]]:
+        self, dataset: SongDataset, windows: Windows, amplitude: bool, progress: Progress
+    ) -> tuple[SongDataset, list[BadFile]]:
         """With pitch filled in, and entropy with `amplitude`; except for recordings that come back as problems."""
         problems: dict[int, BadFile] = {}
         places: dict[bytes, tuple[int, NDArray[np.intp]]] = {}
         values: dict[bytes, NDArray[Any]] = {}
         tasks: list[Task] = []
-        for source, part in singing.by_source():
+        for source, part in dataset.by_source():
             try:
-                sound = vouched_sound(self._project, source.id)
+                sound = unchanged_sound(self._project, source.id)
             except BadFile as problem:
                 problems[source.id] = problem
                 continue
-            known = ChainMap(*(self._known.get((source.id, singing.basis, pitch), {}) for pitch in (False, True)))
-            for items in self._items(singing, source, part, windows(source.individual), amplitude):
+            known = ChainMap(*(self._known.get((source.id, dataset.basis, pitch), {}) for pitch in (False, True)))
+            for items in self._items(dataset, source, part, windows(source.individual), amplitude):
                 places |= {key: (source.id, rows) for key, (rows, _) in items.items()}
                 values |= {key: known[key] for key in items if key in known}
                 if missing := {key: item for key, (_, item) in items.items() if key not in known}:
@@ -79,21 +79,21 @@ class Measurer:
         try:
             for task, result in self._run(tasks, progress):
                 if isinstance(result, Exception):
-                    problems[places[next(iter(task.items))][0]] = blame(task.sound, result)
+                    problems[places[next(iter(task.items))][0]] = as_file_error(task.sound, result)
                 else:
                     values |= result
         finally:
             fresh: dict[tuple[int, str, bool], dict[bytes, NDArray[Any]]] = {}
             for key, measured in values.items():
-                fresh.setdefault((places[key][0], singing.basis, measured.ndim == 1), {})[key] = measured
+                fresh.setdefault((places[key][0], dataset.basis, measured.ndim == 1), {})[key] = measured
             self._known |= fresh
-        rows = singing.rows.copy()
+        rows = dataset.rows.copy()
         for key, measured in values.items():
             if measured.ndim == 1:
                 rows["pitch_hz"][places[key][1]] = measured
             else:
                 rows["amplitude_db"][places[key][1]], rows["spectral_entropy"][places[key][1]] = measured.T
-        return replace(singing, rows=rows), list(problems.values())
+        return replace(dataset, rows=rows), list(problems.values())
 
     def _run(self, tasks: list[Task], progress: Progress) -> Iterator[tuple[Task, Any]]:
         syllables, done = sum(len(item.bounds_s) for task in tasks for item in task.items.values()), 0
@@ -106,26 +106,31 @@ class Measurer:
             yield result
 
     def _items(
-        self, singing: Singing, source: Source, part: slice, windows: Mapping[str, PitchWindow], amplitude: bool
-    ) -> Iterator[dict[bytes, tuple[NDArray[np.intp], Item]]]:
+        self,
+        dataset: SongDataset,
+        source: RecordingCoverage,
+        part: slice,
+        windows: Mapping[str, PitchWindow],
+        amplitude: bool,
+    ) -> Iterator[dict[bytes, tuple[NDArray[np.intp], MeasureRequest]]]:
         origin = f"{source.id} {self._project.recording(source.id).stamp}"
         for start in range(part.start, part.stop, _PART):
-            rows = singing.rows[start : min(start + _PART, part.stop)]
+            rows = dataset.rows[start : min(start + _PART, part.stop)]
             groups: list[tuple[NDArray[np.intp], PitchWindow | None]] = []
             if amplitude:
                 groups.append((np.arange(len(rows)), None))
             for code in np.unique(rows["label"]).tolist() if windows else ():
-                if window := windows.get(singing.types[code]):
+                if window := windows.get(dataset.types[code]):
                     groups.append((np.flatnonzero(rows["label"] == code), window))
             items, bounds_s = {}, bounds(rows)
             for chosen, window in groups:
                 about = f"{origin} {start - part.start} {window!r}".encode() + chosen.tobytes()
                 key = hashlib.blake2b(about + bounds_s[chosen].tobytes(), digest_size=16).digest()
-                items[key] = start + chosen, Item(bounds_s[chosen], window)
+                items[key] = start + chosen, MeasureRequest(bounds_s[chosen], window)
             yield items
 
 
-def vouched_sound(project: Project, recording: int) -> AudioFile:
+def unchanged_sound(project: Project, recording: int) -> AudioFile:
     """Raises `BadFile` unless the audio is there, and is what its labels were made on."""
     sound = project.sound(recording)
     if project.recording(recording).audio_changed:

@@ -8,13 +8,13 @@ import numpy as np
 
 from ortolan.analysis.acoustics import Average, average_spectrogram, spread
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import Basis, Singing, Source, collect
+from ortolan.analysis.song_dataset import Basis, RecordingCoverage, SongDataset, collect
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, Rows
-from ortolan.features.results.measuring import Measurer, vouched_sound
+from ortolan.features.results.measuring import Measurer, unchanged_sound
 from ortolan.project.editing.editor import Editor
 from ortolan.project.editing.repertoire import Repertoire
 from ortolan.project.project import Project
@@ -28,7 +28,7 @@ _NOTHING = np.zeros(0, COLUMNS)
 
 
 class Results:
-    """Make tables of a `Singing` with `ortolan.analysis.tables`, and files with `ortolan.write_report`."""
+    """Make tables of a `SongDataset` with `ortolan.analysis.tables`, and files with `ortolan.write_report`."""
 
     def __init__(
         self, project: Project, views: Views, editor: Editor, repertoire: Repertoire, pool: Pool, under: str
@@ -37,7 +37,7 @@ class Results:
         self._under = under
         self._measurer = Measurer(project, pool)
 
-    def singing(self, proposals: bool = False, progress: Progress = no_progress) -> Singing:
+    def singing(self, proposals: bool = False, progress: Progress = no_progress) -> SongDataset:
         """Done recordings and checked spans; with `proposals`, also every recording that has been labelled so far.
 
         Its sound is not measured yet. The first call reads the project file.
@@ -51,35 +51,35 @@ class Results:
                 recording = self._project.recording(recording.id)
                 covered, rows = self._covered(recording, proposals)
             about = recording.id, recording.path, recording.individual, recording.info.time, recording.info.duration_s
-            parts.append((Source(*about, covered), rows))
+            parts.append((RecordingCoverage(*about, covered), rows))
         basis = Basis.PROPOSALS if proposals else Basis.CHECKED
         return collect(parts, list(self._project.vocabulary.names), basis, self.song_gap_s)
 
     def measure(
-        self, singing: Singing, progress: Progress = no_progress, only: str = ""
-    ) -> tuple[Singing, list[BadFile]]:
+        self, dataset: SongDataset, progress: Progress = no_progress, only: str = ""
+    ) -> tuple[SongDataset, list[BadFile]]:
         """With amplitude, spectral entropy and pitch filled in; and the recordings that could not be measured.
 
         Asking for `only` one of them, by its column's name, is quicker.
         """
         pitch = only in ("", "pitch_hz")
-        windows = cache(lambda individual: self.pitch_windows(singing, individual) if pitch else {})
-        return self._measurer.measure(singing, windows, only != "pitch_hz", progress)
+        windows = cache(lambda individual: self.pitch_windows(dataset, individual) if pitch else {})
+        return self._measurer.measure(dataset, windows, only != "pitch_hz", progress)
 
-    def average(self, singing: Singing, label: str) -> Average | None:
+    def average(self, dataset: SongDataset, label: str) -> Average | None:
         """Of renditions spread over the singing; None if none can be read. It reads the audio."""
-        rows = singing.rows.take(spread(singing.rows_of(label), _AVERAGED))
+        rows = dataset.rows.take(spread(dataset.rows_of(label), _AVERAGED))
         renditions = []
         for recording, onset_s, offset_s in rows[["recording", "onset_s", "offset_s"]].tolist():
             try:
-                renditions.append((vouched_sound(self._project, recording), (onset_s, offset_s)))
+                renditions.append((unchanged_sound(self._project, recording), (onset_s, offset_s)))
             except BadFile:
                 continue
         return average_spectrogram(renditions)
 
-    def colours(self, singing: Singing) -> dict[str, int]:
+    def colours(self, dataset: SongDataset) -> dict[str, int]:
         """Each type's place in the palette, as in the window."""
-        return dict.fromkeys(singing.types, 0) | {each.name: each.colour for each in self._repertoire.types()}
+        return dict.fromkeys(dataset.types, 0) | {each.name: each.colour for each in self._repertoire.types()}
 
     @property
     def song_gap_s(self) -> float:
@@ -98,8 +98,8 @@ class Results:
         values = stored.get(individual, stored.get(""))
         return PitchWindow(*values) if values else None
 
-    def pitch_windows(self, singing: Singing, individual: str) -> Mapping[str, PitchWindow]:
-        return {label: window for label in singing.types if (window := self.pitch_window(label, individual))}
+    def pitch_windows(self, dataset: SongDataset, individual: str) -> Mapping[str, PitchWindow]:
+        return {label: window for label in dataset.types if (window := self.pitch_window(label, individual))}
 
     def set_pitch_window(self, label: str, window: PitchWindow | str | None, individual: str = "") -> None:
         """For one individual, or else for all that have none of their own.
@@ -126,5 +126,5 @@ class Results:
         if proposals and not recording.done:
             heard = self._project.models.made_by.get(recording.id, (0, ""))[1] == recording.stamp
             if heard or (stored["state"] == PROPOSED).any():
-                return (WHOLE,), self._views.sheet(recording.id, rejections=True).rows
+                return (WHOLE,), self._views.table(recording.id, rejections=True).rows
         return recording.checked, stored

@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 
 from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.spans import union
-from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, Sheet, take
-from ortolan.learn.evaluation.held_out import Slip
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, take
+from ortolan.learn.evaluation.held_out import LabelError
 from ortolan.project.overlay import Derived, bounds, uncovered, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 
-Cases = NDArray[Any]
+Candidates = NDArray[Any]
 
 SETTLED, PROPOSAL, UNFAMILIAR, MISS, LABEL, BLANK, STRETCH = range(7)
-"""Kinds of case. A settled one is a person's label, which only shows the singer's habits. The last three are disputes:
+"""Kinds of candidate. A settled one is a person's label, which only shows what is usual. The last three are disputes:
 of a person's label, of a sound that they left blank, and of several such sounds in a row."""
 
-CASE = np.dtype(
+CANDIDATE = np.dtype(
     [
         ("onset_s", "f8"),
         ("offset_s", "f8"),
@@ -42,72 +42,74 @@ CASE = np.dtype(
 REVIEWED = "reviewed"
 """A recording's setting: the spans that were answered in review, which are not disputed again."""
 
-_BYTES = np.dtype((np.void, CASE.itemsize))
+_BYTES = np.dtype((np.void, CANDIDATE.itemsize))
 _SAME_SOUND = 0.5
 _DISPUTED_ABOVE = 0.5
 _UNHEARD_RISK = 0.05
 _SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
 
 
-def join(parts: Iterable[Cases]) -> Cases:
-    return np.concatenate([np.zeros(0, _BYTES), *(part.view(_BYTES) for part in parts)]).view(CASE)
+def join(parts: Iterable[Candidates]) -> Candidates:
+    return np.concatenate([np.zeros(0, _BYTES), *(part.view(_BYTES) for part in parts)]).view(CANDIDATE)
 
 
-def pick(cases: Cases, chosen: NDArray[Any]) -> Cases:
-    return cases.view(_BYTES)[chosen].view(CASE)
+def pick(candidates: Candidates, chosen: NDArray[Any]) -> Candidates:
+    return candidates.view(_BYTES)[chosen].view(CANDIDATE)
 
 
-class Gatherer:
-    """Makes the cases of one project's recordings."""
+class CandidateFinder:
+    """Makes the candidates of one project's recordings."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
         self._individuals: dict[str, int] = {}
 
-    def cases(
+    def candidates(
         self,
         recording: Recording,
-        sheet: Sheet,
+        table: SyllableTable,
         derived: Derived | None,
         unseen: Callable[[], list[int]] = list,
-        slips: Sequence[Slip] = (),
-    ) -> Cases:
-        """`sheet` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
-        rows = take(sheet.rows, (sheet.rows["state"] == PROPOSED) | (sheet.rows["state"] == CONFIRMED))
-        cases = _shown(rows)
-        if (open_ := cases["kind"] == SETTLED).any():
+        label_errors: Sequence[LabelError] = (),
+    ) -> Candidates:
+        """`table` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
+        rows = take(table.rows, (table.rows["state"] == PROPOSED) | (table.rows["state"] == CONFIRMED))
+        candidates = _shown(rows)
+        if (open_ := candidates["kind"] == SETTLED).any():
             open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id) or ())
             open_ &= rows["offset_s"] > rows["onset_s"]
             if derived is not None:
-                _dispute(cases, open_, derived)
-                if (disputed := cases["kind"] == LABEL).any():
-                    cases["kind"][disputed & np.isin(rows["id"], unseen())] = SETTLED
-            self._add_slips(cases, open_, slips)
+                _dispute(candidates, open_, derived)
+                if (disputed := candidates["kind"] == LABEL).any():
+                    candidates["kind"][disputed & np.isin(rows["id"], unseen())] = SETTLED
+            self._add_label_errors(candidates, open_, label_errors)
         if derived is not None:
-            misses, checked = unclaimed(derived.misses, sheet), recording.checked
-            parts = [cases, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
+            misses, checked = unclaimed(derived.misses, table), recording.checked
+            parts = [candidates, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
             if checked:
-                parts.append(_blanks(unclaimed(take(derived.found, within(derived.found, checked)), sheet), sheet))
-            cases = join(parts)
-        cases["recording"] = recording.id
-        cases["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
-        return cases
+                parts.append(_blanks(unclaimed(take(derived.found, within(derived.found, checked)), table), table))
+            candidates = join(parts)
+        candidates["recording"] = recording.id
+        candidates["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
+        return candidates
 
-    def _add_slips(self, cases: Cases, open_: NDArray[np.bool_], slips: Sequence[Slip]) -> None:
+    def _add_label_errors(
+        self, candidates: Candidates, open_: NDArray[np.bool_], label_errors: Sequence[LabelError]
+    ) -> None:
         code = self._project.vocabulary.code
-        for slip in slips:
-            index = int(np.searchsorted(cases["onset_s"], slip.span[0]))
-            if index < len(cases) and open_[index] and cases["label"][index] == code(slip.label):
-                cases["kind"][index], cases["rival"][index] = LABEL, code(slip.suggestion)
-                cases["risk"][index] = cases["confidence"][index] = slip.confidence
+        for label_error in label_errors:
+            index = int(np.searchsorted(candidates["onset_s"], label_error.span[0]))
+            if index < len(candidates) and open_[index] and candidates["label"][index] == code(label_error.label):
+                candidates["kind"][index], candidates["rival"][index] = LABEL, code(label_error.suggestion)
+                candidates["risk"][index] = candidates["confidence"][index] = label_error.confidence
 
 
-def unclaimed(rows: Rows, sheet: Sheet) -> Rows:
-    """Those of a model's rows where the sheet has neither a decision nor a proposal."""
-    return uncovered(rows, bounds(sheet.rows)[sheet.decided | (sheet.rows["state"] == PROPOSED)]) if len(rows) else rows
+def unclaimed(rows: Rows, table: SyllableTable) -> Rows:
+    """Those of a model's rows where the table has neither a decision nor a proposal."""
+    return uncovered(rows, bounds(table.rows)[table.decided | (table.rows["state"] == PROPOSED)]) if len(rows) else rows
 
 
-def _likest(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def _best_match(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """For each row, the index of the one in `among` that overlaps it best, and their common over their joint length."""
     if not len(among):
         return np.zeros(len(rows), np.intp), np.zeros(len(rows))
@@ -119,54 +121,60 @@ def _likest(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float
     return near[np.arange(len(rows)), shares.argmax(axis=1)], shares.max(axis=1)
 
 
-def _new(rows: Rows) -> Cases:
-    cases = np.zeros(len(rows), CASE)
+def _new(rows: Rows) -> Candidates:
+    candidates = np.zeros(len(rows), CANDIDATE)
     for column in ("onset_s", "offset_s", "label", "confidence"):
-        cases[column] = rows[column]
-    cases["rival"] = rows["guesses"][:, 1]
-    return cases
+        candidates[column] = rows[column]
+    candidates["rival"] = rows["guesses"][:, 1]
+    return candidates
 
 
-def _shown(rows: Rows) -> Cases:
-    cases = _new(rows)
+def _shown(rows: Rows) -> Candidates:
+    candidates = _new(rows)
     # A proposal that came from a file without its confidence is as doubtful as can be known.
     risks = 1 - rows["confidence"]
-    cases["risk"] = np.where(risks == risks, risks, 0.5)
-    cases["kind"] = np.where(rows["state"] == PROPOSED, np.where(rows["unfamiliar"], UNFAMILIAR, PROPOSAL), SETTLED)
+    candidates["risk"] = np.where(risks == risks, risks, 0.5)
+    candidates["kind"] = np.where(
+        rows["state"] == PROPOSED, np.where(rows["unfamiliar"], UNFAMILIAR, PROPOSAL), SETTLED
+    )
     in_song = rows["onset_s"][1:] - rows["offset_s"][:-1] <= SONG_GAP_S
-    cases["before"][1:], cases["after"][:-1] = rows["label"][:-1] * in_song, rows["label"][1:] * in_song
-    return cases
+    candidates["before"][1:], candidates["after"][:-1] = rows["label"][:-1] * in_song, rows["label"][1:] * in_song
+    return candidates
 
 
-def _unshown(rows: Rows, kind: int) -> Cases:
-    cases = _new(rows)
-    cases["kind"], cases["risk"] = kind, rows["probabilities"].sum(axis=1)
-    return cases
+def _unshown(rows: Rows, kind: int) -> Candidates:
+    candidates = _new(rows)
+    candidates["kind"], candidates["risk"] = kind, rows["probabilities"].sum(axis=1)
+    return candidates
 
 
-def _dispute(cases: Cases, open_: NDArray[np.bool_], derived: Derived) -> None:
+def _dispute(candidates: Candidates, open_: NDArray[np.bool_], derived: Derived) -> None:
     """Mark in place the labels on sounds that the model gives another name, or does not hear at all."""
-    index, share = _likest(cases, derived.found)
-    unheard = open_ & (share == 0) & (_likest(cases, derived.misses)[1] == 0)
-    cases["kind"][unheard], cases["risk"][unheard], cases["confidence"][unheard] = LABEL, _UNHEARD_RISK, np.nan
+    index, share = _best_match(candidates, derived.found)
+    unheard = open_ & (share == 0) & (_best_match(candidates, derived.misses)[1] == 0)
+    candidates["kind"][unheard], candidates["risk"][unheard], candidates["confidence"][unheard] = (
+        LABEL,
+        _UNHEARD_RISK,
+        np.nan,
+    )
     if len(derived.found):
         heard = take(derived.found, index)
-        other = open_ & (share >= _SAME_SOUND) & (heard["label"] != cases["label"]) & ~heard["unfamiliar"]
+        other = open_ & (share >= _SAME_SOUND) & (heard["label"] != candidates["label"]) & ~heard["unfamiliar"]
         other &= heard["confidence"] > _DISPUTED_ABOVE
-        cases["kind"][other], cases["rival"][other] = LABEL, heard["label"][other]
-        cases["risk"][other] = cases["confidence"][other] = heard["confidence"][other]
+        candidates["kind"][other], candidates["rival"][other] = LABEL, heard["label"][other]
+        candidates["risk"][other] = candidates["confidence"][other] = heard["confidence"][other]
 
 
-def _blanks(heard: Rows, sheet: Sheet) -> Cases:
+def _blanks(heard: Rows, table: SyllableTable) -> Candidates:
     """A run of sounds with no decision between them is one question, since someone stopped half way."""
     singles = _unshown(take(heard, ~heard["unfamiliar"] & (heard["confidence"] > _DISPUTED_ABOVE)), BLANK)
     if len(heard) < _SHORTEST_STRETCH:
         return singles
-    decisions_before = np.searchsorted(sheet.onsets_s[sheet.rows["state"] >= CONFIRMED], heard["onset_s"])
+    decisions_before = np.searchsorted(table.onsets_s[table.rows["state"] >= CONFIRMED], heard["onset_s"])
     apart = (heard["onset_s"][1:] - heard["offset_s"][:-1] > SONG_GAP_S) | (np.diff(decisions_before) > 0)
     runs = [run for run in np.split(heard, np.flatnonzero(apart) + 1) if len(run) >= _SHORTEST_STRETCH]
     pieces = [piece for run in runs for piece in np.array_split(run, -(-len(run) // _LONGEST_STRETCH))]
-    stretches = np.zeros(len(pieces), CASE)
+    stretches = np.zeros(len(pieces), CANDIDATE)
     stretches["kind"] = STRETCH
     stretches["onset_s"] = [piece["onset_s"][0] for piece in pieces]
     stretches["offset_s"] = [piece["offset_s"][-1] for piece in pieces]

@@ -16,7 +16,7 @@ _QUANTILES = (0.05, 0.5, 0.95)
 _DEVIATIONS_TO_QUANTILE = 1.645
 
 
-class Habits:
+class OutlierModel:
     """Learnt from a sample of syllables. Types are whole numbers below 2 ** 31, and so are their neighbours."""
 
     def __init__(self, types: Codes, durations_s: NDArray[Any], before: Codes, after: Codes) -> None:

@@ -15,14 +15,14 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.spans import union
 from ortolan.core.syllables import State, Syllable
 from ortolan.features.labelling.learning import Learning
-from ortolan.features.review.candidates import REVIEWED, Cases, Gatherer, join
-from ortolan.features.review.items import Item, ItemMaker, find_examples
-from ortolan.features.review.ranking import REASONS, Ranking, Reason, rank
-from ortolan.learn.evaluation.held_out import Slip
+from ortolan.features.review.candidates import REVIEWED, CandidateFinder, Candidates, join
+from ortolan.features.review.items import ItemMaker, ReviewItem, find_examples
+from ortolan.features.review.ranking import REASONS, Ranking, ReviewReason, rank
+from ortolan.learn.evaluation.held_out import LabelError
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
 from ortolan.project.views import Views
-from ortolan.tasks.scheduler import Upkeep
+from ortolan.tasks.scheduler import Scheduler
 
 RETRAIN_EVERY = 10
 """So many answers retrain the model even if they come without a pause."""
@@ -36,7 +36,7 @@ _LEAST_PAUSE_S, _PAUSE_PER_RANKING = 0.2, 8
 
 
 class Outlook(NamedTuple):
-    counts: dict[Reason, int]
+    counts: dict[ReviewReason, int]
     expected_errors: float
     """The sum of the items' risks: the model's own guess, which only an audit can test."""
     behind: bool
@@ -52,51 +52,51 @@ class Review:
 
     def __init__(self, project: Project, views: Views, editor: Editor, learning: Learning) -> None:
         self._project, self._views, self._editor, self._learning = project, views, editor, learning
-        self._gatherer, self._maker = Gatherer(project), ItemMaker(project, views)
-        self._cases: dict[int, Cases] = {}
+        self._gatherer, self._maker = CandidateFinder(project), ItemMaker(project, views)
+        self._candidates: dict[int, Candidates] = {}
         self._outdated = {recording.id for recording in project.recordings()}
         self._unranked = True
         self._ranking = rank([])
         self._ranking_lock = threading.Lock()
-        self._answered: deque[Cases] = deque(maxlen=_REMEMBERED_ANSWERS)
+        self._answered: deque[Candidates] = deque(maxlen=_REMEMBERED_ANSWERS)
         self._answers_to_learn = 0
         self._skipped: dict[Place, None] = {}
-        self._slips: dict[int, list[Slip]] = {}
-        self._upkeep: Upkeep | None = None
+        self._label_errors: dict[int, list[LabelError]] = {}
+        self._scheduler: Scheduler | None = None
         self._asked = self._resting = False
         self._next_ranking = 0.0
         project.invalidators.append(self._forget)
 
-    def head(self, count: int = 1, reason: Reason | None = None) -> list[Item]:
+    def head(self, count: int = 1, reason: ReviewReason | None = None) -> list[ReviewItem]:
         """The most urgent items that nobody has answered or skipped."""
-        if self._upkeep is None:
+        if self._scheduler is None:
             self.update()
         return list(islice(self._open_items(self._ranking, reason), count))
 
     def outlook(self) -> Outlook:
-        if self._upkeep is None:
+        if self._scheduler is None:
             self.update()
         behind = bool(self._outdated) or self._unranked or self._ranking_lock.locked()
-        cases, reasons, _ = self._ranking
+        candidates, reasons, _ = self._ranking
         counts = dict(zip(REASONS, np.bincount(reasons, minlength=len(REASONS)).tolist(), strict=True))
-        return Outlook(counts, float(cases["risk"].sum(dtype=float)), behind)
+        return Outlook(counts, float(candidates["risk"].sum(dtype=float)), behind)
 
-    def accept(self, item: Item) -> None:
+    def accept(self, item: ReviewItem) -> None:
         """Confirm the label that the item shows. For a disputed label, that keeps the person's."""
         if not all(each.label for each in item.syllables):
             raise OrtolanError("There is no label to accept. Type one.")
         self._answer("Accept", item, [each._replace(state=State.CONFIRMED) for each in item.syllables])
 
-    def relabel(self, item: Item, label: str) -> None:
+    def relabel(self, item: ReviewItem, label: str) -> None:
         check_label(label)
         answers = [each._replace(state=State.CONFIRMED, label=label) for each in item.syllables]
         self._answer(f"Label {label}", item, answers)
 
-    def reject(self, item: Item) -> None:
+    def reject(self, item: ReviewItem) -> None:
         answers = [each._replace(state=State.REJECTED, label="") for each in item.syllables]
         self._answer("Not a syllable", item, answers)
 
-    def skip(self, item: Item) -> None:
+    def skip(self, item: ReviewItem) -> None:
         """Leave it unanswered, and out of `head` until `unskip` or the project's closing."""
         self._skipped[item.place] = None
 
@@ -107,7 +107,7 @@ class Review:
     def skipped(self) -> int:
         return len(self._skipped)
 
-    def is_open(self, item: Item) -> bool:
+    def is_open(self, item: ReviewItem) -> bool:
         """Whether it still awaits an answer, whatever the model has come to think of it."""
         return self._maker.is_open(item)
 
@@ -115,14 +115,14 @@ class Review:
         """Renditions of each type to compare an item with: people's, from whole songs first, else sure proposals."""
         return find_examples(self._project, self._views, individual, count)
 
-    def note_slips(self, slips: Iterable[Slip]) -> int:
-        """Queue the labels that a held-out test disputes, and count them. A model tends to agree with its lessons."""
+    def note_label_errors(self, label_errors: Iterable[LabelError]) -> int:
+        """Queue the labels that a held-out test disputes, and count them. A model agrees with its training data."""
         ids, found = {one.path: one.id for one in self._project.recordings()}, defaultdict(list)
-        for slip in slips:
-            if slip.recording in ids and slip.label:
-                found[ids[slip.recording]].append(slip)
+        for label_error in label_errors:
+            if label_error.recording in ids and label_error.label:
+                found[ids[label_error.recording]].append(label_error)
         with self._project.store.lock:
-            touched, self._slips = frozenset({*self._slips, *found}), dict(found)
+            touched, self._label_errors = frozenset({*self._label_errors, *found}), dict(found)
             self._forget(Change(Topic.DERIVED, touched))
         return sum(map(len, found.values()))
 
@@ -135,17 +135,17 @@ class Review:
                 self._gather_one()
             self._rank()
 
-    def keep_up(self, upkeep: Upkeep) -> None:
+    def keep_up(self, scheduler: Scheduler) -> None:
         """From now on, rank in the background, and have the model relabel the head of the queue first."""
         with self._project.store.lock:
-            self._upkeep, self._resting = upkeep, False
+            self._scheduler, self._resting = scheduler, False
             self._ask()
 
     def rest(self) -> None:
         """Until the next `keep_up`, leave the ranking as it is: nobody is looking, and it would slow other work."""
         self._resting = True
 
-    def _answer(self, title: str, item: Item, answers: list[Syllable]) -> None:
+    def _answer(self, title: str, item: ReviewItem, answers: list[Syllable]) -> None:
         with self._editor.drafting(title) as draft:
             decided = self._editor.decide_in(draft, item.recording, answers)
             if not decided:
@@ -153,25 +153,25 @@ class Review:
             reviewed = union([*map(tuple, draft.get(REVIEWED, item.recording) or ()), *decided])
             draft.set(REVIEWED, [list(span) for span in reviewed] or None, item.recording)
             draft.place = item.place
-            self._answered.append(item.case)
+            self._answered.append(item.candidate)
         self._skipped.pop(item.place, None)
         self._answers_to_learn += 1
-        if self._upkeep and self._answers_to_learn >= RETRAIN_EVERY:
+        if self._scheduler and self._answers_to_learn >= RETRAIN_EVERY:
             self._answers_to_learn = 0
-            self._upkeep.ask(self._retrain)
+            self._scheduler.ask(self._retrain)
 
     def _retrain(self, _: Progress) -> None:
         self._learning.retrain_now()
 
-    def _open_items(self, ranking: Ranking, reason: Reason | None) -> Iterator[Item]:
-        cases, reasons, habits = ranking
-        places: Any = range(len(cases)) if reason is None else np.flatnonzero(reasons == REASONS.index(reason))
+    def _open_items(self, ranking: Ranking, reason: ReviewReason | None) -> Iterator[ReviewItem]:
+        candidates, reasons, outliers = ranking
+        places: Any = range(len(candidates)) if reason is None else np.flatnonzero(reasons == REASONS.index(reason))
         passed_over = 0
         for index in places:
-            case = cases[index : index + 1]
-            if self._skipped and self._maker.place(case) in self._skipped:
+            candidate = candidates[index : index + 1]
+            if self._skipped and self._maker.place(candidate) in self._skipped:
                 continue
-            if item := self._maker.make(case, REASONS[reasons[index]], habits):
+            if item := self._maker.make(candidate, REASONS[reasons[index]], outliers):
                 yield item
             elif (passed_over := passed_over + 1) > _MOST_PASSED_OVER:
                 return  # Much has changed since the ranking, and the next one is on its way.
@@ -183,13 +183,13 @@ class Review:
             self._ask()
 
     def _ask(self) -> None:
-        # Asking again would put the chore off, and a long relabelling asks all the time.
-        if self._upkeep and not (self._asked or self._resting):
+        # Asking again would put the scheduled call off, and a long relabelling asks all the time.
+        if self._scheduler and not (self._asked or self._resting):
             self._asked = True
-            self._upkeep.ask(self._catch_up, max(self._next_ranking - time.monotonic(), 0))
+            self._scheduler.ask(self._catch_up, max(self._next_ranking - time.monotonic(), 0))
 
     def _catch_up(self, progress: Progress) -> None:
-        assert self._upkeep
+        assert self._scheduler
         with self._ranking_lock:
             self._asked, deadline = False, time.monotonic() + _GATHER_AT_A_TIME_S
             while self._outdated and time.monotonic() < deadline:
@@ -197,7 +197,7 @@ class Review:
                 time.sleep(0)  # Lets the window take the lock.
             if self._outdated:
                 self._ask()
-        self._upkeep.ask(self._rerank)
+        self._scheduler.ask(self._rerank)
 
     def _rerank(self, progress: Progress) -> None:
         started = time.monotonic()
@@ -205,7 +205,7 @@ class Review:
             self._rank()
         now = time.monotonic()
         self._next_ranking = now + max(_LEAST_PAUSE_S, _PAUSE_PER_RANKING * (now - started))
-        head = dict.fromkeys(self._ranking.cases["recording"][:_HEAD].tolist())
+        head = dict.fromkeys(self._ranking.candidates["recording"][:_HEAD].tolist())
         self._learning.first = [*self._learning.first[:1], *head]
         self._project.tell(Change(Topic.QUEUE))
 
@@ -214,21 +214,21 @@ class Review:
         with project.store.lock:
             recording, self._unranked = project.recording(self._outdated.pop()), True
             if not recording.usable:
-                self._cases.pop(recording.id, None)
+                self._candidates.pop(recording.id, None)
                 return
-            sheet, derived = self._views.sheet(recording.id, rejections=True), self._views.derived(recording.id)
+            table, derived = self._views.table(recording.id, rejections=True), self._views.derived(recording.id)
             model = project.models.records.get(project.models.made_by.get(recording.id, (0,))[0])
 
         def unseen() -> list[int]:
             query = "SELECT id FROM syllables WHERE recording = ? AND revision > ?"
             return [id_ for (id_,) in project.store.read(query, recording.id, model.revision if model else 0)]
 
-        slips = self._slips.get(recording.id, ())
-        self._cases[recording.id] = self._gatherer.cases(recording, sheet, derived, unseen, slips)
+        label_errors = self._label_errors.get(recording.id, ())
+        self._candidates[recording.id] = self._gatherer.candidates(recording, table, derived, unseen, label_errors)
 
     def _rank(self) -> None:
         if self._unranked:
             with self._project.store.lock:
                 self._unranked, answered = False, join(self._answered)
-            parts = [self._cases[one.id] for one in self._project.recordings() if one.id in self._cases]
+            parts = [self._candidates[one.id] for one in self._project.recordings() if one.id in self._candidates]
             self._ranking = rank(parts, answered)

@@ -10,8 +10,8 @@ import numpy as np
 
 from ortolan.analysis.spreadsheet import as_text
 from ortolan.core.errors import BadFile
-from ortolan.core.syllable_table import Sheet
-from ortolan.features.review.candidates import CASE, Cases, Gatherer
+from ortolan.core.syllable_table import SyllableTable
+from ortolan.features.review.candidates import CANDIDATE, CandidateFinder, Candidates
 from ortolan.features.review.ranking import REASONS, Ranking, rank
 from ortolan.io.export.journal import cannot_write
 from ortolan.io.export.manifest import Manifests, digest_of
@@ -26,7 +26,7 @@ _ROWS_AT_A_TIME = 10_000
 
 
 class QueueFile:
-    """Cases wait on disk until all are in, so memory follows the queue's length and not the batch's."""
+    """Candidates wait on disk until all are in, so memory follows the queue's length and not the batch's."""
 
     def __init__(self, path: Path, overwrite: bool, project: Project) -> None:
         """Raises `BadFile` now, rather than after the labelling, if something is in the way."""
@@ -36,14 +36,14 @@ class QueueFile:
             raise BadFile(path, "is a folder. Give the name of a file for the queue.")
         if not overwrite and self._is_foreign():
             raise BadFile(path, "was not written by Ortolan, or was edited since. --overwrite replaces it.")
-        self._gatherer = Gatherer(project)
+        self._gatherer = CandidateFinder(project)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
         self._names: dict[int, str] = {}
         self._extents: dict[int, tuple[int, int]] = {}
 
-    def add(self, name: str, recording: Recording, sheet: Sheet, derived: Derived | None) -> None:
+    def add(self, name: str, recording: Recording, table: SyllableTable, derived: Derived | None) -> None:
         """`derived` is None if the model only named given segments."""
-        data = self._gatherer.cases(recording, sheet, derived).tobytes()
+        data = self._gatherer.candidates(recording, table, derived).tobytes()
         # With "./", a name that looks like a formula is still the file's path.
         self._names[recording.id] = as_text(f"./{name}" if name[0] in "=+-@" else name)
         self._extents[recording.id] = self._spool.tell(), len(data)
@@ -52,13 +52,13 @@ class QueueFile:
         except OSError as error:
             raise cannot_write(Path(tempfile.gettempdir()), error) from error
 
-    def __iter__(self) -> Iterator[Cases]:
+    def __iter__(self) -> Iterator[Candidates]:
         """In the project's order, whichever order the workers finished in."""
         for recording in self._project.recordings():
             if recording.id in self._extents:
                 start, size = self._extents[recording.id]
                 self._spool.seek(start)
-                yield np.frombuffer(self._spool.read(size), CASE)
+                yield np.frombuffer(self._spool.read(size), CANDIDATE)
 
     def write(self) -> Written:
         data = b"".join(self._lines(rank(self)))
@@ -72,14 +72,14 @@ class QueueFile:
     def _lines(self, ranking: Ranking) -> Iterator[bytes]:
         labels = [as_text(name) for name in self._project.vocabulary.names]
         yield b"file,onset_s,offset_s,label,confidence,reason\n"
-        for start in range(0, len(ranking.cases), _ROWS_AT_A_TIME):
+        for start in range(0, len(ranking.candidates), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
-            cases = ranking.cases[part][["recording", "onset_s", "offset_s", "label", "confidence"]].tolist()
+            candidates = ranking.candidates[part][["recording", "onset_s", "offset_s", "label", "confidence"]].tolist()
             yield "".join(
                 f"{self._names[id_]},{decimal(onset_s)},{decimal(offset_s)},{labels[label]},"
                 f"{'' if math.isnan(confidence) else round(confidence, 4)},{REASONS[reason]}\n"
                 for (id_, onset_s, offset_s, label, confidence), reason in zip(
-                    cases, ranking.reasons[part], strict=True
+                    candidates, ranking.reasons[part], strict=True
                 )
             ).encode()
 

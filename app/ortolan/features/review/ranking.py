@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.features.review import candidates as kinds
-from ortolan.features.review.candidates import Cases, join, pick
-from ortolan.features.review.outlier_scores import Codes, Habits
+from ortolan.features.review.candidates import Candidates, join, pick
+from ortolan.features.review.outlier_scores import Codes, OutlierModel
 
 LEAST_RISK = 0.002
 """What is less likely to be wrong is left out of the queue."""
 
 _BLOCK = 20_000
-_HABITS_FROM = 100_000
+_OUTLIERS_FROM = 100_000
 _RISK_FLOOR = 0.002
 """About the share of sure proposals that are wrong: where an odd duration or a rare transition starts from."""
 _UNFAMILIAR_RISK = 0.1
@@ -30,7 +30,7 @@ _LEAST_WEIGHT = 0.25
 """The weight of the hundredth near-duplicate. It must not fall further: a systematic error is still an error."""
 
 
-class Reason(StrEnum):
+class ReviewReason(StrEnum):
     LOW_CONFIDENCE = "low confidence"
     UNFAMILIAR = "unfamiliar sound"
     POSSIBLE_MISS = "possible miss"
@@ -40,52 +40,53 @@ class Reason(StrEnum):
     DISPUTED_BLANK = "disputed blank"
 
 
-REASONS = tuple(Reason)
+REASONS = tuple(ReviewReason)
 _REASON_OF_KIND = {
-    kinds.UNFAMILIAR: Reason.UNFAMILIAR,
-    kinds.MISS: Reason.POSSIBLE_MISS,
-    kinds.LABEL: Reason.DISPUTED_LABEL,
-    kinds.BLANK: Reason.DISPUTED_BLANK,
-    kinds.STRETCH: Reason.DISPUTED_BLANK,
+    kinds.UNFAMILIAR: ReviewReason.UNFAMILIAR,
+    kinds.MISS: ReviewReason.POSSIBLE_MISS,
+    kinds.LABEL: ReviewReason.DISPUTED_LABEL,
+    kinds.BLANK: ReviewReason.DISPUTED_BLANK,
+    kinds.STRETCH: ReviewReason.DISPUTED_BLANK,
 }
 _REASON_CODES = np.array(
-    [REASONS.index(_REASON_OF_KIND.get(kind, Reason.LOW_CONFIDENCE)) for kind in range(kinds.STRETCH + 1)], np.uint8
+    [REASONS.index(_REASON_OF_KIND.get(kind, ReviewReason.LOW_CONFIDENCE)) for kind in range(kinds.STRETCH + 1)],
+    np.uint8,
 )
 
 
 class Ranking(NamedTuple):
     """The most urgent first."""
 
-    cases: Cases
+    candidates: Candidates
     """Their `risk` now takes the singer's habits into account."""
     reasons: NDArray[np.uint8]
     """Indices of `REASONS`."""
-    habits: Habits | None
+    outliers: OutlierModel | None
 
 
-def rank(parts: Iterable[Cases], answered: Cases | None = None) -> Ranking:
-    """Rank the cases of some recordings, which are gone through twice and never held all at once.
+def rank(parts: Iterable[Candidates], answered: Candidates | None = None) -> Ranking:
+    """Rank the candidates of some recordings, which are gone through twice and never held all at once.
 
     Ties keep the order of `parts`. Near-duplicates of what was lately `answered` wait their turn too.
     """
-    habits = _learn_habits(parts)
-    weighed = [_weigh(block, habits) for block in _blocks(parts)]
-    cases, reasons = join(each[0] for each in weighed), np.concatenate([each[1] for each in weighed])
-    order = np.argsort(-cases["risk"], kind="stable")
-    earlier = _likeness(join([]) if answered is None else answered)
-    turns = _turns(np.concatenate([earlier, _likeness(cases)[order]]))[len(earlier) :]
-    urgency = cases["risk"][order] * (_LEAST_WEIGHT + (1 - _LEAST_WEIGHT) / (1 + turns))
+    outliers = _learn_outliers(parts)
+    weighed = [_weigh(block, outliers) for block in _blocks(parts)]
+    candidates, reasons = join(each[0] for each in weighed), np.concatenate([each[1] for each in weighed])
+    order = np.argsort(-candidates["risk"], kind="stable")
+    earlier = _duplicate_keys(join([]) if answered is None else answered)
+    turns = _turns(np.concatenate([earlier, _duplicate_keys(candidates)[order]]))[len(earlier) :]
+    urgency = candidates["risk"][order] * (_LEAST_WEIGHT + (1 - _LEAST_WEIGHT) / (1 + turns))
     order = order[np.argsort(-urgency, kind="stable")]
-    return Ranking(pick(cases, order), reasons[order], habits)
+    return Ranking(pick(candidates, order), reasons[order], outliers)
 
 
-def departures(cases: Cases, habits: Habits) -> tuple[NDArray[Any], NDArray[Any]]:
-    """`Habits.oddness` and `Habits.usualness` of some cases."""
-    types, durations_s, before, after = _traits(cases)
-    return habits.oddness(types, durations_s), habits.usualness(types, before, after)
+def departures(candidates: Candidates, outliers: OutlierModel) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`OutlierModel.oddness` and `OutlierModel.usualness` of some candidates."""
+    types, durations_s, before, after = _traits(candidates)
+    return outliers.oddness(types, durations_s), outliers.usualness(types, before, after)
 
 
-def _blocks(parts: Iterable[Cases]) -> Iterator[Cases]:
+def _blocks(parts: Iterable[Candidates]) -> Iterator[Candidates]:
     waiting, count = [], 0
     for part in parts:
         waiting.append(part)
@@ -95,50 +96,50 @@ def _blocks(parts: Iterable[Cases]) -> Iterator[Cases]:
     yield join(waiting)
 
 
-def _learn_habits(parts: Iterable[Cases]) -> Habits | None:
+def _learn_outliers(parts: Iterable[Candidates]) -> OutlierModel | None:
     """From a sample spread over all the recordings, which is thinned out whenever it gets too large."""
     sample, rng, share = join([]), np.random.default_rng(0), 1.0
     for block in _blocks(parts):
         sung = (block["kind"] <= kinds.PROPOSAL) | (block["kind"] == kinds.LABEL)
         sample = join([sample, pick(block, sung & (rng.random(len(block)) < share))])
-        while len(sample) > _HABITS_FROM:
+        while len(sample) > _OUTLIERS_FROM:
             sample, share = pick(sample, rng.random(len(sample)) < 0.5), share / 2
-    return Habits(*_traits(sample)) if len(sample) else None
+    return OutlierModel(*_traits(sample)) if len(sample) else None
 
 
-def _traits(cases: Cases) -> tuple[Codes, NDArray[Any], Codes, Codes]:
+def _traits(candidates: Candidates) -> tuple[Codes, NDArray[Any], Codes, Codes]:
     labels, individuals, before, after = (
-        cases[column].astype(np.int64) for column in ("label", "individual", "before", "after")
+        candidates[column].astype(np.int64) for column in ("label", "individual", "before", "after")
     )
-    return individuals << 18 | labels, cases["offset_s"] - cases["onset_s"], before, after
+    return individuals << 18 | labels, candidates["offset_s"] - candidates["onset_s"], before, after
 
 
-def _weigh(cases: Cases, habits: Habits | None) -> tuple[Cases, NDArray[np.uint8]]:
-    cases = pick(cases, cases["kind"] != kinds.SETTLED)
-    kind, risk = cases["kind"], cases["risk"].astype(float)
+def _weigh(candidates: Candidates, outliers: OutlierModel | None) -> tuple[Candidates, NDArray[np.uint8]]:
+    candidates = pick(candidates, candidates["kind"] != kinds.SETTLED)
+    kind, risk = candidates["kind"], candidates["risk"].astype(float)
     reasons = _REASON_CODES[kind]
     risk = np.where(kind == kinds.UNFAMILIAR, np.maximum(risk, _UNFAMILIAR_RISK), risk)
-    if habits is not None:
-        oddness, usualness = departures(cases, habits)
+    if outliers is not None:
+        oddness, usualness = departures(candidates, outliers)
         deviations, share = np.abs(oddness), usualness.min(axis=0)
         odd, rare = np.interp(deviations, _ODD_FROM, _ODD_LIFT), np.clip(_USUAL_SHARE / share, 1, _MOST_RARE_LIFT)
         proposal = kind == kinds.PROPOSAL
-        sure = proposal & (cases["confidence"] >= np.float32(DOUBTFUL_BELOW))
+        sure = proposal & (candidates["confidence"] >= np.float32(DOUBTFUL_BELOW))
         is_odd, is_rare = sure & (deviations >= _ODD_REASON), sure & (share <= _RARE_REASON)
-        reasons[is_rare] = REASONS.index(Reason.RARE_TRANSITION)
-        reasons[is_odd & ~(is_rare & (rare > odd))] = REASONS.index(Reason.ODD_DURATION)
+        reasons[is_rare] = REASONS.index(ReviewReason.RARE_TRANSITION)
+        reasons[is_odd & ~(is_rare & (rare > odd))] = REASONS.index(ReviewReason.ODD_DURATION)
         raised = np.maximum(risk, _RISK_FLOOR * (is_odd | is_rare)) * odd * rare
         risk = np.where(proposal, raised / (raised + 1 - risk), risk)
-    cases["risk"] = np.minimum(risk, 1)
-    return pick(cases, risk >= LEAST_RISK), reasons[risk >= LEAST_RISK]
+    candidates["risk"] = np.minimum(risk, 1)
+    return pick(candidates, risk >= LEAST_RISK), reasons[risk >= LEAST_RISK]
 
 
-def _likeness(cases: Cases) -> NDArray[np.uint64]:
+def _duplicate_keys(candidates: Candidates) -> NDArray[np.uint64]:
     """Equal for near-duplicates: one individual's same question about sounds of like length in the same place."""
-    steps = np.rint(np.log(np.maximum(cases["offset_s"] - cases["onset_s"], 1e-4) / 1e-4) / _DURATION_STEP)
+    steps = np.rint(np.log(np.maximum(candidates["offset_s"] - candidates["onset_s"], 1e-4) / 1e-4) / _DURATION_STEP)
     keys = steps.astype(np.uint64)
     for column in ("individual", "kind", "label", "rival", "before"):
-        keys = keys * np.uint64(1_000_003) + cases[column].astype(np.uint64)
+        keys = keys * np.uint64(1_000_003) + candidates[column].astype(np.uint64)
     return keys
 
 

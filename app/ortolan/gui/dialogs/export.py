@@ -21,7 +21,7 @@ _TYPING_MS = 250
 _MOST_LISTED = 200
 
 
-class Request(NamedTuple):
+class ExportRequest(NamedTuple):
     format: str
     folder: Path | None
     checked_only: bool
@@ -63,11 +63,13 @@ class ExportDialog(Dialog):
         self._changed()
 
     @property
-    def request(self) -> Request:
+    def request(self) -> ExportRequest:
         # A bare name goes next to the project, and Windows' "Copy as path" adds quotes.
         typed = self.folder.text().strip().strip('"')
         folder = self._context.workspace.folder.parent / (Path.home() / typed[2:] if typed[:2] == "~/" else typed)
-        return Request(self.format.currentData(), None if self.beside.isChecked() else folder, self.checked.isChecked())
+        return ExportRequest(
+            self.format.currentData(), None if self.beside.isChecked() else folder, self.checked.isChecked()
+        )
 
     def accept(self) -> None:
         if self._plan is None:
@@ -144,7 +146,7 @@ class ExportDialog(Dialog):
         super().accept()
 
 
-def _export(context: Context, request: Request, overwrite: bool, kept: set[str], progress: Progress) -> None:
+def _export(context: Context, request: ExportRequest, overwrite: bool, kept: set[str], progress: Progress) -> None:
     written = context.workspace.exporting.write(*request, overwrite, progress)
     failed = [problem for problem in written.problems if str(problem.path) not in kept]
     context.workspace.activities.report(failed)

@@ -168,8 +168,8 @@ class FindDialog(Dialog):
             self.excerpt.track.clear()
             return
         workspace, (recording, span) = self._context.workspace, matches.place(match)
-        colours, sheet = self._context.types.colours, workspace.syllables(recording)
-        self._context.attempt(lambda: self.excerpt.present(workspace.sound(recording), span, sheet, colours))
+        colours, table = self._context.types.colours, workspace.syllables(recording)
+        self._context.attempt(lambda: self.excerpt.present(workspace.sound(recording), span, table, colours))
 
     def _open_in_label(self) -> None:
         if self.list.matches:

@@ -25,15 +25,15 @@ from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, choice, column, label, set_role, tooltip
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.importing.reading import ANNOTATION_SUFFIXES, Choices, Reading
-from ortolan.project.importing.importer import Importer, Offer, Reason
+from ortolan.io.importing.reading import ANNOTATION_SUFFIXES, AnnotationFile, Choices
+from ortolan.project.importing.importer import Importer, Offer, OfferReason
 from ortolan.project.importing.merging import Merged
 
 _WHY = {
-    Reason.CHANGED: "Changed since",
-    Reason.LABELLED: "Already labelled here",
-    Reason.SEVERAL: "One of several",
-    Reason.UNCLEAR: "Ambiguous",
+    OfferReason.CHANGED: "Changed since",
+    OfferReason.LABELLED: "Already labelled here",
+    OfferReason.SEVERAL: "One of several",
+    OfferReason.UNCLEAR: "Ambiguous",
 }
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -63,11 +63,15 @@ def review_offers(parent: QWidget, context: Context) -> None:
 
 class ImportDialog(Dialog):
     def __init__(
-        self, parent: QWidget, context: Context, readings: Sequence[Reading], offers: Mapping[Path, Offer] | None = None
+        self,
+        parent: QWidget,
+        context: Context,
+        readings: Sequence[AnnotationFile],
+        offers: Mapping[Path, Offer] | None = None,
     ) -> None:
         super().__init__(parent, "Import labels", 860)
         self._context, self._readings, self._offers = context, readings, offers or {}
-        self._previewed: list[Reading] = []
+        self._previewed: list[AnnotationFile] = []
         self._due = QTimer(self, singleShot=True)
         self._due.timeout.connect(self._ask_for_preview)
         self.files = self._list_files()
@@ -189,7 +193,7 @@ class ImportDialog(Dialog):
             taken.update(reading.annotations if free else ())
         self._changed()
 
-    def _ticked(self) -> list[Reading]:
+    def _ticked(self) -> list[AnnotationFile]:
         return [each for each, item in zip(self._readings, self._items, strict=True) if item.checkState(0) == _CHECKED]
 
     def _changed(self) -> None:
@@ -204,7 +208,7 @@ class ImportDialog(Dialog):
         work = partial(_preview, self._context.workspace.imports, request)
         self._context.background.run(work, self._show_preview, self._refuse, replaces="import preview")
 
-    def _show_preview(self, preview: tuple[list[Reading], Merged]) -> None:
+    def _show_preview(self, preview: tuple[list[AnnotationFile], Merged]) -> None:
         readings, effect = preview
         found = [annotation for reading in readings for annotation in reading.annotations.values()]
         if not found:
@@ -227,7 +231,7 @@ class ImportDialog(Dialog):
     def _refuse(self, error: OrtolanError) -> None:
         self._show([], str(error), "alarm")
 
-    def _show(self, readings: list[Reading], summary: str, role: str) -> None:
+    def _show(self, readings: list[AnnotationFile], summary: str, role: str) -> None:
         self._previewed = readings
         self.import_button.setEnabled(bool(readings))
         self.summary.setText(summary)
@@ -239,6 +243,6 @@ class ImportDialog(Dialog):
         self.reject()
 
 
-def _preview(imports: Importer, request: _Request) -> tuple[list[Reading], Merged]:
+def _preview(imports: Importer, request: _Request) -> tuple[list[AnnotationFile], Merged]:
     readings = imports.read_many(request.paths, request.choices, request.recording)
     return readings, imports.preview(readings, request.replace)

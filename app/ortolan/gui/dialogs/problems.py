@@ -21,7 +21,7 @@ from ortolan.io.audio.files import MissingRec
 _MOST_LISTED = 500
 
 
-class Troubles(NamedTuple):
+class FileProblems(NamedTuple):
     problems: list[BadFile]
     notices: list[BadFile]
 
@@ -36,15 +36,15 @@ class Troubles(NamedTuple):
         return counted(len(self.notices), "notice") if self.notices else ""
 
 
-def troubles(workspace: Workspace) -> Troubles:
-    return Troubles(workspace.problems(), workspace.notices())
+def file_problems(workspace: Workspace) -> FileProblems:
+    return FileProblems(workspace.problems(), workspace.notices())
 
 
 class ProblemsDialog(Dialog):
     def __init__(self, parent: QWidget, context: Context) -> None:
         super().__init__(parent, "Files with problems", 640)
         self._workspace, self._parent = context.workspace, parent
-        self._found = troubles(self._workspace)
+        self._found = file_problems(self._workspace)
         self.text = QTextBrowser()
         self._list()
         again = self._button("Try again", True)

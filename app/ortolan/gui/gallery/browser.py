@@ -6,17 +6,17 @@ from dataclasses import replace
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from ortolan.core.project_syllables import Tiles
+from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.syllable_table import PROPOSED, REJECTED
 from ortolan.core.wording import counted
 from ortolan.features.gallery.gallery import Order, Show
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.gallery_model import NEED_LIKENESS, Shelf
+from ortolan.gui.gallery.gallery_model import NEED_EMBEDDING, GalleryModel
 from ortolan.gui.gallery.grid import TileGrid
 from ortolan.gui.gallery.kinds import Kind, kind_title
 from ortolan.gui.gallery.map import SoundMap
-from ortolan.gui.gallery.snapshot import Source
+from ortolan.gui.gallery.snapshot import TileSource
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.views.excerpt import Excerpt
 from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, label, row, tool_button
@@ -35,9 +35,9 @@ class Browser(QSplitter):
         super().__init__(handleWidth=6, childrenCollapsible=False)
         self._context, self._gallery, self._commands = context, context.workspace.gallery, commands
         self.kind: Kind = Show.ALL
-        self.shelf, self.tiles = Shelf(self, context), TilePainter(self, context)
-        self.picks = self.shelf.picks
-        self.grid, self.map = TileGrid(self.shelf, self.tiles), SoundMap(self.shelf, context.types)
+        self.model, self.tiles = GalleryModel(self, context), TilePainter(self, context)
+        self.selection = self.model.selection
+        self.grid, self.map = TileGrid(self.model, self.tiles), SoundMap(self.model, context.types)
         self.excerpt = Excerpt(context.tiles, context.player)
         self.title, self.tally, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
         self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
@@ -50,9 +50,9 @@ class Browser(QSplitter):
         self._context_due = QTimer(self, singleShot=True, interval=_CONTEXT_AFTER_MS)
         self._context_due.timeout.connect(self._show_context)
         self._lay_out()
-        for signal in (self.shelf.changed, self.shelf.comparing.changed, self.picks.changed):
+        for signal in (self.model.changed, self.model.comparing.changed, self.selection.changed):
             signal.connect(self._describe)
-        self.picks.changed.connect(self._picked)
+        self.selection.changed.connect(self._picked)
         self.filter.activated.connect(self._refilter)
         self.individual.activated.connect(self._refilter)
         self.order.activated.connect(self._reorder)
@@ -61,17 +61,17 @@ class Browser(QSplitter):
 
     @property
     def has_proposals(self) -> bool:
-        return PROPOSED in self.shelf.tiles.rows["state"]
+        return PROPOSED in self.model.tiles.rows["state"]
 
     def open(self, kind: Kind) -> None:
         self.kind, typed = kind, isinstance(kind, str) or kind is Show.ALL
         show = kind if isinstance(kind, Show) and not typed else _FILTERS[self.filter.currentIndex()]
-        source = Source(kind if isinstance(kind, str) else None, show, self.individual.currentData())
+        source = TileSource(kind if isinstance(kind, str) else None, show, self.individual.currentData())
         self._open(source, kind_title(kind) if isinstance(kind, Show) else f"Type {kind}", typed)
 
-    def open_row(self, tiles: Tiles, title: str) -> None:
-        self.shelf.order = Order.ODDNESS
-        self._open(Source(row=tiles), title, typed=False)
+    def open_row(self, tiles: ProjectSyllables, title: str) -> None:
+        self.model.order = Order.ODDNESS
+        self._open(TileSource(row=tiles), title, typed=False)
 
     def renew_individuals(self) -> None:
         names = sorted({one.individual for one in self._context.workspace.recordings()} - {""})
@@ -79,14 +79,14 @@ class Browser(QSplitter):
             self.individual.clear()
             for name in [None, *names]:
                 self.individual.addItem(name or "Any individual", name)
-            self.shelf.source = replace(self.shelf.source, individual=None)
-        self.individual.setVisible(len(names) > 1 and self.shelf.source.row is None)
+            self.model.source = replace(self.model.source, individual=None)
+        self.individual.setVisible(len(names) > 1 and self.model.source.row is None)
 
     def label(self, name: str) -> None:
         self._decide(lambda tiles: self._gallery.label(tiles, name), f"labelled {name}")
 
     def accept(self) -> None:
-        selected = self.shelf.selected
+        selected = self.model.selected
         if selected and not selected.rows["label"].any():
             self._context.say("There is no label to accept. Type one.")
         else:
@@ -96,41 +96,41 @@ class Browser(QSplitter):
         self._decide(self._gallery.reject, "rejected")
 
     def lift(self) -> None:
-        if REJECTED in self.shelf.selected.rows["state"]:
+        if REJECTED in self.model.selected.rows["state"]:
             self._decide(self._gallery.lift_rejections, "no longer rejected")
         else:
             self._context.say("Select a rejection first. They are under Not syllables.")
 
     def step(self, across: int, down: int, pages: int, held: Qt.KeyboardModifier) -> None:
-        self.picks.step(across + down * self.grid.columns + pages * self.grid.per_page, held)
+        self.selection.step(across + down * self.grid.columns + pages * self.grid.per_page, held)
         self._reveal()
 
     def play(self) -> None:
         if (index := self._current()) is not None:
-            self.tiles.play(self.shelf.tiles, index)
+            self.tiles.play(self.model.tiles, index)
 
     def look_closer(self) -> None:
         if (index := self._current()) is not None:
-            self._context.show_in_label(self.shelf.tiles.place(index))
+            self._context.show_in_label(self.model.tiles.place(index))
 
-    def sort_by_likeness(self) -> None:
-        if selected := self.shelf.selected:
-            self.shelf.sort(Order.SIMILARITY, selected)
+    def sort_by_similarity(self) -> None:
+        if selected := self.model.selected:
+            self.model.sort(Order.SIMILARITY, selected)
         else:
             self._context.say("Select a tile first, and the ones most like it will follow.")
-        self.order.setCurrentText(self.shelf.order.value)
+        self.order.setCurrentText(self.model.order.value)
 
     def stop(self) -> None:
         self._context_due.stop()
-        self.shelf.stop()
+        self.model.stop()
 
-    def _open(self, source: Source, title: str, typed: bool) -> None:
+    def _open(self, source: TileSource, title: str, typed: bool) -> None:
         self.title.setText(title)
         self.filter.setVisible(typed)
         self.back.setVisible(source.row is not None)
-        self.shelf.open(source)
+        self.model.open(source)
         self.individual.setVisible(self.individual.count() > 2 and source.row is None)
-        self.order.setCurrentText(self.shelf.order.value)
+        self.order.setCurrentText(self.model.order.value)
 
     def _lay_out(self) -> None:
         self.advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -162,34 +162,34 @@ class Browser(QSplitter):
         self.setStretchFactor(0, 1)
         self.setSizes([820, 330])
 
-    def _decide(self, decide: Callable[[Tiles], None], report: str) -> None:
-        if not (tiles := self.shelf.selected):
+    def _decide(self, decide: Callable[[ProjectSyllables], None], report: str) -> None:
+        if not (tiles := self.model.selected):
             self._context.say("Nothing is selected. Click a tile, or drag over several.")
             return
         done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
-        following = self.picks.indices[-1] + 1
+        following = self.selection.indices[-1] + 1
         if len(tiles) > _AT_ONCE_UP_TO:
             self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
             self._context.background.run(lambda: decide(tiles), lambda _: self._context.say(done))
         elif self._context.attempt(lambda: decide(tiles)):
             self._context.say(done)
             if len(tiles) > 1:
-                self.shelf.drop_strays()
+                self.model.drop_strays()
         else:
             return
-        if len(tiles) == 1 and following < len(self.shelf.tiles):
-            self.picks.pick(following)
+        if len(tiles) == 1 and following < len(self.model.tiles):
+            self.selection.pick(following)
             self._reveal()
         else:
-            self.picks.set_all(False)
+            self.selection.set_all(False)
 
     def _current(self) -> int | None:
-        if self.picks.current is None:
+        if self.selection.current is None:
             self._context.say("Click a tile first.")
-        return self.picks.current
+        return self.selection.current
 
     def _reveal(self) -> None:
-        self.grid.reveal(self.picks.current)
+        self.grid.reveal(self.selection.current)
 
     def _refilter(self) -> None:
         self.open(self.kind)
@@ -197,17 +197,17 @@ class Browser(QSplitter):
     def _reorder(self) -> None:
         order = Order(self.order.currentText())
         if order is Order.SIMILARITY:
-            self.sort_by_likeness()
+            self.sort_by_similarity()
         else:
-            self.picks.set(self.picks.chosen & False, None)
-            self.shelf.sort(order)
+            self.selection.set(self.selection.chosen & False, None)
+            self.model.sort(order)
 
     def _picked(self) -> None:
-        self.shelf.in_use |= bool(self.picks.chosen.any())
+        self.model.in_use |= bool(self.selection.chosen.any())
         self._context_due.start()
 
     def _show_context(self) -> None:
-        tiles, index = self.shelf.tiles, self.picks.current
+        tiles, index = self.model.tiles, self.selection.current
         sound = None if index is None else self.tiles.sound(int(tiles.recordings[index]))
         if index is None or sound is None:
             self.excerpt.picture.show(None, "Click a tile.")
@@ -217,29 +217,29 @@ class Browser(QSplitter):
             return
         recording, span = tiles.place(index)
         self.excerpt.present(sound, span, self._context.workspace.syllables(recording), self._context.types.colours)
-        width_s = max(_CONTEXT_IN_TILES * self.shelf.scale_s, 1.5 * (span[1] - span[0]))
+        width_s = max(_CONTEXT_IN_TILES * self.model.scale_s, 1.5 * (span[1] - span[0]))
         self.excerpt.timeline.show((span[0] + span[1] - width_s) / 2, width_s)
         what, _, where = self.tiles.describe(tiles, index).rpartition("\n")
         self.detail.setText(what)
         self._where.setText(where)
 
     def _describe(self) -> None:
-        shelf, chosen = self.shelf, int(self.picks.chosen.sum())
-        parts = [f"{chosen:,} of {len(shelf.tiles):,} selected" if chosen else counted(len(shelf.tiles), "tile")]
-        if shelf.order in NEED_LIKENESS and shelf.comparing.running:
+        model, chosen = self.model, int(self.selection.chosen.sum())
+        parts = [f"{chosen:,} of {len(model.tiles):,} selected" if chosen else counted(len(model.tiles), "tile")]
+        if model.order in NEED_EMBEDDING and model.comparing.running:
             parts.append("still comparing, so not yet in order")
         else:
-            parts.append(f"each {1000 * shelf.scale_s:.0f} ms wide")
-        self.tally.setText("  ·  ".join(parts) if shelf.tiles else "")
-        self._stack.setCurrentIndex(not (shelf.tiles or shelf.loading))
-        for part in self._needing_tiles if not shelf.loading else ():
-            part.setVisible(bool(shelf.tiles))
-        if not shelf.tiles:
+            parts.append(f"each {1000 * model.scale_s:.0f} ms wide")
+        self.tally.setText("  ·  ".join(parts) if model.tiles else "")
+        self._stack.setCurrentIndex(not (model.tiles or model.loading))
+        for part in self._needing_tiles if not model.loading else ():
+            part.setVisible(bool(model.tiles))
+        if not model.tiles:
             self.advice.setText(self._advice())
             self.suggest.setVisible(not self._context.types.by_name or self.kind is Show.UNLABELLED)
 
     def _advice(self) -> str:
-        show = self.shelf.source.show
+        show = self.model.source.show
         if show is Show.REJECTED:
             return "Nothing has been rejected. Select tiles that are not syllables, and press Delete."
         if not self._context.types.by_name:

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from ortolan.core.project_syllables import Indices, Tiles
+from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
-from ortolan.features.gallery.gallery import Likeness, Order
+from ortolan.features.gallery.gallery import Order, TileEmbedding
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import Errand
-from ortolan.gui.gallery.selection import Picks
-from ortolan.gui.gallery.snapshot import Display, Source
+from ortolan.gui.gallery.job_runner import JobRunner
+from ortolan.gui.gallery.selection import TileSelection
+from ortolan.gui.gallery.snapshot import GallerySnapshot, TileSource
 
 _DERIVED_EVERY_MS = 1500
-NEED_LIKENESS = (Order.ODDNESS, Order.SIMILARITY)
+NEED_EMBEDDING = (Order.ODDNESS, Order.SIMILARITY)
 
 
-class Shelf(QObject):
+class GalleryModel(QObject):
     changed = Signal()
     arranged = Signal()
     """The tiles are in a new order, so the view goes back to the top."""
@@ -27,23 +27,23 @@ class Shelf(QObject):
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
         self._context, self._gallery = context, context.workspace.gallery
-        self.picks, self.comparing = Picks(self), Errand(self, context)
-        self.source, self.order = Source(), Order.CONFIDENCE
-        self._display = Display.of(Tiles.of([], context.workspace.project.vocabulary), None)
+        self.selection, self.comparing = TileSelection(self), JobRunner(self, context)
+        self.source, self.order = TileSource(), Order.CONFIDENCE
+        self._display = GallerySnapshot.of(ProjectSyllables.of([], context.workspace.project.vocabulary), None)
         self._outdated: Set[int] | None = set()
         self._fetching: Set[int] | None = set()
         self.scale_s = 0.2
         self.loading = False
         self.in_use = False
         """Once the user has scrolled or selected, nothing is sorted again unasked."""
-        self._likeness: Likeness | None = None
-        self._like: Tiles | None = None
+        self._embedding: TileEmbedding | None = None
+        self._like: ProjectSyllables | None = None
         self._must_sort = self._held = self._overdue = self._may_compare = False
         self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS)
         self._due.timeout.connect(self.reload)
 
     @property
-    def tiles(self) -> Tiles:
+    def tiles(self) -> ProjectSyllables:
         return self._display.tiles
 
     @property
@@ -51,20 +51,20 @@ class Shelf(QObject):
         return self._display.positions
 
     @property
-    def selected(self) -> Tiles:
-        return self.tiles.take(self.picks.chosen)
+    def selected(self) -> ProjectSyllables:
+        return self.tiles.take(self.selection.chosen)
 
-    def open(self, source: Source) -> None:
+    def open(self, source: TileSource) -> None:
         self.comparing.cancel()
-        self.source, self._likeness, self._like, self._may_compare = source, None, None, True
+        self.source, self._embedding, self._like, self._may_compare = source, None, None, True
         self.loading = True
         nothing = np.zeros(0, np.intp)
         self._show(self._display.rearranged(nothing), nothing)
         self.sort(Order.CONFIDENCE if self.order is Order.SIMILARITY else self.order)
 
-    def sort(self, order: Order, like: Tiles | None = None) -> None:
+    def sort(self, order: Order, like: ProjectSyllables | None = None) -> None:
         self.order, self._like, self._must_sort = order, like or self._like, True
-        self._may_compare |= order in NEED_LIKENESS and not self.comparing.running
+        self._may_compare |= order in NEED_EMBEDDING and not self.comparing.running
         self.reload()
 
     def bring_forward(self, chosen: NDArray[np.bool_]) -> None:
@@ -72,12 +72,12 @@ class Shelf(QObject):
         order = np.argsort(~chosen, kind="stable")
         self.in_use = True
         self._show(self._display.rearranged(order), order)
-        self.picks.set(chosen[order], 0)
+        self.selection.set(chosen[order], 0)
         self.arranged.emit()
 
     def drop_strays(self) -> None:
         """The selected tiles have been decided."""
-        decided = np.flatnonzero(self.picks.chosen)
+        decided = np.flatnonzero(self.selection.chosen)
         self._show(*self._display.without_strays(self._gallery, self.source, decided))
 
     def hold(self, held: bool) -> None:
@@ -99,9 +99,9 @@ class Shelf(QObject):
         self._overdue, self._fetching, self._outdated = False, _either(self._fetching, self._outdated), set()
         before, gallery = self._display, self._gallery
         if self._must_sort or not (self.in_use and self.tiles):
-            load = partial(before.sorted_afresh, gallery, self.source, self._likeness, self.order, self._like)
+            load = partial(before.sorted_afresh, gallery, self.source, self._embedding, self.order, self._like)
         else:
-            load = partial(before.renewed, gallery, self.source, self._likeness, self._fetching)
+            load = partial(before.renewed, gallery, self.source, self._embedding, self._fetching)
         self._context.background.run(load, partial(self._take, before), replaces="gallery")
 
     def stop(self) -> None:
@@ -109,7 +109,7 @@ class Shelf(QObject):
         self.comparing.cancel()
         self._context.background.drop("gallery")
 
-    def _take(self, before: Display, after: tuple[Display, Indices]) -> None:
+    def _take(self, before: GallerySnapshot, after: tuple[GallerySnapshot, Indices]) -> None:
         if self._held:
             self._overdue = True
             return
@@ -126,30 +126,30 @@ class Shelf(QObject):
         self._show(display, came_from)
         if resorted:
             self.arranged.emit()
-            self.in_use = bool(self.picks.chosen.any())
+            self.in_use = bool(self.selection.chosen.any())
         if (unknown := int((~display.compared).sum())) and self._may_compare:
-            self._compare(None if 2 * unknown > len(self.tiles) else self._likeness)
+            self._compare(None if 2 * unknown > len(self.tiles) else self._embedding)
 
-    def _show(self, display: Display, came_from: Indices) -> None:
+    def _show(self, display: GallerySnapshot, came_from: Indices) -> None:
         self._display = display
-        self.picks.follow(came_from)
+        self.selection.follow(came_from)
         self.changed.emit()
 
-    def _compare(self, known: Likeness | None) -> None:
+    def _compare(self, known: TileEmbedding | None) -> None:
         # It stays off if the job fails or the user cancels it.
         self._may_compare = False
-        preview = self.comparing.later(self._take_likeness)
+        preview = self.comparing.later(self._take_embedding)
         work = partial(self._gallery.compare, self.tiles, known=known, preview=preview)
         self.comparing.start("Comparing sounds", work, self._compared)
 
-    def _compared(self, likeness: Likeness) -> None:
+    def _compared(self, embedding: TileEmbedding) -> None:
         self._may_compare = True
-        self._take_likeness(likeness)
+        self._take_embedding(embedding)
 
-    def _take_likeness(self, likeness: Likeness) -> None:
-        self._likeness = likeness
+    def _take_embedding(self, embedding: TileEmbedding) -> None:
+        self._embedding = embedding
         # Whoever asked for likeness to a tile has it selected, and is waiting for this.
-        waiting = self.order is Order.SIMILARITY and self._like and self.picks.chosen.sum() == len(self._like)
+        waiting = self.order is Order.SIMILARITY and self._like and self.selection.chosen.sum() == len(self._like)
         self._must_sort |= bool(waiting and self._like and (self._like.find(self.selected) >= 0).all())
         self.outdate(None, urgent=True)
 

@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip
 
 from ortolan.gui import theme
-from ortolan.gui.gallery.gallery_model import Shelf
+from ortolan.gui.gallery.gallery_model import GalleryModel
 from ortolan.gui.gallery.tile import CAPTION_HEIGHT, TilePainter
 from ortolan.gui.widgets import tooltip
 
@@ -28,12 +28,12 @@ class TileGrid(QAbstractScrollArea):
     activated = Signal()
     menu_wanted = Signal(QPoint)
 
-    def __init__(self, shelf: Shelf, tiles: TilePainter) -> None:
+    def __init__(self, model: GalleryModel, tiles: TilePainter) -> None:
         super().__init__()
-        self._shelf, self._picks, self._painter = shelf, shelf.picks, tiles
+        self._model, self._selection, self._painter = model, model.selection, tiles
         self.columns, self._cell, self._size = 1, QSize(1, 1), 2
         self._press: QPoint | None = None
-        self._pointer, self._band, self._kept = QPoint(), QRect(), self._picks.chosen
+        self._pointer, self._band, self._kept = QPoint(), QRect(), self._selection.chosen
         self._painted: tuple[bytes, int | None] = (b"", None)
         self._rolling = QTimer(self, interval=30)
         self._rolling.timeout.connect(self._roll)
@@ -41,9 +41,9 @@ class TileGrid(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        shelf.changed.connect(self._lay_out)
-        shelf.arranged.connect(self._to_top)
-        shelf.picks.changed.connect(self._repaint_picks)
+        model.changed.connect(self._lay_out)
+        model.arranged.connect(self._to_top)
+        model.selection.changed.connect(self._repaint_selection)
         tiles.stale.connect(self._repaint)
 
     @property
@@ -65,7 +65,7 @@ class TileGrid(QAbstractScrollArea):
         self._lay_out()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, tiles, area = theme.current(), self._shelf.tiles, event.rect()
+        colours, tiles, area = theme.current(), self._model.tiles, event.rect()
         if area == self.viewport().rect():
             self._painter.start_afresh()
         with QPainter(self.viewport()) as painter:
@@ -76,17 +76,17 @@ class TileGrid(QAbstractScrollArea):
             for index in reversed(self._within(area)):
                 if not (cell := self.rect_of(index)).intersects(area):
                     continue
-                if self._picks.chosen[index]:
+                if self._selection.chosen[index]:
                     painter.fillRect(cell.adjusted(1, 1, -1, -1), colours.accent)
-                elif index == self._picks.current:
+                elif index == self._selection.current:
                     painter.fillRect(cell.adjusted(2, 2, -2, -2), colours.faint)
                 inner = cell.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
                 picture = inner.adjusted(0, 0, 0, -CAPTION_HEIGHT)
                 caption = inner.adjusted(0, picture.height(), 0, 0)
-                painter.fillRect(caption, colours.selected if self._picks.chosen[index] else colours.panel)
-                self._painter.picture(painter, picture, tiles, index, self._shelf.scale_s)
+                painter.fillRect(caption, colours.selected if self._selection.chosen[index] else colours.panel)
+                self._painter.picture(painter, picture, tiles, index, self._model.scale_s)
                 self._painter.caption(painter, caption, tiles, index)
-                if self._picks.chosen[index]:
+                if self._selection.chosen[index]:
                     tick = QRect(picture.right() - 13, picture.top(), 14, 14)
                     painter.fillRect(tick, colours.accent)
                     painter.setPen(QPen(colours.on_accent, 2))
@@ -95,10 +95,10 @@ class TileGrid(QAbstractScrollArea):
                 painter.setPen(colours.accent)
                 painter.setBrush(theme.faded(colours.accent, 0.15))
                 painter.drawRect(self._band.translated(0, -self.verticalScrollBar().value()))
-        self._painted = self._picks_in_sight()
+        self._painted = self._selection_in_sight()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        self._shelf.in_use = True
+        self._model.in_use = True
         self.viewport().scroll(0, dy)
         self._painted = (b"", None)
 
@@ -114,7 +114,7 @@ class TileGrid(QAbstractScrollArea):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             index = self._index_at(event.pos())
-            text = "" if index is None else self._painter.describe(self._shelf.tiles, index)
+            text = "" if index is None else self._painter.describe(self._model.tiles, index)
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
         return super().viewportEvent(event)
@@ -123,12 +123,12 @@ class TileGrid(QAbstractScrollArea):
         if event.button() != Qt.MouseButton.LeftButton:
             return
         point, adding = event.position().toPoint(), bool(event.modifiers() & _ADDING)
-        self._press, self._kept = point + QPoint(0, self.verticalScrollBar().value()), self._picks.chosen & adding
-        self._shelf.hold(True)
+        self._press, self._kept = point + QPoint(0, self.verticalScrollBar().value()), self._selection.chosen & adding
+        self._model.hold(True)
         if (index := self._index_at(point)) is not None:
-            self._picks.pick(index, event.modifiers())
+            self._selection.pick(index, event.modifiers())
         elif not adding:
-            self._picks.set_all(False)
+            self._selection.set_all(False)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._pointer = event.position().toPoint()
@@ -142,7 +142,7 @@ class TileGrid(QAbstractScrollArea):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._press, self._band = None, QRect()
         self._rolling.stop()
-        self._shelf.hold(False)
+        self._model.hold(False)
         self._repaint()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -151,21 +151,21 @@ class TileGrid(QAbstractScrollArea):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if (index := self._index_at(event.pos())) is not None:
-            if self._picks.chosen[index]:
-                self._picks.set(self._picks.chosen, index)
+            if self._selection.chosen[index]:
+                self._selection.set(self._selection.chosen, index)
             else:
-                self._picks.pick(index)
+                self._selection.pick(index)
             self.menu_wanted.emit(event.globalPos())
 
     def _stretch_band(self) -> None:
-        if self._press is None or len(self._kept) != len(self._picks.chosen):
+        if self._press is None or len(self._kept) != len(self._selection.chosen):
             return
         self._band = band = QRect.span(self._press, self._pointer + QPoint(0, self.verticalScrollBar().value()))
         lines, places = np.divmod(np.arange(len(self._kept)), self.columns)
         width, height = self._cell.width(), self._cell.height()
         covered = (lines >= band.top() // height) & (lines <= band.bottom() // height)
         covered &= (places >= band.left() // width) & (places <= band.right() // width)
-        self._picks.set(self._kept | covered, int(covered.argmax()) if covered.any() else self._picks.current)
+        self._selection.set(self._kept | covered, int(covered.argmax()) if covered.any() else self._selection.current)
         self._repaint()
 
     def _roll(self) -> None:
@@ -175,17 +175,17 @@ class TileGrid(QAbstractScrollArea):
             self._stretch_band()
 
     def _lay_out(self) -> None:
-        bar, room, in_use = self.verticalScrollBar(), self.viewport().size(), self._shelf.in_use
+        bar, room, in_use = self.verticalScrollBar(), self.viewport().size(), self._model.in_use
         before, first = self._cell, bar.value() // self._cell.height() * self.columns
         self.columns = max(room.width() // _WIDTHS[self._size], 1)
         self._cell = QSize(max(room.width() // self.columns, 1), round(0.8 * _WIDTHS[self._size]) + CAPTION_HEIGHT + 4)
-        lines = -(-len(self._shelf.tiles) // self.columns)
+        lines = -(-len(self._model.tiles) // self.columns)
         bar.setRange(0, max(lines * self._cell.height() - room.height(), 0))
         bar.setPageStep(room.height())
         bar.setSingleStep(self._cell.height() // 3)
         if self._cell != before:
             bar.setValue(first // self.columns * self._cell.height())
-        self._shelf.in_use = in_use
+        self._model.in_use = in_use
         self._repaint()
 
     def _to_top(self) -> None:
@@ -194,13 +194,13 @@ class TileGrid(QAbstractScrollArea):
     def _repaint(self) -> None:
         self.viewport().update()
 
-    def _picks_in_sight(self) -> tuple[bytes, int | None]:
+    def _selection_in_sight(self) -> tuple[bytes, int | None]:
         shown = self._within(self.viewport().rect())
-        return self._picks.chosen[shown.start : shown.stop].tobytes(), self._picks.current
+        return self._selection.chosen[shown.start : shown.stop].tobytes(), self._selection.current
 
-    def _repaint_picks(self) -> None:
+    def _repaint_selection(self) -> None:
         """A step of the selection repaints two tiles, not all."""
-        (before, was_current), (now, current) = self._painted, self._picks_in_sight()
+        (before, was_current), (now, current) = self._painted, self._selection_in_sight()
         if len(before) != len(now):
             self._repaint()
             return
@@ -213,7 +213,7 @@ class TileGrid(QAbstractScrollArea):
     def _within(self, area: QRect) -> range:
         offset, height = self.verticalScrollBar().value(), self._cell.height()
         first, last = (area.top() + offset) // height, (area.bottom() + offset) // height
-        return range(first * self.columns, min((last + 1) * self.columns, len(self._shelf.tiles)))
+        return range(first * self.columns, min((last + 1) * self.columns, len(self._model.tiles)))
 
     def _index_at(self, point: QPoint) -> int | None:
         line, place = (
@@ -221,4 +221,4 @@ class TileGrid(QAbstractScrollArea):
             point.x() // self._cell.width(),
         )
         index = line * self.columns + place
-        return index if 0 <= place < self.columns and 0 <= index < len(self._shelf.tiles) else None
+        return index if 0 <= place < self.columns and 0 <= index < len(self._model.tiles) else None

@@ -13,7 +13,7 @@ from ortolan.tasks.job import Job
 Result = TypeVar("Result")
 
 
-class Errand(QObject):
+class JobRunner(QObject):
     """One job at a time. Only the latest one answers, on the GUI thread."""
 
     changed = Signal()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from ortolan.features.gallery.gallery import inside
 from ortolan.gui import theme
-from ortolan.gui.gallery.gallery_model import Shelf
+from ortolan.gui.gallery.gallery_model import GalleryModel
 from ortolan.gui.views.types import Types
 
 _BORDER = 14
@@ -22,33 +22,33 @@ _MOST_NAMES = 40
 class SoundMap(QWidget):
     clicked = Signal()
 
-    def __init__(self, shelf: Shelf, types: Types) -> None:
+    def __init__(self, model: GalleryModel, types: Types) -> None:
         super().__init__()
-        self._shelf, self._types = shelf, types
+        self._model, self._types = model, types
         self._dots: QImage | None = None
         self._lasso: list[QPointF] = []
         self.setMinimumHeight(160)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        for signal in (shelf.changed, shelf.comparing.changed):
+        for signal in (model.changed, model.comparing.changed):
             signal.connect(self._redraw)
-        shelf.picks.changed.connect(self.update)
+        model.selection.changed.connect(self.update)
 
     def point_of(self, index: int) -> QPointF:
-        return QPointF(*self._on_screen(self._shelf.positions[index]).tolist())
+        return QPointF(*self._on_screen(self._model.positions[index]).tolist())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, shelf = theme.current(), self._shelf
+        colours, model = theme.current(), self._model
         if self._dots is None:
             self._dots = self._draw_all()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.drawImage(0, 0, self._dots)
-            chosen = self._placed(np.flatnonzero(shelf.picks.chosen))
+            chosen = self._placed(np.flatnonzero(model.selection.chosen))
             if len(chosen) > 1:
                 painter.drawImage(0, 0, self._draw(chosen, np.full(len(chosen), colours.text.rgba(), np.uint32)))
-            if shelf.picks.current is not None and len(self._placed(np.array([shelf.picks.current]))):
+            if model.selection.current is not None and len(self._placed(np.array([model.selection.current]))):
                 painter.setPen(QPen(colours.text, 1.6))
-                painter.drawEllipse(self.point_of(shelf.picks.current), 6, 6)
+                painter.drawEllipse(self.point_of(model.selection.current), 6, 6)
             painter.setPen(QPen(colours.accent, 1.5))
             painter.setBrush(theme.faded(colours.accent, 0.15))
             painter.drawPolygon(QPolygonF(self._lasso), Qt.FillRule.WindingFill)
@@ -63,7 +63,7 @@ class SoundMap(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._lasso = [event.position()]
-            self._shelf.hold(True)
+            self._model.hold(True)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._lasso and (event.position() - self._lasso[-1]).manhattanLength() > 2:
@@ -73,18 +73,18 @@ class SoundMap(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._lasso:
             return
-        shelf, lasso, self._lasso = self._shelf, [*self._lasso, event.position()], []
-        spots, extent = self._on_screen(shelf.positions), QPolygonF(lasso).boundingRect()
+        model, lasso, self._lasso = self._model, [*self._lasso, event.position()], []
+        spots, extent = self._on_screen(model.positions), QPolygonF(lasso).boundingRect()
         if extent.width() + extent.height() < QApplication.startDragDistance():
             away = np.nan_to_num(np.hypot(*(spots - [lasso[0].x(), lasso[0].y()]).T), nan=np.inf)
             if away.min(initial=np.inf) < _BORDER:
-                shelf.picks.pick(int(away.argmin()), event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+                model.selection.pick(int(away.argmin()), event.modifiers() & Qt.KeyboardModifier.ControlModifier)
                 self.clicked.emit()
         else:
             adding = event.modifiers() != Qt.KeyboardModifier.NoModifier
-            chosen = inside(spots, ((point.x(), point.y()) for point in lasso)) | (shelf.picks.chosen & adding)
-            shelf.bring_forward(chosen) if chosen.any() else shelf.picks.set_all(False)
-        shelf.hold(False)
+            chosen = inside(spots, ((point.x(), point.y()) for point in lasso)) | (model.selection.chosen & adding)
+            model.bring_forward(chosen) if chosen.any() else model.selection.set_all(False)
+        model.hold(False)
         self.update()
 
     def _redraw(self) -> None:
@@ -95,11 +95,11 @@ class SoundMap(QWidget):
         return _BORDER + positions * (np.array([self.width(), self.height()], np.float32) - 2 * _BORDER)
 
     def _placed(self, indices: NDArray[np.intp]) -> NDArray[np.intp]:
-        indices = indices[~np.isnan(self._shelf.positions[indices, 0])]
+        indices = indices[~np.isnan(self._model.positions[indices, 0])]
         return indices[:: len(indices) // _MOST_DOTS + 1]
 
     def _draw_all(self) -> QImage:
-        colours, tiles = theme.current(), self._shelf.tiles
+        colours, tiles = theme.current(), self._model.tiles
         shown = self._placed(np.arange(len(tiles)))
         shown = shown[np.argsort(tiles.doubtful[shown], kind="stable")]  # Doubts go on top.
         labels = tiles.rows["label"][shown]
@@ -107,12 +107,12 @@ class SoundMap(QWidget):
         image = self._draw(shown, np.where(tiles.doubtful[shown], np.uint32(colours.doubt.rgba()), inks[labels]))
         with QPainter(image) as painter:
             if not len(shown) and len(tiles):
-                text = "Comparing sounds…" if self._shelf.comparing.running else ""
+                text = "Comparing sounds…" if self._model.comparing.running else ""
                 painter.setPen(colours.muted)
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, text)
             codes = np.flatnonzero(np.bincount(labels, minlength=1)[1:]) + 1
             for code in codes if 1 < len(codes) <= _MOST_NAMES else ():
-                spots = self._on_screen(self._shelf.positions[shown[labels == code]])
+                spots = self._on_screen(self._model.positions[shown[labels == code]])
                 x, y = spots[np.abs(spots - np.median(spots, axis=0)).sum(axis=1).argmin()].tolist()
                 beside = QRectF(x + (6 if x < self.width() - 24 else -22), max(y - 22, 0), 16, 18)
                 self._types.paint_key(painter, beside, tiles.vocabulary.names[code])
@@ -128,10 +128,10 @@ class SoundMap(QWidget):
         ratio = self.devicePixelRatioF()
         width, height = max(round(self.width() * ratio), 1), max(round(self.height() * ratio), 1)
         pixels = np.zeros(width * height, np.uint32)
-        radius = ratio * (2.3 if len(self._shelf.tiles) < 1000 else 1.5 if len(self._shelf.tiles) < 8000 else 1.0)
+        radius = ratio * (2.3 if len(self._model.tiles) < 1000 else 1.5 if len(self._model.tiles) < 8000 else 1.0)
         down, right = np.mgrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
         disc = (down * width + right)[np.hypot(down, right) <= radius]
-        xs, ys = (self._on_screen(self._shelf.positions[indices]) * ratio).astype(np.intp).T
+        xs, ys = (self._on_screen(self._model.positions[indices]) * ratio).astype(np.intp).T
         pixels[np.clip((ys * width + xs)[:, None] + disc, 0, len(pixels) - 1)] = inks[:, None]
         image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied).copy()
         image.setDevicePixelRatio(ratio)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.project_syllables import Tiles
+from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.wording import counted
 from ortolan.features.gallery.gallery import Show
 from ortolan.gui.actions import Action
@@ -72,7 +72,7 @@ class GalleryPage(Page):
                 self.suggesting.refresh()
         elif change.topics & (Topic.DECISIONS | Topic.DERIVED | Topic.RECORDINGS):
             urgent = change.recordings is None or bool(change.topics & Topic.DECISIONS)
-            self.browser.shelf.outdate(change.recordings, urgent)
+            self.browser.model.outdate(change.recordings, urgent)
         if change.topics & Topic.MODELS:
             self.next_step_changed.emit()
 
@@ -94,7 +94,7 @@ class GalleryPage(Page):
 
     def leave(self) -> None:
         self.browser.stop()
-        self.suggesting.errand.cancel()
+        self.suggesting.runner.cancel()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := _STEPS.get(Qt.Key(event.key())):
@@ -106,7 +106,7 @@ class GalleryPage(Page):
         self.kinds.pressed.connect(self._open_listed)
         self.browser.back_wanted.connect(self._suggest)
         self.browser.grid.menu_wanted.connect(partial(self.show_menu, _TILE_MENU))
-        self.browser.shelf.changed.connect(self.next_step_changed)
+        self.browser.model.changed.connect(self.next_step_changed)
         self.suggesting.changed.connect(self.next_step_changed)
         self.suggesting.row_wanted.connect(self._open_row)
         self.suggesting.list.menu_wanted.connect(self._show_row_menu)
@@ -115,10 +115,10 @@ class GalleryPage(Page):
         bind, browser = self.commands.bind, self.browser
         bind(accept=lambda: self.active.accept(), reject=lambda: self.active.reject(), lift=browser.lift)
         bind(name=self._ask_for_label, split=self.suggesting.split, merge=self.suggesting.merge, suggest=self._suggest)
-        bind(select_all=lambda: self.active.picks.set_all(True), deselect=self._escape, play=self._play)
+        bind(select_all=lambda: self.active.selection.set_all(True), deselect=self._escape, play=self._play)
         bind(next_type=partial(self._turn, 1), previous_type=partial(self._turn, -1))
-        bind(show=lambda: self.active.look_closer(), alike=browser.sort_by_likeness)
-        bind(sort=lambda: browser.shelf.sort(browser.shelf.order))
+        bind(show=lambda: self.active.look_closer(), alike=browser.sort_by_similarity)
+        bind(sort=lambda: browser.model.sort(browser.model.order))
         bind(larger=partial(browser.grid.zoom, 1), smaller=partial(browser.grid.zoom, -1))
         # Held down, these would decide rows and tiles that nobody has seen.
         for name in ("accept", "reject", "play"):
@@ -137,7 +137,7 @@ class GalleryPage(Page):
     def _open_listed(self, index: int) -> None:
         self.open(self.kinds.kinds[index])
 
-    def _open_row(self, tiles: Tiles, title: str) -> None:
+    def _open_row(self, tiles: ProjectSyllables, title: str) -> None:
         self.browser.open_row(tiles, title)
         self._switch(self.browser, None)
 
@@ -146,7 +146,7 @@ class GalleryPage(Page):
         self.browser.stop()
         self._switch(self.suggesting, None)
         self.suggest_button.setText("Suggested types")
-        if self.suggesting.suggested is None and not self.suggesting.errand.running:
+        if self.suggesting.suggested is None and not self.suggesting.runner.running:
             self.suggesting.start()
         self.suggesting.refresh()
 
@@ -163,9 +163,9 @@ class GalleryPage(Page):
     def _escape(self) -> None:
         if self.context.player.is_playing:
             self.context.player.stop()
-        elif self.active.picks.chosen.any():
-            self.active.picks.set_all(False)
-        elif self.browser.shelf.source.row is not None:
+        elif self.active.selection.chosen.any():
+            self.active.selection.set_all(False)
+        elif self.browser.model.source.row is not None:
             self._suggest()
 
     def _ask_for_label(self) -> None:
@@ -173,6 +173,6 @@ class GalleryPage(Page):
         self.prompt.ask("Label", "", lambda name: name and active.label(name), near, list(self.context.types.by_name))
 
     def _show_row_menu(self, index: int, where: QPoint) -> None:
-        if not self.suggesting.picks.chosen[index]:
-            self.suggesting.picks.pick(index)
+        if not self.suggesting.selection.chosen[index]:
+            self.suggesting.selection.pick(index)
         self.show_menu(_ROW_MENU, where)

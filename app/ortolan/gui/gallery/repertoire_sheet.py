@@ -10,7 +10,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.spectrogram import default_band_hz
-from ortolan.features.gallery.gallery import Specimens
+from ortolan.features.gallery.gallery import TileExamples
 from ortolan.gui import theme
 from ortolan.gui.views.thumbnails import draw
 from ortolan.io.files import write_atomically
@@ -23,7 +23,7 @@ _WIDTH = 2 * _MARGIN + _HEAD_WIDTH + EXAMPLES * _TILE_WIDTH
 _TYPES_PER_COLUMN = 60
 
 
-def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progress) -> None:
+def save_repertoire_sheet(workspace: Workspace, path: Path, progress: Progress = no_progress) -> None:
     """Write a PNG, in the light theme for paper. It reads audio, so call it off the GUI thread."""
     if path.suffix.lower() != ".png":
         raise BadFile(path, "must end in .png, since the sheet is a PNG picture.")
@@ -32,10 +32,10 @@ def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progre
         raise OrtolanError("There are no types to show yet. Label a few syllables first.")
     if len(types) > MOST_TYPES:
         raise OrtolanError(f"A sheet holds up to {MOST_TYPES} types, and this project has {len(types):,}.")
-    specimens = workspace.gallery.specimens(EXAMPLES, progress)
+    examples = workspace.gallery.examples(EXAMPLES, progress)
     colours, places = theme.load("light"), {each.name: each.colour for each in types}
-    scale_s = max(1.2 * max((each.duration_s for each in specimens), default=0.0), 0.01)
-    columns, rows = -(-len(types) // _TYPES_PER_COLUMN), min(len(specimens), _TYPES_PER_COLUMN)
+    scale_s = max(1.2 * max((each.duration_s for each in examples), default=0.0), 0.01)
+    columns, rows = -(-len(types) // _TYPES_PER_COLUMN), min(len(examples), _TYPES_PER_COLUMN)
     height = _TOP + rows * _ROW_HEIGHT + _MARGIN
     sharpness = 2 if columns == 1 else 1
     image = QImage(sharpness * columns * _WIDTH, sharpness * height, QImage.Format.Format_RGB32)
@@ -44,8 +44,8 @@ def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progre
     with QPainter(image) as painter:
         painter.scale(sharpness, sharpness)
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        for number, each in enumerate(specimens):
-            progress("Drawing the sheet", number, len(specimens))
+        for number, each in enumerate(examples):
+            progress("Drawing the sheet", number, len(examples))
             left, top = _MARGIN + number // rows * _WIDTH, _TOP + number % rows * _ROW_HEIGHT
             _paint_head(painter, left, top, each, colours, places.get(each.label, 0))
             for index in range(len(each.examples)):
@@ -67,7 +67,7 @@ def save_rubric(workspace: Workspace, path: Path, progress: Progress = no_progre
     write_atomically(path, bytes(buffer.data().data()))
 
 
-def _paint_head(painter: QPainter, left: int, top: int, each: Specimens, colours: theme.Theme, colour: int) -> None:
+def _paint_head(painter: QPainter, left: int, top: int, each: TileExamples, colours: theme.Theme, colour: int) -> None:
     painter.fillRect(left, top, 6, _ROW_HEIGHT - 8, colours.type_colour(colour))
     line = QRect(left + 16, top, _HEAD_WIDTH - 24, 32)
     _write(painter, line, each.label, 24 if len(each.label) < 10 else 15, colours.text)

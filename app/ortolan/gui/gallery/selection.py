@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Qt, Signal
 
 
-class Picks(QObject):
+class TileSelection(QObject):
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:

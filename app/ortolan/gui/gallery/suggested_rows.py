@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from ortolan.core.wording import counted
 from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui import theme
-from ortolan.gui.gallery.selection import Picks
+from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types
@@ -19,13 +19,13 @@ _TILE_WIDTH = 74
 class SuggestedRows(RowList):
     """A row's tiles are spread evenly over all its sounds, so that a mixed row looks mixed."""
 
-    def __init__(self, picks: Picks, tiles: TilePainter, types: Types) -> None:
+    def __init__(self, selection: TileSelection, tiles: TilePainter, types: Types) -> None:
         super().__init__(row_height=68)
-        self._picks, self._tiles, self._types = picks, tiles, types
+        self._selection, self._tiles, self._types = selection, tiles, types
         self._suggested: Suggested | None = None
         self._answers: list[str | None] = []
         self._scale_s = 0.2
-        for signal in (picks.changed, tiles.stale, types.changed):
+        for signal in (selection.changed, tiles.stale, types.changed):
             signal.connect(self._repaint)
 
     def present(self, suggested: Suggested, answers: list[str | None]) -> None:
@@ -51,9 +51,9 @@ class SuggestedRows(RowList):
         assert self._suggested is not None
         colours = theme.current()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if self._picks.chosen[row] or row == self.hovered:
-            painter.setPen(colours.accent if self._picks.chosen[row] else colours.raised)
-            painter.setBrush(colours.selected if self._picks.chosen[row] else colours.raised)
+        if self._selection.chosen[row] or row == self.hovered:
+            painter.setPen(colours.accent if self._selection.chosen[row] else colours.raised)
+            painter.setBrush(colours.selected if self._selection.chosen[row] else colours.raised)
             painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
         self._paint_head(painter, rect, row)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -11,8 +11,8 @@ from ortolan.core.wording import counted
 from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import Errand
-from ortolan.gui.gallery.selection import Picks
+from ortolan.gui.gallery.job_runner import JobRunner
+from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.suggested_rows import SuggestedRows
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.widgets import ElidedLabel, Panel, button, column, label, row, tool_button
@@ -32,8 +32,12 @@ class Suggesting(Panel):
         self._context, self._suggestions = context, context.workspace.suggestions
         self.suggested: Suggested | None = None
         self.answers: list[str | None] = []
-        self.picks, self.errand, self.tiles = Picks(self), Errand(self, context), TilePainter(self, context)
-        self.list = SuggestedRows(self.picks, self.tiles, context.types)
+        self.selection, self.runner, self.tiles = (
+            TileSelection(self),
+            JobRunner(self, context),
+            TilePainter(self, context),
+        )
+        self.list = SuggestedRows(self.selection, self.tiles, context.types)
         self.count = ElidedLabel("muted")
         self.again = button("Suggest again", self.start)
         help_ = ElidedLabel("muted")
@@ -46,7 +50,7 @@ class Suggesting(Panel):
         self.setLayout(column(top, self.list, bottom, margin=7))
         self.list.pressed.connect(self._press)
         self.list.double_clicked.connect(self._double_click)
-        self.errand.changed.connect(self._describe)
+        self.runner.changed.connect(self._describe)
 
     @property
     def open_rows(self) -> int:
@@ -55,7 +59,7 @@ class Suggesting(Panel):
         return sum(answer is None and bool(one.name) for one, answer in zip(rows, self.answers, strict=True))
 
     def start(self) -> None:
-        self.errand.start("Suggesting types", self._suggestions.types, partial(self._present, at=0))
+        self.runner.start("Suggesting types", self._suggestions.types, partial(self._present, at=0))
 
     def refresh(self) -> None:
         if self.suggested:
@@ -95,26 +99,26 @@ class Suggesting(Panel):
             self._context.say("Select one row to split it.")
         elif chosen and self.suggested:
             work = partial(self._suggestions.split, self.suggested, chosen[0])
-            self.errand.start("Splitting", work, partial(self._present, at=chosen[0]))
+            self.runner.start("Splitting", work, partial(self._present, at=chosen[0]))
 
     def step(self, across: int, down: int, pages: int, held: Qt.KeyboardModifier) -> None:
-        self.picks.step(across + down + pages * (self.list.height() // self.list.row_height), held)
-        self.list.reveal(self.picks.current or 0)
+        self.selection.step(across + down + pages * (self.list.height() // self.list.row_height), held)
+        self.list.reveal(self.selection.current or 0)
 
     def play(self) -> None:
-        if self.suggested and self.picks.current is not None:
-            self.tiles.play(self.suggested.tiles, int(self.suggested.rows[self.picks.current].clear[0]))
+        if self.suggested and self.selection.current is not None:
+            self.tiles.play(self.suggested.tiles, int(self.suggested.rows[self.selection.current].clear[0]))
 
     def look_closer(self) -> None:
         """A row has no one song, so it opens in the grid, from where each tile leads to its own."""
-        if self.suggested and (index := self.picks.current) is not None:
+        if self.suggested and (index := self.selection.current) is not None:
             one = self.suggested.rows[index]
             title = f"Suggested type {self.answers[index] or one.name}" if one.name else "Assorted sounds"
             self.row_wanted.emit(self.suggested.tiles.take(np.sort(np.r_[one.clear, one.unclear])), title)
 
     def _present(self, suggested: Suggested, at: int) -> None:
         self.suggested = suggested
-        self.picks.set(np.arange(len(suggested.rows)) == at, at)
+        self.selection.set(np.arange(len(suggested.rows)) == at, at)
         self.refresh()
         self.list.reveal(at)
 
@@ -132,10 +136,10 @@ class Suggesting(Panel):
         self._context.say(f"{counted(count, 'sound')} {how}. Ctrl+Z undoes it.")
         waiting = [index for index, answer in enumerate(self.answers) if answer is None and index > max(labels)]
         if waiting:
-            self.picks.pick(waiting[0])
+            self.selection.pick(waiting[0])
             self.list.reveal(waiting[0])
         else:
-            self.picks.set_all(False)
+            self.selection.set_all(False)
 
     def _all_open(self, chosen: list[int]) -> bool:
         if answered := any(self.answers[index] is not None for index in chosen):
@@ -143,15 +147,15 @@ class Suggesting(Panel):
         return not answered
 
     def _chosen(self) -> list[int]:
-        if self.errand.running:
+        if self.runner.running:
             self._context.say("The rows are about to change. One moment.")
             return []
-        if not self.picks.indices:
+        if not self.selection.indices:
             self._context.say("Nothing is selected. Click a row.")
-        return self.picks.indices
+        return self.selection.indices
 
     def _press(self, row: int) -> None:
-        self.picks.pick(row, QApplication.keyboardModifiers())
+        self.selection.pick(row, QApplication.keyboardModifiers())
 
     def _double_click(self, row: int, point: QPoint) -> None:
         if self.suggested and (index := self.list.tile_at(row, point)) is not None:
@@ -160,9 +164,9 @@ class Suggesting(Panel):
             self.look_closer()
 
     def _describe(self) -> None:
-        self.again.setEnabled(not self.errand.running)
+        self.again.setEnabled(not self.runner.running)
         waiting = "Listening to a sample of the recordings…"
-        self.list.empty_text = waiting if self.errand.running else "There are no suggestions. Press Suggest again."
+        self.list.empty_text = waiting if self.runner.running else "There are no suggestions. Press Suggest again."
         self.list.viewport().update()
         if self.suggested:
             tiles, answered = self.suggested.tiles, sum(answer is not None for answer in self.answers)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPen
 
 from ortolan.core.errors import BadFile
-from ortolan.core.project_syllables import Tiles
+from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.sound import Sound
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.gui import theme
@@ -52,18 +52,18 @@ class TilePainter(QObject):
             self._sounds[id_] = recording, sound
         return sound
 
-    def play(self, tiles: Tiles, index: int) -> None:
+    def play(self, tiles: ProjectSyllables, index: int) -> None:
         recording, span = tiles.place(index)
         self._context.attempt(lambda: self._context.player.play(self._context.workspace.sound(recording), span))
 
-    def describe(self, tiles: Tiles, index: int) -> str:
+    def describe(self, tiles: ProjectSyllables, index: int) -> str:
         one, name = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index])).name
         guesses = ", ".join(f"{label} {_percent(chance)}" for label, chance in one.guesses if chance >= 0.01)
         state = guesses or ", ".join(filter(None, [one.label, one.state.value]))
         length = f"{1000 * (one.offset_s - one.onset_s):.0f} ms"
         return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{name} at {clock(one.onset_s, 2)}"
 
-    def picture(self, painter: QPainter, rect: QRect, tiles: Tiles, index: int, scale_s: float) -> None:
+    def picture(self, painter: QPainter, rect: QRect, tiles: ProjectSyllables, index: int, scale_s: float) -> None:
         recording, span = tiles.place(index)
         sound = self.sound(recording)
         image = self._context.thumbnails.image(sound, span, scale_s, self) if sound else None
@@ -75,7 +75,7 @@ class TilePainter(QObject):
             painter.setPen(theme.current().line)
             painter.drawRect(rect.adjusted(0, 0, -1, -1))
 
-    def caption(self, painter: QPainter, rect: QRect, tiles: Tiles, index: int) -> None:
+    def caption(self, painter: QPainter, rect: QRect, tiles: ProjectSyllables, index: int) -> None:
         """Solid is confirmed and outlined is proposed, as in the label strip."""
         colours, row = theme.current(), tiles.rows[index]
         name, state = tiles.vocabulary.names[row["label"]], row["state"]

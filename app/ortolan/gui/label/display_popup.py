@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QSlider, QWidget
 
-from ortolan.gui.views.picture import Display, Picture
+from ortolan.gui.views.picture import DisplaySettings, SoundImage
 from ortolan.gui.widgets import STRETCH, Panel, button, choice, label, number_box, row
 
 _FFT_SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
@@ -16,7 +16,7 @@ class DisplayPopup(Panel):
     channel_chosen = Signal(int, bool)
     """The channel, and whether it is for all recordings."""
 
-    def __init__(self, parent: QWidget, picture: Picture) -> None:
+    def __init__(self, parent: QWidget, picture: SoundImage) -> None:
         super().__init__()
         self.setParent(parent, Qt.WindowType.Popup)
         self.setProperty("role", "floating")
@@ -53,7 +53,7 @@ class DisplayPopup(Panel):
         self.move(anchor.mapToGlobal(QPoint(anchor.width() - self.width(), anchor.height() + 2)))
         self.show()
 
-    def _fill(self, display: Display) -> None:
+    def _fill(self, display: DisplaySettings) -> None:
         self._band_hz = display.band_hz
         with QSignalBlocker(self):
             self.floor.setValue(round(display.floor_db))
@@ -65,8 +65,8 @@ class DisplayPopup(Panel):
                 box.setValue(edge_hz / 1000)
 
     def _reset(self) -> None:
-        self.changed.emit(Display())
-        self._fill(Display())
+        self.changed.emit(DisplaySettings())
+        self._fill(DisplaySettings())
 
     def _take_band(self) -> None:
         low_khz = max(min(self.low.value(), self.high.value() - _NARROWEST_KHZ), 0)
@@ -78,7 +78,7 @@ class DisplayPopup(Panel):
 
     def _emit(self) -> None:
         fft_size = int(self.fft.currentText()) if self.fft.currentIndex() else None
-        self.changed.emit(Display(fft_size, self._band_hz, self.floor.value(), -self.brightness.value()))
+        self.changed.emit(DisplaySettings(fft_size, self._band_hz, self.floor.value(), -self.brightness.value()))
 
 
 def _slider(help: str) -> QSlider:

@@ -54,15 +54,15 @@ class Editing(QObject):
 
     def add_here(self) -> None:
         """Of the usual length: around the cursor if that is in a gap, else just after the selection."""
-        track, sheet = self._track, self._track.sheet
-        near = sheet.touching(self._timeline.span)
-        lengths_s = (sheet.offsets_s - sheet.onsets_s)[near]
+        track, table = self._track, self._track.table
+        near = table.touching(self._timeline.span)
+        lengths_s = (table.offsets_s - table.onsets_s)[near]
         length_s = float(np.median(lengths_s)) if len(lengths_s) else min(_USUAL_LENGTH_S, self._timeline.width_s / 8)
         if span := track.selected_span:
             onset_s = span[1] + length_s / 10
         else:
             onset_s = (sum(self._timeline.span) / 2 if track.cursor_s is None else track.cursor_s) - length_s / 2
-        following = sheet.onsets_s[sheet.onsets_s > onset_s + length_s / 10][:1].tolist()
+        following = table.onsets_s[table.onsets_s > onset_s + length_s / 10][:1].tolist()
         self.add((onset_s, min([onset_s + length_s, *following])))
 
     def move(self, syllable: Syllable, span: Span) -> None:
@@ -90,12 +90,12 @@ class Editing(QObject):
     def merge(self) -> None:
         if self._chosen():
             chosen = self._track.selected
-            parts = self._track.sheet[chosen.start : max(chosen.stop, chosen.start + 2)]
+            parts = self._track.table[chosen.start : max(chosen.stop, chosen.start + 2)]
             self._reshape(lambda id_: self._edit.merge(id_, parts))
 
     def _split_at(self, id_: int, span: Span, at_s: float) -> None:
         # The dip was looked for in the background, and the user may have gone on meanwhile.
-        if id_ == self._navigator.id and (one := [e for e in self._track.sheet.overlapping(span) if e.span == span]):
+        if id_ == self._navigator.id and (one := [e for e in self._track.table.overlapping(span) if e.span == span]):
             still_there = self._track.selected_span == span
             self._reshape(lambda id_: self._edit.split(id_, one[0], at_s)[0], select=still_there)
 
@@ -117,7 +117,7 @@ class Editing(QObject):
             span = change(id_).span
             self._navigator.refresh()
             if select:
-                self._track.select(self._track.sheet.nearest(span))
+                self._track.select(self._track.table.nearest(span))
 
         self._context.attempt(apply)
 

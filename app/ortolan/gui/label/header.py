@@ -15,7 +15,7 @@ from ortolan.io.audio.evtaf import Rec
 from ortolan.project.recordings import Recording
 
 
-class Header(QWidget):
+class RecordingHeader(QWidget):
     vouched = Signal()
 
     def __init__(self, commands: Actions, player: Player) -> None:

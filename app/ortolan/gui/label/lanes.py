@@ -7,7 +7,7 @@ from ortolan.gui.player import Player
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.gestures import Gestures, Wheel
 from ortolan.gui.views.overview import Overview
-from ortolan.gui.views.picture import Picture
+from ortolan.gui.views.picture import SoundImage
 from ortolan.gui.views.plots import EnvelopeView, SpectrogramView
 from ortolan.gui.views.ruler import Ruler
 from ortolan.gui.views.strip import LabelStrip
@@ -19,7 +19,7 @@ from ortolan.gui.widgets import column
 class Lanes(QWidget):
     def __init__(self, tiles: AsyncCache, player: Player) -> None:
         super().__init__()
-        timeline, picture, track = Timeline(self), Picture(self, tiles), Track(self)
+        timeline, picture, track = Timeline(self), SoundImage(self, tiles), Track(self)
         self.timeline, self.picture, self.track = timeline, picture, track
         # Requests are served newest first, so the spectrogram is made last: it then asks last.
         self.envelope = EnvelopeView(timeline, picture)

@@ -10,10 +10,10 @@ from ortolan.core import spans
 from ortolan.core.edits import Place
 from ortolan.core.errors import BadFile
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import CONFIRMED, Sheet
+from ortolan.core.syllable_table import CONFIRMED, SyllableTable
 from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.views.ruler import Event
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 from ortolan.io.audio.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
 
@@ -28,7 +28,7 @@ class Navigator(QObject):
     opened = Signal()
     refreshed = Signal()
 
-    def __init__(self, workspace: Workspace, background: Background, lanes: Lanes) -> None:
+    def __init__(self, workspace: Workspace, background: WorkerThreads, lanes: Lanes) -> None:
         super().__init__(lanes)
         self._workspace, self._background, self._lanes = workspace, background, lanes
         self._timeline, self._track = lanes.timeline, lanes.track
@@ -79,10 +79,10 @@ class Navigator(QObject):
         if (recording := self.recording) is None:
             return
         if not self._loading:
-            self._track.show(self._sheet(recording.id), recording.checked)
+            self._track.show(self._table(recording.id), recording.checked)
         if span is not None:
             self._point_at(span)
-        elif self._landing and len(self._track.sheet):
+        elif self._landing and len(self._track.table):
             self._land(recording)
         try:
             self._lanes.picture.show(self._workspace.sound(recording.id))
@@ -108,8 +108,8 @@ class Navigator(QObject):
 
     def select_after(self, span: Span) -> None:
         """Advance. Past the last syllable nothing is selected, so that a key too many changes nothing."""
-        index = int(np.searchsorted(self._track.sheet.onsets_s, span[0], "right"))
-        if index < len(self._track.sheet):
+        index = int(np.searchsorted(self._track.table.onsets_s, span[0], "right"))
+        if index < len(self._track.table):
             self.select(index)
         else:
             self._track.select(None, cursor_s=span[1])
@@ -122,11 +122,11 @@ class Navigator(QObject):
         else:
             in_sight = cursor_s is not None and start_s <= cursor_s <= stop_s
             from_s = cursor_s if in_sight and cursor_s else self._timeline.span[by < 0]
-            self.select(int(np.searchsorted(self._track.sheet.onsets_s, from_s)) - (by < 0))
+            self.select(int(np.searchsorted(self._track.table.onsets_s, from_s)) - (by < 0))
 
     def select_all(self) -> None:
         self._track.select(0)
-        self._track.select(len(self._track.sheet), extend=True)
+        self._track.select(len(self._track.table), extend=True)
 
     def place(self) -> Place | None:
         """Where the user is: at the selection, else the cursor, else the start of the view."""
@@ -150,13 +150,13 @@ class Navigator(QObject):
         self._timeline.show((self._track.selected_span or (0.0,))[0] - width_s / 2, width_s)
         self._steering = False
 
-    def _sheet(self, id_: int) -> Sheet:
+    def _table(self, id_: int) -> SyllableTable:
         if self.provisional is None:
             return self._workspace.syllables(id_, self.show_rejections)
-        sheet = self._workspace.views.sheet_with(id_, self.provisional)
-        return sheet if self.show_rejections else sheet.where(sheet.rows["state"] <= CONFIRMED)
+        table = self._workspace.views.table_with(id_, self.provisional)
+        return table if self.show_rejections else table.where(table.rows["state"] <= CONFIRMED)
 
-    def _loaded(self, _: Sheet) -> None:
+    def _loaded(self, _: SyllableTable) -> None:
         self._loading = False
         self.refresh()
 
@@ -170,8 +170,8 @@ class Navigator(QObject):
         if self._track.head is not None:
             self._landing = False
             return
-        sheet, (first_open, *_) = self._track.sheet, spans.subtract(spans.WHOLE, recording.checked) or [(np.inf, 0)]
-        waiting = (sheet.rows["state"] < CONFIRMED) & (sheet.onsets_s >= first_open[0])
+        table, (first_open, *_) = self._track.table, spans.subtract(spans.WHOLE, recording.checked) or [(np.inf, 0)]
+        waiting = (table.rows["state"] < CONFIRMED) & (table.onsets_s >= first_open[0])
         if not waiting.any() and self._workspace.views.lacks_segments(recording.id):
             return
         self.select(int(waiting.argmax()))
@@ -182,9 +182,9 @@ class Navigator(QObject):
                 self._landing = True
                 self.refresh()
             return
-        sheet = self._track.sheet
-        near = sheet.touching(span)
-        onsets_s, offsets_s = sheet.onsets_s[near], sheet.offsets_s[near]
+        table = self._track.table
+        near = table.touching(span)
+        onsets_s, offsets_s = table.onsets_s[near], table.offsets_s[near]
         same = (onsets_s == span[0]) & (offsets_s == span[1])
         if (found := same if same.any() else (onsets_s < span[1]) & (offsets_s > span[0])).any():
             self.select(near.start + int(found.argmax()))

@@ -15,7 +15,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.label.batch_bar import BatchBar
 from ortolan.gui.label.display_popup import DisplayPopup
 from ortolan.gui.label.editing import Editing
-from ortolan.gui.label.header import Header
+from ortolan.gui.label.header import RecordingHeader
 from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.label.recordings_panel import RecordingsPanel
@@ -41,7 +41,7 @@ class LabelPage(Page):
         super().__init__(context, table)
         self._workspace = workspace = context.workspace
         self.recordings = RecordingsPanel(workspace.recordings, workspace.recording, workspace.views.known_summary)
-        self.header, self.lanes = Header(self.commands, context.player), Lanes(context.tiles, context.player)
+        self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context.tiles, context.player)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
         self.selection = SelectionPanel(self.lanes.track, context.types)
@@ -142,7 +142,7 @@ class LabelPage(Page):
         bind(done=self._mark_done, reopen=self._reopen, note=self._ask_for_note, exclude=self._exclude)
         bind(next=partial(go.step, 1), previous=partial(go.step, -1), find=self.recordings.search.setFocus)
         bind(extend_next=partial(go.step, 1, True), extend_previous=partial(go.step, -1, True))
-        bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.sheet)))
+        bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.table)))
         bind(next_doubt=partial(self._go_to_doubt, False), previous_doubt=partial(self._go_to_doubt, True))
         bind(next_recording=partial(self._turn, 1), previous_recording=partial(self._turn, -1))
         bind(play=self._play, play_view=partial(self._play, whole_view=True), rejections=self._show_rejections)
@@ -179,7 +179,7 @@ class LabelPage(Page):
 
     def _counts(self) -> tuple[int, int]:
         """The syllables without a label, and all that are not rejected."""
-        states = np.ascontiguousarray(self.lanes.track.sheet.rows["state"])
+        states = np.ascontiguousarray(self.lanes.track.table.rows["state"])
         return int(np.count_nonzero(states == UNLABELLED)), int(np.count_nonzero(states != REJECTED))
 
     def _take_colours(self) -> None:

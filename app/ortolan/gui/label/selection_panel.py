@@ -85,7 +85,7 @@ class SelectionPanel(Panel):
 
     def _renew(self) -> None:
         track, span = self._track, self._track.dragged or self._track.selected_span
-        one = track.sheet[track.selected.start] if len(track.selected) == 1 else None
+        one = track.table[track.selected.start] if len(track.selected) == 1 else None
         self._times.setText(f"{_length(span[1] - span[0])} at {clock(span[0], 3)} s" if span else "")
         set_role(self.title, "doubt" if one and one.is_doubtful else "strong")
         if one:

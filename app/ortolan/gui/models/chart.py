@@ -18,7 +18,7 @@ _COLOURS = (0, 5, 1, 2, 4)
 """Places in the palette of types that are far apart."""
 
 
-class Series(NamedTuple):
+class ChartSeries(NamedTuple):
     name: str
     x: Sequence[float]
     accuracy: Sequence[float]
@@ -41,7 +41,7 @@ class Legend(QWidget):
         self._names: list[str] = []
         self.setFixedHeight(self.fontMetrics().height() + 4)
 
-    def present(self, series: Sequence[Series]) -> None:
+    def present(self, series: Sequence[ChartSeries]) -> None:
         self._names = [one.name for one in series]
         self.update()
 
@@ -67,7 +67,7 @@ class Chart(pg.PlotWidget):
 
     def __init__(self, x_title: str) -> None:
         super().__init__(enableMenu=False)
-        self.series: Sequence[Series] = ()
+        self.series: Sequence[ChartSeries] = ()
         self._x_title, self._y_title = x_title, ""
         self.setMouseEnabled(False, False)
         self.hideButtons()
@@ -76,7 +76,7 @@ class Chart(pg.PlotWidget):
         self.getPlotItem().setContentsMargins(0, 8, 10, 0)
         self._draw()
 
-    def present(self, series: Sequence[Series], y_title: str, ticks: Sequence[tuple[float, str]] = ()) -> None:
+    def present(self, series: Sequence[ChartSeries], y_title: str, ticks: Sequence[tuple[float, str]] = ()) -> None:
         self.series, self._y_title = series, y_title
         self.getAxis("bottom").setTicks([list(ticks)] if ticks else None)
         self._draw()
@@ -104,7 +104,7 @@ class Chart(pg.PlotWidget):
             self.setYRange(min(lowest, 99), 100, padding=0.05)
             self.enableAutoRange(x=True)
 
-    def _add(self, series: Series, index: int) -> None:
+    def _add(self, series: ChartSeries, index: int) -> None:
         colour, symbol = _look(index)
         x, y = np.array(series.x, float), 100 * np.array(series.accuracy)
         if len(series.draws):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton
 
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
-from ortolan.gui.models.chart import Chart, Legend, Series
+from ortolan.gui.models.chart import Chart, ChartSeries, Legend
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.widgets import STRETCH, choice, column, label, menu_text, row, tooltip
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET
@@ -70,7 +70,9 @@ class CurveView(ExperimentView[LearningCurves]):
         self.headline.setText(headline)
         self.detail.setText(detail[:1].upper() + detail[1:])
         self.setup.setText(f"{result.setup} Bars show one standard deviation.")
-        series = [Series(one.method, result.sizes, one.mean.tolist(), one.accuracies.tolist()) for one in result.curves]
+        series = [
+            ChartSeries(one.method, result.sizes, one.mean.tolist(), one.accuracies.tolist()) for one in result.curves
+        ]
         self.legend.present(series)
         self.chart.present(series, "Accuracy, averaged over types (%)", [(size, str(size)) for size in result.sizes])
 

@@ -17,7 +17,7 @@ from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import ConfusionMatrix
 from ortolan.gui.rows import RowList
 from ortolan.gui.widgets import ElidedLabel, button, column, label, row, set_role
-from ortolan.learn.evaluation.held_out import Report
+from ortolan.learn.evaluation.held_out import HeldOutReport
 from ortolan.project.recordings import Recording
 
 _PICTURE_WIDTH = 92
@@ -26,7 +26,7 @@ _LONGEST_ADVICE = 400
 _ALIGN, _ELIDE = Qt.AlignmentFlag, Qt.TextElideMode
 
 
-class Entry(NamedTuple):
+class SoundEntry(NamedTuple):
     recording: str
     span: Span
     text: str
@@ -36,7 +36,7 @@ class SoundList(RowList):
     def __init__(self, context: Context) -> None:
         super().__init__(3 * QFontMetrics(theme.font()).height() + 12)
         self._context = context
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[SoundEntry] = ()
         self.recordings: dict[str, Recording] = {}
         self._opened: set[tuple[str, Span]] = set()
         self._window_s = 0.2
@@ -44,7 +44,7 @@ class SoundList(RowList):
         context.thumbnails.ready.connect(self._repaint)
         self.pressed.connect(self._open)
 
-    def present(self, entries: Sequence[Entry]) -> None:
+    def present(self, entries: Sequence[SoundEntry]) -> None:
         self.entries = entries
         lengths_s = sorted(stop - start for _, (start, stop), _ in entries)
         self._window_s = max(2.5 * lengths_s[len(lengths_s) // 2], 0.01) if entries else 0.2
@@ -82,21 +82,21 @@ class SoundList(RowList):
             self._context.show_in_label(Place(recording.id, span))
 
 
-class HeldOutView(ExperimentView[Report]):
+class HeldOutView(ExperimentView[HeldOutReport]):
     def __init__(self, context: Context) -> None:
         purpose = "Each labelled song is labelled afresh by a model that learnt from the others."
         super().__init__(context, "How good is the model?", purpose)
         self.matrix, self.sounds = ConfusionMatrix(), SoundList(context)
         self.advice = label(wrap=True)
         self.list_title = ElidedLabel("heading")
-        self.slips_button = button("Back to slips", self._show_slips, "link")
+        self.label_errors_button = button("Back to slips", self._show_label_errors, "link")
         self.sounds.setFixedWidth(_LIST_WIDTH)
         self.sounds.empty_text = "None. The model finds no label that the others speak against."
-        heading = row(self.list_title, self.slips_button)
+        heading = row(self.list_title, self.label_errors_button)
         heading.setStretch(0, 1)
         caption = label("Your labels down, the model’s across. Click a cell to see its syllables.", "muted")
         for widget in (caption, self.list_title):
-            widget.setFixedHeight(self.slips_button.sizeHint().height())
+            widget.setFixedHeight(self.label_errors_button.sizeHint().height())
         caption.setMinimumWidth(1)
         layout = row(column(caption, self.matrix, self.advice), column(heading, self.sounds), spacing=16)
         layout.setStretch(0, 1)
@@ -104,15 +104,15 @@ class HeldOutView(ExperimentView[Report]):
         self.lay_out()
         self.matrix.opened.connect(self._show_cell)
 
-    def experiment(self) -> Callable[[Progress], Report]:
-        def test(progress: Progress) -> Report:
+    def experiment(self) -> Callable[[Progress], HeldOutReport]:
+        def test(progress: Progress) -> HeldOutReport:
             report = self.evaluating.held_out(progress=progress)
-            self.context.workspace.review.note_slips(report.slips)
+            self.context.workspace.review.note_label_errors(report.slips)
             return report
 
         return test
 
-    def present(self, result: Report) -> None:
+    def present(self, result: HeldOutReport) -> None:
         self.headline.setText(f"{percent(result.syllable_error)} syllable error with {result.method}")
         self.detail.setText(result.summary)
         self.matrix.present_report(result)
@@ -120,24 +120,29 @@ class HeldOutView(ExperimentView[Report]):
         self.advice.setText(shorten(advice, _LONGEST_ADVICE) or "No type needs more examples.")
         set_role(self.advice, "doubt" if advice else "muted")
         self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
-        self._show_slips()
+        self._show_label_errors()
 
-    def _show_slips(self) -> None:
-        slips = self.result.slips if self.result else []
+    def _show_label_errors(self) -> None:
+        label_errors = self.result.slips if self.result else []
         self.matrix.clearSelection()
-        self.slips_button.hide()
-        self.list_title.setText(f"Labels that look like slips ({len(slips):,})")
+        self.label_errors_button.hide()
+        self.list_title.setText(f"Labels that look like slips ({len(label_errors):,})")
         self.sounds.present(
-            [Entry(slip.recording, slip.span, slip.reason[0].upper() + slip.reason[1:]) for slip in slips]
+            [
+                SoundEntry(
+                    label_error.recording, label_error.span, label_error.reason[0].upper() + label_error.reason[1:]
+                )
+                for label_error in label_errors
+            ]
         )
 
     def _show_cell(self, true: str, found: str) -> None:
         cases = self.result.cells[true, found] if self.result else []
-        self.slips_button.show()
+        self.label_errors_button.show()
         self.list_title.setText(f"{describe_cell(true, found)} ({len(cases):,})")
         self.sounds.present(
             [
-                Entry(
+                SoundEntry(
                     *case[:2], f"Proposed as {found}, {int(100 * case.confidence)} % sure" if found else "Not proposed"
                 )
                 for case in cases

@@ -111,7 +111,7 @@ class HistoryPanel(Panel):
     def _choose_start(self) -> None:
         def take(path: Path) -> None:
             self._learning.start_from(path)
-            labelled = any(lesson.syllables for lesson in self._learning.lessons())
+            labelled = any(recording.syllables for recording in self._learning.training_data())
             (self._learning.start if labelled else self._learning.start_labelling)()
 
         dialog = self._file_dialog("Start from a model", lambda path: self._context.background.run(lambda: take(path)))

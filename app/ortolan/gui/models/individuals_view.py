@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ortolan.core.progress import Progress
 from ortolan.features.evaluation.tables import adaptation_verdict, individuals_table
 from ortolan.gui.context import Context
-from ortolan.gui.models.chart import Chart, Legend, Series
+from ortolan.gui.models.chart import Chart, ChartSeries, Legend
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.models.tables import TableView
 from ortolan.gui.widgets import column, row
@@ -41,7 +41,7 @@ class IndividualsView(ExperimentView[CallerExperiment]):
         # The systems of both charts come first, so that one legend serves.
         place = {system: index for index, system in enumerate(_SYSTEMS)}
         curves = sorted(result.curves, key=lambda curve: place.get(curve.system, len(place)))
-        self.amounts.present([Series(one.system, one.songs, one.accuracy) for one in curves], title)
+        self.amounts.present([ChartSeries(one.system, one.songs, one.accuracy) for one in curves], title)
         self.legend.present(self.amounts.series)
         self.table.present(individuals_table(result))
         steps = result.song_types
@@ -49,6 +49,6 @@ class IndividualsView(ExperimentView[CallerExperiment]):
         if steps:
             ranks, names = range(1, len(steps) + 1), [step.song_type for step in steps]
             columns = zip(*((step.independent, step.dependent, step.adapted) for step in steps), strict=True)
-            series = [Series(system, ranks, accuracy) for system, accuracy in zip(_SYSTEMS, columns, strict=True)]
+            series = [ChartSeries(system, ranks, accuracy) for system, accuracy in zip(_SYSTEMS, columns, strict=True)]
             fit = len(names) <= _MOST_TICKS and max(map(len, names)) <= _LONGEST_TICK
             self.song_types.present(series, title, list(zip(ranks, names, strict=True)) if fit else ())

@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from ortolan.core.wording import counted
-from ortolan.features.evaluation.tables import Table, confusion_table, describe_cell, matrix_cells
+from ortolan.features.evaluation.tables import TextRows, confusion_table, describe_cell, matrix_cells
 from ortolan.gui import theme
 from ortolan.gui.widgets import tooltip
-from ortolan.learn.evaluation.held_out import Report
+from ortolan.learn.evaluation.held_out import HeldOutReport
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -21,9 +21,9 @@ _WIDEST_LABEL = 110
 
 
 class _TableModel(QAbstractTableModel):
-    """The first column of a `Table` heads its rows."""
+    """The first column of a `TextRows` heads its rows."""
 
-    def __init__(self, parent: QTableView, table: Table) -> None:
+    def __init__(self, parent: QTableView, table: TextRows) -> None:
         super().__init__(parent)
         self.table = table
 
@@ -47,7 +47,7 @@ class _TableModel(QAbstractTableModel):
 
 
 class _MatrixModel(_TableModel):
-    def __init__(self, parent: QTableView, report: Report) -> None:
+    def __init__(self, parent: QTableView, report: HeldOutReport) -> None:
         super().__init__(parent, confusion_table(report))
         self._report, self._cells = report, matrix_cells(report)
         self._totals = [sum(report.count(*cell) for cell in row) for row in self._cells]
@@ -102,7 +102,7 @@ class TableView(QTableView):
         self.verticalHeader().setMaximumWidth(_WIDEST_LABEL)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
 
-    def present(self, table: Table) -> None:
+    def present(self, table: TextRows) -> None:
         self._replace_model(_TableModel(self, table))
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
@@ -128,7 +128,7 @@ class ConfusionMatrix(TableView):
         self.activated.connect(self._open)
         self._widths: list[int] = []
 
-    def present_report(self, report: Report) -> None:
+    def present_report(self, report: HeldOutReport) -> None:
         model = _MatrixModel(self, report)
         self._replace_model(model)
         advance = self.fontMetrics().horizontalAdvance

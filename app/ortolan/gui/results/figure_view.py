@@ -13,7 +13,7 @@ from ortolan.core.edits import Place
 from ortolan.gui import theme
 from ortolan.gui.results.painting import Look, image_of
 from ortolan.gui.widgets import tooltip
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 
 _REACH = 9.0
 _REDRAW_ON = QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange
@@ -23,7 +23,7 @@ class FigureView(QWidget):
     syllable_clicked = Signal(object)
     """Its `Place`."""
 
-    def __init__(self, background: Background, describe: Callable[[np.void], str] = lambda row: "") -> None:
+    def __init__(self, background: WorkerThreads, describe: Callable[[np.void], str] = lambda row: "") -> None:
         """`describe` gives the tip for a syllable's row."""
         super().__init__()
         self._background, self._describe = background, describe

@@ -8,7 +8,7 @@ from ortolan.analysis.acoustics import Average
 from ortolan.analysis.figures.drawing import Figure, fitted
 from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import MEASURES, SOUND_MEASURES, Singing
+from ortolan.analysis.song_dataset import MEASURES, SOUND_MEASURES, SongDataset
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
@@ -36,7 +36,7 @@ class MeasuresSection(Section):
         self._job: Job | None = None
         self._asked: object = None
         """What `_job` and `_measured` are about."""
-        self._measured: tuple[Subject, Singing] | None = None
+        self._measured: tuple[Subject, SongDataset] | None = None
         self._stopped = False
         self._average: Average | None = None
         self.pitch.setFixedWidth(_PANEL_WIDTH)
@@ -52,8 +52,8 @@ class MeasuresSection(Section):
         self.view.syllable_clicked.connect(context.place_wanted)
 
     def renew(self, subject: Subject) -> None:
-        singing = subject.singing
-        counts = zip(singing.types, singing.type_counts.tolist(), strict=True)
+        dataset = subject.dataset
+        counts = zip(dataset.types, dataset.type_counts.tolist(), strict=True)
         refill(self.type, [(f"{fitted(name, 200)}  ({count:,})", name) for name, count in counts if count])
         self._show_type()
 
@@ -63,7 +63,7 @@ class MeasuresSection(Section):
 
     @property
     def _individual(self) -> str:
-        return self.subject.singing.individuals[0] if self.subject else ""
+        return self.subject.dataset.individuals[0] if self.subject else ""
 
     @property
     def _window(self) -> PitchWindow | None:
@@ -71,7 +71,7 @@ class MeasuresSection(Section):
 
     def _show_type(self) -> None:
         if self.subject:
-            average = partial(self.context.workspace.results.average, self.subject.singing, self.type.currentData())
+            average = partial(self.context.workspace.results.average, self.subject.dataset, self.type.currentData())
             self.context.background.run(average, self._show_average, replaces="average")
             self._plot()
 
@@ -96,7 +96,7 @@ class MeasuresSection(Section):
         name, measure = self.type.currentData(), self.measure.currentData()
         self.resume.setVisible(self._stopped and measure in SOUND_MEASURES)
         if measure not in SOUND_MEASURES:
-            self._ask_for_series(subject, subject.singing)
+            self._ask_for_series(subject, subject.dataset)
         elif measure == _PITCH and not self._window:
             self._say(f"Drag a box on the spectrogram to mark where the pitch of {name} is measured.")
         elif self._stopped:
@@ -106,9 +106,9 @@ class MeasuresSection(Section):
 
     def _plot_sound(self, subject: Subject, measure: str) -> None:
         """While labels are still arriving, the last measures stay up until the next are ready."""
-        results, singing = self.context.workspace.results, subject.singing
-        windows = results.pitch_windows(singing, self._individual) if measure == _PITCH else None
-        if (asked := (singing.basis, self._individual, windows)) != self._asked:
+        results, dataset = self.context.workspace.results, subject.dataset
+        windows = results.pitch_windows(dataset, self._individual) if measure == _PITCH else None
+        if (asked := (dataset.basis, self._individual, windows)) != self._asked:
             if self._job:
                 self._job.cancel()
             self._asked, self._job, self._measured = asked, None, None
@@ -124,19 +124,19 @@ class MeasuresSection(Section):
         self.context.background.drop("series")
         self.view.say(message)
 
-    def _ask_for_series(self, subject: Subject, singing: Singing) -> None:
+    def _ask_for_series(self, subject: Subject, dataset: SongDataset) -> None:
         name, measure = self.type.currentData(), self.measure.currentData()
 
         def show(series: Series) -> None:
             self.figure = Figure(measure.replace("_", "-"), MEASURES[measure], 420, partial(over_days, [series]))
             self.view.present(self.figure.draw)
 
-        self.context.background.run(partial(Series, singing, name, measure, subject.colours), show, replaces="series")
+        self.context.background.run(partial(Series, dataset, name, measure, subject.colours), show, replaces="series")
 
     def _start_measuring(self, subject: Subject, measure: str) -> None:
         context = self.context
 
-        def finish(result: tuple[Singing, list[BadFile]] | None) -> None:
+        def finish(result: tuple[SongDataset, list[BadFile]] | None) -> None:
             if job is self._job:
                 self._job, self._stopped = None, result is None
                 if result:
@@ -147,7 +147,7 @@ class MeasuresSection(Section):
         def work(progress: Progress) -> None:
             result = None
             try:
-                result = context.workspace.results.measure(subject.singing, progress, measure)
+                result = context.workspace.results.measure(subject.dataset, progress, measure)
             finally:
                 context.background.post(partial(finish, result))
 

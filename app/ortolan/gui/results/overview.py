@@ -27,18 +27,18 @@ class OverviewSection(Section):
     def renew(self, subject: Subject) -> None:
         self.figure = Figure("overview", "Overview", 460, partial(_draw, subject))
         self.view.present(self.figure.draw)
-        lines = min(len(subject.singing.days), _MOST_ROWS_SHOWN)
+        lines = min(len(subject.dataset.days), _MOST_ROWS_SHOWN)
         heading = self.table.horizontalHeader().sizeHint().height()
         self.table.setFixedHeight(heading + lines * self.table.verticalHeader().defaultSectionSize() + 12)
         self.context.background.run(partial(_rows, subject), self.table.present, replaces="days")
 
 
 def _rows(subject: Subject) -> Rows:
-    days = tables.by_day(subject.singing, "days")
+    days = tables.by_day(subject.dataset, "days")
     return list(zip(*(map(each.text, days[key]) for key, each in DAY_COLUMNS.items()), strict=True))
 
 
 def _draw(subject: Subject, drawing: Drawing, area: Area) -> None:
     above, below = area.grid(2, 1, 14)
-    overview.days(subject.singing, drawing, above)
+    overview.days(subject.dataset, drawing, above)
     overview.type_counts(*subject, drawing, below)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
 
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.song_dataset import Basis, Singing
+from ortolan.analysis.song_dataset import Basis, SongDataset
 from ortolan.api.reporting import save_figure
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
@@ -66,7 +66,7 @@ class ResultsPage(Page):
         bottom.setStretch(0, 1)
         bottom.setContentsMargins(14, 0, 14, 8)
         self.setLayout(column(Panel(column(top, self._stack, bottom, margin=2, spacing=0))))
-        self._singing: Singing | None = None
+        self._dataset: SongDataset | None = None
         self._subjects: dict[str, Subject] = {}
         self._report_page = Path()
         self._later = QTimer(self, singleShot=True, interval=_WHILE_LABELLING_MS)
@@ -92,7 +92,7 @@ class ResultsPage(Page):
 
     def refresh(self, change: Change) -> None:
         arrivals = Topic.RECORDINGS | Topic.DECISIONS | (Topic.DERIVED if self._proposals else Topic(0))
-        flooding = self._singing and change.recordings and self.context.workspace.activities.current
+        flooding = self._dataset and change.recordings and self.context.workspace.activities.current
         if change.topics & Topic.SETTINGS or (change.topics & arrivals and not flooding):
             self._collect()
         elif change.topics & arrivals and not self._later.isActive():
@@ -110,23 +110,23 @@ class ResultsPage(Page):
     def _collect(self) -> None:
         self._later.stop()
         collect = partial(_subjects, self.context.workspace, self._proposals)
-        self.context.background.run(collect, self._collected, replaces="singing")
+        self.context.background.run(collect, self._collected, replaces="dataset")
 
-    def _collected(self, result: tuple[Singing, dict[str, Subject]]) -> None:
-        self._singing, self._subjects = result
+    def _collected(self, result: tuple[SongDataset, dict[str, Subject]]) -> None:
+        self._dataset, self._subjects = result
         refill(self.individual, [(name or "(top folder)", name) for name in self._subjects])
         self.individual.setVisible(any(self._subjects))
         if not self.song_gap.hasFocus():
             with QSignalBlocker(self.song_gap):
-                self.song_gap.setValue(1000 * self._singing.song_gap_s)
-        self.empty.setText(_NOTHING[self._singing.basis])
+                self.song_gap.setValue(1000 * self._dataset.song_gap_s)
+        self.empty.setText(_NOTHING[self._dataset.basis])
         self._show()
 
     def _show(self) -> None:
         subject = self._subject
         self._stack.setCurrentWidget(self.section if subject else self.empty)
-        self.coverage.setText(catalogue.caption(subject.singing) if subject else "")
-        set_role(self.coverage, "doubt" if subject and subject.singing.basis is Basis.PROPOSALS else "strong")
+        self.coverage.setText(catalogue.caption(subject.dataset) if subject else "")
+        set_role(self.coverage, "doubt" if subject and subject.dataset.basis is Basis.PROPOSALS else "strong")
         self.commands.enable(report=bool(subject), save_figure=bool(subject))
         for each in (self.save_button, self.report_button):
             each.setEnabled(bool(subject))
@@ -138,10 +138,10 @@ class ResultsPage(Page):
         self.context.attempt(partial(self.context.workspace.results.set_song_gap, gap_ms / 1000))
 
     def _write_report(self) -> None:
-        if singing := self._singing:
+        if dataset := self._dataset:
             conditions = self.syntax.conditions if len(self.syntax.conditions) == 2 else []
-            proposals = singing.basis is Basis.PROPOSALS
-            ReportDialog(self, self.context, proposals, singing.coverage, conditions, self._offer_report).open()
+            proposals = dataset.basis is Basis.PROPOSALS
+            ReportDialog(self, self.context, proposals, dataset.coverage, conditions, self._offer_report).open()
 
     def _offer_report(self, page: Path) -> None:
         self._report_page = page
@@ -165,14 +165,14 @@ class ResultsPage(Page):
 
         def work(progress: Progress) -> None:
             if figure and subject:
-                drawing = catalogue.on_paper(figure, catalogue.caption(subject.singing))
+                drawing = catalogue.on_paper(figure, catalogue.caption(subject.dataset))
                 save_figure(context.workspace, drawing, path, progress)
                 context.background.post(partial(context.say, f"Saved {path}."))
 
         context.workspace.activities.start("Saving the figure", work)
 
 
-def _subjects(workspace: Workspace, proposals: bool) -> tuple[Singing, dict[str, Subject]]:
-    singing = workspace.results.singing(proposals)
-    colours = workspace.results.colours(singing)
-    return singing, {name: Subject(own, colours) for name, own in singing.by_individual() if len(own.rows)}
+def _subjects(workspace: Workspace, proposals: bool) -> tuple[SongDataset, dict[str, Subject]]:
+    dataset = workspace.results.singing(proposals)
+    colours = workspace.results.colours(dataset)
+    return dataset, {name: Subject(own, colours) for name, own in dataset.by_individual() if len(own.rows)}

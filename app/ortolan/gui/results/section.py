@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from ortolan.analysis.conditions import EVERYTHING, Condition, folders
 from ortolan.analysis.figures.drawing import Figure
 from ortolan.analysis.figures.overview import Colours
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.gui.context import Context
 from ortolan.gui.widgets import choice, label, row
 
@@ -19,7 +19,7 @@ _MOST_FOLDERS = 500
 class Subject(NamedTuple):
     """One individual's singing, of which there is some."""
 
-    singing: Singing
+    dataset: SongDataset
     colours: Colours
 
 
@@ -83,9 +83,9 @@ class ConditionChooser(QWidget):
             return Condition(first if last == first else f"{first} to {last}", ((first, last),))
         return Condition(first, folders=(first,)) if kind == "folder" else EVERYTHING if kind else None
 
-    def offer(self, singing: Singing) -> None:
-        self._days = singing.days
-        inside = folders(one for one in singing.sources if one.covered)[:_MOST_FOLDERS]
+    def offer(self, dataset: SongDataset) -> None:
+        self._days = dataset.days
+        inside = folders(one for one in dataset.sources if one.covered)[:_MOST_FOLDERS]
         items = [("Nothing", "")] * self._optional + [(EVERYTHING.name, "all")]
         items += [(day, f"day:{day}") for day in self._days]
         refill(self.first, items + [(f"Folder {name}", f"folder:{name}") for name in inside if len(inside) > 1])

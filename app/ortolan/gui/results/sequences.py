@@ -5,7 +5,7 @@ from functools import partial
 from ortolan.analysis.conditions import Condition
 from ortolan.analysis.figures import catalogue
 from ortolan.analysis.figures.drawing import Figure
-from ortolan.analysis.figures.sequences import Comparison
+from ortolan.analysis.figures.sequences import ConditionPair
 from ortolan.gui.context import Context
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.section import ConditionChooser, Section, Subject, wide_choice
@@ -32,16 +32,16 @@ class SyntaxSection(Section):
         return [condition for chooser in (self.first, self.second) if (condition := chooser.condition)]
 
     def renew(self, subject: Subject) -> None:
-        self.first.offer(subject.singing)
-        self.second.offer(subject.singing)
+        self.first.offer(subject.dataset)
+        self.second.offer(subject.dataset)
         self._ask()
 
     def _ask(self) -> None:
         if self.subject:
-            compare = partial(Comparison, self.subject.singing, self.conditions, self.subject.colours)
+            compare = partial(ConditionPair, self.subject.dataset, self.conditions, self.subject.colours)
             self.context.background.run(compare, self._show, replaces="syntax")
 
-    def _show(self, comparison: Comparison) -> None:
+    def _show(self, comparison: ConditionPair) -> None:
         self._figures = catalogue.syntax_figures(comparison)
         self._draw()
 

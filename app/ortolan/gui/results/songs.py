@@ -8,7 +8,7 @@ from PySide6.QtCore import QModelIndex
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import EVERYTHING
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.song_dataset import Singing
+from ortolan.analysis.song_dataset import SongDataset
 from ortolan.core.edits import Place
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
@@ -18,7 +18,7 @@ from ortolan.gui.widgets import ElidedLabel, column, row
 
 
 class _Found(NamedTuple):
-    singing: Singing
+    dataset: SongDataset
     songs: syntax.Songs
     kinds: list[syntax.SongType]
     rows: Rows
@@ -48,16 +48,16 @@ class SongsSection(Section):
         self.variants.activated.connect(self._open_variant)
 
     def renew(self, subject: Subject) -> None:
-        self.period.offer(subject.singing)
+        self.period.offer(subject.dataset)
         self._ask()
 
     def _ask(self) -> None:
         if self.subject:
-            singing, condition = self.subject.singing, self.period.condition or EVERYTHING
-            self.context.background.run(lambda: _find(singing.where(condition.holds)), self._show, replaces="songs")
+            dataset, condition = self.subject.dataset, self.period.condition or EVERYTHING
+            self.context.background.run(lambda: _find(dataset.where(condition.holds)), self._show, replaces="songs")
 
     def _show(self, found: _Found) -> None:
-        self._found, self.figure = found, catalogue.song_types(found.singing, len(found.kinds))
+        self._found, self.figure = found, catalogue.song_types(found.dataset, len(found.kinds))
         whole, variants = int(found.songs.whole.sum()), sum(len(kind.variants) for kind in found.kinds)
         text = f"{counted(whole, 'whole song')}: {counted(len(found.kinds), 'type')}, {counted(variants, 'variant')}."
         if broken := len(found.songs.whole) - whole:
@@ -85,16 +85,16 @@ class SongsSection(Section):
     def _open(self, kind: int, variant: int) -> None:
         if found := self._found:
             song = list(found.kinds[kind].variants.values())[variant][0]
-            first = found.singing.rows[found.songs.first[song]]
+            first = found.dataset.rows[found.songs.first[song]]
             span = float(first["onset_s"]), float(found.songs.offset_s[song])
             self.context.show_in_label(Place(int(first["recording"]), span))
 
 
-def _find(singing: Singing) -> _Found:
-    songs, kinds = syntax.songs(singing), syntax.song_types(singing)
+def _find(dataset: SongDataset) -> _Found:
+    songs, kinds = syntax.songs(dataset), syntax.song_types(dataset)
     share = partial(_share, whole=int(songs.whole.sum()))
     rows = [(kind.text, f"{kind.songs:,}", share(kind.songs), f"{len(kind.variants):,}") for kind in kinds]
-    return _Found(singing, songs, kinds, rows)
+    return _Found(dataset, songs, kinds, rows)
 
 
 def _share(part: int, whole: int) -> str:

@@ -23,7 +23,7 @@ _WHAT_IT_IS = (
 
 class AuditMode(Mode):
     def __init__(self, context: Context) -> None:
-        super().__init__(context, veil_opacity=0.72)
+        super().__init__(context, highlight_opacity=0.72)
         self._audit = context.workspace.audit
         self.report: AuditReport | None = None
         self._starting: Job | None = None
@@ -47,7 +47,7 @@ class AuditMode(Mode):
         parts = estimate, self.state, 4, width, self.progress, self.more, 4, self._headings[1], self.sentence, buttons
         self.side.setLayout(column(*parts, STRETCH))
         self.accept_button = button("All is right now  (Enter)", self.accept, "primary")
-        self.lay_out(None, self.accept_button, button("Play", self.stage.play))
+        self.lay_out(None, self.accept_button, button("Play", self.item_view.play))
         self._present(None)
 
     def refresh(self, change: Change) -> None:
@@ -67,22 +67,22 @@ class AuditMode(Mode):
             self._start()
 
     def accept(self) -> None:
-        if (stretch := self.stage.shown) is None or not self.is_working or not self.stage.can_be_judged():
+        if (stretch := self.item_view.shown) is None or not self.is_working or not self.item_view.can_be_judged():
             return
         if self.context.attempt(lambda: self._audit.confirm(stretch)):
             self._renew()
 
     def label(self, name: str) -> None:
-        self.stage.editing.label(name)
+        self.item_view.editing.label(name)
 
     def reject(self) -> None:
-        self.stage.editing.reject()
+        self.item_view.editing.reject()
 
     def return_to(self, place: Place) -> bool:
         self._renew()
-        if not self.is_working or self.stage.id != place.recording:
+        if not self.is_working or self.item_view.id != place.recording:
             return False
-        self.stage.refresh()
+        self.item_view.refresh()
         return True
 
     def _renew(self) -> None:
@@ -102,12 +102,12 @@ class AuditMode(Mode):
         if report is None or stretch is None:
             self._explain_emptiness(report)
             return
-        if stretch == self.stage.shown:
-            self.stage.refresh()
+        if stretch == self.item_view.shown:
+            self.item_view.refresh()
         else:
-            self.stage.present(stretch)
-            self.stage.lanes.track.select(None, cursor_s=stretch.span[0])  # Right then steps into the stretch.
-        rows = self.stage.lanes.track.sheet.rows
+            self.item_view.present(stretch)
+            self.item_view.lanes.track.select(None, cursor_s=stretch.span[0])  # Right then steps into the stretch.
+        rows = self.item_view.lanes.track.table.rows
         has_labels = (within(rows, [stretch.span]) & (rows["state"] != REJECTED)).any()
         self.title.setText(f"Stretch {report.stretches + 1:,}")
         self.explanation.setText(
@@ -115,9 +115,9 @@ class AuditMode(Mode):
             if has_labels
             else "Nothing was found here. If you see a syllable, drag on the strip to add it."
         )
-        self.caption.setText(self.stage.caption)
+        self.caption.setText(self.item_view.caption)
         if report.after_next:
-            self.stage.work_ahead(report.after_next)
+            self.item_view.work_ahead(report.after_next)
 
     def _explain_emptiness(self, report: AuditReport | None) -> None:
         self.advise("")

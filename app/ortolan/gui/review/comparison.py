@@ -25,7 +25,7 @@ class Guess(NamedTuple):
     """None for a person's label."""
 
 
-class Comparison(QWidget):
+class GuessComparison(QWidget):
     chosen = Signal(str)
     played = Signal(object)
     """An `Example`."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.core.edits import Place
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import Sheet
+from ortolan.core.syllable_table import SyllableTable
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.label.editing import Editing
@@ -19,14 +19,14 @@ from ortolan.gui.views.timeline import GUTTER, clock
 _CONTEXT_S, _MOST_CONTEXT_FRAMES = 1.8, 90_000
 
 
-class Stage(Navigator):
+class ItemView(Navigator):
     """It never `open`s a recording, which would take the background's attention from the one in Label."""
 
-    def __init__(self, context: Context, veil_opacity: float) -> None:
+    def __init__(self, context: Context, highlight_opacity: float) -> None:
         self.lanes = lanes = Lanes(context.tiles, context.player)
         super().__init__(context.workspace, context.background, lanes)
-        self._context, self._veil = context, _Veil(lanes, veil_opacity)
-        self._adjust: Callable[[Sheet], Sheet] | None = None
+        self._context, self._highlight = context, _Highlight(lanes, highlight_opacity)
+        self._adjust: Callable[[SyllableTable], SyllableTable] | None = None
         self.editing = Editing(context, self, lanes)
         self.shown: Place | None = None
         self.show_rejections = True
@@ -38,7 +38,7 @@ class Stage(Navigator):
     def caption(self) -> str:
         return f"{self.recording.path} at {clock(self.shown.span[0], 2)} s" if self.recording and self.shown else ""
 
-    def present(self, place: Place, adjust: Callable[[Sheet], Sheet] | None = None) -> None:
+    def present(self, place: Place, adjust: Callable[[SyllableTable], SyllableTable] | None = None) -> None:
         """Centre a place. `adjust` changes what the project has there into what is shown."""
         info, (start_s, stop_s) = self._workspace.recording(place.recording).info, self._around(place)
         self.id, self.shown, self._adjust = place.recording, place, adjust
@@ -47,7 +47,7 @@ class Stage(Navigator):
         self.lanes.picture.show(None)
         self._track.clear()
         self._timeline.reset(info.frames, info.rate_hz, start_s, stop_s - start_s)
-        self._veil.frame(place.span)
+        self._highlight.frame(place.span)
         self.refresh()
 
     def work_ahead(self, place: Place) -> None:
@@ -77,9 +77,9 @@ class Stage(Navigator):
             return True
         return False
 
-    def _sheet(self, id_: int) -> Sheet:
-        sheet = super()._sheet(id_)
-        return self._adjust(sheet) if self._adjust else sheet
+    def _table(self, id_: int) -> SyllableTable:
+        table = super()._table(id_)
+        return self._adjust(table) if self._adjust else table
 
     def _around(self, place: Place) -> Span:
         info, (onset_s, offset_s) = self._workspace.recording(place.recording).info, place.span
@@ -92,7 +92,7 @@ class Stage(Navigator):
         self._track.set_colours(self._context.types.colours)
 
 
-class _Veil(QWidget):
+class _Highlight(QWidget):
     """Leads the eye to the place: a bar above it, and perhaps all else faded."""
 
     def __init__(self, lanes: Lanes, opacity: float) -> None:

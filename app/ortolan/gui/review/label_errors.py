@@ -1,4 +1,4 @@
-"""Looking for slips in people's labels. The model in use was taught them, so only a held-out test finds most."""
+"""Looking for label errors in people's labels. The model in use was taught them, so only a held-out test finds most."""
 
 from functools import partial
 
@@ -11,7 +11,7 @@ from ortolan.gui.widgets import button, tooltip
 from ortolan.tasks.job import Job
 
 
-class SlipSearch:
+class LabelErrorSearch:
     def __init__(self, context: Context) -> None:
         self._context, self._workspace = context, context.workspace
         self._tested: int | None = None
@@ -37,7 +37,7 @@ class SlipSearch:
             if asked or isinstance(error, Cancelled):  # Else there are too few songs to test, which is no fault.
                 raise
             return
-        count = self._workspace.review.note_slips(report.slips)
+        count = self._workspace.review.note_label_errors(report.slips)
         if asked:
             told = f"The test disputes {counted(count, 'label')}. Those not yet answered are in the queue."
             self._context.background.post(partial(self._context.say, told if count else "No label looks like a slip."))

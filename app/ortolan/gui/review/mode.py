@@ -8,24 +8,29 @@ from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from ortolan.core.edits import Change, Place
 from ortolan.gui.context import Context
-from ortolan.gui.review.item_view import Stage
+from ortolan.gui.review.item_view import ItemView
 from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
 
 
 class Mode(QStackedWidget):
     advice_changed = Signal()
 
-    def __init__(self, context: Context, veil_opacity: float) -> None:
+    def __init__(self, context: Context, highlight_opacity: float) -> None:
         super().__init__()
         self.context, self.workspace = context, context.workspace
-        self.stage, self.side, self.empty, self.work = Stage(context, veil_opacity), QWidget(), Empty(), QWidget()
+        self.item_view, self.side, self.empty, self.work = (
+            ItemView(context, highlight_opacity),
+            QWidget(),
+            Empty(),
+            QWidget(),
+        )
         self.title, self.explanation = label(role="title"), ElidedLabel()
         self.caption = ElidedLabel("muted", Qt.TextElideMode.ElideLeft)
         self.advice = ""
         """The rest of the line that starts with "Next:"."""
         self.addWidget(self.empty)
         self.addWidget(self.work)
-        self.stage.lanes.gestures.activated.connect(self.stage.play)
+        self.item_view.lanes.gestures.activated.connect(self.item_view.play)
 
     @property
     def is_working(self) -> bool:
@@ -38,9 +43,9 @@ class Mode(QStackedWidget):
         footer.setStretchFactor(self.caption, 1)
         for line in (heading, footer):
             line.setContentsMargins(12, 0, 0, 0)
-        layout = column(heading, self.stage.lanes, *([below] if below else []), footer, spacing=8)
+        layout = column(heading, self.item_view.lanes, *([below] if below else []), footer, spacing=8)
         layout.setContentsMargins(1, 10, 12, 10)
-        layout.setStretchFactor(self.stage.lanes, 1)
+        layout.setStretchFactor(self.item_view.lanes, 1)
         self.work.setLayout(layout)
 
     def advise(self, text: str) -> None:

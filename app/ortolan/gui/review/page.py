@@ -13,7 +13,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.review.audit import AuditMode
-from ortolan.gui.review.item_view import Stage
+from ortolan.gui.review.item_view import ItemView
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.queue import QueueMode
 from ortolan.gui.widgets import Panel, column, row
@@ -75,25 +75,25 @@ class ReviewPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         for mode in (self.queue, self.audit):
-            mode.stage.follow_display()
+            mode.item_view.follow_display()
 
     def _bind(self) -> None:
-        def staged(act: Callable[[Stage], Any]) -> Callable[[], Any]:
-            return lambda: self.mode.is_working and act(self.mode.stage)
+        def staged(act: Callable[[ItemView], Any]) -> Callable[[], Any]:
+            return lambda: self.mode.is_working and act(self.mode.item_view)
 
         self.commands.bind(
             accept=staged(lambda _: self.mode.accept()),
             reject=staged(lambda _: self.mode.reject()),
             name=staged(self._ask_for_label),
-            add=staged(lambda stage: stage.editing.add_here()),
-            split=staged(lambda stage: stage.editing.split()),
-            merge=staged(lambda stage: stage.editing.merge()),
-            next=staged(lambda stage: stage.step(1)),
-            previous=staged(lambda stage: stage.step(-1)),
-            zoom_in=staged(lambda stage: stage.zoom(1)),
-            zoom_out=staged(lambda stage: stage.zoom(-1)),
-            play=staged(Stage.play),
-            play_view=staged(lambda stage: stage.play(whole_view=True)),
+            add=staged(lambda item_view: item_view.editing.add_here()),
+            split=staged(lambda item_view: item_view.editing.split()),
+            merge=staged(lambda item_view: item_view.editing.merge()),
+            next=staged(lambda item_view: item_view.step(1)),
+            previous=staged(lambda item_view: item_view.step(-1)),
+            zoom_in=staged(lambda item_view: item_view.zoom(1)),
+            zoom_out=staged(lambda item_view: item_view.zoom(-1)),
+            play=staged(ItemView.play),
+            play_view=staged(lambda item_view: item_view.play(whole_view=True)),
             show=staged(self._show_in_label),
             skip=lambda: self._in_queue(self.queue.skip),
             back=lambda: self._in_queue(self.queue.back),
@@ -108,9 +108,9 @@ class ReviewPage(Page):
         else:
             self.context.say("An audit takes the stretches in the order of the draw. Ctrl+Z goes back.")
 
-    def _show_in_label(self, stage: Stage) -> None:
-        if stage.shown:
-            self.context.show_in_label(stage.shown)
+    def _show_in_label(self, item_view: ItemView) -> None:
+        if item_view.shown:
+            self.context.show_in_label(item_view.shown)
 
     def _turn(self) -> None:
         self.switch.setCurrentIndex(1 - self.switch.currentIndex())
@@ -127,12 +127,14 @@ class ReviewPage(Page):
     def _take_focus(self) -> None:
         self.setFocus()
 
-    def _ask_for_label(self, stage: Stage) -> None:
-        strip, chosen = stage.lanes.strip, stage.lanes.track.selection
+    def _ask_for_label(self, item_view: ItemView) -> None:
+        strip, chosen = item_view.lanes.strip, item_view.lanes.track.selection
         if not chosen:
             self.context.say("Select a syllable to label it.")
             return
-        near = strip.mapToGlobal(QPoint(int(stage.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height()))
+        near = strip.mapToGlobal(
+            QPoint(int(item_view.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height())
+        )
         self.prompt.ask("Label", chosen[0].label, self.mode.label, near, list(self.context.types.by_name), width=200)
 
     def _look_for_drift(self) -> None:

@@ -13,12 +13,12 @@ from ortolan.core.errors import BadFile
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.core.wording import counted
-from ortolan.features.review.items import Item
+from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.queue import Outlook
-from ortolan.features.review.ranking import REASONS, Reason
+from ortolan.features.review.ranking import REASONS, ReviewReason
 from ortolan.gui.context import Context
-from ortolan.gui.review.comparison import Comparison, Guess
-from ortolan.gui.review.label_errors import SlipSearch
+from ortolan.gui.review.comparison import Guess, GuessComparison
+from ortolan.gui.review.label_errors import LabelErrorSearch
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.upcoming import Upcoming
 from ortolan.gui.views.types import Example
@@ -38,25 +38,25 @@ class QueueMode(Mode):
     audit_wanted = Signal()
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, veil_opacity=0.0)
-        self._review, self._track = context.workspace.review, self.stage.lanes.track
-        self.item: Item | None = None
-        self._head: list[Item] = []
-        self._seen: list[Item] = []
+        super().__init__(context, highlight_opacity=0.0)
+        self._review, self._track = context.workspace.review, self.item_view.lanes.track
+        self.item: ReviewItem | None = None
+        self._head: list[ReviewItem] = []
+        self._seen: list[ReviewItem] = []
         self._outlook: Outlook | None = None
         self._individual: str | None = None
-        self.comparison, self.list = Comparison(context.types), Upcoming(context.types, self._sound_of)
+        self.comparison, self.list = GuessComparison(context.types), Upcoming(context.types, self._sound_of)
         self.total, self.hint = label(role="strong"), label(role="muted", wrap=True)
         self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
         self.unskip_button = button("", self._unskip, "link")
-        self.slips = SlipSearch(context)
+        self.label_errors = LabelErrorSearch(context)
         self.accept_button = button("Accept", self.accept, "primary")
         self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
-        self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.stage.play))
+        self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.item_view.play))
         self.side.setLayout(
-            column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.slips.button)
+            column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.label_errors.button)
         )
-        self.stage.lanes.envelope.hide()
+        self.item_view.lanes.envelope.hide()
         self.unskip_button.hide()
         self.list.window_s = self.comparison.window_s
         self.list.pressed.connect(self._jump)
@@ -70,18 +70,18 @@ class QueueMode(Mode):
     def refresh(self, change: Change) -> None:
         item, topics = self.item, change.topics
         if topics & (Topic.ACTIVITY | Topic.MODELS):
-            self.slips.start_if_due()
+            self.label_errors.start_if_due()
         if item and change.recordings is None and not self._review.is_open(item):
             self._advance()  # It was settled in another tab.
         elif item and topics & (Topic.DECISIONS | Topic.RECORDINGS | Topic.SETTINGS):
-            self.stage.refresh()
+            self.item_view.refresh()
         if topics & (Topic.MODELS | Topic.SETTINGS) or (topics & Topic.COUNTS and not self.comparison.examples):
             self._fetch_examples()
         if topics & Topic.QUEUE or (item is None and topics & Topic.ACTIVITY):
             self._fetch()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._review.keep_up(self.workspace.upkeep)
+        self._review.keep_up(self.workspace.scheduler)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._review.rest()
@@ -115,7 +115,7 @@ class QueueMode(Mode):
 
     def return_to(self, place: Place) -> bool:
         """An undone answer puts its item back on screen, and a redone one moves on."""
-        self.stage.refresh()
+        self.item_view.refresh()
         for index, item in reversed(list(enumerate([*self._seen, self.item]))):
             if item and item.recording == place.recording and _touch(item.span, place.span):
                 del self._seen[index : index + 1]
@@ -125,14 +125,14 @@ class QueueMode(Mode):
                 return True
         return self.item is not None and self.item.recording == place.recording
 
-    def _return(self, item: Item) -> None:
+    def _return(self, item: ReviewItem) -> None:
         if self.item and self.item is not item:
             self._head = [self.item, *(each for each in self._head if each.place != self.item.place)]
         self._show(item)
 
-    def _answer(self, give: Callable[[Item], Any]) -> None:
+    def _answer(self, give: Callable[[ReviewItem], Any]) -> None:
         """It goes to the selection, which is the item unless the user has turned to a neighbour or split it."""
-        if (item := self.item) is None or not self.stage.can_be_judged():
+        if (item := self.item) is None or not self.item_view.can_be_judged():
             return
         if not (chosen := self._track.selection):
             self._select_item(item)
@@ -146,7 +146,7 @@ class QueueMode(Mode):
         if span == item.span:
             self._advance()
             return
-        self.stage.refresh()
+        self.item_view.refresh()
         if self._review.is_open(item):
             self._select_item(item)
         elif (index := self._unsettled()) is not None:
@@ -158,9 +158,9 @@ class QueueMode(Mode):
         """The first syllable within the item that still awaits an answer."""
         if self.item is None:
             return None
-        sheet, span = self._track.sheet, self.item.span
-        near = range(len(sheet))[sheet.touching(span)]
-        waiting = (i for i in near if sheet.rows["state"][i] < CONFIRMED and _touch(self._track.span_of(i), span))
+        table, span = self._track.table, self.item.span
+        near = range(len(table))[table.touching(span)]
+        waiting = (i for i in near if table.rows["state"][i] < CONFIRMED and _touch(self._track.span_of(i), span))
         return next(waiting, None)
 
     def _advance(self) -> None:
@@ -171,31 +171,31 @@ class QueueMode(Mode):
             del self._head[0]
         self._show(next(iter(self._head or self._review.head(1, self._reason)), None))
 
-    def _show(self, item: Item | None) -> None:
+    def _show(self, item: ReviewItem | None) -> None:
         self.item = item
         self.setCurrentWidget(self.empty if item is None else self.work)
         self._relist()
         if item is None:
             return
         is_open, several = self._review.is_open(item), len(item.syllables) > 1
-        self.stage.present(item.place, item.shown_in)
+        self.item_view.present(item.place, item.shown_in)
         self._select_item(item)
         self.title.setText(item.reason.capitalize() if is_open else "Answered")
         self.explanation.setText(item.explanation if is_open else "A key changes the answer, and Tab moves on.")
-        self.caption.setText(self.stage.caption)
+        self.caption.setText(self.item_view.caption)
         guesses = [Guess(*guess) for guess in item.guesses]
-        if item.reason is Reason.DISPUTED_LABEL or not guesses:
+        if item.reason is ReviewReason.DISPUTED_LABEL or not guesses:
             guesses.insert(0, Guess(item.label, None))
         self.comparison.present(None if several else self._sound_of(item), [] if several else guesses, _ON_A_STRETCH)
-        keeps = item.reason is Reason.DISPUTED_LABEL or not is_open
+        keeps = item.reason is ReviewReason.DISPUTED_LABEL or not is_open
         self.accept_button.setText(f"{'Keep' if keeps else 'Accept'}  (Enter)")
         if self.workspace.recording(item.recording).individual != self._individual:
             self._fetch_examples()
         self._ahead.start()
 
-    def _select_item(self, item: Item) -> None:
-        sheet = self._track.sheet
-        first, last = (sheet.nearest(item.syllables[end].span) for end in (0, -1))
+    def _select_item(self, item: ReviewItem) -> None:
+        table = self._track.table
+        first, last = (table.nearest(item.syllables[end].span) for end in (0, -1))
         if first is not None and _touch(self._track.span_of(first), item.span):
             self._track.select(first)
             self._track.select(last, extend=True)
@@ -239,7 +239,7 @@ class QueueMode(Mode):
             self.advise("audit the labels, or export them.")
 
     @property
-    def _reason(self) -> Reason | None:
+    def _reason(self) -> ReviewReason | None:
         return REASONS[self.filter.currentIndex() - 1] if self.filter.currentIndex() else None
 
     def _fetch(self) -> None:
@@ -248,7 +248,7 @@ class QueueMode(Mode):
             lambda: (review.outlook(), review.head(_LISTED, reason)), self._take, replaces="review queue"
         )
 
-    def _take(self, fetched: tuple[Outlook, list[Item]]) -> None:
+    def _take(self, fetched: tuple[Outlook, list[ReviewItem]]) -> None:
         self._outlook, head = fetched
         answered = [each for each in self._seen[-3:] if not self._review.is_open(each)]
         self._head = [each for each in head if not any(_same(each, other) for other in answered)]
@@ -268,7 +268,7 @@ class QueueMode(Mode):
 
     def _work_ahead(self) -> None:
         for following in self.list.items[1:2]:
-            self.stage.work_ahead(following.place)
+            self.item_view.work_ahead(following.place)
 
     def _jump(self, row: int) -> None:
         if row and self.item:
@@ -290,7 +290,7 @@ class QueueMode(Mode):
     def _play_example(self, example: Example) -> None:
         self.context.player.play(example.sound, example.span)
 
-    def _sound_of(self, item: Item) -> Example | None:
+    def _sound_of(self, item: ReviewItem) -> Example | None:
         return _example(self.workspace, item.place)
 
 
@@ -298,7 +298,7 @@ def _touch(first: tuple[float, float], second: tuple[float, float]) -> bool:
     return first[0] < second[1] and second[0] < first[1]
 
 
-def _same(first: Item, second: Item) -> bool:
+def _same(first: ReviewItem, second: ReviewItem) -> bool:
     """A new model may ask about the same sound with slightly other bounds."""
     return first.recording == second.recording and _touch(first.span, second.span)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from ortolan.features.review.items import Item
+from ortolan.features.review.items import ReviewItem
 from ortolan.gui import theme
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Example, Types
@@ -14,14 +14,14 @@ from ortolan.gui.views.types import Example, Types
 class Upcoming(RowList):
     """The first row is the item on screen."""
 
-    def __init__(self, types: Types, sound_of: Callable[[Item], Example | None]) -> None:
+    def __init__(self, types: Types, sound_of: Callable[[ReviewItem], Example | None]) -> None:
         super().__init__(46)
         self._types, self._sound_of = types, sound_of
-        self.items: Sequence[Item] = ()
+        self.items: Sequence[ReviewItem] = ()
         self.window_s: Callable[[Example], float] = lambda _: 0.2
         types.thumbnails.ready.connect(self._repaint)
 
-    def set_items(self, items: Sequence[Item]) -> None:
+    def set_items(self, items: Sequence[ReviewItem]) -> None:
         self.items = items
         self.set_count(len(items))
 
@@ -52,7 +52,7 @@ class Upcoming(RowList):
         self.viewport().update()
 
 
-def _detail(item: Item) -> str:
+def _detail(item: ReviewItem) -> str:
     if len(item.syllables) > 1:
         return f"{len(item.syllables)} sounds"
     likely = [f"{name}: {min(chance, 0.99):.0%}" for name, chance in item.guesses[:2] if chance >= 0.005]

@@ -18,7 +18,7 @@ from ortolan.gui.player import SPEEDS
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.shell.banners import Banners
 from ortolan.gui.shell.status_bar import StatusBar
-from ortolan.gui.shell.status_updater import Reporter
+from ortolan.gui.shell.status_updater import StatusUpdater
 from ortolan.gui.shell.tools import Tools
 from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
 
@@ -39,7 +39,7 @@ class ProjectView(QWidget):
         self._pages: dict[int, Page] = {}
         self._missed: dict[int, Topic] = {}
         self._wanted_path = ""
-        self._reporter = Reporter(context, self.status)
+        self._status_updater = StatusUpdater(context, self.status)
         for tab in TABS:
             self.tabs.addTab(tab.title)
         self.learn_button = button(commands["learn"].text(), commands["learn"].trigger, "primary")
@@ -128,7 +128,7 @@ class ProjectView(QWidget):
             self._show_wanted()
 
     def _advise(self) -> None:
-        self._reporter.set_advice(self.page.next_step())
+        self._status_updater.set_advice(self.page.next_step())
 
     def _want(self, path: Path) -> None:
         folder = self.context.workspace.folder
@@ -161,7 +161,7 @@ class ProjectView(QWidget):
 
     def _learn(self) -> None:
         workspace = self.context.workspace
-        unless_audited(self, workspace, lambda: self._reporter.await_proposals(workspace.learning.start()))
+        unless_audited(self, workspace, lambda: self._status_updater.await_proposals(workspace.learning.start()))
 
     def _set_watching(self) -> None:
         self.context.workspace.watching.on = on = self.commands["watch"].isChecked()

@@ -6,7 +6,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import OrtolanError
 from ortolan.gui.context import Context
-from ortolan.gui.dialogs.problems import Troubles, troubles
+from ortolan.gui.dialogs.problems import FileProblems, file_problems
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.tasks.job import Job
@@ -14,7 +14,7 @@ from ortolan.tasks.job import Job
 _SURVEY_EVERY_MS = 300
 
 
-class Reporter(QObject):
+class StatusUpdater(QObject):
     def __init__(self, context: Context, status: StatusBar) -> None:
         super().__init__(context)
         self._context, self._status = context, status
@@ -60,7 +60,7 @@ class Reporter(QObject):
             self._learning = None
         self._context.background.run(lambda: _survey(workspace), self._show_survey, replaces="survey")
 
-    def _show_survey(self, survey: tuple[str, Troubles, bool]) -> None:
+    def _show_survey(self, survey: tuple[str, FileProblems, bool]) -> None:
         self._project_advice, found, is_empty = survey
         self._advise()
         self._status.set_problems(found.headline)
@@ -77,6 +77,6 @@ class Reporter(QObject):
         self._status.say("Cancelled. Nothing that you did is lost.")
 
 
-def _survey(workspace: Workspace) -> tuple[str, Troubles, bool]:
+def _survey(workspace: Workspace) -> tuple[str, FileProblems, bool]:
     is_empty = not (workspace.recordings() or workspace.activities.current)
-    return workspace.next_step(), troubles(workspace), is_empty
+    return workspace.next_step(), file_problems(workspace), is_empty

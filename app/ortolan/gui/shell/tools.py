@@ -10,15 +10,15 @@ from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import Errand
+from ortolan.gui.gallery.job_runner import JobRunner
 
 
 class Tools(QObject):
     def __init__(self, parent: QWidget, context: Context, commands: Actions) -> None:
         super().__init__(parent)
         self._view, self._context = parent, context
-        self._choosing = Errand(self, context)
-        commands.bind(find_sequence=self._find_sequence, next_song=self._next_song, rubric=self._save_rubric)
+        self._choosing = JobRunner(self, context)
+        commands.bind(find_sequence=self._find_sequence, next_song=self._next_song, rubric=self._save_repertoire_sheet)
 
     def _find_sequence(self) -> None:
         from ortolan.gui.dialogs.find_sequence import FindDialog
@@ -36,8 +36,8 @@ class Tools(QObject):
         self._context.show_in_label(Place(recording, (0.0, 0.0)))
         self._context.say("This song has the most to teach. Label all of it, then press Ctrl+Enter.")
 
-    def _save_rubric(self) -> None:
-        from ortolan.gui.gallery.repertoire_sheet import save_rubric
+    def _save_repertoire_sheet(self) -> None:
+        from ortolan.gui.gallery.repertoire_sheet import save_repertoire_sheet
 
         context, workspace = self._context, self._context.workspace
         usual = workspace.folder.parent / f"{workspace.folder.name} repertoire.png"
@@ -47,7 +47,7 @@ class Tools(QObject):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
         def save(name: str, progress: Progress) -> None:
-            save_rubric(workspace, Path(name), progress)
+            save_repertoire_sheet(workspace, Path(name), progress)
             context.background.post(partial(context.say, f"Saved {name}."))
 
         dialog.fileSelected.connect(lambda name: workspace.activities.start("Drawing the sheet", partial(save, name)))

@@ -22,7 +22,7 @@ from ortolan.gui.shell.crashes import log_file
 from ortolan.gui.shell.project_view import ProjectView
 from ortolan.gui.shell.welcome import Welcome
 from ortolan.gui.widgets import ask, menu_text
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 from ortolan.project.storage import backups
 from ortolan.project.storage.location import HoldsProjects
 from ortolan.project.storage.schema import PROJECT_FILE, DamagedProject
@@ -38,7 +38,7 @@ class MainWindow(QMainWindow):
         self.view: ProjectView | None = None
         self.welcome = Welcome()
         self.commands = Actions(self, WINDOW_ACTIONS)
-        self._background = Background(self, threads=1)
+        self._background = WorkerThreads(self, threads=1)
         self._opening = False
         self._asked_for = Path()
         self._opened: Workspace | None = None

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.errors import OrtolanError
-from ortolan.gui.worker_thread import Background
+from ortolan.gui.worker_thread import WorkerThreads
 
 _ENTRY_BYTES = 1000
 _MOST_WAITING = 600
@@ -23,7 +23,7 @@ class AsyncCache(QObject):
 
     def __init__(self, parent: QObject, budget_bytes: int, threads: int = 2) -> None:
         super().__init__(parent)
-        self._background = Background(self, threads)
+        self._background = WorkerThreads(self, threads)
         self._free_threads = threads
         self._lock = threading.Lock()
         """For the requests and the count of free threads. Values belong to the GUI thread."""

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import Sheet
+from ortolan.core.syllable_table import SyllableTable
 from ortolan.gui.player import Player
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.gestures import Wheel
-from ortolan.gui.views.picture import Picture
+from ortolan.gui.views.picture import SoundImage
 from ortolan.gui.views.plots import SpectrogramView
 from ortolan.gui.views.ruler import Ruler
 from ortolan.gui.views.strip import LabelStrip
@@ -26,7 +26,7 @@ class Excerpt(QWidget):
 
     def __init__(self, tiles: AsyncCache, player: Player) -> None:
         super().__init__()
-        self.timeline, self.picture, self.track = Timeline(self), Picture(self, tiles), Track(self)
+        self.timeline, self.picture, self.track = Timeline(self), SoundImage(self, tiles), Track(self)
         self.ruler = Ruler(self.timeline)
         self.spectrogram = SpectrogramView(self.timeline, self.picture, self.track)
         self.strip = LabelStrip(self.timeline, self.track)
@@ -35,17 +35,17 @@ class Excerpt(QWidget):
         player.moved.connect(self._follow)
 
     def present(
-        self, sound: Sound, span: Span, sheet: Sheet = NO_SYLLABLES, colours: Mapping[str, int] | None = None
+        self, sound: Sound, span: Span, table: SyllableTable = NO_SYLLABLES, colours: Mapping[str, int] | None = None
     ) -> None:
-        """Centre a span and frame it, whether or not it is one of the sheet's syllables."""
+        """Centre a span and frame it, whether or not it is one of the table's syllables."""
         self.picture.show(None)
         start_s, stop_s = self._around(sound, span)
         self.timeline.reset(sound.frames, sound.rate_hz, start_s, stop_s - start_s)
         self.picture.show(sound)
         self.track.set_colours(colours or {})
         self.track.clear()
-        self.track.show(sheet, ())
-        if (index := sheet.nearest(span)) is not None and self.track.span_of(index) == span:
+        self.track.show(table, ())
+        if (index := table.nearest(span)) is not None and self.track.span_of(index) == span:
             self.track.select(index)
         else:
             self.track.drag(span)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.dsp import spectrogram
 from ortolan.gui import theme
-from ortolan.gui.views.picture import Picture
+from ortolan.gui.views.picture import SoundImage
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Track, spread
 
@@ -15,7 +15,7 @@ _SOUND_HEIGHT, _MARKS_HEIGHT = 36, 10
 
 
 class Overview(QWidget):
-    def __init__(self, timeline: Timeline, picture: Picture, track: Track) -> None:
+    def __init__(self, timeline: Timeline, picture: SoundImage, track: Track) -> None:
         super().__init__()
         self._timeline, self._picture, self._track = timeline, picture, track
         self._sound = QPixmap()
@@ -57,12 +57,12 @@ class Overview(QWidget):
             painter.drawRoundedRect(QRectF(left + 0.75, 0.75, max(right - left - 1.5, 2), _SOUND_HEIGHT - 1.5), 2, 2)
 
     def _paint_marks(self, painter: QPainter, lane: int, scale: float) -> None:
-        colours, sheet, duration_s = theme.current(), self._track.sheet, self._timeline.duration_s
+        colours, table, duration_s = theme.current(), self._track.table, self._timeline.duration_s
         checked = np.minimum(np.reshape(self._track.checked, (-1, 2)), duration_s)
         for start_s, stop_s in checked[spread(checked[:, 0], (0, duration_s), lane)].tolist():
             width = max((stop_s - start_s) * scale, 1)
             painter.fillRect(QRectF(start_s * scale, _SOUND_HEIGHT + 2, width, 2), colours.good)
-        doubts_s = sheet.onsets_s[sheet.doubtful]
+        doubts_s = table.onsets_s[table.doubtful]
         for time_s in doubts_s[spread(doubts_s, (0, duration_s), lane // 4)].tolist():
             painter.fillRect(int(time_s * scale), _SOUND_HEIGHT + 2, 3, _MARKS_HEIGHT - 3, colours.doubt)
 

@@ -24,7 +24,7 @@ _COARSEST_STAND_IN = 6
 
 
 @dataclass(frozen=True)
-class Display:
+class DisplaySettings:
     """How spectrograms are drawn. None is "whatever suits the sample rate"."""
 
     fft_size: int | None = None
@@ -46,14 +46,14 @@ class Mosaic(NamedTuple):
         return np.concatenate(self.tiles, axis=-1)
 
 
-class Picture(QObject):
+class SoundImage(QObject):
     changed = Signal()
     """Another sound or display, or more of its tiles."""
 
     def __init__(self, parent: QObject, cache: AsyncCache) -> None:
         super().__init__(parent)
         self.sound: Sound | None = None
-        self.display = Display()
+        self.display = DisplaySettings()
         self.problem = ""
         self._cache = cache
         self._soon = QTimer(self, singleShot=True, interval=2)
@@ -66,7 +66,7 @@ class Picture(QObject):
             self._cache.forget_failures()
             self.changed.emit()
 
-    def set_display(self, display: Display) -> None:
+    def set_display(self, display: DisplaySettings) -> None:
         self.display = display
         self.changed.emit()
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from ortolan.dsp import spectrogram
 from ortolan.gui import theme
-from ortolan.gui.views.picture import Picture
+from ortolan.gui.views.picture import SoundImage
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Track
 
@@ -19,7 +19,7 @@ _GRAB_PIXELS = 9
 class Plot(pg.GraphicsView):
     """One image with an axis at its left. Whatever lies over it is painted in pixels, in one pass."""
 
-    def __init__(self, timeline: Timeline, picture: Picture, unit: str) -> None:
+    def __init__(self, timeline: Timeline, picture: SoundImage, unit: str) -> None:
         super().__init__(background=None)
         self._timeline, self._picture, self._unit = timeline, picture, unit
         self._drawn: object = None
@@ -104,7 +104,7 @@ def round_step(least: float) -> float:
 
 
 class SpectrogramView(Plot):
-    def __init__(self, timeline: Timeline, picture: Picture, track: Track) -> None:
+    def __init__(self, timeline: Timeline, picture: SoundImage, track: Track) -> None:
         super().__init__(timeline, picture, "kHz")
         self._track = track
         self.playhead_s: float | None = None
@@ -151,9 +151,9 @@ class SpectrogramView(Plot):
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(area.adjusted(30, 0, -30, 0), flags, self._picture.problem)
             return
-        visible = track.sheet.touching(self._timeline.span)
+        visible = track.table.touching(self._timeline.span)
         if visible.stop - visible.start <= _MOST_BOUNDS:
-            edges = [*track.sheet.onsets_s[visible].tolist(), *track.sheet.offsets_s[visible].tolist()]
+            edges = [*track.table.onsets_s[visible].tolist(), *track.table.offsets_s[visible].tolist()]
             self._lines(painter, edges, QPen(theme.faded(colours.bound, 0.3), 1), top=self.height() - 7)
         self._lines(painter, list(track.dragged or track.selected_span or ()), QPen(theme.faded(colours.bound, 0.8), 1))
         if track.cursor_s is not None and not track.dragged:
@@ -173,7 +173,7 @@ class EnvelopeView(Plot):
     dragged = Signal(float)
     dropped = Signal(float)
 
-    def __init__(self, timeline: Timeline, picture: Picture) -> None:
+    def __init__(self, timeline: Timeline, picture: SoundImage) -> None:
         super().__init__(timeline, picture, "dB")
         self._threshold_db: float | None = None
         self._range_db = (-100.0, 0.0)

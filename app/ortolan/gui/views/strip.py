@@ -47,7 +47,7 @@ class LabelStrip(QWidget):
         if isinstance(event, QHelpEvent):
             time_s = self._timeline.time_s(event.pos().x(), self.width())
             if (index := self._track.at(time_s)) is not None:
-                text = f"{self._track.sheet[index].label}  {describe(self._track.sheet[index])}".strip()
+                text = f"{self._track.table[index].label}  {describe(self._track.table[index])}".strip()
             elif spans.contains(self._track.checked, time_s):
                 text = "Checked. Drag here to add a syllable."
             else:
@@ -66,7 +66,7 @@ class LabelStrip(QWidget):
                 box = self._box((start_s, stop_s))
                 painter.fillRect(QRectF(box.left(), 0, box.width(), HEIGHT - 3), theme.faded(colours.good, 0.1))
                 painter.fillRect(QRectF(box.left(), HEIGHT - 4, box.width(), 2), colours.good)
-            visible = track.sheet.touching(self._timeline.span)
+            visible = track.table.touching(self._timeline.span)
             if (visible.stop - visible.start) * _PIXELS_FOR_DETAIL > lane:
                 self._paint_crowded(painter)
             else:
@@ -83,24 +83,24 @@ class LabelStrip(QWidget):
         return QRectF(round(left), _TOP, max(round(right) - round(left), 2), _BOX_HEIGHT)
 
     def _paint_crowded(self, painter: QPainter) -> None:
-        sheet, colours = self._track.sheet, theme.current()
-        rows = sheet.rows[spread(sheet.onsets_s, self._timeline.span, (self.width() - GUTTER) // 3)]
+        table, colours = self._track.table, theme.current()
+        rows = table.rows[spread(table.onsets_s, self._timeline.span, (self.width() - GUTTER) // 3)]
         lefts, rights = (self._timeline.x(rows[edge], self.width()).astype(int) for edge in ("onset_s", "offset_s"))
-        inks = {code: self._track.colour(sheet.vocabulary.names[code]) for code in np.unique(rows["label"]).tolist()}
+        inks = {code: self._track.colour(table.vocabulary.names[code]) for code in np.unique(rows["label"]).tolist()}
         inks[0] = colours.faint
         widths, insets = np.clip(rights - lefts, 2, self.width()), np.where(rows["state"] == CONFIRMED, 0, 8)
         for left, width, inset, code in np.column_stack([lefts, widths, insets, rows["label"]]).tolist():
             painter.fillRect(left, _TOP + inset, width, _BOX_HEIGHT - 2 * inset, inks[code])
 
     def _paint_boxes(self, painter: QPainter, visible: slice) -> None:
-        sheet = self._track.sheet
+        table = self._track.table
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(1.05, bold=True))
         metrics, written_to = painter.fontMetrics(), [0.0, 0.0]
-        rows = sheet.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
-        looks = zip(rows, sheet.doubtful[visible].tolist(), _tiers([row[:2] for row in rows]), strict=True)
+        rows = table.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
+        looks = zip(rows, table.doubtful[visible].tolist(), _tiers([row[:2] for row in rows]), strict=True)
         for (onset_s, offset_s, code, state, *sureness), doubtful, tier in looks:
-            name, box = sheet.vocabulary.names[code], self._box((onset_s, offset_s))
+            name, box = table.vocabulary.names[code], self._box((onset_s, offset_s))
             if tier is not None:
                 box = QRectF(box.left(), _TOP + tier * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
             _paint_box(painter, box, state, doubt_colour(*sureness) if doubtful else self._track.colour(name), doubtful)
@@ -113,16 +113,16 @@ class LabelStrip(QWidget):
                 painter.drawText(box, _CENTRED, name)
 
     def _paint_flags(self, painter: QPainter) -> None:
-        sheet, colours = self._track.sheet, theme.current()
-        visible = sheet.touching(self._timeline.span)
-        doubts = visible.start + np.flatnonzero(sheet.doubtful[visible])
-        middles_s = np.sort((sheet.onsets_s[doubts] + sheet.offsets_s[doubts]) / 2)
+        table, colours = self._track.table, theme.current()
+        visible = table.touching(self._timeline.span)
+        doubts = visible.start + np.flatnonzero(table.doubtful[visible])
+        middles_s = np.sort((table.onsets_s[doubts] + table.offsets_s[doubts]) / 2)
         painter.setFont(theme.font(0.85, bold=True))
         flagged_to = 0.0
         for place in spread(middles_s, self._timeline.span, self.width() // 4).tolist():
             left = self._timeline.x(float(middles_s[place]), self.width()) - _FLAG / 2
             if left >= flagged_to:
-                flagged_to, row = left + _FLAG, sheet.rows[doubts[place]]
+                flagged_to, row = left + _FLAG, table.rows[doubts[place]]
                 flag = QRectF(left, _TOP + _BOX_HEIGHT + 4, _FLAG, _FLAG)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))

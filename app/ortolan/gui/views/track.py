@@ -9,11 +9,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import COLUMNS, Sheet, Vocabulary
+from ortolan.core.syllable_table import COLUMNS, SyllableTable, Vocabulary
 from ortolan.core.syllables import Syllable
 from ortolan.gui import theme
 
-NO_SYLLABLES = Sheet(np.zeros(0, COLUMNS), Vocabulary())
+NO_SYLLABLES = SyllableTable(np.zeros(0, COLUMNS), Vocabulary())
 
 
 class Track(QObject):
@@ -24,7 +24,7 @@ class Track(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.sheet = NO_SYLLABLES
+        self.table = NO_SYLLABLES
         self.checked: Sequence[Span] = ()
         self.colours: Mapping[str, int] = {}
         self.head: int | None = None
@@ -41,30 +41,30 @@ class Track(QObject):
 
     @property
     def selection(self) -> list[Syllable]:
-        return self.sheet[self.selected.start : self.selected.stop]
+        return self.table[self.selected.start : self.selected.stop]
 
     @property
     def selected_span(self) -> Span | None:
         if not (chosen := self.selected):
             return None
-        return float(self.sheet.onsets_s[chosen.start]), float(self.sheet.offsets_s[chosen.start : chosen.stop].max())
+        return float(self.table.onsets_s[chosen.start]), float(self.table.offsets_s[chosen.start : chosen.stop].max())
 
     def clear(self) -> None:
         self.head = self.cursor_s = self.dragged = self._lost = None
         self.show(NO_SYLLABLES, ())
 
-    def show(self, sheet: Sheet, checked: Sequence[Span]) -> None:
+    def show(self, table: SyllableTable, checked: Sequence[Span]) -> None:
         """A newer state of the same recording. The selection stays on the same sounds, and never jumps to others."""
-        if self.head is not None and sheet is not self.sheet:
+        if self.head is not None and table is not self.table:
             head, anchor = self.span_of(self.head), self.span_of(self._anchor)
-            self.head = _find(sheet, head)
-            self._anchor = next((index for index in (_find(sheet, anchor), self.head) if index is not None), 0)
+            self.head = _find(table, head)
+            self._anchor = next((index for index in (_find(table, anchor), self.head) if index is not None), 0)
             if self.head is None:
                 self._lost, self.cursor_s = head, head[0]
-        elif self._lost and (found := _find(sheet, self._lost)) is not None:
+        elif self._lost and (found := _find(table, self._lost)) is not None:
             self.head = self._anchor = found
             self._lost = self.cursor_s = None
-        self.sheet, self.checked = sheet, checked
+        self.table, self.checked = table, checked
         self.changed.emit()
         self.pointed.emit()
 
@@ -74,10 +74,10 @@ class Track(QObject):
             self.changed.emit()
 
     def select(self, index: int | None, extend: bool = False, cursor_s: float | None = None) -> None:
-        if index is None or not len(self.sheet):
+        if index is None or not len(self.table):
             self.head = None
         else:
-            index = min(max(index, 0), len(self.sheet) - 1)
+            index = min(max(index, 0), len(self.table) - 1)
             if self.head is None or not extend:
                 self._anchor = index
             self.head = index
@@ -89,12 +89,12 @@ class Track(QObject):
         self.pointed.emit()
 
     def span_of(self, index: int) -> Span:
-        return float(self.sheet.onsets_s[index]), float(self.sheet.offsets_s[index])
+        return float(self.table.onsets_s[index]), float(self.table.offsets_s[index])
 
     def at(self, time_s: float, slack_s: float = 0.0) -> int | None:
         """The syllable under a moment; of several, the one whose middle is nearest."""
-        near = self.sheet.touching((time_s - slack_s, time_s + slack_s))
-        onsets, offsets = self.sheet.onsets_s[near], self.sheet.offsets_s[near]
+        near = self.table.touching((time_s - slack_s, time_s + slack_s))
+        onsets, offsets = self.table.onsets_s[near], self.table.offsets_s[near]
         outside = np.maximum(np.maximum(onsets - time_s, time_s - offsets), 0)
         if not len(outside) or outside.min() > slack_s:
             return None
@@ -105,10 +105,10 @@ class Track(QObject):
         return colours.type_colour(self.colours[label]) if label in self.colours else colours.muted
 
 
-def _find(sheet: Sheet, span: Span) -> int | None:
+def _find(table: SyllableTable, span: Span) -> int | None:
     """The syllable most like a span, among those that share some of it."""
-    near = sheet.touching(span)
-    onsets_s, offsets_s = sheet.onsets_s[near], sheet.offsets_s[near]
+    near = table.touching(span)
+    onsets_s, offsets_s = table.onsets_s[near], table.offsets_s[near]
     distances_s = np.abs(onsets_s - span[0]) + np.abs(offsets_s - span[1])
     shares = np.flatnonzero((distances_s == 0) | ((onsets_s < span[1]) & (offsets_s > span[0])))
     return near.start + int(shares[distances_s[shares].argmin()]) if len(shares) else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ortolan.core.errors import BadFile
-from ortolan.io.export.manifest import MANIFEST_NAME, Entry, parse_entry
+from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, parse_entry
 from ortolan.io.files import remove_partial_files, write_atomically
 
 _LOCK_NAME = ".ortolan-export.lock"
@@ -43,7 +43,7 @@ class Journal:
                 remove_partial_files(path.parent / last.file)
 
     @contextmanager
-    def announcing(self, entry: Entry) -> Iterator[None]:
+    def announcing(self, entry: ManifestEntry) -> Iterator[None]:
         """Record `entry`, for the block to put its file in place. A failure to record raises `OSError`."""
         self._file.write(entry.line())
         self._file.flush()

@@ -11,7 +11,7 @@ from ortolan.io.formats.base import Format, relabelled
 _CHARACTERS = string.ascii_letters + string.digits[1:] + "!#$%&*+/:;<=>?@^_|~()[]{},.'\"`\\"
 
 
-class StandIns:
+class LabelAliases:
     """One spelling for each label throughout an export, and never the same for two."""
 
     def __init__(self, format: Format, labels: Iterable[str], keys: Mapping[str, str]) -> None:

@@ -6,20 +6,20 @@ from pathlib import PurePosixPath
 
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllables import State
-from ortolan.io.export.label_aliases import StandIns
+from ortolan.io.export.label_aliases import LabelAliases
 from ortolan.io.export.manifest import MANIFEST_NAME
-from ortolan.io.formats.base import Format, Item
+from ortolan.io.formats.base import ExportItem, Format
 from ortolan.io.formats.registry import FORMATS, writable_format
 
 _LISTED = 12
 
 
 def losses(
-    format: str, items: Iterable[Item], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
+    format: str, items: Iterable[ExportItem], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
 ) -> list[str]:
     """Plain sentences; none if the format holds everything. Give `labels` and `keys` as to `write_annotations`."""
     chosen = writable_format(format)
-    stand_ins = StandIns(chosen, labels, keys)
+    aliases = LabelAliases(chosen, labels, keys)
     sentences: dict[str, None] = {}
     stems: Counter[str] = Counter()
     used: set[str] = set()
@@ -27,10 +27,10 @@ def losses(
         rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
         used.update(row.label for row in rows)
         stems[PurePosixPath(item.path).stem] += 1
-        blanks = [text for text, mark in stand_ins.apply(rows)[1].items() if text != mark]
+        blanks = [text for text, mark in aliases.apply(rows)[1].items() if text != mark]
         sentences.update(dict.fromkeys(f"Unlabelled syllables are written as '{text}'." for text in blanks))
         sentences.update(dict.fromkeys([*_dropped(chosen, item), *chosen.losses(item)]))
-    mapped = [f"{label!r} as {text!r}" for text, label in stand_ins.names.items() if label in used]
+    mapped = [f"{label!r} as {text!r}" for text, label in aliases.names.items() if label in used]
     if mapped:
         why = "holds one plain character a syllable" if chosen.one_character else "cannot hold every label"
         sentences[f"{chosen.title} {why}, so these are written otherwise: {', '.join(mapped)}."] = None
@@ -39,7 +39,7 @@ def losses(
     return list(sentences)
 
 
-def _dropped(format: Format, item: Item) -> Iterable[str]:
+def _dropped(format: Format, item: ExportItem) -> Iterable[str]:
     annotation, rows = item.annotation, item.annotation.syllables
     states = {row.state for row in rows}
     if State.PROPOSED in states and not format.holds_states:

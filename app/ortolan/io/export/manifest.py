@@ -84,7 +84,7 @@ def pack_proposals(proposals: Sequence[Syllable]) -> tuple[tuple[str, ...], str]
     return tuple(types), base64.b64encode(zlib.compress(table.tobytes(), 1)).decode()
 
 
-class Entry(NamedTuple):
+class ManifestEntry(NamedTuple):
     """One exported file."""
 
     file: str
@@ -135,13 +135,13 @@ def _parse_record(fields: dict[str, Any]) -> Record:
     )
 
 
-def parse_entry(line: bytes) -> Entry | None:
+def parse_entry(line: bytes) -> ManifestEntry | None:
     """None if the line is damaged, or from a later version."""
     try:
         fields = json.loads(line)
         if fields["version"] != VERSION:
             return None
-        return Entry(
+        return ManifestEntry(
             str(fields["file"]),
             str(fields["format"]),
             str(fields["digest"]),
@@ -167,10 +167,10 @@ def _damaged(file: Path) -> BadFile:
 class _Manifest:
     signature: tuple[int, int] | None = None
     damaged: bool = False
-    by_file: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
-    by_digest: dict[str, Entry] = field(default_factory=dict)
+    by_file: dict[str, list[ManifestEntry]] = field(default_factory=lambda: defaultdict(list))
+    by_digest: dict[str, ManifestEntry] = field(default_factory=dict)
     """Files with proposals, which are known again under another name."""
-    strays: dict[str, list[Entry]] | None = None
+    strays: dict[str, list[ManifestEntry]] | None = None
     """Files with proposals that have left their place, by their bare name. It is filled on first use."""
 
 
@@ -201,11 +201,11 @@ class Manifests:
         self._loaded: dict[str, _Manifest] = {}
         self._chains: dict[Path, list[tuple[str, str]]] = {}
 
-    def recorded(self, file: Path) -> list[Entry]:
+    def recorded(self, file: Path) -> list[ManifestEntry]:
         """The entries under this file's name, newest first."""
         return self._entries(file, self._above(file, refresh=False))
 
-    def entries(self, file: Path, digest: str) -> list[Entry]:
+    def entries(self, file: Path, digest: str) -> list[ManifestEntry]:
         """The one entry that has this content; else the entries that the file may have been edited from."""
         for refresh in (False, True):
             above = self._above(file, refresh)
@@ -216,7 +216,7 @@ class Manifests:
             return renamed[:1]
         return entries
 
-    def strays(self, file: Path) -> list[Entry]:
+    def strays(self, file: Path) -> list[ManifestEntry]:
         """Entries with proposals for files of this name that are no longer in their place, so may be this one."""
         found = []
         for manifest, prefix in self._above(file, refresh=False):
@@ -234,7 +234,7 @@ class Manifests:
         if any(manifest.damaged for manifest, _ in self._above(file, refresh=False)):
             raise _damaged(file)
 
-    def _entries(self, file: Path, above: list[tuple[_Manifest, str]]) -> list[Entry]:
+    def _entries(self, file: Path, above: list[tuple[_Manifest, str]]) -> list[ManifestEntry]:
         entries = []
         for manifest, prefix in above:
             alike = manifest.by_file.get((prefix + file.name).casefold(), [])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ortolan.core.errors import BadFile
 from ortolan.io.export.journal import Journal, cannot_write, open_journal
-from ortolan.io.export.manifest import MANIFEST_NAME, Entry, digest_of, parse_entry
+from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, digest_of, parse_entry
 from ortolan.io.export.writing import Written, back_up
 from ortolan.io.files import write_atomically
 
@@ -43,7 +43,9 @@ class OwnFiles:
                 if not self._overwrite:
                     raise InTheWay(file, "was left as it is: Ortolan did not write it, or it was edited since")
                 self.written.backups.append(back_up(file))
-            with self._journal.announcing(Entry(name, self._kind, digest, "", round(time.time(), 3), {}, {}, ())):
+            with self._journal.announcing(
+                ManifestEntry(name, self._kind, digest, "", round(time.time(), 3), {}, {}, ())
+            ):
                 write_atomically(file, data, sync=False)
         except BadFile as problem:
             self.written.problems.append(problem)

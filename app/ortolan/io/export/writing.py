@@ -12,14 +12,14 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import State, in_time_order
 from ortolan.io.export.journal import Journal, cannot_write, open_journal
-from ortolan.io.export.label_aliases import StandIns
+from ortolan.io.export.label_aliases import LabelAliases
 from ortolan.io.export.losses import losses
-from ortolan.io.export.manifest import MANIFEST_NAME, Entry, Manifests, Record, digest_of, pack_proposals
+from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, Manifests, Record, digest_of, pack_proposals
 from ortolan.io.files import write_atomically
-from ortolan.io.formats.base import Format, Item, Target, rescaled
+from ortolan.io.formats.base import ExportItem, Format, TargetFile, rescaled
 from ortolan.io.formats.registry import writable_format
 
-__all__ = ["Item", "Written", "conflicts", "losses", "unchanged", "up_to_date", "write_annotations"]
+__all__ = ["ExportItem", "Written", "conflicts", "losses", "unchanged", "up_to_date", "write_annotations"]
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Written:
     """Each file with the digest of its content, as `Reading.digest` gives it."""
     problems: list[BadFile] = field(default_factory=list)
     backups: list[Path] = field(default_factory=list)
-    stand_ins: dict[str, str] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
     """The true label behind each text that was written in place of one."""
 
 
@@ -68,7 +68,7 @@ class _Destination:
         if not self._inside[parent] and not os.path.lexists(self.folder / path):
             raise BadFile(self.folder / parent, "is a link that leads outside the export folder")
 
-    def own_entry(self, file: Path) -> Entry | None:
+    def own_entry(self, file: Path) -> ManifestEntry | None:
         """The file's entry if it is as Ortolan wrote it."""
         if not (entries := self.manifests.recorded(file)):
             return None
@@ -112,7 +112,7 @@ def up_to_date(format: str, folder: Path, stamps: Mapping[str, str]) -> set[str]
 
 def write_annotations(
     format: str,
-    items: Iterable[Item],
+    items: Iterable[ExportItem],
     folder: Path,
     *,
     labels: Sequence[str] = (),
@@ -128,9 +128,9 @@ def write_annotations(
     itself cannot be used.
     """
     chosen, total = writable_format(format), length_hint(items)
-    stand_ins = StandIns(chosen, labels, keys)
+    aliases = LabelAliases(chosen, labels, keys)
     with open_journal(folder) as journal:
-        export = _Export(_Destination(chosen, folder), journal, stand_ins, overwrite, origin)
+        export = _Export(_Destination(chosen, folder), journal, aliases, overwrite, origin)
         for done, item in enumerate(items, 1):
             export.add(item)
             progress("Exporting", done, total)
@@ -140,13 +140,13 @@ def write_annotations(
 
 class _Export:
     def __init__(
-        self, destination: _Destination, journal: Journal, stand_ins: StandIns, overwrite: bool, origin: str
+        self, destination: _Destination, journal: Journal, aliases: LabelAliases, overwrite: bool, origin: str
     ) -> None:
-        self.written = Written(stand_ins=stand_ins.names)
+        self.written = Written(aliases=aliases.names)
         self._format = destination.format
         self._destination = destination
         self._journal = journal
-        self._stand_ins = stand_ins
+        self._aliases = aliases
         self._overwrite = overwrite
         self._origin = origin
         self._beyond_origin: set[str] = set()
@@ -155,12 +155,12 @@ class _Export:
         # Read the earlier manifest now, before this export's own lines make it longer.
         destination.manifests.recorded(destination.folder / MANIFEST_NAME)
 
-    def add(self, item: Item) -> None:
+    def add(self, item: ExportItem) -> None:
         try:
             self._destination.check_inside(item.path)
             name = self._destination.file_name(item.path)
             inner_name = self._format.inner_name(self._destination.own_name(item.path)) if self._format.join else ""
-            target = Target(self._destination.folder / name, inner_name, len(self._parts), self._stand_ins.names)
+            target = TargetFile(self._destination.folder / name, inner_name, len(self._parts), self._aliases.names)
             data, record = self._render(item, target)
         except BadFile as problem:
             self.written.problems.append(problem)
@@ -177,11 +177,11 @@ class _Export:
         if self._format.join and self._parts:
             self._put(self._format.shared_name, self._format.join(self._parts), self._records, {})
 
-    def _render(self, item: Item, target: Target) -> tuple[bytes, Record]:
+    def _render(self, item: ExportItem, target: TargetFile) -> tuple[bytes, Record]:
         assert self._format.write
         everything = in_time_order(item.annotation.syllables)
         rows = [row for row in everything if row.state is not State.REJECTED]
-        spelled, blanks = self._stand_ins.apply(rows)
+        spelled, blanks = self._aliases.apply(rows)
         record = Record(
             item.path,
             target.name,
@@ -203,9 +203,11 @@ class _Export:
 
     def _put(self, name: str, data: bytes, records: Sequence[Record], answers: Mapping[str, str]) -> None:
         file, digest = self._destination.folder / name, digest_of(data)
-        names = self._stand_ins.names
+        names = self._aliases.names
         origin = self._origin if self._beyond_origin.isdisjoint(record.path for record in records) else ""
-        entry = Entry(name, self._format.name, digest, origin, round(time.time(), 3), names, answers, (*records,))
+        entry = ManifestEntry(
+            name, self._format.name, digest, origin, round(time.time(), 3), names, answers, (*records,)
+        )
         try:
             if self._destination.in_the_way(file):
                 if not self._overwrite:

@@ -4,8 +4,8 @@ import re
 
 from ortolan.core.syllables import Annotation, Syllable
 from ortolan.io.formats import columns
-from ortolan.io.formats.base import Format, Item, Source, Target, labelled
-from ortolan.io.tables import MAX_TITLE_LINES, Header, Table, on_one_line, read_table
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
+from ortolan.io.tables import MAX_TITLE_LINES, Table, TableHeader, on_one_line, read_table
 from ortolan.io.text import decimal, number, split_lines
 
 _NAMES = ("start", "end", "label")
@@ -16,7 +16,7 @@ _FIRST_ROW = re.compile(rf" {{0,20}}{_TIME} {{0,20}}(?:(\t)|([;,]) ?{_TIME} ?\2|
 _EXPORTED_ROW = re.compile(r"-?\d+[.,]\d+\t-?\d+[.,]\d+\t[^\t]*")
 
 
-def _header(source: Source) -> Header | None:
+def _header(source: SourceFile) -> TableHeader | None:
     """What a header would say. Any lines above the first row are a title."""
     lines = split_lines(source.text[:100_000])[: MAX_TITLE_LINES + 1]
     for index, line in enumerate(lines):
@@ -24,7 +24,7 @@ def _header(source: Source) -> Header | None:
             separator = match[1] or match[2] or match[3]
             padded = separator == " " or re.match(rf"[^{separator}]*( {separator}|{separator} )", line) is not None
             damaged = (above for above in range(index) if _has_an_end(lines[above], separator))
-            return Header(next(damaged, index), separator, _NAMES, _NAMES, padded, line.lstrip().startswith('"'))
+            return TableHeader(next(damaged, index), separator, _NAMES, _NAMES, padded, line.lstrip().startswith('"'))
     return None
 
 
@@ -34,7 +34,7 @@ def _has_an_end(line: str, separator: str) -> bool:
     return separator != " " and len(cells) == 3 and re.fullmatch(r"\d+[.,]\d+", cells[1]) is not None
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     """Any column of numbers would pass for point labels, so a file must also pair, or look just like an export."""
     if source.suffix != ".txt" or columns.header_of(source) or (header := _header(source)) is None:
         return False
@@ -46,7 +46,7 @@ def _recognises(source: Source) -> bool:
     return len(line.rstrip(header.separator).split(header.separator)) <= 3 or header.padded
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     header = _header(source)
     if header is None:
         if source.data.strip():
@@ -88,7 +88,7 @@ def _bound(cell: str) -> float | None:
     return None if value is None or value < 0 else value
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     lines = []
     for row in item.annotation.syllables:
         lines.append(f"{decimal(row.onset_s)}\t{decimal(row.offset_s)}\t{row.label}\n")

@@ -39,7 +39,7 @@ NO_CHOICES = Choices()
 
 
 @dataclass(frozen=True)
-class Item:
+class ExportItem:
     """One recording to export."""
 
     path: str
@@ -58,7 +58,7 @@ class Item:
 
 
 @dataclass
-class Target:
+class TargetFile:
     """The file that an item is being written to."""
 
     path: Path
@@ -73,7 +73,7 @@ class Target:
 
 
 @dataclass
-class Source:
+class SourceFile:
     """A file being read, and what its reader has to say beside the syllables."""
 
     path: Path
@@ -161,10 +161,10 @@ class Format:
     name: str
     title: str
     suffix: str
-    recognises: Callable[[Source], bool]
-    read: Callable[[Source], dict[str, Annotation]]
+    recognises: Callable[[SourceFile], bool]
+    read: Callable[[SourceFile], dict[str, Annotation]]
     """By the name that the file gives each recording; under "" if it gives none."""
-    write: Callable[[Item, Target], bytes] | None = None
+    write: Callable[[ExportItem, TargetFile], bytes] | None = None
     """Is given rows in order of time, without rejections, and with their labels as they are to be written."""
 
     by_stem: bool = False
@@ -186,7 +186,7 @@ class Format:
     holds_spans: bool = False
     needs_rate: bool = False
     read_by_vak: bool = False
-    losses: Callable[[Item], Iterable[str]] = lambda item: ()
+    losses: Callable[[ExportItem], Iterable[str]] = lambda item: ()
     extras_are: str = "columns"
     extras_of: str = ""
     """The format whose leftovers this one writes back, if not its own."""

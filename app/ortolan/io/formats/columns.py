@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats.base import Source, labelled
-from ortolan.io.tables import Header, Table, find_header, key_of
+from ortolan.io.formats.base import SourceFile, labelled
+from ortolan.io.tables import Table, TableHeader, find_header, key_of
 from ortolan.io.text import number
 
 NO_COLUMN = "(none)"
@@ -51,11 +51,11 @@ def has_times(keys: tuple[str, ...]) -> bool:
 
 
 @lru_cache(maxsize=1)
-def _header_in(start: str) -> Header | None:
+def _header_in(start: str) -> TableHeader | None:
     return find_header(start, has_times)
 
 
-def header_of(source: Source) -> Header | None:
+def header_of(source: SourceFile) -> TableHeader | None:
     """Looked for once, however many formats ask."""
     return _header_in(source.text[:100_000])
 
@@ -75,7 +75,7 @@ def _time_columns(keys: tuple[str, ...]) -> tuple[tuple[int, float], tuple[int, 
 class Columns:
     """Takes from a table the columns that Ortolan understands; what is left is kept for an export."""
 
-    def __init__(self, source: Source, table: Table, format: str) -> None:
+    def __init__(self, source: SourceFile, table: Table, format: str) -> None:
         self.source = source
         self.table = table
         self.format = format

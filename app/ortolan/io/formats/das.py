@@ -2,7 +2,7 @@
 
 from ortolan.core.syllables import Annotation, State
 from ortolan.io.formats import columns, plain_csv
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.formats.simple_seq import spell_for_pandas
 from ortolan.io.tables import quoted, read_table
 from ortolan.io.text import number
@@ -10,12 +10,12 @@ from ortolan.io.text import number
 _NO_TIME = ("", "nan", "na")
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     header = columns.header_of(source)
     return header is not None and {"name", "startseconds", "stopseconds"} <= set(header.keys)
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     header = columns.header_of(source)
     if header is None or not _recognises(source):
         raise source.bad("lacks the columns name, start_seconds and stop_seconds")
@@ -31,7 +31,7 @@ def _read(source: Source) -> dict[str, Annotation]:
     return found.annotations(rows, None, {"unused": unused} if unused else {})
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows = item.annotation.syllables
     starts, stops = plain_csv.time_columns(rows)
     own = {"name": plain_csv.label_column(rows), "start_seconds": starts, "stop_seconds": stops}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ortolan.core.syllables import Annotation, State
 from ortolan.io.formats import columns, plain_csv
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.formats.simple_seq import spell_for_pandas
 from ortolan.io.tables import find_header, quoted, read_table
 
@@ -16,13 +16,13 @@ def _is_generic(keys: tuple[str, ...]) -> bool:
     return "label" in keys and ("notatedpath" in keys or {"filename", "onsethz"} <= set(keys))
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     if header := columns.header_of(source):
         return _is_generic(header.keys)
     return find_header(source.text, _is_generic) is not None
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     header = columns.header_of(source)
     if header is None:
         raise source.bad("has no time columns: it needs onset_s and offset_s, or onset_sample and offset_sample")
@@ -36,7 +36,7 @@ def _read(source: Source) -> dict[str, Annotation]:
     return table.annotations(table.syllables(*times, label_key="label"), names)
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows = item.annotation.syllables
     # vak opens annot_path to find the labels again, so it must lead to this very file.
     rest = f"{quoted(target.name)},{quoted(str(target.path.absolute()))},0,{target.index}"
@@ -45,7 +45,7 @@ def _write(item: Item, target: Target) -> bytes:
     ).encode()
 
 
-def _losses(item: Item) -> Iterable[str]:
+def _losses(item: ExportItem) -> Iterable[str]:
     if all(row.state is State.REJECTED for row in item.annotation.syllables):
         yield "A recording without syllables has no row in generic-seq, so other programs will not see it."
 

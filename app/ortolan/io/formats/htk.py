@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats import columns
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.text import NotANumber, number, numbers, split_lines
 
 _UNITS_A_SECOND = 10_000_000
@@ -46,7 +46,7 @@ def name_and_rest(text: str) -> tuple[str, str]:
     return (unescaped(match[1] or match[2] or match[3] or ""), match[4].strip()) if match else ("", "")
 
 
-def read_lines(source: Source, lines: Sequence[str], first_line: int, name: str = "") -> Annotation:
+def read_lines(source: SourceFile, lines: Sequence[str], first_line: int, name: str = "") -> Annotation:
     """One recording's labels. Other transcriptions, after `///`, are kept as they are."""
     end = next((index for index, line in enumerate(lines) if line.strip() == _ALTERNATIVE), len(lines))
     others = "\n".join(line for line in lines[end:] if line.strip())
@@ -85,7 +85,7 @@ def _completed(row: list[str]) -> list[str]:
     return [row[0], "", " ".join(row[1:])]
 
 
-def label_lines(item: Item) -> str:
+def label_lines(item: ExportItem) -> str:
     lines = [
         f"{round(row.onset_s * _UNITS_A_SECOND)} {round(row.offset_s * _UNITS_A_SECOND)} {escaped(row.label)}"
         + (f" {row.extra['htk']}\n" if row.extra and "htk" in row.extra else "\n")
@@ -95,7 +95,7 @@ def label_lines(item: Item) -> str:
     return "".join(lines) + (f"{others}\n" if others else "")
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     return (source.suffix == ".lab" and not columns.header_of(source)) or (
         _ROW.match(source.text) is not None
         and "\t" not in source.text[:40]
@@ -103,13 +103,13 @@ def _recognises(source: Source) -> bool:
     )
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     if source.data and not source.text:
         raise source.bad("is not a text file")
     return {"": read_lines(source, split_lines(source.text), 1)}
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     return label_lines(item).encode()
 
 

@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from ortolan.core.spans import union
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 
 MAX_DEPTH = 32
 MAX_TAG_CHARACTERS = 1 << 20
@@ -19,11 +19,11 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\r\ufffe\uffff]")
 _AUDIO_FOLDER = "Wave/"
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     return source.text[:200].lstrip().startswith("<") and re.search(r"<Sequences[\s>/]", source.text[:4000]) is not None
 
 
-def _sequences(source: Source) -> Iterator[Element]:
+def _sequences(source: SourceFile) -> Iterator[Element]:
     """One at a time, so that memory does not hold the whole tree."""
     text = source.text.lstrip()
     if "<!DOCTYPE" in text or "<!ENTITY" in text:
@@ -59,7 +59,7 @@ def _span(element: Element) -> tuple[int, int]:
     return position, position + length
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     notes: dict[str, list[tuple[int, int, str]]] = {}
     spans: dict[str, list[tuple[int, int]]] = {}
     for place, sequence in enumerate(_sequences(source), 1):
@@ -91,7 +91,7 @@ def _annotation(notes: list[tuple[int, int, str]], spans: list[tuple[int, int]],
     return Annotation(tuple(rows), checked, {"koumura": {"cuts": cuts}} if cuts else {})
 
 
-def _sequence_spans(item: Item, notes: list[tuple[int, int, str]]) -> list[tuple[int, int]]:
+def _sequence_spans(item: ExportItem, notes: list[tuple[int, int, str]]) -> list[tuple[int, int]]:
     """The checked spans, widened to hold their notes, and one more for each run of notes between them."""
     rate_hz, checked = item.info.rate_hz, item.annotation.checked
     end = max([item.info.frames, *(offset for _, offset, _ in notes)])
@@ -114,7 +114,7 @@ def _sequence_spans(item: Item, notes: list[tuple[int, int, str]]) -> list[tuple
     return pieces
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rate_hz, rows = item.info.rate_hz, item.annotation.syllables
     texts = {label: escape(label, quote=False) for label in {row.label for row in rows}}
     notes = [(round(row.onset_s * rate_hz), round(row.offset_s * rate_hz), texts[row.label]) for row in rows]
@@ -140,7 +140,7 @@ def _join(parts: list[bytes]) -> bytes:
     return b"".join([start.encode(), *parts, b"</Sequences>\n"])
 
 
-def _losses(item: Item) -> Iterable[str]:
+def _losses(item: ExportItem) -> Iterable[str]:
     if item.annotation.checked == () and item.annotation.syllables:
         yield "Every note must lie in a sequence, so other programs will take unchecked stretches for checked ones."
 

@@ -4,14 +4,14 @@ import re
 
 from ortolan.core.syllables import Annotation
 from ortolan.io.formats import htk
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.text import split_lines
 
 _START = "#!MLF!#"
 _WINDOWS_PATH = re.compile(r'"(?:[A-Za-z]:|\.|\*)\\[^\\]')
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     return source.suffix == ".mlf" or source.text[:100].lstrip().startswith(_START)
 
 
@@ -21,7 +21,7 @@ def _pattern(line: str) -> tuple[str, str]:
     return htk.name_and_rest(line)
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     lines = split_lines(source.text)
     bare = [line.strip() for line in lines]
     if _START not in bare:
@@ -50,7 +50,7 @@ def _read(source: Source) -> dict[str, Annotation]:
     return found
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     name = re.sub(r'["\\]', r"\\\g<0>", target.name).replace("\n", "\\012").replace("\r", "\\015")
     return f'"{name}"\n{htk.label_lines(item)}.\n'.encode()
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import raw_scale
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import Format, Item, Source, Target, labelled, relabelled
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled, relabelled
 from ortolan.io.importing.states import restore_proposals
 
 UNLABELLED = "-"
@@ -28,13 +28,13 @@ _KNOWN = (*_SEGMENTS, *_SETTINGS, "Fs", "fname", _PROPOSED, _NAMES)
 _DEFAULT_SEGMENTATION = (-50.0, 0.005, 0.030)
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     if source.path.name.lower().endswith(".not.mat"):
         return True
     return matfile.is_mat(source.data) and set(_SEGMENTS) <= matfile.variable_names(source.data)
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     file = matfile.MatFile(source.path, source.data)
     variables = file.load(_KNOWN)
     if missing := [name for name in _SEGMENTS if name not in variables]:
@@ -63,7 +63,7 @@ def _true_label(row: Syllable, names: Mapping[str, str]) -> Syllable:
     return relabelled(row, names[row.label]) if row.label in names else row
 
 
-def _vector(source: Source, variables: Mapping[str, Any], name: str) -> NDArray[np.float64]:
+def _vector(source: SourceFile, variables: Mapping[str, Any], name: str) -> NDArray[np.float64]:
     values = variables[name]
     if values.size and values.dtype.kind not in "fiu":
         raise source.bad(f"its variable '{name}' does not hold numbers")
@@ -79,7 +79,7 @@ def _text(value: Any) -> str:
     return "".join(value.ravel().tolist()) if value is not None and value.dtype.kind == "U" else ""
 
 
-def _labels(source: Source, value: Any, count: int) -> Sequence[str]:
+def _labels(source: SourceFile, value: Any, count: int) -> Sequence[str]:
     """A row of characters; from other scripts also a padded matrix, a cell array or character codes."""
     if value.dtype.kind == "O":
         return [_text(cell) for cell in value.ravel()]
@@ -91,7 +91,7 @@ def _labels(source: Source, value: Any, count: int) -> Sequence[str]:
     return [chr(int(code)) for code in value.ravel()]
 
 
-def _proposals(source: Source, variables: Mapping[str, Any]) -> list[Syllable]:
+def _proposals(source: SourceFile, variables: Mapping[str, Any]) -> list[Syllable]:
     table = _vector(source, variables, _PROPOSED)
     if len(table) % 4 or not np.all((table[2::4] > 0) & (table[2::4] < 128)):
         raise source.bad(f"its variable '{_PROPOSED}' is damaged")
@@ -101,7 +101,7 @@ def _proposals(source: Source, variables: Mapping[str, Any]) -> list[Syllable]:
     ]
 
 
-def _names(source: Source, variables: Mapping[str, Any]) -> dict[str, str]:
+def _names(source: SourceFile, variables: Mapping[str, Any]) -> dict[str, str]:
     if _NAMES not in variables:
         return {}
     source.names_restored = True
@@ -134,7 +134,7 @@ def _milliseconds(rows: Sequence[Syllable]) -> NDArray[np.float64]:
     return np.where(rounded / 1000 == seconds, rounded, seconds * 1000)
 
 
-def _stored(item: Item) -> matfile.MatFile:
+def _stored(item: ExportItem) -> matfile.MatFile:
     stored = zlib.decompress(base64.b64decode(item.annotation.extras["notmat"]["variables"]))
     return matfile.MatFile(Path(item.path), matfile.HEADER + stored)
 
@@ -148,7 +148,7 @@ def _former_places(file: matfile.MatFile, times_ms: NDArray[np.float64]) -> list
     return [places.get(tuple(span), -1) for span in times_ms.T.round(3).tolist()]
 
 
-def _lab_variables(item: Item, times_ms: NDArray[np.float64]) -> bytes:
+def _lab_variables(item: ExportItem, times_ms: NDArray[np.float64]) -> bytes:
     """As they were, except that vectors with a value for each syllable follow their syllables."""
     kept = item.annotation.extras.get("notmat", {})
     if "variables" not in kept:
@@ -163,7 +163,7 @@ def _lab_variables(item: Item, times_ms: NDArray[np.float64]) -> bytes:
     return same + matfile.encoded(moved) if moved else same
 
 
-def _settings(item: Item) -> dict[str, float]:
+def _settings(item: ExportItem) -> dict[str, float]:
     threshold_db, min_gap_s, min_duration_s = item.segmentation or _DEFAULT_SEGMENTATION
     threshold = 10 ** (threshold_db / 10) * raw_scale(item.path) ** 2
     settings = {"threshold": threshold, "min_int": min_gap_s * 1000, "min_dur": min_duration_s * 1000, "sm_win": 2.0}
@@ -171,7 +171,7 @@ def _settings(item: Item) -> dict[str, float]:
     return {name: float(imported.get(name, value)) for name, value in settings.items()}
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows, kept = item.annotation.syllables, item.annotation.extras.get("notmat", {})
     times_ms = _milliseconds(rows)
     onsets, offsets = times_ms[:, :, None]
@@ -211,7 +211,7 @@ def _write(item: Item, target: Target) -> bytes:
     return matfile.HEADER + matfile.encoded(variables) + _lab_variables(item, times_ms)
 
 
-def _losses(item: Item) -> Iterable[str]:
+def _losses(item: ExportItem) -> Iterable[str]:
     if any(row.state is State.PROPOSED for row in item.annotation.syllables):
         yield "evsonganaly shows proposals like people's labels, without their confidence. Ortolan can tell them apart."
     if not item.rate_known:

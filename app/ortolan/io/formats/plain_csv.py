@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from ortolan.core.syllables import Annotation, Syllable
 from ortolan.io.formats import columns
-from ortolan.io.formats.base import Format, Item, Source, Target
-from ortolan.io.tables import Header, find_header, key_of, quoted, read_table
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.tables import TableHeader, find_header, key_of, quoted, read_table
 from ortolan.io.text import decimal, number, split_lines
 
 _OWN_REPORTS = ({"file", "reason"}, {"recording", "individual"})
 """Tables with these columns are Ortolan's review queue and results, not anyone's labels."""
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     if header := columns.header_of(source):
         keys = set(header.keys)
         if source.picked:
@@ -37,7 +37,7 @@ def _has_onset_and_label(keys: tuple[str, ...]) -> bool:
     return "label" in keys and any(key in columns.ONSET for key in keys)
 
 
-def _without_header(source: Source) -> Header | None:
+def _without_header(source: SourceFile) -> TableHeader | None:
     """Three columns that begin with a rising pair of numbers are onset, offset and label."""
     first = next((line for line in split_lines(source.text[:1000]) if line.strip()), "")
     for separator in "\t;,":
@@ -46,11 +46,11 @@ def _without_header(source: Source) -> Header | None:
             onset, offset = (number(cell.strip('"')) for cell in cells[:2])
             if onset is not None and offset is not None and onset <= offset:
                 names = ("onset_s", "offset_s", "label")
-                return Header(0, separator, names, tuple(map(key_of, names)), f"{separator} " in first)
+                return TableHeader(0, separator, names, tuple(map(key_of, names)), f"{separator} " in first)
     return None
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     header = columns.header_of(source) or _without_header(source)
     if header is None:
         if not source.data.strip():
@@ -77,7 +77,7 @@ def as_csv(own: Mapping[str, Sequence[str]], annotation: Annotation | None = Non
     return f"{header}\n{columns.lines(cells, ',')}".encode()
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows = item.annotation.syllables
     cells = (*time_columns(rows), label_column(rows), *columns.state_columns(rows))
     own = dict(zip(("onset_s", "offset_s", "label", "confidence", "state"), cells, strict=True))

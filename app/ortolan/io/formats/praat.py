@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ortolan.io.formats.base import Source
+from ortolan.io.formats.base import SourceFile
 from ortolan.io.text import decimal
 
 MAX_TIERS = 1000
@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 Entry = tuple[float, float, str]
 
 
-class Tier(NamedTuple):
+class PraatTier(NamedTuple):
     kind: str
     name: str
     start_s: float
@@ -31,10 +31,10 @@ class Tier(NamedTuple):
     """A point's two times are the same."""
 
 
-class Grid(NamedTuple):
+class TextGrid(NamedTuple):
     start_s: float
     stop_s: float
-    tiers: list[Tier]
+    tiers: list[PraatTier]
 
 
 class _Text:
@@ -128,11 +128,11 @@ class _Binary:
         ]
 
 
-def _tier(values: _Text | _Binary) -> Tier:
+def _tier(values: _Text | _Binary) -> PraatTier:
     kind = values.kind()
     if kind not in (INTERVALS, POINTS):
         raise ValueError(f"'{kind[:40]}' is no kind of tier")
-    return Tier(kind, values.string(), values.number(), values.number(), [])
+    return PraatTier(kind, values.string(), values.number(), values.number(), [])
 
 
 def _tier_count(values: _Text | _Binary) -> int:
@@ -142,7 +142,7 @@ def _tier_count(values: _Text | _Binary) -> int:
     return count
 
 
-def _tier_by_tier(values: _Text | _Binary) -> list[Tier]:
+def _tier_by_tier(values: _Text | _Binary) -> list[PraatTier]:
     tiers = []
     for _ in range(_tier_count(values)):
         tier = _tier(values)
@@ -150,7 +150,7 @@ def _tier_by_tier(values: _Text | _Binary) -> list[Tier]:
     return tiers
 
 
-def _in_order_of_time(values: _Text) -> list[Tier]:
+def _in_order_of_time(values: _Text) -> list[PraatTier]:
     tiers = [_tier(values) for _ in range(_tier_count(values))]
     while values.more():
         if not 1 <= (number := values.count()) <= len(tiers):
@@ -159,22 +159,22 @@ def _in_order_of_time(values: _Text) -> list[Tier]:
     return tiers
 
 
-def _parse(source: Source) -> Grid:
+def _parse(source: SourceFile) -> TextGrid:
     if source.data.startswith(BINARY_START):
         binary = _Binary(source.data)
-        return Grid(binary.number(), binary.number(), _tier_by_tier(binary) if binary.take(1)[0] else [])
+        return TextGrid(binary.number(), binary.number(), _tier_by_tier(binary) if binary.take(1)[0] else [])
     values = _Text(source.text)
     if (kind := values.string() if values.more() else "") == _CHRONOLOGICAL:
-        return Grid(values.number(), values.number(), _in_order_of_time(values))
+        return TextGrid(values.number(), values.number(), _in_order_of_time(values))
     if not kind.startswith("ooTextFile") or values.string() != "TextGrid":
         raise ValueError("it does not begin as one")
-    grid = Grid(values.number(), values.number(), _tier_by_tier(values) if values.more() else [])
+    grid = TextGrid(values.number(), values.number(), _tier_by_tier(values) if values.more() else [])
     if values.more():
         raise ValueError("it has more entries than its counts say, and Praat would not show them all")
     return grid
 
 
-def read_grid(source: Source) -> Grid:
+def read_grid(source: SourceFile) -> TextGrid:
     """With only the entries that have a text."""
     try:
         grid = _parse(source)
@@ -191,7 +191,7 @@ def _quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def _with_gaps(tier: Tier) -> Sequence[tuple[str, str, str]]:
+def _with_gaps(tier: PraatTier) -> Sequence[tuple[str, str, str]]:
     """An interval tier has no holes. Times are compared as written: an empty interval makes Praat lose the next."""
     filled, reached = [], decimal(tier.start_s)
     for start_s, stop_s, text in tier.entries:
@@ -205,7 +205,7 @@ def _with_gaps(tier: Tier) -> Sequence[tuple[str, str, str]]:
     return filled
 
 
-def grid_text(grid: Grid) -> str:
+def grid_text(grid: TextGrid) -> str:
     """The long form, which every program reads."""
     parts = [
         f'File type = "ooTextFile"\nObject class = "TextGrid"\n\nxmin = {decimal(grid.start_s)}\n'

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats import columns, plain_csv
-from ortolan.io.formats.base import Format, Item, Source, Target
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.tables import Table, key_of, on_one_line, read_table
 from ortolan.io.text import decimal, number
 
@@ -17,7 +17,7 @@ _COARSEST_OFFSET_S = 0.001
 """Raven rounds File Offset to this."""
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     header = columns.header_of(source)
     return header is not None and {"begintimes", "endtimes"} <= set(header.keys)
 
@@ -36,7 +36,7 @@ def _one_row_a_selection(table: Table) -> Table:
     return Table(table.path, table.header, list(merged), table.lines).only(list(first.values()))
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     header = columns.header_of(source)
     if header is None:
         raise source.bad("lacks the columns Begin Time (s) and End Time (s)")
@@ -101,7 +101,7 @@ def _all_shifted(begins: list[float], starts: list[float]) -> bool:
     return min(shifts) > _COARSEST_OFFSET_S and max(shifts) - min(shifts) <= 2 * _COARSEST_OFFSET_S
 
 
-def _without_full_bands(source: Source, name: str, annotation: Annotation) -> Annotation:
+def _without_full_bands(source: SourceFile, name: str, annotation: Annotation) -> Annotation:
     """Raven needs frequency bounds, so a selection of all frequencies is how it says that there are none."""
     info = source.info(name)
     top_hz = number(source.answers.get(_TOP_HZ, "")) or (info and info.rate_hz / info.expansion / 2)
@@ -117,7 +117,7 @@ def _bounds(rows: Sequence[Syllable], side: int, default_hz: float) -> list[str]
     return [default if not row.band_hz or (bound := row.band_hz[side]) is None else decimal(bound) for row in rows]
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows, count = item.annotation.syllables, len(item.annotation.syllables)
     label_name = target.answers["label_column"] = item.annotation.extras.get("raven", {}).get(
         "label_column", "Annotation"
@@ -146,7 +146,7 @@ def _write(item: Item, target: Target) -> bytes:
     return ("\t".join(cells) + "\n" + columns.lines(cells.values(), "\t")).encode()
 
 
-def _recomputed(key: str, item: Item) -> list[str]:
+def _recomputed(key: str, item: ExportItem) -> list[str]:
     """The imported columns that only restate the times, and would go stale when a bound moves."""
     rows = item.annotation.syllables
     if key == "deltatimes":
@@ -156,7 +156,7 @@ def _recomputed(key: str, item: Item) -> list[str]:
     return []
 
 
-def _losses(item: Item) -> Iterable[str]:
+def _losses(item: ExportItem) -> Iterable[str]:
     if not item.rate_known and not all(row.band_hz for row in item.annotation.syllables):
         yield f"Without the audio or its sample rate, selections are drawn up to {item.info.rate_hz / 2:.0f} Hz."
     if any(row.band_hz and None in row.band_hz for row in item.annotation.syllables):

@@ -15,7 +15,7 @@ from ortolan.io.formats import (
     textgrid,
     yarden,
 )
-from ortolan.io.formats.base import Format, Source
+from ortolan.io.formats.base import Format, SourceFile
 
 _MODULES = (plain_csv, notmat, audacity, raven, textgrid, simple_seq, generic_seq, das, htk, mlf, koumura, yarden)
 FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
@@ -36,7 +36,7 @@ _RECOGNITION_ORDER = (
 """From the most particular signs to the most general."""
 
 
-def recognise(source: Source) -> Format | None:
+def recognise(source: SourceFile) -> Format | None:
     return next((FORMATS[name] for name in _RECOGNITION_ORDER if FORMATS[name].recognises(source)), None)
 
 

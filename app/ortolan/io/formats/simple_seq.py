@@ -1,7 +1,7 @@
 """vak's CSV for one recording: exactly onset, offset and label."""
 
 from ortolan.io.formats import plain_csv
-from ortolan.io.formats.base import Format, Item, Target
+from ortolan.io.formats.base import ExportItem, Format, TargetFile
 
 _MISSING_TO_PANDAS = frozenset(
     {"NA", "N/A", "n/a", "#NA", "#N/A", "#N/A N/A", "<NA>", "None", "NULL", "null", "NaN", "nan", "-NaN", "-nan"}
@@ -14,7 +14,7 @@ def spell_for_pandas(label: str) -> str:
     return label + "_" if label in _MISSING_TO_PANDAS else label
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     rows = item.annotation.syllables
     onsets, offsets = plain_csv.time_columns(rows)
     return plain_csv.as_csv({"onset_s": onsets, "offset_s": offsets, "label": plain_csv.label_column(rows)})

@@ -8,8 +8,18 @@ from typing import Any
 
 from ortolan.core.errors import BadFile
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats.base import Format, Item, Source, Target
-from ortolan.io.formats.praat import BINARY_START, INTERVALS, MAX_TIERS, POINTS, Entry, Grid, Tier, grid_text, read_grid
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.praat import (
+    BINARY_START,
+    INTERVALS,
+    MAX_TIERS,
+    POINTS,
+    Entry,
+    PraatTier,
+    TextGrid,
+    grid_text,
+    read_grid,
+)
 from ortolan.io.importing.states import restore_proposals
 
 _DEFAULT_TIER = "syllables"
@@ -20,13 +30,13 @@ _LIKELY_NAME = re.compile("syl|label|note|element|call", re.IGNORECASE)
 _START = re.compile(r'"ooTextFile( short)?"\s*(Object class\s*=\s*)?"TextGrid"|"Praat chronological TextGrid')
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     if source.suffix == ".textgrid" or source.data.startswith(BINARY_START):
         return True
     return _START.search(source.text, 0, 200) is not None
 
 
-def _with_overflow(tiers: Sequence[Tier], main: int) -> list[int]:
+def _with_overflow(tiers: Sequence[PraatTier], main: int) -> list[int]:
     """A tier, and those after it that hold its overlaps and points."""
     places = [main]
     for place in range(main + 1, len(tiers)):
@@ -36,7 +46,7 @@ def _with_overflow(tiers: Sequence[Tier], main: int) -> list[int]:
     return places
 
 
-def _groups(tiers: Sequence[Tier]) -> list[list[int]]:
+def _groups(tiers: Sequence[PraatTier]) -> list[list[int]]:
     groups: list[list[int]] = []
     for place in range(len(tiers)):
         if not groups or place > groups[-1][-1]:
@@ -44,7 +54,7 @@ def _groups(tiers: Sequence[Tier]) -> list[list[int]]:
     return groups
 
 
-def _choose(source: Source, tiers: Sequence[Tier], groups: list[list[int]]) -> list[int]:
+def _choose(source: SourceFile, tiers: Sequence[PraatTier], groups: list[list[int]]) -> list[int]:
     options = {f"{group[0] + 1}: {tiers[group[0]].name}": group for group in groups}
     answer = source.answers.get("tier", "")
     # An answer serves other files, and this one after an edit, in which the tier has another number.
@@ -59,7 +69,7 @@ def _choose(source: Source, tiers: Sequence[Tier], groups: list[list[int]]) -> l
     ]
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     grid = read_grid(source)
     groups = _groups(grid.tiers)
     copies = [place for group in groups if grid.tiers[group[0]].name == _PROPOSED_TIER for place in group]
@@ -104,24 +114,28 @@ def _entries(rows: Iterable[Syllable]) -> list[Entry]:
     return sorted([(round(row.onset_s, 9), round(row.offset_s, 9), row.label) for row in rows])
 
 
-def _tiers(name: str, kind: str, entries: list[Entry], start_s: float, stop_s: float) -> list[Tier]:
+def _tiers(name: str, kind: str, entries: list[Entry], start_s: float, stop_s: float) -> list[PraatTier]:
     intervals = _lanes([entry for entry in entries if entry[1] > entry[0]], points=False)
     points = _lanes([entry for entry in entries if entry[1] <= entry[0]], points=True)
     if kind == POINTS and not intervals:
-        tiers = [Tier(POINTS, name, start_s, stop_s, points.pop(0) if points else [])]
+        tiers = [PraatTier(POINTS, name, start_s, stop_s, points.pop(0) if points else [])]
     else:
-        tiers = [Tier(INTERVALS, name, start_s, stop_s, intervals.pop(0) if intervals else [])]
-    tiers += [Tier(INTERVALS, f"{name} (overlap {n})", start_s, stop_s, lane) for n, lane in enumerate(intervals, 2)]
-    return tiers + [Tier(POINTS, f"{name} (points {n})", start_s, stop_s, lane) for n, lane in enumerate(points, 1)]
+        tiers = [PraatTier(INTERVALS, name, start_s, stop_s, intervals.pop(0) if intervals else [])]
+    tiers += [
+        PraatTier(INTERVALS, f"{name} (overlap {n})", start_s, stop_s, lane) for n, lane in enumerate(intervals, 2)
+    ]
+    return tiers + [
+        PraatTier(POINTS, f"{name} (points {n})", start_s, stop_s, lane) for n, lane in enumerate(points, 1)
+    ]
 
 
-def _write(item: Item, target: Target) -> bytes:
+def _write(item: ExportItem, target: TargetFile) -> bytes:
     kept, rows = item.annotation.extras.get("textgrid", {}), item.annotation.syllables
     entries, name = _entries(rows), kept.get("name", _DEFAULT_TIER)
     first_s, last_s = kept.get("span", (0.0, 0.0))
     start_s = min(0.0, first_s, entries[0][0] if entries else 0.0)
     stop_s = max(item.info.frames / item.info.rate_hz, last_s, 0.001, *(entry[1] for entry in entries))
-    tiers, place = [Tier(*tier) for tier in kept.get("tiers", ())], kept.get("place", 0)
+    tiers, place = [PraatTier(*tier) for tier in kept.get("tiers", ())], kept.get("place", 0)
     tiers[place:place] = _tiers(name, kept.get("kind", INTERVALS), entries, start_s, stop_s)
     target.answers["tier"] = f"{place + 1}: {name}"
     if proposals := [row for row in rows if row.state is State.PROPOSED]:
@@ -131,10 +145,10 @@ def _write(item: Item, target: Target) -> bytes:
         raise BadFile(
             target.path, f"cannot be written: so many syllables overlap that it needs over {MAX_TIERS:,} tiers"
         )
-    return grid_text(Grid(start_s, stop_s, tiers)).encode()
+    return grid_text(TextGrid(start_s, stop_s, tiers)).encode()
 
 
-def _losses(item: Item) -> Iterable[str]:
+def _losses(item: ExportItem) -> Iterable[str]:
     rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
     if len(_tiers("", item.annotation.extras.get("textgrid", {}).get("kind", INTERVALS), _entries(rows), 0, 0)) > 1:
         yield "A Praat tier cannot hold overlaps, or points among intervals, so these go on tiers of their own."

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.syllables import Annotation, Syllable
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import Format, Source, labelled
+from ortolan.io.formats.base import Format, SourceFile, labelled
 
 _VARIABLES = ("keys", "elements")
 _FIELDS = ("segFileStartTimes", "segFileEndTimes", "segType")
@@ -15,7 +15,7 @@ _NO_TYPE = "-1"
 """What the GUI gives a segment until someone names it."""
 
 
-def _recognises(source: Source) -> bool:
+def _recognises(source: SourceFile) -> bool:
     # A long bird's `elements` can fill all that is seen of a large file at first, and its `keys` come after.
     names = matfile.variable_names(source.data) if matfile.is_mat(source.data) else set()
     return "elements" in names and ("keys" in names or source.is_start)
@@ -34,7 +34,7 @@ def _name(key: Any) -> str:
     return name
 
 
-def _read(source: Source) -> dict[str, Annotation]:
+def _read(source: SourceFile) -> dict[str, Annotation]:
     variables = matfile.MatFile(source.path, source.data).load(_VARIABLES)
     keys, elements = (variables[name].ravel() if name in variables else None for name in _VARIABLES)
     if keys is None or elements is None or len(keys) != len(elements):

@@ -9,13 +9,13 @@ from ortolan.core.errors import BadFile
 from ortolan.core.spans import WHOLE, Span, contains, union
 from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.audio.files import AudioInfo
-from ortolan.io.export.manifest import Entry, Record, digest_of
-from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, Source, relabelled, rescaled
+from ortolan.io.export.manifest import ManifestEntry, Record, digest_of
+from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, SourceFile, relabelled, rescaled
 from ortolan.io.formats.registry import FORMATS, recognise
 from ortolan.io.importing.pairing import Catalogue, bare_stem, without_rivals
 from ortolan.io.importing.states import restore_proposals
 
-__all__ = ["Catalogue", "Choices", "Question", "Reading", "may_be_annotation", "read_annotation_file"]
+__all__ = ["AnnotationFile", "Catalogue", "Choices", "Question", "may_be_annotation", "read_annotation_file"]
 
 ANNOTATION_SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml")
 MAX_FILE_BYTES = 1 << 30
@@ -27,7 +27,7 @@ _UNLIKELY_SYLLABLE_S = 20
 
 
 @dataclass(frozen=True)
-class Reading:
+class AnnotationFile:
     path: Path
     format: str
     annotations: dict[str, Annotation]
@@ -58,7 +58,7 @@ def read_annotation_file(
     recording: str | None = None,
     *,
     picked: bool = False,
-) -> Reading | None:
+) -> AnnotationFile | None:
     """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand.
 
     A file that was paired or `picked` by hand is not passed over for looking like something else.
@@ -77,7 +77,7 @@ def read_annotation_file(
         **(entry.answers if entry else {}),
         **({"time_unit": "seconds"} if own_export else {}),
     }
-    source = Source(
+    source = SourceFile(
         path, data, catalogue, answers, picked, recording, choices.rate_hz, exported, entry is not None, own_export
     )
     format = FORMATS.get(entry.format) if entry and (own_export or not data.strip()) else recognise(source)
@@ -109,7 +109,7 @@ def read_annotation_file(
     rates = {name or path.name: rate for name, rate in source.rates_hz.items()}
     questions, notes = tuple(source.questions.values()), tuple(dict.fromkeys(source.notes))
     name, origin = format.recognised_as, entry.origin if entry else ""
-    return Reading(path, name, paired, unpaired, questions, notes, digest, own_export, origin, rates)
+    return AnnotationFile(path, name, paired, unpaired, questions, notes, digest, own_export, origin, rates)
 
 
 def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
@@ -121,7 +121,7 @@ def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
         with path.open("rb") as file:
             if size <= _GLANCE_BYTES:
                 return file.read()
-            if recognise(Source(path, file.read(_GLANCE_BYTES), catalogue, {}, picked, is_start=True)) is None:
+            if recognise(SourceFile(path, file.read(_GLANCE_BYTES), catalogue, {}, picked, is_start=True)) is None:
                 return None
             if size > MAX_FILE_BYTES:
                 raise BadFile(path, f"is larger than {MAX_FILE_BYTES >> 30} GB, the limit for an annotation file")
@@ -134,7 +134,7 @@ def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
 class _Records:
     """What the manifest says of each name in a file, even if someone has since changed the folders in those names."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[ManifestEntry]) -> None:
         self._by_name: dict[str, list[Record]] = {}
         self._by_stem: dict[str, list[Record]] = {}
         for record in (record for entry in entries for record in entry.records):
@@ -150,7 +150,7 @@ class _Records:
         return alike
 
 
-def _in_real_seconds(source: Source, format: Format, annotation: Annotation, info: AudioInfo | None) -> Annotation:
+def _in_real_seconds(source: SourceFile, format: Format, annotation: Annotation, info: AudioInfo | None) -> Annotation:
     if not annotation.syllables:
         return annotation
     if info and format.playback_time and info.expansion != 1:
@@ -162,7 +162,7 @@ def _in_real_seconds(source: Source, format: Format, annotation: Annotation, inf
     return annotation
 
 
-def _unit_s(source: Source, rows: Sequence[Syllable], info: AudioInfo | None) -> float:
+def _unit_s(source: SourceFile, rows: Sequence[Syllable], info: AudioInfo | None) -> float:
     """Seconds, unless the times make no sense as seconds and do in another unit."""
     last = max(row.offset_s for row in rows)
     if info and last <= info.duration_s * 1.5 + _PAST_THE_END_S:
@@ -187,7 +187,7 @@ def _unit_s(source: Source, rows: Sequence[Syllable], info: AudioInfo | None) ->
     return units[source.ask("time_unit", f"{why}. What unit are the times in?", list(units), guess)]
 
 
-def _restore(source: Source, annotation: Annotation, entry: Entry, records: list[Record]) -> Annotation:
+def _restore(source: SourceFile, annotation: Annotation, entry: ManifestEntry, records: list[Record]) -> Annotation:
     """Put back true labels, states, rejections and checked spans. After a killed export there can be two records."""
     record, rows = records[0], list(annotation.syllables)
     names, blanks = entry.names, record.blanks
@@ -216,7 +216,7 @@ def _restore(source: Source, annotation: Annotation, entry: Entry, records: list
 
 
 def _restore_if_moved(
-    source: Source, annotation: Annotation, name: str, strays: Sequence[tuple[Entry, _Records]]
+    source: SourceFile, annotation: Annotation, name: str, strays: Sequence[tuple[ManifestEntry, _Records]]
 ) -> Annotation:
     """An export that was moved and then edited is known by its name, and by still having half of its proposals."""
     for entry, records in strays:
@@ -245,7 +245,7 @@ def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]
     return 2 * sum(stated) < len(stated)
 
 
-def _settle(source: Source, annotation: Annotation, all_checked: bool) -> Annotation:
+def _settle(source: SourceFile, annotation: Annotation, all_checked: bool) -> Annotation:
     rows, checked = in_time_order(annotation.syllables), annotation.checked
     for row in rows:
         if not -MAX_TIME_S < row.onset_s <= row.offset_s < MAX_TIME_S:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ortolan.core.sound import ArraySound
 from ortolan.dsp.bands import BandLayout, Floats, band_power
-from ortolan.learn.auto.blocks import Block
+from ortolan.learn.auto.blocks import PowerBlock
 from ortolan.learn.auto.candidates import Bounds
 
 WARP_BANDS = 0.55
@@ -18,9 +18,9 @@ NOISE_DB = (-26.0, -20.0)
 """Added noise, against the median syllable."""
 
 
-def vary(
-    block: Block, syllables_s: Bounds, layout: BandLayout, index: int, noisy: bool, rng: np.random.Generator
-) -> Block:
+def augment(
+    block: PowerBlock, syllables_s: Bounds, layout: BandLayout, index: int, noisy: bool, rng: np.random.Generator
+) -> PowerBlock:
     """Shift the pitch (up for odd `index`, else down), and change the colour and each syllable's loudness."""
     bands = np.arange(layout.count)
     centres_hz = layout.edges_hz()[1:-1]

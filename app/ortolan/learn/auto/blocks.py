@@ -9,8 +9,8 @@ import numpy as np
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span
 from ortolan.dsp.bands import Floats, band_power
-from ortolan.dsp.noise_floor import background
-from ortolan.learn.auto.frontend import Tuning
+from ortolan.dsp.noise_floor import noise_floor
+from ortolan.learn.auto.frontend import Frontend
 
 BLOCK_FRAMES = 12_000
 CELL_FRAMES = 6
@@ -20,7 +20,7 @@ MOST_CONTRAST = 1e6
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class PowerBlock:
     """Band power for a part of a recording, with a margin on both sides."""
 
     own: Span
@@ -35,24 +35,24 @@ class Block:
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class NormalisedBlock:
     """What the labeller hears in a block."""
 
-    block: Block
+    block: PowerBlock
     levels: Floats
     """Compressed (frames, bands)."""
     envelope_db: Floats
     """Each frame's level above the background, and never below 0."""
 
 
-def read_blocks(sound: Sound, tuning: Tuning, wanted: Sequence[Span] = (WHOLE,)) -> Iterator[Block]:
+def read_blocks(sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOLE,)) -> Iterator[PowerBlock]:
     """The blocks that touch the `wanted` spans. Where a block lies depends on the recording alone."""
-    layout, frames = tuning.layout, tuning.layout.frame_count(sound)
+    layout, frames = frontend.layout, frontend.layout.frame_count(sound)
     if not frames:
         return
     hop_s = layout.hop(sound.rate_hz) / sound.rate_hz
-    slack = int(max(4 * tuning.typical_s, tuning.longest_s) / hop_s) + CELL_FRAMES
-    margin = int(max(8 * tuning.typical_s, tuning.longest_s) / hop_s) + 1
+    slack = int(max(4 * frontend.typical_s, frontend.longest_s) / hop_s) + CELL_FRAMES
+    margin = int(max(8 * frontend.typical_s, frontend.longest_s) / hop_s) + 1
     size = max(BLOCK_FRAMES, 4 * slack)
     count = max(1, round(frames / size))
 
@@ -62,7 +62,7 @@ def read_blocks(sound: Sound, tuning: Tuning, wanted: Sequence[Span] = (WHOLE,))
             return frames if index else 0
         first = index * size - slack
         level = np.sqrt(band_power(sound, layout, first, first + 2 * slack)).sum(axis=1)
-        width = min(slack, int(tuning.typical_s / hop_s / 3) + 1)
+        width = min(slack, int(frontend.typical_s / hop_s / 3) + 1)
         return first + width // 2 + int(np.convolve(level, np.ones(width), "valid").argmin())
 
     starts_s, stops_s = np.reshape(wanted, (-1, 2)).T
@@ -77,29 +77,31 @@ def read_blocks(sound: Sound, tuning: Tuning, wanted: Sequence[Span] = (WHOLE,))
         if is_wanted(seam(index), seam(index + 1)):
             first = max(seam(index) - margin, 0)
             power = band_power(sound, layout, first, min(seam(index + 1) + margin, frames))
-            floor, gain = background(power, CELL_FRAMES, 3 * margin)
+            floor, gain = noise_floor(power, CELL_FRAMES, 3 * margin)
             if gain is not None:
                 power /= gain[:, None]
             own = (seam(index) * hop_s, seam(index + 1) * hop_s)
-            yield Block(own, first * hop_s, hop_s, power, _not_too_clean(floor, power, tuning), duration_s(sound))
+            yield PowerBlock(
+                own, first * hop_s, hop_s, power, _not_too_clean(floor, power, frontend), duration_s(sound)
+            )
 
 
-def hear(block: Block) -> Scene:
+def normalise(block: PowerBlock) -> NormalisedBlock:
     # Noisy bands count for less, but unusually clean ones for hardly more.
     weights = 2 / (block.floor + _middle(block.floor))
     levels = block.power * (weights / np.float32(COMPRESSION))
     envelope = levels @ np.full(len(weights), COMPRESSION / (weights @ block.floor), np.float32)
     envelope = np.convolve(envelope, np.array([0.25, 0.5, 0.25], np.float32))[1:-1]
     levels += 1
-    return Scene(block, np.log(levels, out=levels), 10 * np.log10(np.maximum(envelope, 1)))
+    return NormalisedBlock(block, np.log(levels, out=levels), 10 * np.log10(np.maximum(envelope, 1)))
 
 
-def _not_too_clean(floor: Floats, power: Floats, tuning: Tuning) -> Floats:
+def _not_too_clean(floor: Floats, power: Floats, frontend: Frontend) -> Floats:
     """Raise a background that is far below what was taught, or digitally silent, to a level that can be compared."""
     level = power @ np.full(len(floor), 1 / len(floor), np.float32)
     rank = len(level) - 1 - len(level) // 100
     loud = float(np.partition(level, rank)[rank]) or float(level.max())
-    least = max(min(loud / (4 * tuning.contrast), tuning.noise_power / 2), loud / MOST_CONTRAST, 1e-24)
+    least = max(min(loud / (4 * frontend.contrast), frontend.noise_power / 2), loud / MOST_CONTRAST, 1e-24)
     return floor + np.float32(max(least - _middle(floor), 0))
 
 

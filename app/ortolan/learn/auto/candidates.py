@@ -1,4 +1,4 @@
-"""Every likely way to cut a scene into syllables.
+"""Every likely way to cut a normalised block into syllables.
 
 The envelope is cut at its dips into pulses. A candidate is a run of neighbouring pulses, so both the merged and the
 split reading of a sound are on offer.
@@ -7,8 +7,8 @@ split reading of a sound are on offer.
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.learn.auto.blocks import Scene
-from ortolan.learn.auto.frontend import Tuning
+from ortolan.learn.auto.blocks import NormalisedBlock
+from ortolan.learn.auto.frontend import Frontend
 
 Bounds = NDArray[np.float64]
 """Onsets and offsets (n, 2), in seconds."""
@@ -24,23 +24,25 @@ MOST_PULSES = 6
 """Longer runs, as in trills, start and end only at the clearest breaks."""
 
 
-def find_candidates(scene: Scene, tuning: Tuning) -> Bounds:
+def find_candidates(normalised: NormalisedBlock, frontend: Frontend) -> Bounds:
     """Those inside the block's own part, in order of offset."""
-    pulses = _pulses(scene)
-    start_s, stop_s = scene.block.own
-    pulses = np.clip(pulses, start_s, min(stop_s, scene.block.end_s))
+    pulses = _pulses(normalised)
+    start_s, stop_s = normalised.block.own
+    pulses = np.clip(pulses, start_s, min(stop_s, normalised.block.end_s))
     pulses = pulses[pulses[:, 1] > pulses[:, 0]]
     if not len(pulses):
         return pulses
     gaps_s = pulses[1:, 0] - pulses[:-1, 1]
-    longest_s = 1.5 * tuning.longest_s + 2 * tuning.layout.window_s
-    runs = [_runs(gaps_s, -np.inf, WIDEST_GAP * tuning.typical_s, MOST_PULSES)]
-    runs += [_runs(gaps_s, share * tuning.typical_s, WIDEST_GAP * tuning.typical_s, 2) for share in (0.02, 0.07, 0.2)]
-    runs.append(_runs(gaps_s, WIDEST_GAP * tuning.typical_s, np.inf, 1))
+    longest_s = 1.5 * frontend.longest_s + 2 * frontend.layout.window_s
+    runs = [_runs(gaps_s, -np.inf, WIDEST_GAP * frontend.typical_s, MOST_PULSES)]
+    runs += [
+        _runs(gaps_s, share * frontend.typical_s, WIDEST_GAP * frontend.typical_s, 2) for share in (0.02, 0.07, 0.2)
+    ]
+    runs.append(_runs(gaps_s, WIDEST_GAP * frontend.typical_s, np.inf, 1))
     last, first = np.divmod(np.unique(np.concatenate(runs) @ (1, len(pulses))), len(pulses))
     bounds = np.column_stack([pulses[first, 0], pulses[last, 1]])
     length_s = bounds[:, 1] - bounds[:, 0]
-    return bounds[(length_s >= 0.5 * tuning.shortest_s) & (length_s <= longest_s)]
+    return bounds[(length_s >= 0.5 * frontend.shortest_s) & (length_s <= longest_s)]
 
 
 def shared_time(first: Bounds, second: Bounds) -> NDArray[np.float64]:
@@ -64,9 +66,9 @@ def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: 
     return np.column_stack([firsts[piece], lasts[reach[piece, extra]]])
 
 
-def _pulses(scene: Scene) -> Bounds:
-    level = np.full(len(scene.envelope_db) + 2, -np.inf, np.float32)
-    np.copyto(level[1:-1], scene.envelope_db, where=scene.envelope_db > AUDIBLE_DB)
+def _pulses(normalised: NormalisedBlock) -> Bounds:
+    level = np.full(len(normalised.envelope_db) + 2, -np.inf, np.float32)
+    np.copyto(level[1:-1], normalised.envelope_db, where=normalised.envelope_db > AUDIBLE_DB)
     rising = level[1:] > level[:-1]
     peaks = level[1:-1][rising[:-1] & ~rising[1:]]
     if not len(peaks):
@@ -86,4 +88,6 @@ def _pulses(scene: Scene) -> Bounds:
     above = dips[0] + np.flatnonzero(level[dips[0] : dips[-1]] >= np.repeat(edges_db, np.diff(dips)))
     at = np.searchsorted(above, dips)
     # `level` leads the frames by one, and a frame reaches half a hop to either side.
-    return scene.block.start_s + scene.block.hop_s * np.column_stack([above[at[:-1]] - 1.5, above[at[1:] - 1] - 0.5])
+    return normalised.block.start_s + normalised.block.hop_s * np.column_stack(
+        [above[at[:-1]] - 1.5, above[at[1:] - 1] - 0.5]
+    )

@@ -20,7 +20,7 @@ SAME_SYLLABLE = 0.55
 Indices = NDArray[np.intp]
 
 
-class Reading(NamedTuple):
+class Decoding(NamedTuple):
     chosen: Indices
     """The candidate behind each row, in order of time. No two overlap."""
     probabilities: NDArray[np.float64]
@@ -29,27 +29,27 @@ class Reading(NamedTuple):
     """The other rows are possible misses."""
 
 
-def decode(bounds_s: Bounds, log_odds: NDArray[np.floating]) -> Reading:
+def decode(bounds_s: Bounds, log_odds: NDArray[np.floating]) -> Decoding:
     """`log_odds` (candidates, types) weigh each type against "not a syllable". Candidates are in order of offset."""
     best = log_odds.max(axis=1)
     live = np.flatnonzero(best > NEGLIGIBLE)
     bounds_s, odds = bounds_s[live], np.exp(np.minimum(log_odds[live], 60), dtype=float)
     total = odds.sum(axis=1)
     posterior = _posterior(bounds_s, np.log(total))
-    offered = _best_reading(bounds_s, best[live])
+    offered = _best_decoding(bounds_s, best[live])
 
     beside = np.searchsorted(bounds_s[offered, 1], bounds_s[:, 0] + 1e-9, "right")
     free = np.flatnonzero(
         (beside == np.searchsorted(bounds_s[offered, 0], bounds_s[:, 1] - 1e-9)) & (posterior > POSSIBLE_MISS)
     )
-    rows = np.union1d(offered, free[_best_reading(bounds_s[free], posterior[free] ** 2)])
+    rows = np.union1d(offered, free[_best_decoding(bounds_s[free], posterior[free] ** 2)])
 
     probabilities = np.zeros((len(rows), log_odds.shape[1]))
     if len(rows):
         row = np.minimum(np.searchsorted(bounds_s[rows, 1], bounds_s.mean(axis=1)), len(rows) - 1)
         same = overlap(bounds_s, bounds_s[rows[row]]) > SAME_SYLLABLE
         np.add.at(probabilities, row[same], odds[same] * (posterior / total)[same, None])
-    return Reading(live[rows], probabilities, np.isin(rows, offered))
+    return Decoding(live[rows], probabilities, np.isin(rows, offered))
 
 
 def _posterior(bounds_s: Bounds, weights: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -71,7 +71,7 @@ def _forward(bounds_s: Bounds, weights: NDArray[np.float64]) -> tuple[NDArray[np
     return np.array(totals)[previous], total
 
 
-def _best_reading(bounds_s: Bounds, weights: NDArray[np.floating]) -> Indices:
+def _best_decoding(bounds_s: Bounds, weights: NDArray[np.floating]) -> Indices:
     worthy = np.flatnonzero(weights > 0)
     previous, best = _predecessors(bounds_s[worthy]).tolist(), [0.0]
     for index, weight in zip(previous, weights[worthy].tolist(), strict=True):

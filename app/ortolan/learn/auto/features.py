@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.dsp.bands import Floats
-from ortolan.learn.auto.blocks import Scene
+from ortolan.learn.auto.blocks import NormalisedBlock
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.frontend import BANDS, Tuning
+from ortolan.learn.auto.frontend import BANDS, Frontend
 
 SLICES = 8
 FRAMES_PER_SLICE = 3
@@ -34,14 +34,18 @@ SIZE = CLIPPED.stop + SLICES + FRAMING + len(TRAIT_WEIGHTS)
 
 
 def describe(
-    scene: Scene, bounds_s: Bounds, tuning: Tuning, haste: float = 1.0, clipped: NDArray[np.bool_] | None = None
+    normalised: NormalisedBlock,
+    bounds_s: Bounds,
+    frontend: Frontend,
+    haste: float = 1.0,
+    clipped: NDArray[np.bool_] | None = None,
 ) -> Floats:
     """Vectors (segments, SIZE). A `haste` other than 1 moves the slices, as a change of rhythm would.
 
     `clipped` (segments, 2) pretends that the recording starts or ends at those bounds.
     """
-    levels, envelope, block = scene.levels, scene.envelope_db, scene.block
-    count, typical = len(bounds_s), tuning.typical_s / block.hop_s
+    levels, envelope, block = normalised.levels, normalised.envelope_db, normalised.block
+    count, typical = len(bounds_s), frontend.typical_s / block.hop_s
     bounds = np.clip((bounds_s - block.start_s) / block.hop_s + 0.5, 0, len(levels))
     onsets, offsets = bounds[:, :1], bounds[:, 1:]
     lengths = np.maximum(offsets - onsets, 1)
@@ -98,7 +102,7 @@ def emphasis(surroundings: float) -> Floats:
     return weights
 
 
-def colour_of(change: Floats) -> Floats:
+def spectral_shape(change: Floats) -> Floats:
     """The part of a difference between vectors that a filter could make: the same in every slice."""
     colour = np.zeros_like(change)
     colour[: SLICES * BANDS] = np.tile(change[: SLICES * BANDS].reshape(SLICES, BANDS).mean(axis=0), SLICES)

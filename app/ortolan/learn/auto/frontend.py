@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sound import Sound
 from ortolan.dsp.bands import BandLayout, band_power
-from ortolan.dsp.noise_floor import background
+from ortolan.dsp.noise_floor import noise_floor
 
 BANDS = 40
 HOPS_PER_WINDOW = 3
@@ -19,7 +19,7 @@ SURVEYED = 80
 """Syllables whose spectra decide the band, shared evenly among the types."""
 
 
-class Specimen(NamedTuple):
+class SyllableClip(NamedTuple):
     """One syllable. Where types are not known, give them all the same label."""
 
     sound: Sound
@@ -29,7 +29,7 @@ class Specimen(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Frontend:
     layout: BandLayout
     typical_s: float
     """The median length of a syllable, which is the unit of every other time."""
@@ -53,16 +53,16 @@ class Tuning:
         return cls(**{**data, "layout": BandLayout(**data["layout"])})
 
 
-def fit_tuning(specimens: Sequence[Specimen], progress: Progress = no_progress) -> Tuning:
+def fit_frontend(clips: Sequence[SyllableClip], progress: Progress = no_progress) -> Frontend:
     by_type = defaultdict(list)
-    for specimen in specimens:
-        by_type[specimen.label].append(specimen)
+    for clip in clips:
+        by_type[clip.label].append(clip)
     lengths_s = [np.array([each.offset_s - each.onset_s for each in group]) for group in by_type.values()]
     typical_s = max(float(np.median(np.concatenate(lengths_s))), 1e-3)
     shortest_s = min(float(np.quantile(lengths, 0.03)) for lengths in lengths_s)
     longest_s = min(max(float(np.quantile(lengths, 0.99)) for lengths in lengths_s), 40 * typical_s)
 
-    nyquist_hz = min(specimen.sound.rate_hz for specimen in specimens) / 2
+    nyquist_hz = min(clip.sound.rate_hz for clip in clips) / 2
     window_s = min(typical_s / 4, 0.032)
     survey = BandLayout(0.0, nyquist_hz, nyquist_hz / 20, 96, window_s, window_s)
     quota = max(2, SURVEYED // len(by_type))
@@ -81,19 +81,19 @@ def fit_tuning(specimens: Sequence[Specimen], progress: Progress = no_progress) 
     sung, quiet = np.concatenate(spectra)[..., inside].transpose(1, 0, 2)
     noise_power = float(np.median(quiet))
     contrast = float(np.quantile(sung.mean(axis=1), 0.9)) / max(noise_power, 1e-30)
-    return Tuning(layout, typical_s, shortest_s, longest_s, noise_power, max(contrast, 1.0))
+    return Frontend(layout, typical_s, shortest_s, longest_s, noise_power, max(contrast, 1.0))
 
 
-def _spectra(specimen: Specimen, survey: BandLayout, typical_s: float) -> NDArray[np.float32]:
+def _spectra(clip: SyllableClip, survey: BandLayout, typical_s: float) -> NDArray[np.float32]:
     """The mean spectrum of a syllable, and that of the background near it."""
-    sound = specimen.sound
+    sound = clip.sound
     hop_s = survey.hop(sound.rate_hz) / sound.rate_hz
-    onset = min(int(specimen.onset_s / hop_s + 0.5), survey.frame_count(sound) - 1)
-    offset = max(int(min(specimen.offset_s, specimen.onset_s + 10 * typical_s) / hop_s + 0.5), onset + 1)
+    onset = min(int(clip.onset_s / hop_s + 0.5), survey.frame_count(sound) - 1)
+    offset = max(int(min(clip.offset_s, clip.onset_s + 10 * typical_s) / hop_s + 0.5), onset + 1)
     around = int(6 * typical_s / hop_s)
     first = max(onset - around, 0)
     power = band_power(sound, survey, first, min(offset + around, survey.frame_count(sound)))
-    return np.stack([power[onset - first : offset - first].mean(axis=0), background(power, 1)[0]])
+    return np.stack([power[onset - first : offset - first].mean(axis=0), noise_floor(power, 1)[0]])
 
 
 def _band(spectra: list[NDArray[np.float64]], survey: BandLayout) -> tuple[float, float]:

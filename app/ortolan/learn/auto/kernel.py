@@ -30,7 +30,7 @@ class Kernel(NamedTuple):
         return _similarity(vectors @ self.projection - self.origin, self.centres) @ self.weights
 
 
-class Regression:
+class KernelRegression:
     """Examples in the space of a kernel, ready to be fitted to any targets.
 
     `emphasis` weighs each feature. There is one centre for every `per_centre` examples, within CENTRES.

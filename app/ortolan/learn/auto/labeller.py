@@ -12,18 +12,18 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.proposals import ROW, Proposals
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
-from ortolan.learn.auto.blocks import hear, read_blocks
+from ortolan.learn.auto.blocks import normalise, read_blocks
 from ortolan.learn.auto.examples import Examples
-from ortolan.learn.auto.frontend import Tuning, fit_tuning
+from ortolan.learn.auto.frontend import Frontend, fit_frontend
 from ortolan.learn.auto.kernel import Kernel
-from ortolan.learn.auto.novelty import Likeness
-from ortolan.learn.auto.prediction import name_segments, propose_in
-from ortolan.learn.auto.scorer import Judge, fit_judge
-from ortolan.learn.auto.training import change_of_colour, inherit, self_taught, teach, with_guesses
-from ortolan.learn.auto.training_data import read_pages, specimens
-from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.auto.novelty import NoveltyModel
+from ortolan.learn.auto.prediction import name_segments, predict
+from ortolan.learn.auto.scorer import Scorer, fit_scorer
+from ortolan.learn.auto.training import inherit, make_examples, pseudo_label, spectral_shift, with_guesses
+from ortolan.learn.auto.training_data import clip_recordings, clips
+from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 
-SELF_TEACHING_ROUNDS = 2
+SELF_TRAINING_ROUNDS = 2
 REMEMBERED = 5000
 """Examples that a model keeps, at about 600 bytes each."""
 
@@ -31,50 +31,58 @@ REMEMBERED = 5000
 @dataclass(frozen=True, eq=False)
 class AutoLabeller(Labeller):
     types: tuple[str, ...]
-    tuning: Tuning
-    judge: Judge
+    frontend: Frontend
+    scorer: Scorer
     memory: Mapping[str, NDArray[Any]]
     """Packed examples, from which it adapts without its audio."""
 
     method = "auto"
 
     @classmethod
-    def train(cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress) -> Self:
-        pages = read_pages(lessons)
-        tuning = fit_tuning(specimens(pages), progress)
-        types = tuple(sorted({label for page in pages for label in page.labels}))
-        return cls._fit(types, tuning, teach(pages, types, tuning, progress), progress)
+    def train(
+        cls, training_data: Sequence[TrainingRecording], method: str, options: Options, progress: Progress = no_progress
+    ) -> Self:
+        recordings = clip_recordings(training_data)
+        frontend = fit_frontend(clips(recordings), progress)
+        types = tuple(sorted({label for recording in recordings for label in recording.labels}))
+        return cls._fit(types, frontend, make_examples(recordings, types, frontend, progress), progress)
 
-    def adapt(self, lessons: Sequence[Lesson], supervised: bool, progress: Progress = no_progress) -> Self:
-        for lesson in lessons:
-            self._check_rate(lesson.sound)
+    def adapt(
+        self, training_data: Sequence[TrainingRecording], supervised: bool, progress: Progress = no_progress
+    ) -> Self:
+        for recording in training_data:
+            self._check_rate(recording.sound)
         if supervised:
-            return self._learn_from_people(lessons, progress)
+            return self._learn_from_people(training_data, progress)
         adapted = self
-        for _ in range(SELF_TEACHING_ROUNDS):
-            guesses = [self_taught(adapted, lesson, progress) for lesson in lessons]
+        for _ in range(SELF_TRAINING_ROUNDS):
+            guesses = [pseudo_label(adapted, recording, progress) for recording in training_data]
             adapted = self._learn_from_guesses(guesses, progress)
         return adapted
 
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
         self._check_rate(sound)
-        blocks = read_blocks(sound, self.tuning, [within])
-        parts = [propose_in(hear(block), self.tuning, self.judge, self.types).rows for block in blocks]
+        blocks = read_blocks(sound, self.frontend, [within])
+        parts = [predict(normalise(block), self.frontend, self.scorer, self.types).rows for block in blocks]
         rows = np.concatenate([np.empty(0, ROW), *parts])
         return Proposals(self.types, rows[(rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])])
 
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
         self._check_rate(sound)
-        return name_segments(sound, np.array(bounds_s, float).reshape(-1, 2), self.tuning, self.judge, self.types)
+        return name_segments(sound, np.array(bounds_s, float).reshape(-1, 2), self.frontend, self.scorer, self.types)
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         parts = {
-            "finder": self.judge.finder._asdict(),
-            "namer": self.judge.namer._asdict(),
-            "likeness": self.judge.likeness._asdict(),
+            "finder": self.scorer.finder._asdict(),
+            "namer": self.scorer.namer._asdict(),
+            "likeness": self.scorer.novelty_model._asdict(),
             "memory": self.memory,
         }
-        data = {"types": list(self.types), "tuning": self.tuning.to_json(), "boldness": self.judge.boldness}
+        data = {
+            "types": list(self.types),
+            "tuning": self.frontend.to_json(),
+            "boldness": self.scorer.inverse_temperature,
+        }
         return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
 
     @classmethod
@@ -82,39 +90,39 @@ class AutoLabeller(Labeller):
         def part(prefix: str) -> dict[str, NDArray[Any]]:
             return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
-        judge = Judge(
-            Kernel(**part("finder.")), Kernel(**part("namer.")), Likeness(**part("likeness.")), data["boldness"]
+        scorer = Scorer(
+            Kernel(**part("finder.")), Kernel(**part("namer.")), NoveltyModel(**part("likeness.")), data["boldness"]
         )
-        return cls(tuple(data["types"]), Tuning.from_json(data["tuning"]), judge, part("memory."))
+        return cls(tuple(data["types"]), Frontend.from_json(data["tuning"]), scorer, part("memory."))
 
     @classmethod
-    def _fit(cls, types: tuple[str, ...], tuning: Tuning, examples: Examples, progress: Progress) -> Self:
-        judge = fit_judge(examples, len(types), progress)
-        return cls(types, tuning, judge, examples.take(examples.sample(REMEMBERED, True)).pack())
+    def _fit(cls, types: tuple[str, ...], frontend: Frontend, examples: Examples, progress: Progress) -> Self:
+        scorer = fit_scorer(examples, len(types), progress)
+        return cls(types, frontend, scorer, examples.take(examples.sample(REMEMBERED, True)).pack())
 
-    def _learn_from_people(self, lessons: Sequence[Lesson], progress: Progress) -> Self:
-        pages = read_pages(lessons)
-        if not pages:
+    def _learn_from_people(self, training_data: Sequence[TrainingRecording], progress: Progress) -> Self:
+        recordings = clip_recordings(training_data)
+        if not recordings:
             return self
-        labels = {label for page in pages for label in page.labels}
-        tuning = self.tuning.covering(fit_tuning(specimens(pages), progress)) if labels else self.tuning
+        labels = {label for recording in recordings for label in recording.labels}
+        frontend = self.frontend.covering(fit_frontend(clips(recordings), progress)) if labels else self.frontend
         types = tuple(sorted(labels.union(self.types)))
-        new = teach(pages, types, tuning, progress)
-        return self._fit(types, tuning, inherit(Examples.unpack(self.memory), self.types, new, types), progress)
+        new = make_examples(recordings, types, frontend, progress)
+        return self._fit(types, frontend, inherit(Examples.unpack(self.memory), self.types, new, types), progress)
 
-    def _learn_from_guesses(self, lessons: Sequence[Lesson], progress: Progress) -> Self:
-        pages = read_pages(lessons)
-        if not pages:
+    def _learn_from_guesses(self, training_data: Sequence[TrainingRecording], progress: Progress) -> Self:
+        recordings = clip_recordings(training_data)
+        if not recordings:
             return self
-        old, guessed = Examples.unpack(self.memory), teach(pages, self.types, self.tuning, progress)
-        change = change_of_colour(old, guessed)
+        old, guessed = Examples.unpack(self.memory), make_examples(recordings, self.types, self.frontend, progress)
+        change = spectral_shift(old, guessed)
         old = old._replace(vectors=old.vectors + change)
         if (both := with_guesses(old, guessed)) is not None:
-            return self._fit(self.types, self.tuning, both, progress)
-        return replace(self, judge=self.judge.moved(change), memory=old.pack())
+            return self._fit(self.types, self.frontend, both, progress)
+        return replace(self, scorer=self.scorer.moved(change), memory=old.pack())
 
     def _check_rate(self, sound: Sound) -> None:
-        layout = self.tuning.layout
+        layout = self.frontend.layout
         if sound.rate_hz / 2 < layout.edges_hz()[layout.count // 2]:
             raise OrtolanError(
                 f"The model listens from {layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, but a recording at "

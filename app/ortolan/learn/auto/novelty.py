@@ -21,7 +21,7 @@ USUAL_SPREADS = np.array([0.1, 0.15, 0.2])
 OWN_SHARE = 0.8
 
 
-class Likeness(NamedTuple):
+class NoveltyModel(NamedTuple):
     means: Floats
     axes: Floats
     """(types, RANK, features)"""
@@ -30,7 +30,7 @@ class Likeness(NamedTuple):
     trait_means: Floats
     trait_spreads: Floats
 
-    def strangeness(self, vectors: Floats) -> Floats:
+    def novelty(self, vectors: Floats) -> Floats:
         """(n, types): 0 for a usual rendition, 0.7 at twice its squared distance."""
         return _log_distances(vectors * EMPHASIS, self.means, self.axes) - self.usual
 
@@ -39,10 +39,10 @@ class Likeness(NamedTuple):
         return (traits(vectors).T[:, :, None] - self.trait_means.T[:, None]) / self.trait_spreads.T[:, None]
 
 
-def fit_likeness(
+def fit_novelty_model(
     examples: Examples, type_count: int, folds: NDArray[np.integer], progress: Progress
-) -> tuple[Likeness, Floats]:
-    """The model, and each example's strangeness from a fit without its fold (NaN where there is none)."""
+) -> tuple[NoveltyModel, Floats]:
+    """The model, and each example's novelty from a fit without its fold (NaN where there is none)."""
     examples = examples._replace(vectors=examples.vectors * EMPHASIS)
     members = [np.flatnonzero(examples.kinds == kind) for kind in range(type_count)]
 
@@ -72,7 +72,7 @@ def fit_likeness(
     sizes = np.array([[len(rows)] for rows in members])
     pooled = (squares.sum(axis=0) + 100 * USUAL_SPREADS**2) / (sizes.sum() + 100)
     spreads = np.sqrt((squares + 60 * pooled) / (sizes + 60)) + 0.02
-    return Likeness(
+    return NoveltyModel(
         *subspaces(np.ones(len(folds), bool)), usual, centres, spreads.astype(np.float32)
     ), distances - usual
 

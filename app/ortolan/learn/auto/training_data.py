@@ -1,4 +1,4 @@
-"""What a set of lessons teaches: which sounds are which type, and which are known not to be syllables."""
+"""What a set of training recordings teaches: which sounds are which type, and which are known not to be syllables."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import Span
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.decoder import Reading
-from ortolan.learn.auto.frontend import Specimen
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.auto.decoder import Decoding
+from ortolan.learn.auto.frontend import SyllableClip
+from ortolan.learn.labeller import TrainingRecording
 
 PAUSE = 4.0
 """The longest gap within a song, in typical lengths."""
@@ -24,8 +24,8 @@ SCATTERED = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
-    """One lesson, cut to its recording."""
+class ClippedRecording:
+    """One training recording, cut to its recording."""
 
     sound: Sound
     bounds_s: Bounds
@@ -35,14 +35,14 @@ class Page:
     individual: str
 
     @classmethod
-    def of(cls, lesson: Lesson) -> Self:
-        whole = (0.0, duration_s(lesson.sound))
-        kept = sorted(each[:3] for each in lesson.syllables if min(each.offset_s, whole[1]) > max(each.onset_s, 0))
+    def of(cls, recording: TrainingRecording) -> Self:
+        whole = (0.0, duration_s(recording.sound))
+        kept = sorted(each[:3] for each in recording.syllables if min(each.offset_s, whole[1]) > max(each.onset_s, 0))
         bounds_s = np.clip(np.array([each[:2] for each in kept], float).reshape(-1, 2), *whole)
         rejected, checked = (
-            tuple(spans.intersect(whole, spans.union(each))) for each in (lesson.rejected, lesson.checked)
+            tuple(spans.intersect(whole, spans.union(each))) for each in (recording.rejected, recording.checked)
         )
-        return cls(lesson.sound, bounds_s, tuple(each[2] for each in kept), rejected, checked, lesson.individual)
+        return cls(recording.sound, bounds_s, tuple(each[2] for each in kept), rejected, checked, recording.individual)
 
     @property
     def labelled(self) -> tuple[Span, ...]:
@@ -72,47 +72,52 @@ class Page:
         return replace(self, checked=tuple(part for span in self.checked for part in spans.subtract(span, left_out)))
 
 
-def read_pages(lessons: Sequence[Lesson]) -> list[Page]:
-    return [page for page in map(Page.of, lessons) if page.known]
+def clip_recordings(training_data: Sequence[TrainingRecording]) -> list[ClippedRecording]:
+    return [recording for recording in map(ClippedRecording.of, training_data) if recording.known]
 
 
-def specimens(pages: Sequence[Page]) -> list[Specimen]:
+def clips(recordings: Sequence[ClippedRecording]) -> list[SyllableClip]:
     found = [
-        Specimen(page.sound, onset_s, offset_s, label)
-        for page in pages
-        for (onset_s, offset_s), label in zip(page.bounds_s.tolist(), page.labels, strict=True)
+        SyllableClip(recording.sound, onset_s, offset_s, label)
+        for recording in recordings
+        for (onset_s, offset_s), label in zip(recording.bounds_s.tolist(), recording.labels, strict=True)
     ]
     if not found:
         raise OrtolanError("No labelled syllable has any length inside its recording, so there is nothing to learn.")
     return found
 
 
-def most_telling(pages: Sequence[Page], syllables: int) -> list[Page]:
-    """Pages with about this many syllables in all, taking first those that add most to the rarest types."""
-    types = {label: index for index, label in enumerate(Counter(label for page in pages for label in page.labels))}
-    counts = np.array([np.bincount([types[label] for label in page.labels], minlength=len(types)) for page in pages])
+def most_informative(recordings: Sequence[ClippedRecording], syllables: int) -> list[ClippedRecording]:
+    """Recordings with about this many syllables in all, taking first those that add most to the rarest types."""
+    types = {
+        label: index
+        for index, label in enumerate(Counter(label for recording in recordings for label in recording.labels))
+    }
+    counts = np.array(
+        [np.bincount([types[label] for label in recording.labels], minlength=len(types)) for recording in recordings]
+    )
     sizes, taken = counts.sum(axis=1), np.zeros(len(types))
     if sizes.sum() <= syllables:
-        return [page for page in pages if page.labels]
+        return [recording for recording in recordings if recording.labels]
     # The order is shuffled so that ties do not all go to the first days.
     left, chosen = np.random.default_rng(0).permutation(np.flatnonzero(sizes)), []
     while len(left) and (taken.sum() < syllables or not taken.all()):
         gain = (np.log(taken + counts[left] + 0.1) - np.log(taken + 0.1)).sum(axis=1) / (sizes[left] + 20)
         chosen.append(left[gain.argmax()])
         taken, left = taken + counts[chosen[-1]], np.delete(left, gain.argmax())
-    return [pages[index] for index in sorted(chosen)]
+    return [recordings[index] for index in sorted(chosen)]
 
 
 def unlabelled_song(
-    page: Page, bounds_s: Bounds, reading: Reading, familiar: NDArray[np.bool_], typical_s: float
+    recording: ClippedRecording, bounds_s: Bounds, decoding: Decoding, familiar: NDArray[np.bool_], typical_s: float
 ) -> list[float]:
     """Times at which the model hears song that has no labels: three clear syllables in a row, not all of one type.
 
     A run of one type may be calls, unless it is long or there is no other type.
     """
-    clear = reading.offered & (reading.probabilities.max(axis=1) > 0.9) & familiar[reading.chosen]
-    heard_s, kinds = bounds_s[reading.chosen[clear]], reading.probabilities[clear].argmax(axis=1)
-    decided = spans.union([*page.labelled, *page.rejected])
+    clear = decoding.offered & (decoding.probabilities.max(axis=1) > 0.9) & familiar[decoding.chosen]
+    heard_s, kinds = bounds_s[decoding.chosen[clear]], decoding.probabilities[clear].argmax(axis=1)
+    decided = spans.union([*recording.labelled, *recording.rejected])
     runs: list[list[int]] = [[]]
     for index, (onset_s, offset_s) in enumerate(heard_s.tolist()):
         is_decided = bool(spans.intersect((onset_s, offset_s), decided))
@@ -120,6 +125,6 @@ def unlabelled_song(
             runs.append([])
         if not is_decided:
             runs[-1].append(index)
-    monotone = 3 if reading.probabilities.shape[1] == 1 else 6
+    monotone = 3 if decoding.probabilities.shape[1] == 1 else 6
     songs = [run for run in runs if len(run) >= monotone or (len(run) >= 3 and np.ptp(kinds[run]))]
     return [float(heard_s[index].mean()) for run in songs for index in run]

@@ -19,13 +19,13 @@ _FURTHEST_Z = 20.0
 _BATCH = 1000
 
 
-class Examples(NamedTuple):
+class FeatureExamples(NamedTuple):
     features: Table
     labels: NDArray[np.str_]
     songs: Indices
 
-    def take(self, rows: Indices) -> "Examples":
-        return Examples(self.features[rows], self.labels[rows], self.songs[rows])
+    def take(self, rows: Indices) -> "FeatureExamples":
+        return FeatureExamples(self.features[rows], self.labels[rows], self.songs[rows])
 
 
 def fair_sample(labels: NDArray[Any], most: int) -> Indices:
@@ -39,7 +39,7 @@ def fair_sample(labels: NDArray[Any], most: int) -> Indices:
 
 
 @dataclass(frozen=True, eq=False)
-class Namer:
+class CalibratedClassifier:
     method: str
     types: tuple[str, ...]
     calibration: Calibration
@@ -47,7 +47,7 @@ class Namer:
     """The classifier's own, and the `mean` and `scale` that z-score the features."""
 
     @classmethod
-    def train(cls, method: str, examples: Examples, progress: Progress = no_progress) -> Self:
+    def train(cls, method: str, examples: FeatureExamples, progress: Progress = no_progress) -> Self:
         types, classes = np.unique(examples.labels, return_inverse=True)
         mean, spread = examples.features.mean(axis=0, dtype=float), examples.features.std(axis=0, dtype=float)
         # A feature that never varied says nothing.

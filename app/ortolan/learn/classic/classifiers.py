@@ -32,7 +32,7 @@ def _fit_linear(points: Points, classes: Indices, setting: Setting) -> Arrays:
 
     machine = LinearSVC(C=setting[0], intercept_scaling=_BIAS_SCALE, tol=0.01, random_state=0)
     with warnings.catch_warnings():
-        # A slip in the labels keeps it from converging, long after the boundary has stopped moving.
+        # A label error in the labels keeps it from converging, long after the boundary has stopped moving.
         warnings.simplefilter("ignore", ConvergenceWarning)
         machine.fit(points, classes)
     signs = np.array([-1.0, 1.0]) if len(machine.classes_) == 2 else 1.0

@@ -1,6 +1,6 @@
 """The paper's classifiers behind the labeller interface.
 
-They only name segments. The default labeller, trained on the same lessons, finds the segments in raw audio, leaves
+They only name segments. The default labeller, trained on the same labels, finds the segments in raw audio, leaves
 out calls and cage noise, and flags unfamiliar sounds.
 """
 
@@ -17,9 +17,9 @@ from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span, contains, intersect, subtract, union
 from ortolan.learn.auto.labeller import AutoLabeller
 from ortolan.learn.calibration import Calibration
-from ortolan.learn.classic.calibrated import MOST_EXAMPLES, Examples, Namer, fair_sample
+from ortolan.learn.classic.calibrated import MOST_EXAMPLES, CalibratedClassifier, FeatureExamples, fair_sample
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET, FeatureSet
-from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 from ortolan.learn.options import Option, parse_options
 
 _NEIGHBOURHOOD_S = 2.0
@@ -54,24 +54,26 @@ class _Describer:
             found = [span for span in found if not intersect(span, taken)]
         return np.reshape([*given, *found], (-1, 2))
 
-    def examples(self, lessons: Sequence[Lesson], types: Sequence[str], progress: Progress) -> Examples:
-        """A fair sample of the lessons' syllables of these types."""
+    def examples(
+        self, training_data: Sequence[TrainingRecording], types: Sequence[str], progress: Progress
+    ) -> FeatureExamples:
+        """A fair sample of the training recordings' syllables of these types."""
         rows = [
             (song, *syllable[:3])
-            for song, lesson in enumerate(lessons)
-            for syllable in lesson.syllables
-            if syllable.label in types and syllable.onset_s < duration_s(lesson.sound)
+            for song, recording in enumerate(training_data)
+            for syllable in recording.syllables
+            if syllable.label in types and syllable.onset_s < duration_s(recording.sound)
         ]
         rows = [rows[index] for index in fair_sample(np.array([row[3] for row in rows]), MOST_EXAMPLES)]
         songs, bounds_s = np.array([row[0] for row in rows], int), np.array([row[1:3] for row in rows])
         tables = []
         for song in np.unique(songs).tolist():
-            progress("Measuring syllables", song, len(lessons))
-            lesson = lessons[song]
-            given = [syllable.span for syllable in lesson.syllables]
-            sequence_s = self.sequence(lesson.sound, given, [*lesson.checked, *lesson.rejected])
-            tables.append(self.features.describe(lesson.sound, self.rate_hz, bounds_s[songs == song], sequence_s))
-        return Examples(np.vstack(tables), np.array([row[3] for row in rows]), songs)
+            progress("Measuring syllables", song, len(training_data))
+            recording = training_data[song]
+            given = [syllable.span for syllable in recording.syllables]
+            sequence_s = self.sequence(recording.sound, given, [*recording.checked, *recording.rejected])
+            tables.append(self.features.describe(recording.sound, self.rate_hz, bounds_s[songs == song], sequence_s))
+        return FeatureExamples(np.vstack(tables), np.array([row[3] for row in rows]), songs)
 
 
 class ClassicLabeller(Labeller):
@@ -84,9 +86,9 @@ class ClassicLabeller(Labeller):
         ),
     )
 
-    def __init__(self, describer: _Describer, examples: Examples, namer: Namer) -> None:
-        self._describer, self._examples, self._namer = describer, examples, namer
-        self.method, self.types = namer.method, namer.types
+    def __init__(self, describer: _Describer, examples: FeatureExamples, classifier: CalibratedClassifier) -> None:
+        self._describer, self._examples, self._classifier = describer, examples, classifier
+        self.method, self.types = classifier.method, classifier.types
 
     @classmethod
     def feature_set(cls, method: str, options: Options) -> str:
@@ -102,12 +104,14 @@ class ClassicLabeller(Labeller):
         return self
 
     @classmethod
-    def train(cls, lessons: Sequence[Lesson], method: str, options: Options, progress: Progress = no_progress) -> Self:
+    def train(
+        cls, training_data: Sequence[TrainingRecording], method: str, options: Options, progress: Progress = no_progress
+    ) -> Self:
         feature_set = cls.feature_set(method, options)
-        finder = AutoLabeller.train(lessons, "auto", {}, progress)
-        describer = _Describer(feature_set, common_rate_hz(lessons), finder)
-        examples = describer.examples(lessons, finder.types, progress)
-        return cls(describer, examples, Namer.train(method, examples, progress))
+        finder = AutoLabeller.train(training_data, "auto", {}, progress)
+        describer = _Describer(feature_set, common_rate_hz(training_data), finder)
+        examples = describer.examples(training_data, finder.types, progress)
+        return cls(describer, examples, CalibratedClassifier.train(method, examples, progress))
 
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
         around = (max(within[0] - _NEIGHBOURHOOD_S, 0.0), within[1] + _NEIGHBOURHOOD_S)
@@ -125,36 +129,42 @@ class ClassicLabeller(Labeller):
         probabilities = np.empty((len(rows), len(self.types)))
         for start in range(0, len(rows), _BATCH):
             table = describer.features.describe(sound, describer.rate_hz, bounds_s[start : start + _BATCH], sequence_s)
-            probabilities[start : start + _BATCH] = self._namer.probabilities(table)
+            probabilities[start : start + _BATCH] = self._classifier.probabilities(table)
         probabilities *= np.clip(rows["probabilities"].sum(axis=1, keepdims=True), 1e-6, 1)
         return Proposals.from_probabilities(self.types, bounds_s, probabilities, rows["unfamiliar"], rows["offered"])
 
-    def adapt(self, lessons: Sequence[Lesson], supervised: bool, progress: Progress = no_progress) -> Self:
-        describer = replace(self._describer, finder=self._describer.finder.adapt(lessons, supervised, progress))
+    def adapt(
+        self, training_data: Sequence[TrainingRecording], supervised: bool, progress: Progress = no_progress
+    ) -> Self:
+        describer = replace(self._describer, finder=self._describer.finder.adapt(training_data, supervised, progress))
         if not supervised:
-            lessons = self._self_taught(lessons, progress)
+            training_data = self._pseudo_labelled(training_data, progress)
         if not any(
-            syllable.label in describer.finder.types and syllable.onset_s < duration_s(lesson.sound)
-            for lesson in lessons
-            for syllable in lesson.syllables
+            syllable.label in describer.finder.types and syllable.onset_s < duration_s(recording.sound)
+            for recording in training_data
+            for syllable in recording.syllables
         ):
-            return type(self)(describer, self._examples, self._namer)
-        new, old = describer.examples(lessons, describer.finder.types, progress), self._examples
+            return type(self)(describer, self._examples, self._classifier)
+        new, old = describer.examples(training_data, describer.finder.types, progress), self._examples
         # The new examples matter most, so they keep up to two thirds of the room.
         old = old.take(fair_sample(old.labels, max(MOST_EXAMPLES - len(new.labels), MOST_EXAMPLES // 3)))
         new = new.take(fair_sample(new.labels, MOST_EXAMPLES - len(old.labels)))
         new = new._replace(songs=new.songs + old.songs.max() + 1)
-        pooled = Examples(*(np.concatenate(pair) for pair in zip(old, new, strict=True)))
-        return type(self)(describer, pooled, Namer.train(self.method, pooled, progress))
+        pooled = FeatureExamples(*(np.concatenate(pair) for pair in zip(old, new, strict=True)))
+        return type(self)(describer, pooled, CalibratedClassifier.train(self.method, pooled, progress))
 
-    def _self_taught(self, lessons: Sequence[Lesson], progress: Progress) -> list[Lesson]:
-        """The lessons with this model's sure proposals in place of labels."""
+    def _pseudo_labelled(
+        self, training_data: Sequence[TrainingRecording], progress: Progress
+    ) -> list[TrainingRecording]:
+        """The training recordings with this model's sure proposals in place of labels."""
         taught = []
-        for done, lesson in enumerate(lessons):
-            progress("Listening", done, len(lessons))
-            heard = self.name(lesson.sound, lesson.segments) if lesson.segments else self.propose(lesson.sound)
+        for done, recording in enumerate(training_data):
+            progress("Listening", done, len(training_data))
+            heard = (
+                self.name(recording.sound, recording.segments) if recording.segments else self.propose(recording.sound)
+            )
             sure = tuple(each for each in heard.syllables() if not each.is_doubtful)
-            taught.append(replace(lesson, syllables=sure, checked=()))
+            taught.append(replace(recording, syllables=sure, checked=()))
         return taught
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -165,14 +175,14 @@ class ClassicLabeller(Labeller):
             "types": list(self.types),
             "features": self._describer.feature_set,
             "rate_hz": self._describer.rate_hz,
-            "calibration": list(self._namer.calibration),
+            "calibration": list(self._classifier.calibration),
             "finder": finder_data,
             "finder_version": finder.state_version,
         }
         classes = np.searchsorted(np.array(self.types), examples.labels)
         groups: dict[str, Mapping[str, NDArray[Any]]] = {
             "finder": finder_arrays,
-            "namer": self._namer.arrays,
+            "namer": self._classifier.arrays,
             "examples": {"features": examples.features, "classes": classes, "songs": examples.songs},
         }
         return data, {f"{group}.{name}": array for group, part in groups.items() for name, array in part.items()}
@@ -186,14 +196,14 @@ class ClassicLabeller(Labeller):
         stored, types = group("examples."), tuple(data["types"])
         return cls(
             _Describer(cls.feature_set(data["method"], {"features": data["features"]}), data["rate_hz"], finder),
-            Examples(stored["features"], np.array(types)[stored["classes"]], stored["songs"]),
-            Namer(data["method"], types, Calibration(*data["calibration"]), group("namer.")),
+            FeatureExamples(stored["features"], np.array(types)[stored["classes"]], stored["songs"]),
+            CalibratedClassifier(data["method"], types, Calibration(*data["calibration"]), group("namer.")),
         )
 
 
-def common_rate_hz(lessons: Sequence[Lesson]) -> float:
+def common_rate_hz(training_data: Sequence[TrainingRecording]) -> float:
     """The lowest rate, whose band every labelled recording has."""
-    return float(min(lesson.sound.rate_hz for lesson in lessons if lesson.syllables))
+    return float(min(recording.sound.rate_hz for recording in training_data if recording.syllables))
 
 
 def _bounds_s(rows: NDArray[Any]) -> NDArray[np.float64]:

@@ -41,10 +41,10 @@ class Clustering(NamedTuple):
     """Numbered from 0, or `ASSORTED`."""
 
 
-def find_types(portraits: Floats, progress: Progress = no_progress) -> Clustering:
+def find_types(embeddings: Floats, progress: Progress = no_progress) -> Clustering:
     """Time and memory grow with the square of the number of sounds, so give it a sample of a few thousand."""
     progress("Sorting the sounds", 0, 0)
-    points = Projection.fit(portraits).points(portraits)
+    points = Projection.fit(embeddings).points(embeddings)
     if len(points) < 2:
         return Clustering(points, np.zeros(len(points), np.intp))
     nearest, apart = neighbours(points, points, _VOTERS + 1)

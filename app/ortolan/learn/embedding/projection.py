@@ -1,4 +1,4 @@
-"""Distances between sounds, and a flat map of them, from their portraits."""
+"""Distances between sounds, and a flat map of them, from their embeddings."""
 
 from typing import Any, NamedTuple
 
@@ -18,23 +18,23 @@ _MAP_STEPS = 250
 
 
 class Projection(NamedTuple):
-    """From portraits to points: their principal components."""
+    """From embeddings to points: their principal components."""
 
     mean: Floats
     axes: Floats
 
     @classmethod
-    def fit(cls, portraits: Floats) -> "Projection":
-        mean = portraits.mean(axis=0)
-        centred = (portraits - mean).astype(np.float64)
+    def fit(cls, embeddings: Floats) -> "Projection":
+        mean = embeddings.mean(axis=0)
+        centred = (embeddings - mean).astype(np.float64)
         axes = np.linalg.eigh(centred.T @ centred)[1][:, : -DIMENSIONS - 1 : -1]
         return cls(mean, axes.astype(np.float32))
 
-    def points(self, portraits: Floats) -> Floats:
-        return (portraits - self.mean) @ self.axes
+    def points(self, embeddings: Floats) -> Floats:
+        return (embeddings - self.mean) @ self.axes
 
 
-class Atlas(NamedTuple):
+class SoundProjection(NamedTuple):
     """A map of a sample of sounds, on which any number of others can be placed."""
 
     projection: Projection
@@ -51,11 +51,11 @@ class Atlas(NamedTuple):
         return ((weights[..., None] * spots).sum(axis=1) / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def fit_atlas(portraits: Floats, progress: Progress = no_progress) -> Atlas:
+def fit_projection(embeddings: Floats, progress: Progress = no_progress) -> SoundProjection:
     progress("Drawing the map", 0, 0)
-    projection = Projection.fit(portraits)
-    points = projection.points(portraits)
-    return Atlas(projection, points, _lay_out(points))
+    projection = Projection.fit(embeddings)
+    points = projection.points(embeddings)
+    return SoundProjection(projection, points, _lay_out(points))
 
 
 def distances(first: Floats, second: Floats) -> Floats:

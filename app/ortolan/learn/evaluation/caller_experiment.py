@@ -19,7 +19,7 @@ from ortolan.core.syllables import in_time_order
 from ortolan.learn import methods
 from ortolan.learn.adaptation import Configurable, fixed_progress
 from ortolan.learn.evaluation.metrics import pair
-from ortolan.learn.labeller import Labeller, Lesson, Options
+from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 
 INDEPENDENT = "Caller-independent"
 DEPENDENT = "Caller-dependent"
@@ -38,7 +38,7 @@ MARGIN_S = SONG_GAP_S / 2
 
 
 @dataclass(frozen=True)
-class Curve:
+class AdaptationCurve:
     """One line of the paper's Figure 5."""
 
     system: str
@@ -76,7 +76,7 @@ class SongTypeResult:
 class CallerExperiment:
     measure: str
     """Either "song-type accuracy" or "syllable accuracy", both from raw audio."""
-    curves: tuple[Curve, ...]
+    curves: tuple[AdaptationCurve, ...]
     individuals: tuple[IndividualResult, ...]
     total: IndividualResult
     song_types: tuple[SongTypeResult, ...]
@@ -88,10 +88,10 @@ class CallerExperiment:
         return 1 - after / before if before else None
 
 
-class _Take(NamedTuple):
+class _SongInRecording(NamedTuple):
     """One song, and the recording that it is in."""
 
-    lesson: Lesson
+    recording: TrainingRecording
     song: Song
 
     @property
@@ -100,7 +100,7 @@ class _Take(NamedTuple):
         return max(onset_s - MARGIN_S, 0.0), offset_s + MARGIN_S
 
 
-class _Mark(NamedTuple):
+class _SongScore(NamedTuple):
     """How one model did on one test song."""
 
     individual: str
@@ -110,16 +110,16 @@ class _Mark(NamedTuple):
 
 
 def run_caller_experiment(
-    lessons: Sequence[Lesson],
+    training_data: Sequence[TrainingRecording],
     method: str = "hmm",
     options: Options | None = None,
     progress: Progress = no_progress,
 ) -> CallerExperiment:
     """The adapted models are scored as they come, without the safeguards of `adaptation.adapt`, as in the paper."""
-    takes: dict[str, list[_Take]] = defaultdict(list)
-    for lesson in lessons:
-        for song in split_songs(lesson.syllables):
-            takes[lesson.individual].append(_Take(lesson, song))
+    takes: dict[str, list[_SongInRecording]] = defaultdict(list)
+    for recording in training_data:
+        for song in split_songs(recording.syllables):
+            takes[recording.individual].append(_SongInRecording(recording, song))
     halves = {name: _deal(takes[name]) for name in sorted(takes) if len(takes[name]) > 1}
     if len(takes) < 2 or not halves:
         raise OrtolanError(
@@ -128,21 +128,21 @@ def run_caller_experiment(
         )
     counts = Counter(take.song.song_type for each in takes.values() for take in each)
     by_song = sum(count for count in counts.values() if count > 1) >= LEAST_RECURRING * counts.total()
-    marks: dict[tuple[str, float], list[_Mark]] = defaultdict(list)
+    marks: dict[tuple[str, float], list[_SongScore]] = defaultdict(list)
     names, done = list(halves), 0
     for first in range(min(len(names), MOST_POPULATIONS)):
         left_out, steps = names[first::MOST_POPULATIONS], len(names) * len(SHARES)
-        others = [lesson for lesson in lessons if lesson.individual not in left_out]
+        others = [recording for recording in training_data if recording.individual not in left_out]
         base = methods.train(others, method, options, fixed_progress(progress, "Testing individuals", done, steps))
         for name in left_out:
             adaptation, test = halves[name]
             marks[INDEPENDENT, 1.0] += _marks(base, test, by_song)
-            by_count: dict[int, dict[str, list[_Mark]]] = {}
+            by_count: dict[int, dict[str, list[_SongScore]]] = {}
             for share in SHARES:
                 report, count = fixed_progress(progress, "Testing individuals", done, steps), _count(adaptation, share)
                 report("", 0, 0)
                 if count not in by_count:
-                    systems = _systems(base, _as_lessons(adaptation[:count]), options, report)
+                    systems = _systems(base, _as_training_data(adaptation[:count]), options, report)
                     by_count[count] = {system: _marks(model, test, by_song) for system, model in systems}
                 for system, made in by_count[count].items():
                     marks[system, share] += made
@@ -150,7 +150,7 @@ def run_caller_experiment(
     return _summarise(halves, marks, by_song, separator(label for each in counts for label in each))
 
 
-def _deal(takes: list[_Take]) -> tuple[list[_Take], list[_Take]]:
+def _deal(takes: list[_SongInRecording]) -> tuple[list[_SongInRecording], list[_SongInRecording]]:
     """Adaptation songs and test songs, with each song type in both where it can be.
 
     The order is random but repeatable, so that the first few adaptation songs are a fair sample.
@@ -160,82 +160,84 @@ def _deal(takes: list[_Take]) -> tuple[list[_Take], list[_Take]]:
     return [chosen[index] for index in sorted(ranks[::2])], [chosen[index] for index in ranks[1::2]]
 
 
-def _count(adaptation: Sequence[_Take], share: float) -> int:
+def _count(adaptation: Sequence[_SongInRecording], share: float) -> int:
     return math.ceil(round(share * len(adaptation), 6))
 
 
-def _as_lessons(takes: Sequence[_Take]) -> list[Lesson]:
-    """Lessons that hold these songs, and nothing of the other songs in their recordings."""
-    by_lesson = defaultdict(list)
+def _as_training_data(takes: Sequence[_SongInRecording]) -> list[TrainingRecording]:
+    """Training recordings that hold these songs, and nothing of the other songs in their recordings."""
+    by_recording = defaultdict(list)
     for take in takes:
-        by_lesson[id(take.lesson)].append(take)
-    lessons = []
-    for each in by_lesson.values():
-        lesson, kept = each[0].lesson, {take.song.span for take in each}
-        hidden = union(_Take(lesson, song).span for song in split_songs(lesson.syllables) if song.span not in kept)
-        lessons.append(
+        by_recording[id(take.recording)].append(take)
+    training_data = []
+    for each in by_recording.values():
+        recording, kept = each[0].recording, {take.song.span for take in each}
+        hidden = union(
+            _SongInRecording(recording, song).span for song in split_songs(recording.syllables) if song.span not in kept
+        )
+        training_data.append(
             replace(
-                lesson,
+                recording,
                 syllables=in_time_order([syllable for take in each for syllable in take.song.syllables]),
-                checked=tuple(part for span in lesson.checked for part in subtract(span, hidden)),
+                checked=tuple(part for span in recording.checked for part in subtract(span, hidden)),
             )
         )
-    return lessons
+    return training_data
 
 
 def _systems(
-    base: Labeller, taught: list[Lesson], options: Options | None, progress: Progress
+    base: Labeller, taught: list[TrainingRecording], options: Options | None, progress: Progress
 ) -> Iterator[tuple[str, Labeller]]:
     yield DEPENDENT, methods.train(taught, base.method, options, progress)
     yield ADAPTED, base.adapt(taught, True, progress)
     if isinstance(base, Configurable) and any(option.name == "mllr" for option in base.OPTIONS):
         yield MEANS_ONLY, base.with_options({"mllr": "means"}).adapt(taught, True, progress)
     unlabelled = []
-    for lesson in taught:
+    for recording in taught:
         # Nothing of the labels is given away, not even the bounds: only where each song is.
-        spans = [_Take(lesson, song).span for song in split_songs(lesson.syllables)]
-        found = tuple(one.span for span in spans for one in base.propose(lesson.sound, span).syllables())
+        spans = [_SongInRecording(recording, song).span for song in split_songs(recording.syllables)]
+        found = tuple(one.span for span in spans for one in base.propose(recording.sound, span).syllables())
         if found:
-            unlabelled.append(Lesson(lesson.sound, checked=(), segments=found, name=lesson.name))
+            unlabelled.append(TrainingRecording(recording.sound, checked=(), segments=found, name=recording.name))
     yield UNSUPERVISED, base.adapt(unlabelled, False, progress) if unlabelled else base
 
 
-def _marks(model: Labeller, test: Sequence[_Take], by_song: bool) -> list[_Mark]:
+def _marks(model: Labeller, test: Sequence[_SongInRecording], by_song: bool) -> list[_SongScore]:
     marks = []
     for take in test:
-        found = model.propose(take.lesson.sound, take.span).syllables()
+        found = model.propose(take.recording.sound, take.span).syllables()
         if by_song:
             right, out_of = int(song_type(one.label for one in found) == take.song.song_type), 1
         else:
             pairs = pair(take.song.syllables, found)
             right, out_of = sum(one.is_right for one in pairs), len(pairs)
-        marks.append(_Mark(take.lesson.individual, take.song.song_type, right, out_of))
+        marks.append(_SongScore(take.recording.individual, take.song.song_type, right, out_of))
     return marks
 
 
-def _accuracy(marks: Iterable[_Mark]) -> float:
+def _accuracy(marks: Iterable[_SongScore]) -> float:
     marks = list(marks)
     return sum(mark.right for mark in marks) / sum(mark.out_of for mark in marks)
 
 
 def _summarise(
-    halves: dict[str, tuple[list[_Take], list[_Take]]],
-    marks: dict[tuple[str, float], list[_Mark]],
+    halves: dict[str, tuple[list[_SongInRecording], list[_SongInRecording]]],
+    marks: dict[tuple[str, float], list[_SongScore]],
     by_song: bool,
     between: str,
 ) -> CallerExperiment:
     final = [marks[system, 1.0] for system in (INDEPENDENT, DEPENDENT, ADAPTED)]
     songs = tuple(sum(_count(half, share) for half, _ in halves.values()) / len(halves) for share in SHARES)
     start = _accuracy(final[0])
-    curves = [Curve(INDEPENDENT, (0.0, *songs), (start,) * (len(songs) + 1))]
+    curves = [AdaptationCurve(INDEPENDENT, (0.0, *songs), (start,) * (len(songs) + 1))]
     for system in (DEPENDENT, UNSUPERVISED, MEANS_ONLY, ADAPTED):
         if (system, 1.0) in marks:
             accuracy = tuple(_accuracy(marks[system, share]) for share in SHARES)
             # With no songs, an adapted model is the independent one, and a dependent one does not exist.
             curves.append(
-                Curve(system, songs, accuracy)
+                AdaptationCurve(system, songs, accuracy)
                 if system == DEPENDENT
-                else Curve(system, (0.0, *songs), (start, *accuracy))
+                else AdaptationCurve(system, (0.0, *songs), (start, *accuracy))
             )
 
     def row(title: str, names: Collection[str]) -> IndividualResult:

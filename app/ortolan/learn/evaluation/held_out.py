@@ -11,9 +11,9 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span, contains, union
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.core.wording import counted
-from ortolan.learn.evaluation.metrics import Pair, overlap, pair_with_lesson, pairs_edit_distance
+from ortolan.learn.evaluation.metrics import Pair, overlap, pair_with_labels, pairs_edit_distance
 from ortolan.learn.evaluation.splits import LabelledSong, labelled_songs, only, spread
-from ortolan.learn.labeller import Labeller, Lesson
+from ortolan.learn.labeller import Labeller, TrainingRecording
 
 ONE_BY_ONE = 8
 """Up to so many songs, each is a fold of its own."""
@@ -36,11 +36,11 @@ _STRAY = 2
 
 
 class Fold(NamedTuple):
-    taught: list[Lesson]
-    tested: list[tuple[Lesson, Span]]
+    taught: list[TrainingRecording]
+    tested: list[tuple[TrainingRecording, Span]]
 
 
-class Case(NamedTuple):
+class HeldOutSound(NamedTuple):
     """One sound of a held-out song."""
 
     recording: str
@@ -52,7 +52,7 @@ class Case(NamedTuple):
     """The model is sure enough of another answer for the label to be in doubt."""
 
 
-class Slip(NamedTuple):
+class LabelError(NamedTuple):
     """A person's decision that the rest of their labels speak against."""
 
     recording: str
@@ -65,9 +65,9 @@ class Slip(NamedTuple):
 
 
 class SongResult(NamedTuple):
-    cases: list[Case]
+    cases: list[HeldOutSound]
     edits: int
-    unfinished: list[Slip]
+    unfinished: list[LabelError]
 
 
 class TypeScore(NamedTuple):
@@ -85,50 +85,52 @@ class TypeScore(NamedTuple):
         return (self.misnamed + self.missed) / max(self.tested, 1)
 
 
-def plan_folds(lessons: Sequence[Lesson]) -> list[Fold]:
+def plan_folds(training_data: Sequence[TrainingRecording]) -> list[Fold]:
     """Each fold's size is bounded, so that time is too, whatever the number of labels."""
-    songs = labelled_songs(lessons)
+    songs = labelled_songs(training_data)
     if len(songs) < 2:
         raise OrtolanError("At least two labelled songs are needed: one to learn from and one to test on.")
     tested = spread(songs, MOST_TESTED)
     count = len(songs) if len(songs) <= ONE_BY_ONE else FOLDS
-    songless = spread([lesson for lesson in lessons if lesson.checked and not lesson.syllables], MOST_TAUGHT // 5)
+    songless = spread(
+        [recording for recording in training_data if recording.checked and not recording.syllables], MOST_TAUGHT // 5
+    )
     enough = ENOUGH_SYLLABLES * len(songs) // sum(len(song.syllables) for song in songs)
     most_taught, folds = min(max(enough, MOST_TAUGHT), MOST_TESTED), []
     for number in range(count):
         held: list[LabelledSong] = tested[number::count]
         places = {song[:2] for song in held}
-        taught = only(lessons, spread([song for song in songs if song[:2] not in places], most_taught))
-        folds.append(Fold(taught + songless, [(only(lessons, [song])[0], song.span) for song in held]))
+        taught = only(training_data, spread([song for song in songs if song[:2] not in places], most_taught))
+        folds.append(Fold(taught + songless, [(only(training_data, [song])[0], song.span) for song in held]))
     return folds
 
 
-def judge(labeller: Labeller, lesson: Lesson, within: Span, names: Mapping[str, str]) -> SongResult:
+def score_song(labeller: Labeller, recording: TrainingRecording, within: Span, names: Mapping[str, str]) -> SongResult:
     """Compare proposals from raw audio with the person's labels. `names` are what its types are called now."""
-    proposed = labeller.propose(lesson.sound, within).syllables()
+    proposed = labeller.propose(recording.sound, within).syllables()
     found = [each._replace(label=names.get(each.label, each.label)) for each in proposed]
-    rejected = union(lesson.rejected)
+    rejected = union(recording.rejected)
 
     def is_overlooked(one: Pair) -> bool:
         return one.true is None and not contains(rejected, one.syllable.middle_s)
 
     pairs, unfinished = [], []
-    for overlooked, group in groupby(pair_with_lesson(lesson, found), is_overlooked):
+    for overlooked, group in groupby(pair_with_labels(recording, found), is_overlooked):
         run = list(group)
         sure = [one.syllable for one in run if overlooked and not one.syllable.is_doubtful]
         if len({each.label for each in sure}) >= _SONG_TYPES:
             reason = f"song without labels, {len(run)} sounds"
             span = run[0].syllable.onset_s, run[-1].syllable.offset_s
             confidence = max(each.confidence or 0.0 for each in sure)
-            unfinished.append(Slip(lesson.name, span, NOTHING, NOTHING, confidence, reason))
+            unfinished.append(LabelError(recording.name, span, NOTHING, NOTHING, confidence, reason))
         else:
             pairs += run
     return SongResult(
-        [_case(lesson.name, one, is_overlooked(one)) for one in pairs], pairs_edit_distance(pairs), unfinished
+        [_case(recording.name, one, is_overlooked(one)) for one in pairs], pairs_edit_distance(pairs), unfinished
     )
 
 
-def _case(recording: str, one: Pair, overlooked: bool) -> Case:
+def _case(recording: str, one: Pair, overlooked: bool) -> HeldOutSound:
     true, found = one
     confidence = (found.confidence or 0.0) if found else 0.0
     if found is None or found.unfamiliar or one.is_right:
@@ -138,23 +140,25 @@ def _case(recording: str, one: Pair, overlooked: bool) -> Case:
     else:
         suspect = confidence >= DOUBTFUL_BELOW and overlap(true.span, found.span) >= _SAME_BOUNDS
     labels = (side.label if side else NOTHING for side in one)
-    return Case(recording, one.syllable.span, next(labels), next(labels), confidence, suspect)
+    return HeldOutSound(recording, one.syllable.span, next(labels), next(labels), confidence, suspect)
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class HeldOutReport:
     method: str
     songs: int
     """Those that were tested."""
     labelled_songs: int
     edits: int
     examples: Mapping[str, int]
-    cells: Mapping[tuple[str, str], Sequence[Case]]
+    cells: Mapping[tuple[str, str], Sequence[HeldOutSound]]
     """The confusion matrix, by (true, found). Each cell's surest mistakes, or least sure successes, come first."""
-    unfinished: Sequence[Slip]
+    unfinished: Sequence[LabelError]
 
     @classmethod
-    def of(cls, method: str, lessons: Sequence[Lesson], results: Sequence[SongResult]) -> "Report":
+    def of(
+        cls, method: str, training_data: Sequence[TrainingRecording], results: Sequence[SongResult]
+    ) -> "HeldOutReport":
         cells = defaultdict(list)
         for case in (case for result in results for case in result.cases):
             cells[case.true, case.found].append(case)
@@ -163,11 +167,11 @@ class Report:
         return cls(
             method,
             len(results),
-            len(labelled_songs(lessons)),
+            len(labelled_songs(training_data)),
             sum(result.edits for result in results),
-            Counter(each.label for lesson in lessons for each in lesson.syllables),
+            Counter(each.label for recording in training_data for each in recording.syllables),
             dict(cells),
-            [slip for result in results for slip in result.unfinished],
+            [label_error for result in results for label_error in result.unfinished],
         )
 
     @property
@@ -200,9 +204,9 @@ class Report:
         return scores
 
     @cached_property
-    def slips(self) -> list[Slip]:
+    def slips(self) -> list[LabelError]:
         """The likeliest first."""
-        slips = list(self.unfinished)
+        label_errors = list(self.unfinished)
         for (true, found), cases in self.cells.items():
             suspects = [case for case in cases if case.suspect and self.examples.get(found, 0) > _STRAY]
             if true == NOTHING:
@@ -213,8 +217,16 @@ class Report:
                 reason = f"labelled {true}, but sounds like {found}"
             else:
                 continue  # The model gets most of this type wrong, so the fault is likely its own.
-            slips += [Slip(*case[:5], reason) for case in suspects]
-        return sorted(slips, key=lambda slip: (slip.label == NOTHING, -slip.confidence, slip.recording, slip.span))
+            label_errors += [LabelError(*case[:5], reason) for case in suspects]
+        return sorted(
+            label_errors,
+            key=lambda label_error: (
+                label_error.label == NOTHING,
+                -label_error.confidence,
+                label_error.recording,
+                label_error.span,
+            ),
+        )
 
     @property
     def summary(self) -> str:

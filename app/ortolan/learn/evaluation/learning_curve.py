@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ortolan.core.errors import OrtolanError
 from ortolan.learn import methods
 from ortolan.learn.evaluation.splits import LabelledSong, labelled_songs, only, spread
-from ortolan.learn.labeller import Lesson, Options
+from ortolan.learn.labeller import Options, TrainingRecording
 
 SIZES = (3, 6, 9, 12, 15, 18, 21, 24, 27, 33, 39)
 DRAWS = 5
@@ -26,8 +26,8 @@ _Naming = Callable[[Sequence[LabelledSong], Sequence[LabelledSong]], list[str]]
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    lessons: Mapping[int, Lesson]
+class CurvePlan:
+    training_data: Mapping[int, TrainingRecording]
     draws: Sequence[Sequence[LabelledSong]]
     """Each in random order. Taking the first so many makes a draw's larger sets hold its smaller ones."""
     tests: Sequence[Sequence[LabelledSong]]
@@ -38,7 +38,7 @@ class Plan:
     """What was trained and tested on, for the user."""
 
 
-class Curve(NamedTuple):
+class LearningCurve(NamedTuple):
     method: str
     accuracies: NDArray[np.float64]
     """(draws, sizes), each averaged over types, from 0 to 1."""
@@ -54,7 +54,7 @@ class Curve(NamedTuple):
 
 class LearningCurves(NamedTuple):
     sizes: tuple[int, ...]
-    curves: list[Curve]
+    curves: list[LearningCurve]
     setup: str
 
     @property
@@ -77,18 +77,18 @@ class LearningCurves(NamedTuple):
         return f"Labelling more songs should still pay: {change}."
 
 
-def plan_curve(lessons: Sequence[Lesson], left_out: Collection[str] = ()) -> Plan:
-    songs = labelled_songs(lessons)
+def plan_curve(training_data: Sequence[TrainingRecording], left_out: Collection[str] = ()) -> CurvePlan:
+    songs = labelled_songs(training_data)
     if unknown := sorted(set(left_out) - {each.label for song in songs for each in song.syllables}):
         raise OrtolanError(f"No syllable is labelled {', '.join(map(repr, unknown))}, so it cannot be left out.")
     songs = [song for song in songs if any(each.label not in left_out for each in song.syllables)]
-    individuals = Counter(lessons[song.lesson].individual for song in songs)
+    individuals = Counter(training_data[song.recording].individual for song in songs)
     individual = max(individuals, key=individuals.__getitem__, default="")
-    songs = [song for song in songs if lessons[song.lesson].individual == individual]
+    songs = [song for song in songs if training_data[song.recording].individual == individual]
     if len(songs) < 2:
         raise OrtolanError("At least two labelled songs of one individual are needed for a learning curve.")
 
-    pool, others = _split_by_day(lessons, songs)
+    pool, others = _split_by_day(training_data, songs)
     sizes = _sizes(len(pool) if others else len(pool) - max(1, len(pool) // 4))
     orders = [np.random.default_rng(draw).permutation(len(pool)) for draw in range(DRAWS)]
     draws = [[pool[index] for index in order[: sizes[-1] + MOST_TESTED]] for order in orders]
@@ -108,11 +108,11 @@ def plan_curve(lessons: Sequence[Lesson], left_out: Collection[str] = ()) -> Pla
     ]
     setup += [f"Left out: {', '.join(sorted(left_out))}."] if left_out else []
     setup += [f"Too rare to score: {', '.join(rare)}."] if rare else []
-    used = {song.lesson: lessons[song.lesson] for part in draws + tests for song in part}
-    return Plan(used, draws, tests, sizes, frozenset(left_out), frozenset(counts.keys() - rare), " ".join(setup))
+    used = {song.recording: training_data[song.recording] for part in draws + tests for song in part}
+    return CurvePlan(used, draws, tests, sizes, frozenset(left_out), frozenset(counts.keys() - rare), " ".join(setup))
 
 
-def run_draw(plan: Plan, task: tuple[str, Options, int]) -> list[float]:
+def run_draw(plan: CurvePlan, task: tuple[str, Options, int]) -> list[float]:
     """The accuracy of one (method, options, draw) at each size."""
     from ortolan.learn.classic.classifiers import CLASSIFIERS
 
@@ -127,12 +127,12 @@ def run_draw(plan: Plan, task: tuple[str, Options, int]) -> list[float]:
 
 
 def _split_by_day(
-    lessons: Sequence[Lesson], songs: list[LabelledSong]
+    training_data: Sequence[TrainingRecording], songs: list[LabelledSong]
 ) -> tuple[list[LabelledSong], list[LabelledSong]]:
     """The fullest days, up to half of the songs, and the rest. With one day, or too few songs, there is no rest."""
     days = defaultdict(list)
     for song in songs:
-        days[lessons[song.lesson].day].append(song)
+        days[training_data[song.recording].day].append(song)
     pool: list[LabelledSong] = []
     for own in sorted(days.values(), key=len, reverse=True)[:-1]:
         if len(pool) < min(len(songs) / 2, 2 * SIZES[-1]):
@@ -151,36 +151,38 @@ def _bounds(song: LabelledSong) -> list[tuple[float, float]]:
     return [each.span for each in song.syllables]
 
 
-def _naming(plan: Plan, method: str, options: Options) -> _Naming:
+def _naming(plan: CurvePlan, method: str, options: Options) -> _Naming:
     def name(taught: Sequence[LabelledSong], tested: Sequence[LabelledSong]) -> list[str]:
-        labeller = methods.train(only(plan.lessons, taught, plan.left_out), method, options)
-        named = (labeller.name(plan.lessons[song.lesson].sound, _bounds(song)) for song in tested)
+        labeller = methods.train(only(plan.training_data, taught, plan.left_out), method, options)
+        named = (labeller.name(plan.training_data[song.recording].sound, _bounds(song)) for song in tested)
         return [each.label for part in named for each in part.syllables()]
 
     return name
 
 
-def _classic_naming(plan: Plan, method: str, options: Options) -> _Naming:
+def _classic_naming(plan: CurvePlan, method: str, options: Options) -> _Naming:
     """These features do not depend on training, so each song is measured once for all sizes."""
-    from ortolan.learn.classic.calibrated import MOST_EXAMPLES, Examples, Namer, fair_sample
+    from ortolan.learn.classic.calibrated import MOST_EXAMPLES, CalibratedClassifier, FeatureExamples, fair_sample
     from ortolan.learn.classic.features import FEATURE_SETS
     from ortolan.learn.classic.labeller import ClassicLabeller, common_rate_hz
 
     features = FEATURE_SETS[ClassicLabeller.feature_set(method, options)]
-    rate_hz = common_rate_hz(list(plan.lessons.values()))
+    rate_hz = common_rate_hz(list(plan.training_data.values()))
 
     @cache
-    def measured(lesson: int, bounds: tuple[tuple[float, float], ...]) -> NDArray[np.float32]:
-        return features.describe(plan.lessons[lesson].sound, rate_hz, np.array(bounds), np.array(bounds))
+    def measured(recording: int, bounds: tuple[tuple[float, float], ...]) -> NDArray[np.float32]:
+        return features.describe(plan.training_data[recording].sound, rate_hz, np.array(bounds), np.array(bounds))
 
     def table(songs: Sequence[LabelledSong]) -> NDArray[np.float32]:
-        return np.vstack([measured(song.lesson, tuple(_bounds(song))) for song in songs])
+        return np.vstack([measured(song.recording, tuple(_bounds(song))) for song in songs])
 
     def name(taught: Sequence[LabelledSong], tested: Sequence[LabelledSong]) -> list[str]:
         labels = np.array([each.label for song in taught for each in song.syllables])
         numbers = np.repeat(np.arange(len(taught)), [len(song.syllables) for song in taught])
-        examples = Examples(table(taught), labels, numbers).take(np.flatnonzero(~np.isin(labels, list(plan.left_out))))
-        namer = Namer.train(method, examples.take(fair_sample(examples.labels, MOST_EXAMPLES)))
-        return [namer.types[best] for best in namer.probabilities(table(tested)).argmax(axis=1)]
+        examples = FeatureExamples(table(taught), labels, numbers).take(
+            np.flatnonzero(~np.isin(labels, list(plan.left_out)))
+        )
+        classifier = CalibratedClassifier.train(method, examples.take(fair_sample(examples.labels, MOST_EXAMPLES)))
+        return [classifier.types[best] for best in classifier.probabilities(table(tested)).argmax(axis=1)]
 
     return name

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from ortolan.core.spans import Span, contains, union
 from ortolan.core.syllables import Syllable
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 LEAST_OVERLAP = 0.3
 """The share of their joint length that two syllables must have in common to be the same sound."""
@@ -60,10 +60,10 @@ def pairs_edit_distance(pairs: Sequence[Pair]) -> int:
     return edit_distance([one.true.label for one in pairs if one.true], [one.found.label for one in pairs if one.found])
 
 
-def pair_with_lesson(lesson: Lesson, found: Sequence[Syllable]) -> list[Pair]:
+def pair_with_labels(recording: TrainingRecording, found: Sequence[Syllable]) -> list[Pair]:
     """As `pair`, without the extra proposals that lie where nobody has looked."""
-    known = union([*lesson.checked, *lesson.rejected])
-    return [one for one in pair(lesson.syllables, found) if one.true or contains(known, one.syllable.middle_s)]
+    known = union([*recording.checked, *recording.rejected])
+    return [one for one in pair(recording.syllables, found) if one.true or contains(known, one.syllable.middle_s)]
 
 
 def _overlapping(truth: Sequence[Syllable], found: Sequence[Syllable]) -> list[tuple[float, int, int]]:

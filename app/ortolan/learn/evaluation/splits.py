@@ -11,7 +11,7 @@ from ortolan.core.songs import split_songs
 from ortolan.core.sound import duration_s
 from ortolan.core.spans import WHOLE, Span, intersect, subtract, union
 from ortolan.core.syllables import Syllable
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 LONGEST_SONG_FILE_S = 60.0
 """A shorter recording is held out whole, as the one bout that triggered it."""
@@ -20,22 +20,22 @@ Item = TypeVar("Item")
 
 
 class LabelledSong(NamedTuple):
-    lesson: int
+    recording: int
     span: Span
     """The song and its share of the silence around it."""
     syllables: tuple[Syllable, ...]
 
 
-def labelled_songs(lessons: Sequence[Lesson]) -> list[LabelledSong]:
-    several = sum(bool(lesson.syllables) for lesson in lessons) > 1
+def labelled_songs(training_data: Sequence[TrainingRecording]) -> list[LabelledSong]:
+    several = sum(bool(recording.syllables) for recording in training_data) > 1
     songs = []
-    for index, lesson in enumerate(lessons):
-        if not lesson.syllables:
+    for index, recording in enumerate(training_data):
+        if not recording.syllables:
             continue
-        if several and duration_s(lesson.sound) <= LONGEST_SONG_FILE_S:
-            songs.append(LabelledSong(index, WHOLE, lesson.syllables))
+        if several and duration_s(recording.sound) <= LONGEST_SONG_FILE_S:
+            songs.append(LabelledSong(index, WHOLE, recording.syllables))
             continue
-        bouts = split_songs(lesson.syllables)
+        bouts = split_songs(recording.syllables)
         edges = [0.0, *((before.span[1] + after.span[0]) / 2 for before, after in pairwise(bouts)), math.inf]
         for bout, (start, stop) in zip(bouts, pairwise(edges), strict=True):
             span = max(start, bout.span[0] - LONGEST_SONG_FILE_S), min(stop, bout.span[1] + LONGEST_SONG_FILE_S)
@@ -44,23 +44,25 @@ def labelled_songs(lessons: Sequence[Lesson]) -> list[LabelledSong]:
 
 
 def only(
-    lessons: Sequence[Lesson] | Mapping[int, Lesson], songs: Iterable[LabelledSong], left_out: Collection[str] = ()
-) -> list[Lesson]:
-    """The lessons as if nobody had looked at anything but these songs, nor at the types that are left out."""
-    by_lesson: dict[int, list[LabelledSong]] = defaultdict(list)
+    training_data: Sequence[TrainingRecording] | Mapping[int, TrainingRecording],
+    songs: Iterable[LabelledSong],
+    left_out: Collection[str] = (),
+) -> list[TrainingRecording]:
+    """The training data as if nobody had looked at anything but these songs, nor at the types that are left out."""
+    by_recording: dict[int, list[LabelledSong]] = defaultdict(list)
     for song in songs:
-        by_lesson[song.lesson].append(song)
+        by_recording[song.recording].append(song)
     kept = []
-    for index, own in sorted(by_lesson.items()):
-        lesson, syllables = lessons[index], [each for song in sorted(own) for each in song.syllables]
+    for index, own in sorted(by_recording.items()):
+        recording, syllables = training_data[index], [each for song in sorted(own) for each in song.syllables]
         hidden = union(each.span for each in syllables if each.label in left_out)
         seen = [part for span in union(song.span for song in own) for part in subtract(span, hidden)]
         kept.append(
             replace(
-                lesson,
+                recording,
                 syllables=tuple(each for each in syllables if each.label not in left_out),
-                rejected=tuple(span for span in lesson.rejected if intersect(span, seen)),
-                checked=tuple(part for span in lesson.checked for part in intersect(span, seen)),
+                rejected=tuple(span for span in recording.rejected if intersect(span, seen)),
+                checked=tuple(part for span in recording.checked for part in intersect(span, seen)),
                 segments=(),
             )
         )

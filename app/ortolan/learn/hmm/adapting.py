@@ -11,7 +11,7 @@ from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm import mllr
 from ortolan.learn.hmm.alignment import Statistics, align, align_evenly
 from ortolan.learn.hmm.chains import Chains, Floats, Indices, join
-from ortolan.learn.hmm.classifier import Durations, Namer
+from ortolan.learn.hmm.classifier import Durations, HmmClassifier
 from ortolan.learn.hmm.settings import Settings
 from ortolan.learn.hmm.training import estimate, fit_sizes
 
@@ -29,15 +29,22 @@ Transcribe = Callable[[Chains, Indices], tuple[Indices, Floats]]
 
 
 def adapt_supervised(
-    base: Namer, examples: Sequence[Frames], kinds: Indices, recordings: Indices, settings: Settings, progress: Progress
-) -> Namer:
+    base: HmmClassifier,
+    examples: Sequence[Frames],
+    kinds: Indices,
+    recordings: Indices,
+    settings: Settings,
+    progress: Progress,
+) -> HmmClassifier:
     """Types numbered past those of `base` are new, and are trained on their own examples."""
     old_types, old_states = len(base.chains.sizes), len(base.chains.stay)
     is_new = kinds >= old_types
     old, new = ([examples[row] for row in np.flatnonzero(chosen).tolist()] for chosen in (~is_new, is_new))
     new_sizes = fit_sizes(new, kinds[is_new], settings.states)
     tree = mllr.build_tree(base.chains, settings.mllr_classes)
-    regression = mllr.Regression(settings.mllr_occupancy, settings.mllr != "means", 0 if settings.as_paper else PULL)
+    regression = mllr.RegressionTree(
+        settings.mllr_occupancy, settings.mllr != "means", 0 if settings.as_paper else PULL
+    )
     pooled = base.chains.variances.mean(axis=0)
 
     def reestimate(current: Chains, statistics: Statistics) -> Chains:
@@ -67,7 +74,7 @@ def adapt_supervised(
         added = Durations.fit(new, kinds[is_new] - old_types, len(new_sizes))
         durations = Durations(*map(np.concatenate, zip(durations, added, strict=True)))
 
-    def finish(chains: Chains, statistics: Statistics) -> Namer:
+    def finish(chains: Chains, statistics: Statistics) -> HmmClassifier:
         rarity = np.zeros(len(chains.sizes))
         if settings.map:
             chains = mllr.map_means(chains, statistics, MAP_WEIGHT)
@@ -76,7 +83,7 @@ def adapt_supervised(
             rarity = base.calibration.unit * _rarity(statistics.visits[chains.firsts])
         return replace(base, chains=chains, durations=durations, rarity=rarity)
 
-    def refit(weights: Floats) -> tuple[Namer, NDArray[np.bool_]]:
+    def refit(weights: Floats) -> tuple[HmmClassifier, NDArray[np.bool_]]:
         statistics = alignment.statistics(weights)
         known = (np.arange(len(start.sizes)) < old_types) | (statistics.visits[start.firsts] > 0)
         return finish(reestimate(start, statistics), statistics), known
@@ -85,7 +92,7 @@ def adapt_supervised(
 
 
 def _mind_absent_types(
-    base: Chains, adapted: Chains, tree: mllr.RegressionClass, statistics: Statistics, regression: mllr.Regression
+    base: Chains, adapted: Chains, tree: mllr.RegressionClass, statistics: Statistics, regression: mllr.RegressionTree
 ) -> Chains:
     """A transform that is free enough to fit a few types closely throws the others far off. They get a stiffer one."""
     absent = np.flatnonzero(statistics.visits == 0)
@@ -110,12 +117,12 @@ def _rarity(counts: Floats) -> Floats:
 
 
 def adapt_unsupervised(
-    base: Namer, examples: Sequence[Frames], recordings: Indices, settings: Settings, progress: Progress
-) -> Namer:
+    base: HmmClassifier, examples: Sequence[Frames], recordings: Indices, settings: Settings, progress: Progress
+) -> HmmClassifier:
     """Each iteration starts with a recognition pass. Only the means move, and the confidence stays as cautious."""
     tree = mllr.build_tree(base.chains, settings.mllr_classes)
     pull = 0 if settings.as_paper else UNSUPERVISED_PULL
-    regression = mllr.Regression(settings.mllr_occupancy, variances=False, pull=pull)
+    regression = mllr.RegressionTree(settings.mllr_occupancy, variances=False, pull=pull)
 
     def reestimate(current: Chains, statistics: Statistics) -> Chains:
         return mllr.transform(base.chains, current, tree, statistics, regression)

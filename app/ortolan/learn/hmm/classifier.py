@@ -55,7 +55,7 @@ def _log_lengths(examples: Sequence[Frames]) -> Floats:
     return np.log([len(example) for example in examples])
 
 
-class Names(NamedTuple):
+class TypeProbabilities(NamedTuple):
     probabilities: Floats
     """(segments, types), given that each segment is a syllable."""
     unfamiliar: NDArray[np.bool_]
@@ -64,7 +64,7 @@ class Names(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Namer:
+class HmmClassifier:
     chains: Chains
     durations: Durations | None
     rarity: Floats
@@ -73,14 +73,14 @@ class Namer:
     misfit_limit: float = USUAL_MISFIT_LIMIT
     """A segment that falls this far short of its type's usual score is unfamiliar."""
 
-    def name(self, examples: Sequence[Frames]) -> Names:
+    def name(self, examples: Sequence[Frames]) -> TypeProbabilities:
         fits, scores = self._scores(examples)
         rows, best = np.arange(len(examples)), scores.argmax(axis=1)
-        strangeness = (self._usual_scores()[best] - fits[rows, best]) / self.misfit_limit
+        novelty = (self._usual_scores()[best] - fits[rows, best]) / self.misfit_limit
         # Far from every type, the nearest one is a guess however clear its lead.
-        trust = (0.3 + 0.7 / (1 + (strangeness.clip(0, 100) / 1.5) ** 8))[:, None]
+        trust = (0.3 + 0.7 / (1 + (novelty.clip(0, 100) / 1.5) ** 8))[:, None]
         probabilities = trust * self.calibration.probabilities(scores) + (1 - trust) / (scores.shape[1] + 1)
-        return Names(probabilities, strangeness > 1, fits[rows, best])
+        return TypeProbabilities(probabilities, novelty > 1, fits[rows, best])
 
     def select(self, kinds: Indices) -> Self:
         """With the types in another order."""
@@ -92,7 +92,7 @@ class Namer:
         examples: Sequence[Frames],
         kinds: Indices,
         groups: Indices,
-        refit: Callable[[Floats], tuple["Namer", NDArray[np.bool_]]],
+        refit: Callable[[Floats], tuple["HmmClassifier", NDArray[np.bool_]]],
     ) -> Self:
         """`refit(weights)` gives a namer that learnt from the examples with weight 1, and which types it knows."""
         folds = assign_folds(kinds, groups, FOLDS)
@@ -102,11 +102,11 @@ class Namer:
         for fold in np.unique(folds[tested]):
             if (folds == fold).all():
                 continue
-            namer, known = refit((folds != fold).astype(float))
+            classifier, known = refit((folds != fold).astype(float))
             places = np.flatnonzero(folds[tested] == fold)
-            fits, part = namer._scores([examples[row] for row in tested[places]])
+            fits, part = classifier._scores([examples[row] for row in tested[places]])
             scores[places], truth = np.where(known, part, -np.inf), kinds[tested[places]]
-            misfits += (namer._usual_scores()[truth] - fits[np.arange(len(truth)), truth])[known[truth]].tolist()
+            misfits += (classifier._usual_scores()[truth] - fits[np.arange(len(truth)), truth])[known[truth]].tolist()
         limit = self.misfit_limit
         if len(misfits) >= 10:
             usual, high = np.quantile(misfits, [0.5, 0.95])

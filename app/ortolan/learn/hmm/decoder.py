@@ -5,22 +5,22 @@ import numpy as np
 from ortolan.core.sound import Samples
 from ortolan.dsp.gfcc import Frames
 from ortolan.learn.hmm.chains import Chains, Floats, Gaussians, Indices
-from ortolan.learn.hmm.frontend import LOUD, Heard
+from ortolan.learn.hmm.frontend import LOUD, FrameBlock
 
 SYLLABLE_COST = 20.0
 """Log likelihood that a syllable must gain over the background."""
-STRANGE_COST = 25.0
+NOVELTY_COST = 25.0
 """The background may take any frame for this much less than the best state, as it must where syllables touch."""
 PROMISING_LEAD = 2.0
 """Of the best state over the background, in a frame that may belong to a syllable."""
 LEAST_REACH = 25
 
 
-def background_scores(background: Gaussians, heard: Heard) -> Samples:
+def background_scores(background: Gaussians, block: FrameBlock) -> Samples:
     """The best of the learnt kinds of silence and noise, and of this recording's own silence."""
     if not len(background.means):
-        return heard.silence_scores
-    return np.maximum(background.log_densities(heard.frames).max(axis=1), heard.silence_scores)
+        return block.silence_scores
+    return np.maximum(background.log_densities(block.frames).max(axis=1), block.silence_scores)
 
 
 def decode(chains: Chains, frames: Frames, background: Samples) -> Indices:
@@ -31,15 +31,15 @@ def decode(chains: Chains, frames: Frames, background: Samples) -> Indices:
     reach = max(LEAST_REACH, round(chains.lengths.max() / 2))
     promising = np.convolve(best - background > PROMISING_LEAD, np.ones(2 * reach + 1))
     kept = np.flatnonzero(promising[reach:-reach])
-    scores = scores[kept] - np.maximum(background, best - STRANGE_COST)[kept, None]
+    scores = scores[kept] - np.maximum(background, best - NOVELTY_COST)[kept, None]
     scores[1:][np.diff(kept) > 1] = -np.inf
     found = best_path(scores, chains.sizes, chains.passage_scores - SYLLABLE_COST)
     return np.column_stack([kept[found[:, 0]], kept[found[:, 1] - 1] + 1, found[:, 2]])
 
 
-def leftovers(heard: Heard, found: Indices, lengths: tuple[float, float]) -> Indices:
+def leftovers(block: FrameBlock, found: Indices, lengths: tuple[float, float]) -> Indices:
     """The frame ranges of the loud sounds between the syllables `found`, with a number of frames between `lengths`."""
-    loud = heard.loudness >= LOUD
+    loud = block.loudness >= LOUD
     for start, stop in found:
         loud[max(start - 1, 0) : stop + 1] = False
     runs = np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2)

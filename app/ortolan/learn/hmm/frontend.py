@@ -31,7 +31,7 @@ LONGEST_EXAMPLE = 2000
 """Frames. Of a longer segment, only the start is heard."""
 
 
-class Grid(NamedTuple):
+class FrameGrid(NamedTuple):
     band_hz: tuple[float, float]
     window_s: float
 
@@ -69,8 +69,8 @@ def log_powers(powers: Frames, log_level: float) -> Frames:
 
 
 @dataclass(frozen=True, eq=False)
-class FrontEnd:
-    grid: Grid
+class GfccFrontend:
+    grid: FrameGrid
     peak_energy: bool
     """Energy as in the paper: from the waveform, relative to its peak. Otherwise it is the level within the band."""
     usual_levels: Floats
@@ -85,8 +85,8 @@ class FrontEnd:
         """One tile's frames, and their log energy."""
         powers, energies = self.grid.powers(sound, start - CONTEXT, stop + CONTEXT)
         # A change of gain moves the quiet and the loud end alike. Noise, or a lack of song, moves only one.
-        heard = levels(powers)
-        gain = float(np.median([0.0, *(heard - heard.clip(*self.usual_levels))]))
+        block = levels(powers)
+        gain = float(np.median([0.0, *(block - block.clip(*self.usual_levels))]))
         spectra = self._complete(log_powers(powers, self.usual_levels[:, 1].mean() + gain), sound)
         if self.peak_energy:
             energy = np.log(energies + np.float32(SILENT))
@@ -98,22 +98,22 @@ class FrontEnd:
 
     def _complete(self, spectra: Frames, sound: Sound) -> Frames:
         """Filters above a recording's Nyquist frequency get the values that the others predict."""
-        heard = int((gfcc.filter_edges_hz(self.grid.band_hz)[2:] <= sound.rate_hz / 2 + 1e-6).sum())
-        if heard < gfcc.FILTERS / 2:
+        block = int((gfcc.filter_edges_hz(self.grid.band_hz)[2:] <= sound.rate_hz / 2 + 1e-6).sum())
+        if block < gfcc.FILTERS / 2:
             low_hz, high_hz = self.grid.band_hz
             raise BadFile(
                 getattr(sound, "path", "A recording"),
                 f"holds nothing above {sound.rate_hz / 2:,.0f} Hz, half its sample rate, but the model listens from "
                 f"{low_hz:,.0f} to {high_hz:,.0f} Hz. Train a model on such recordings.",
             )
-        if heard < gfcc.FILTERS:
+        if block < gfcc.FILTERS:
             mean, covariance = self.spectrum_mean, self.spectrum_covariance
-            slopes = np.linalg.solve(covariance[:heard, :heard] + 0.1 * np.eye(heard), covariance[:heard, heard:])
-            spectra[:, heard:] = mean[heard:] + (spectra[:, :heard] - mean[:heard]) @ slopes
+            slopes = np.linalg.solve(covariance[:block, :block] + 0.1 * np.eye(block), covariance[:block, block:])
+            spectra[:, block:] = mean[block:] + (spectra[:, :block] - mean[:block]) @ slopes
         return spectra
 
 
-class Heard(NamedTuple):
+class FrameBlock(NamedTuple):
     """A stretch of a recording."""
 
     frames: Frames
@@ -123,14 +123,14 @@ class Heard(NamedTuple):
     """The log density of each frame under a Gaussian for the silence around it."""
 
 
-class Listener:
+class FrameReader:
     """One recording's frames. They are computed in fixed tiles, so they do not depend on what is asked for."""
 
-    def __init__(self, front_end: FrontEnd, sound: Sound) -> None:
-        self._front_end, self._sound = front_end, sound
-        self._edges = front_end.grid.tile_edges(sound)
-        self._recent: dict[int, Heard] = {}
-        self.count, self.hop_s = self._edges[-1], front_end.grid.hop_s
+    def __init__(self, frontend: GfccFrontend, sound: Sound) -> None:
+        self._frontend, self._sound = frontend, sound
+        self._edges = frontend.grid.tile_edges(sound)
+        self._recent: dict[int, FrameBlock] = {}
+        self.count, self.hop_s = self._edges[-1], frontend.grid.hop_s
 
     def frame_range(self, span: Span) -> tuple[int, int]:
         """At least one frame, even for a point or for a span past the end."""
@@ -140,24 +140,24 @@ class Listener:
 
     def example(self, span: Span) -> Frames:
         start, stop = self.frame_range(span)
-        return self.hear(start, min(stop, start + LONGEST_EXAMPLE)).frames
+        return self.read(start, min(stop, start + LONGEST_EXAMPLE)).frames
 
-    def hear(self, start: int, stop: int) -> Heard:
+    def read(self, start: int, stop: int) -> FrameBlock:
         first, last = np.searchsorted(self._edges, [start, stop - 1], "right") - 1
         parts = [
             [values[max(start - low, 0) : stop - low] for values in self._tile(low, high)]
             for low, high in pairwise(self._edges[first : last + 2])
         ]
-        return Heard(*map(np.concatenate, zip(*parts, strict=True)))
+        return FrameBlock(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _tile(self, start: int, stop: int) -> Heard:
+    def _tile(self, start: int, stop: int) -> FrameBlock:
         if start not in self._recent:
             if len(self._recent) >= 4:
                 del self._recent[next(iter(self._recent))]
-            frames, energy = self._front_end.features(self._sound, start, stop)
+            frames, energy = self._frontend.features(self._sound, start, stop)
             quiet_energy = np.quantile(energy, QUIET_SHARE)
             quiet = frames[energy <= quiet_energy].astype(np.float64)
             variances = quiet.var(axis=0) + 0.02 * frames.var(axis=0) + 1e-4
             scores = Gaussians(quiet.mean(axis=0)[None], variances[None]).log_densities(frames)[:, 0]
-            self._recent[start] = Heard(frames, energy - quiet_energy, scores)
+            self._recent[start] = FrameBlock(frames, energy - quiet_energy, scores)
         return self._recent[start]

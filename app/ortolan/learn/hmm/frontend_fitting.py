@@ -12,9 +12,9 @@ from ortolan.core.sound import Sound, read_padded
 from ortolan.dsp import gfcc
 from ortolan.learn.evaluation.splits import spread
 from ortolan.learn.hmm.chains import Floats
-from ortolan.learn.hmm.frontend import FrontEnd, Grid, levels, log_powers
+from ortolan.learn.hmm.frontend import FrameGrid, GfccFrontend, levels, log_powers
 from ortolan.learn.hmm.settings import Settings
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 SAMPLED_SYLLABLES = 200
 SAMPLED_RECORDINGS = 12
@@ -24,44 +24,48 @@ SPECTRUM_POINTS = 256
 USUAL_DURATION_S = 0.1
 
 
-def fit_front_end(lessons: Sequence[Lesson], settings: Settings) -> FrontEnd:
-    """From lessons that all have syllables."""
-    slowest = min(lessons, key=lambda lesson: lesson.sound.rate_hz)
+def fit_frontend(training_data: Sequence[TrainingRecording], settings: Settings) -> GfccFrontend:
+    """From training recordings that all have syllables."""
+    slowest = min(training_data, key=lambda recording: recording.sound.rate_hz)
     nyquist_hz = slowest.sound.rate_hz / 2
     if settings.band_hz and settings.band_hz[1] > nyquist_hz:
         raise OrtolanError(
             f"The hearing range goes up to {settings.band_hz[1]:,.0f} Hz, but {slowest.name or 'a recording'} holds "
             f"nothing above {nyquist_hz:,.0f} Hz, half its sample rate. Set band_hz to a lower range."
         )
-    window_s = settings.window_ms / 1000 if settings.window_ms else _fit_window_s(lessons)
-    grid = Grid(settings.band_hz or _fit_band_hz(lessons, 2 * window_s, nyquist_hz), window_s)
-    tiles = [_tile_at(grid, each.sound, each.syllables[0].onset_s) for each in spread(lessons, SAMPLED_RECORDINGS)]
-    heard = np.array([levels(tile) for tile in tiles])
-    usual = np.array([heard.min(axis=0), heard.max(axis=0)])
+    window_s = settings.window_ms / 1000 if settings.window_ms else _fit_window_s(training_data)
+    grid = FrameGrid(settings.band_hz or _fit_band_hz(training_data, 2 * window_s, nyquist_hz), window_s)
+    tiles = [
+        _tile_at(grid, each.sound, each.syllables[0].onset_s) for each in spread(training_data, SAMPLED_RECORDINGS)
+    ]
+    block = np.array([levels(tile) for tile in tiles])
+    usual = np.array([block.min(axis=0), block.max(axis=0)])
     spectra = np.concatenate([log_powers(tile, usual[:, 1].mean()) for tile in tiles], dtype=np.float64)
     mean, covariance = spectra.mean(axis=0), np.cov(spectra.T, bias=True)
-    return FrontEnd(grid, settings.as_paper, usual, mean, covariance, np.eye(gfcc.FEATURES, dtype=np.float32))
+    return GfccFrontend(grid, settings.as_paper, usual, mean, covariance, np.eye(gfcc.FEATURES, dtype=np.float32))
 
 
-def _tile_at(grid: Grid, sound: Sound, time_s: float) -> gfcc.Frames:
+def _tile_at(grid: FrameGrid, sound: Sound, time_s: float) -> gfcc.Frames:
     edges = grid.tile_edges(sound)
     index = min(max(bisect_right(edges, time_s / grid.hop_s), 1), len(edges) - 1)
     return grid.powers(sound, edges[index - 1], edges[index])[0]
 
 
-def _fit_window_s(lessons: Sequence[Lesson]) -> float:
+def _fit_window_s(training_data: Sequence[TrainingRecording]) -> float:
     """Longer syllables get longer windows: about 3 ms for mice, 6 ms for finches and 20 ms for speech."""
     durations_s = [
-        one.offset_s - one.onset_s for each in lessons for one in each.syllables if one.offset_s > one.onset_s
+        one.offset_s - one.onset_s for each in training_data for one in each.syllables if one.offset_s > one.onset_s
     ]
     typical_s = float(np.median(durations_s)) if durations_s else USUAL_DURATION_S
     return round(min(max(0.008 * (typical_s / USUAL_DURATION_S) ** 0.7, 0.001), 0.025), 4)
 
 
-def _fit_band_hz(lessons: Sequence[Lesson], window_s: float, nyquist_hz: float) -> tuple[float, float]:
+def _fit_band_hz(training_data: Sequence[TrainingRecording], window_s: float, nyquist_hz: float) -> tuple[float, float]:
     grid_hz = np.linspace(0, nyquist_hz, SPECTRUM_POINTS)
     total = np.zeros(SPECTRUM_POINTS)
-    for sound, syllable in spread([(each.sound, one) for each in lessons for one in each.syllables], SAMPLED_SYLLABLES):
+    for sound, syllable in spread(
+        [(each.sound, one) for each in training_data for one in each.syllables], SAMPLED_SYLLABLES
+    ):
         length_s = min(max(syllable.offset_s - syllable.onset_s, window_s), 100 * window_s)
         inside = _spectra(sound, syllable.onset_s, length_s, window_s).mean(axis=0)
         around = _spectra(sound, max(syllable.onset_s - 20 * window_s, 0), length_s + 40 * window_s, window_s)

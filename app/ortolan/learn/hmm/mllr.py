@@ -29,7 +29,7 @@ class RegressionClass(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Regression:
+class RegressionTree:
     least_occupancy: float
     """The frames that a class needs for a transform of its own."""
     variances: bool = True
@@ -73,7 +73,7 @@ def _two_means(points: Floats) -> NDArray[np.bool_]:
 
 
 def transform(
-    original: Chains, current: Chains, tree: RegressionClass, statistics: Statistics, regression: Regression
+    original: Chains, current: Chains, tree: RegressionClass, statistics: Statistics, regression: RegressionTree
 ) -> Chains:
     """One M step. Every class with enough frames gets a transform; the others keep their nearest ancestor's.
 

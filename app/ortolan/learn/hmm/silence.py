@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from ortolan.core.songs import song_slices
 from ortolan.dsp.gfcc import FEATURES, Frames
 from ortolan.learn.hmm.chains import Floats, Gaussians
-from ortolan.learn.hmm.classifier import Namer
+from ortolan.learn.hmm.classifier import HmmClassifier
 from ortolan.learn.hmm.decoder import background_scores, decode
-from ortolan.learn.hmm.examples import Examples
-from ortolan.learn.hmm.frontend import LOUD, Heard
+from ortolan.learn.hmm.examples import FrameExamples
+from ortolan.learn.hmm.frontend import LOUD, FrameBlock
 
 NO_BACKGROUND = Gaussians(np.empty((0, FEATURES)), np.empty((0, FEATURES)))
 QUIET_GAUSSIANS = 6
@@ -23,12 +23,14 @@ POOLED_FRAMES = 10.0
 SONG_SYLLABLES = 3
 
 
-def fit_background(namer: Namer, examples: Examples, hop_s: float, earlier: Gaussians = NO_BACKGROUND) -> Gaussians:
+def fit_background(
+    classifier: HmmClassifier, examples: FrameExamples, hop_s: float, earlier: Gaussians = NO_BACKGROUND
+) -> Gaussians:
     """People abandon files half way, so what a first fit hears as song is not taken for noise."""
-    pooled, stretches = namer.chains.variances.mean(axis=0), examples.unlabelled
+    pooled, stretches = classifier.chains.variances.mean(axis=0), examples.unlabelled
     quiet = _mixture([one.frames[one.loudness < LOUD] for one in stretches], QUIET_GAUSSIANS, pooled)
     first = _together(quiet, earlier)
-    noises = [one.frames[(one.loudness >= LOUD) & ~_song_frames(namer, first, one, hop_s)] for one in stretches]
+    noises = [one.frames[(one.loudness >= LOUD) & ~_song_frames(classifier, first, one, hop_s)] for one in stretches]
     rejected = _mixture([one.frames for one in examples.rejected], LOUD_GAUSSIANS, pooled)
     return _together(rejected, _mixture(noises, LOUD_GAUSSIANS, pooled), first)
 
@@ -37,17 +39,19 @@ def _together(*parts: Gaussians) -> Gaussians:
     return Gaussians(*(np.concatenate(arrays)[:MOST_GAUSSIANS] for arrays in zip(*parts, strict=True)))
 
 
-def _song_frames(namer: Namer, background: Gaussians, heard: Heard, hop_s: float) -> NDArray[np.bool_]:
+def _song_frames(
+    classifier: HmmClassifier, background: Gaussians, block: FrameBlock, hop_s: float
+) -> NDArray[np.bool_]:
     """Where three familiar syllables come in a row, and not all of one type, as calls may."""
-    sung = np.zeros(len(heard.frames), bool)
-    if (heard.loudness >= LOUD).sum() < SONG_SYLLABLES * np.median(namer.chains.sizes):
+    sung = np.zeros(len(block.frames), bool)
+    if (block.loudness >= LOUD).sum() < SONG_SYLLABLES * np.median(classifier.chains.sizes):
         return sung
-    found = decode(namer.chains, heard.frames, background_scores(background, heard))
+    found = decode(classifier.chains, block.frames, background_scores(background, block))
     if len(found) >= SONG_SYLLABLES:
-        familiar = ~namer.name([heard.frames[start:stop] for start, stop, _ in found]).unfamiliar
+        familiar = ~classifier.name([block.frames[start:stop] for start, stop, _ in found]).unfamiliar
         for song in song_slices((found[:, :2] * hop_s).tolist()):
             kinds = found[song, 2][familiar[song]]
-            if len(kinds) >= SONG_SYLLABLES and len(set(kinds)) >= min(2, len(namer.chains.sizes)):
+            if len(kinds) >= SONG_SYLLABLES and len(set(kinds)) >= min(2, len(classifier.chains.sizes)):
                 sung[found[song.start, 0] : found[song.stop - 1, 1]] = True
     return sung
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from ortolan.core.songs import split_songs
 from ortolan.learn.hmm.chains import Floats, Indices
-from ortolan.learn.labeller import Lesson
+from ortolan.learn.labeller import TrainingRecording
 
 SongTypes = tuple[tuple[str, ...], ...]
 
 MOST_SONG_TYPES = 500
 
 
-def known_song_types(lessons: Sequence[Lesson], earlier: SongTypes = ()) -> SongTypes:
+def known_song_types(training_data: Sequence[TrainingRecording], earlier: SongTypes = ()) -> SongTypes:
     """The commonest first, and the new before the earlier."""
-    counts = Counter(song.song_type for lesson in lessons for song in split_songs(lesson.syllables))
+    counts = Counter(song.song_type for recording in training_data for song in split_songs(recording.syllables))
     return tuple(dict.fromkeys([*(song_type for song_type, _ in counts.most_common()), *earlier]))[:MOST_SONG_TYPES]
 
 

@@ -93,10 +93,10 @@ class Editor:
     def merge(self, recording: int, syllables: Sequence[Syllable]) -> Syllable:
         """Join the syllables, or a single one with the next. The first label that a person gave stays."""
         with self.drafting("Merge") as draft:
-            sheet = self._views.sheet(recording)
+            table = self._views.table(recording)
             if len(syllables) == 1:
-                following = int(np.searchsorted(sheet.onsets_s, syllables[0].onset_s, "right"))
-                syllables = [*syllables, *sheet[following : following + 1]]
+                following = int(np.searchsorted(table.onsets_s, syllables[0].onset_s, "right"))
+                syllables = [*syllables, *table[following : following + 1]]
             if len(syllables) < 2:
                 raise OrtolanError("There is no following syllable to merge with.")
             old = self._take_out(draft, recording, in_time_order(list(syllables)))
@@ -107,8 +107,8 @@ class Editor:
     def check(self, recording: int, span: Span = WHOLE) -> None:
         """Accept the proposals in a stretch and mark it checked. For the whole recording, that makes it done."""
         with self.drafting("Mark done" if span == WHOLE else "Mark checked") as draft:
-            sheet = self._views.sheet(recording)
-            inside = sheet.where(within(sheet.rows, [span]))[:]
+            table = self._views.table(recording)
+            inside = table.where(within(table.rows, [span]))[:]
             self._change(draft, recording, inside, _accepted)
             self._check(draft, recording, [span])
             draft.place = _place(recording, inside[-1:]) or Place(recording, (span[0], span[0]))
@@ -208,14 +208,14 @@ class Editor:
 
     def _check_gaps(self, draft: Draft, recording: int, decided: list[Span], seen: Span) -> None:
         last, self._last_decided = self._last_decided, Place(recording, decided[-1])
-        sheet, checked = self._views.sheet(recording), []
+        table, checked = self._views.table(recording), []
         if last and last.recording == recording:
             still_decided = self._project.stored(recording).overlapping(last.span)
             if any(each.span == last.span and each.state is not State.UNLABELLED for each in still_decided):
                 decided = sorted({*decided, last.span})
         for first, second in pairwise(decided):
             gap = first[1], second[0]
-            between = [each for each in sheet.overlapping(gap) if each.span not in (first, second)]
+            between = [each for each in table.overlapping(gap) if each.span not in (first, second)]
             if seen[0] <= gap[0] and gap[1] <= seen[1] and all(each.state is State.CONFIRMED for each in between):
                 checked.append((first[0], second[1]))
         if checked:
@@ -226,7 +226,7 @@ class Editor:
         stored = self._project.stored(recording)
         loose = ~stored.decided
         if loose.any():
-            hidden = loose & ~np.isin(stored.rows["id"], self._views.sheet(recording).rows["id"])
+            hidden = loose & ~np.isin(stored.rows["id"], self._views.table(recording).rows["id"])
             draft.remove(recording, stored.where(hidden & within(stored.rows, spans.union(checked))))
         draft.check(recording, checked)
 

@@ -94,7 +94,7 @@ class Repertoire:
             draft.set(f"pitch:{old}", None)
 
     def _typical(self, recording: int, code: int, confirmed: bool) -> Place | None:
-        rows = self._views.sheet(recording).rows
+        rows = self._views.table(recording).rows
         rows = rows[(rows["label"] == code) & ((rows["state"] == CONFIRMED) == confirmed)][:9]
         if not len(rows):
             return None

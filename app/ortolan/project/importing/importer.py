@@ -13,7 +13,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Annotation, State
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.formats.registry import FORMATS
-from ortolan.io.importing.reading import Catalogue, Choices, Reading, read_annotation_file
+from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
 from ortolan.project.editing.draft import Draft
 from ortolan.project.importing import notmat_zero
 from ortolan.project.importing.listing import Stat
@@ -25,7 +25,7 @@ _FILES_AN_EDIT = 20
 _READ_AGAIN = Stat(-1, -1)
 
 
-class Reason(StrEnum):
+class OfferReason(StrEnum):
     CHANGED = "has changed since Ortolan last read or wrote it"
     LABELLED = "has labels for a recording that already has some"
     SEVERAL = "is one of several annotation files for the same recording"
@@ -33,10 +33,10 @@ class Reason(StrEnum):
 
 
 class Offer(NamedTuple):
-    reading: Reading
-    reason: Reason
-    rivals: tuple[Reading, ...] = ()
-    """For `Reason.SEVERAL`, the other files."""
+    reading: AnnotationFile
+    reason: OfferReason
+    rivals: tuple[AnnotationFile, ...] = ()
+    """For `OfferReason.SEVERAL`, the other files."""
 
 
 class Importer:
@@ -71,7 +71,7 @@ class Importer:
         if not wanted:
             return
         readings = self._read_all(wanted, catalogue, choices, progress)
-        fresh: list[Reading] = []
+        fresh: list[AnnotationFile] = []
         settled, offers = [], []
         for path, reading in readings.items():
             if reading.own_export and Origin.within(self._project, reading.origin).project:
@@ -82,7 +82,7 @@ class Importer:
                 late = late if known[path][0] == _READ_AGAIN else {}
                 (fresh if late else settled).append(with_fields(reading, annotations=late))
             elif path in known and any(self._project.has_work(ids[key]) for key in reading.annotations):
-                offers.append(Offer(reading, Reason.CHANGED))
+                offers.append(Offer(reading, OfferReason.CHANGED))
             elif reading.annotations:
                 fresh.append(reading)
         clear = self._sort_out(fresh, only_format, offers, settled)
@@ -94,7 +94,7 @@ class Importer:
                 for reading in clear[start : start + _FILES_AN_EDIT]:
                     # An import that cannot be undone must not come between edits that can.
                     if any(ids[key] in self._project.edited or self._decided(ids[key]) for key in reading.annotations):
-                        offers.append(Offer(reading, Reason.LABELLED))
+                        offers.append(Offer(reading, OfferReason.LABELLED))
                     else:
                         batch.append(reading)
                 self._merge(batch, ids, replace=False, undoable=False, stats=wanted)
@@ -111,7 +111,7 @@ class Importer:
 
     def read_many(
         self, paths: Sequence[Path], choices: Choices = NO_CHOICES, recording: int | None = None
-    ) -> list[Reading]:
+    ) -> list[AnnotationFile]:
         """Read any annotation files, changing nothing. `recording` pairs them by hand."""
         catalogue, readings = self._catalogue(), []
         paired = None if recording is None else self._project.recording(recording).path
@@ -121,7 +121,7 @@ class Importer:
             readings.append(reading)
         return readings
 
-    def preview(self, readings: Sequence[Reading], replace: bool = False) -> Merged:
+    def preview(self, readings: Sequence[AnnotationFile], replace: bool = False) -> Merged:
         """What `accept` would do."""
         _paired_once(readings)
         ids, effects = self._ids(), []
@@ -130,7 +130,7 @@ class Importer:
                 effects += self._draft(Draft(self._project, ""), reading, ids, replace)
         return Merged(*map(sum, zip(*effects, strict=True)))
 
-    def accept(self, readings: Sequence[Reading], replace: bool = False) -> None:
+    def accept(self, readings: Sequence[AnnotationFile], replace: bool = False) -> None:
         """Import as one undoable edit, and decline their rivals. Decisions made here win, unless told to `replace`."""
         paired = _paired_once(readings)
         self._decide_zero(readings)
@@ -139,7 +139,7 @@ class Importer:
         beaten = [offer.reading for offer in self.offers.values() if offer.rivals]
         self.decline([*readings, *(rival for rival in beaten if rival.annotations.keys() <= paired)])
 
-    def decline(self, readings: Sequence[Reading]) -> None:
+    def decline(self, readings: Sequence[AnnotationFile]) -> None:
         """Stop offering these files until they change again."""
         self._project.store.write([self._as_sources(readings, {})])
         paths = {reading.path for reading in readings}
@@ -177,7 +177,7 @@ class Importer:
 
     def _read_all(
         self, files: Mapping[str, Stat], catalogue: Catalogue, choices: Choices, progress: Progress
-    ) -> dict[str, Reading]:
+    ) -> dict[str, AnnotationFile]:
         readings, problems, notes = {}, dict(self.problems), dict(self.notes)
         for done, path in enumerate(files):
             progress("Reading labels", done, len(files))
@@ -196,10 +196,10 @@ class Importer:
         return readings
 
     def _sort_out(
-        self, fresh: list[Reading], only_format: str | None, offers: list[Offer], settled: list[Reading]
-    ) -> list[Reading]:
+        self, fresh: list[AnnotationFile], only_format: str | None, offers: list[Offer], settled: list[AnnotationFile]
+    ) -> list[AnnotationFile]:
         """The readings that can be imported unasked. The others go to `offers`, or to `settled` if they lose."""
-        by_recording: dict[str, list[Reading]] = defaultdict(list)
+        by_recording: dict[str, list[AnnotationFile]] = defaultdict(list)
         for reading in fresh:
             for key in reading.annotations:
                 by_recording[key].append(reading)
@@ -213,20 +213,20 @@ class Importer:
             if not won:
                 settled.append(reading)
             elif others:
-                offers.append(Offer(reading, Reason.SEVERAL, tuple(others.values())))
+                offers.append(Offer(reading, OfferReason.SEVERAL, tuple(others.values())))
             elif reading.questions:
-                offers.append(Offer(reading, Reason.UNCLEAR))
+                offers.append(Offer(reading, OfferReason.UNCLEAR))
             else:
                 clear.append(with_fields(reading, annotations=won))
         return clear
 
     def _is_old_news(self, offer: Offer, ids: Mapping[str, int]) -> bool:
-        if offer.reason not in (Reason.CHANGED, Reason.LABELLED):
+        if offer.reason not in (OfferReason.CHANGED, OfferReason.LABELLED):
             return False
         with self._project.changing():
             return not any(map(any, self._draft(Draft(self._project, ""), offer.reading, ids, replace=False)))
 
-    def _decide_zero(self, readings: Iterable[Reading]) -> None:
+    def _decide_zero(self, readings: Iterable[AnnotationFile]) -> None:
         labels = notmat_zero.marks_in(readings)
         if notmat_zero.ZERO in labels:
             self._project.remember("zero_seen", True)
@@ -240,7 +240,12 @@ class Importer:
                 self._project.apply(draft.edit(), undoable=False)
 
     def _merge(
-        self, readings: Sequence[Reading], ids: dict[str, int], replace: bool, undoable: bool, stats: Mapping[str, Stat]
+        self,
+        readings: Sequence[AnnotationFile],
+        ids: dict[str, int],
+        replace: bool,
+        undoable: bool,
+        stats: Mapping[str, Stat],
     ) -> None:
         draft, revisions = Draft(self._project, "Import labels"), {}
         for reading in readings:
@@ -255,7 +260,7 @@ class Importer:
             rows_of = ((key, new.syllables) for each in readings for key, new in each.annotations.items())
             self.unsaved.update(ids[key] for key, syllables in rows_of if any(row.is_decision for row in syllables))
 
-    def _draft(self, draft: Draft, reading: Reading, ids: Mapping[str, int], replace: bool) -> list[Merged]:
+    def _draft(self, draft: Draft, reading: AnnotationFile, ids: Mapping[str, int], replace: bool) -> list[Merged]:
         origin, effects = Origin.within(self._project, reading.origin), []
         for key, annotation in reading.annotations.items():
             if key not in ids:
@@ -269,7 +274,7 @@ class Importer:
             draft.set("imported", True, ids[key])
         return effects
 
-    def _as_sources(self, readings: Iterable[Reading], stats: Mapping[str, Stat]) -> Statement:
+    def _as_sources(self, readings: Iterable[AnnotationFile], stats: Mapping[str, Stat]) -> Statement:
         rows = [
             (path, *(_READ_AGAIN if reading.unpaired else stats.get(path, Stat(0, 0))), reading.digest)
             for reading in readings
@@ -302,7 +307,7 @@ def _with_bounds_kept(annotation: Annotation) -> Annotation:
     return with_fields(annotation, syllables=tuple(rows))
 
 
-def _contenders(rivals: list[Reading], recording: str) -> list[Reading]:
+def _contenders(rivals: list[AnnotationFile], recording: str) -> list[AnnotationFile]:
     """What `label`, `segment` or `convert` wrote yields to a lab's labelled file, or one with all its labels."""
     labels = {
         each.path: Counter(row.label for row in each.annotations[recording].syllables if row.state is State.CONFIRMED)
@@ -316,7 +321,7 @@ def _contenders(rivals: list[Reading], recording: str) -> list[Reading]:
     return kept
 
 
-def _paired_once(readings: Sequence[Reading]) -> set[str]:
+def _paired_once(readings: Sequence[AnnotationFile]) -> set[str]:
     paired: set[str] = set()
     for reading in readings:
         if shared := paired.intersection(reading.annotations):
@@ -325,7 +330,7 @@ def _paired_once(readings: Sequence[Reading]) -> set[str]:
     return paired
 
 
-def _unpaired(reading: Reading) -> list[str]:
+def _unpaired(reading: AnnotationFile) -> list[str]:
     if not reading.unpaired:
         return []
     if not reading.annotations:

@@ -12,7 +12,7 @@ from ortolan.project.project import Project
 _SAME_WITHIN_SAMPLES = 0.51
 _SAME_WITHIN_HZ = 0.1
 
-_Essence = tuple[int, int, str, State]
+_MatchKey = tuple[int, int, str, State]
 
 
 class Origin(NamedTuple):
@@ -72,9 +72,9 @@ def merge_into(
     checked_here, checked_there = () if replace else described.checked, spans.union(annotation.checked or ())
     rate_hz = described.info.rate_hz
     taken = spans.union(each.span for each in unseen)
-    present: dict[_Essence, list[Syllable]] = {}
+    present: dict[_MatchKey, list[Syllable]] = {}
     for each in reversed(stored):  # So that rows alike in all but their other columns pair off in order.
-        present.setdefault(_essence(each, rate_hz), []).append(each)
+        present.setdefault(_match_key(each, rate_hz), []).append(each)
     added = amended = overruled = 0
     for each in annotation.syllables:
         if present and (old := _take_same(present, each, rate_hz)):
@@ -126,13 +126,13 @@ def _with_details(old: Syllable, new: Syllable) -> Syllable:
     return old._replace(band_hz=new.band_hz if new.band_hz and moved else old.band_hz, extra=extra)
 
 
-def _essence(syllable: Syllable, rate_hz: float) -> _Essence:
+def _match_key(syllable: Syllable, rate_hz: float) -> _MatchKey:
     return round(syllable.onset_s * rate_hz), round(syllable.offset_s * rate_hz), syllable.label, syllable.state
 
 
-def _take_same(present: dict[_Essence, list[Syllable]], row: Syllable, rate_hz: float) -> Syllable | None:
+def _take_same(present: dict[_MatchKey, list[Syllable]], row: Syllable, rate_hz: float) -> Syllable | None:
     """Formats keep times to the nearest sample, and their rounding can tip one over to the next."""
-    onset, offset, label, state = _essence(row, rate_hz)
+    onset, offset, label, state = _match_key(row, rate_hz)
     for early, late in product((0, -1, 1), repeat=2):
         if same := present.get((onset + early, offset + late, label, state)):
             apart_s = max(abs(same[-1].onset_s - row.onset_s), abs(same[-1].offset_s - row.offset_s))

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.importing.reading import Reading
+from ortolan.io.importing.reading import AnnotationFile
 from ortolan.project.editing.draft import Draft
 from ortolan.project.project import Project
 
 ZERO = "0"
 
 
-def marks_in(readings: Iterable[Reading]) -> Counter[str]:
+def marks_in(readings: Iterable[AnnotationFile]) -> Counter[str]:
     """The labels in those of the files that are `.not.mat`."""
     marked = (each for each in readings if each.format == "notmat")
     annotations = (one for each in marked for one in (*each.annotations.values(), *each.unpaired.values()))
@@ -38,7 +38,7 @@ def is_type_in(project: Project, recording: int) -> bool:
     return bool(project.setting("zero_is_type") or project.store.read(query, recording, ZERO, State.CONFIRMED.value))
 
 
-def read_as_decided(reading: Reading, annotation: Annotation, is_type: bool) -> Annotation:
+def read_as_decided(reading: AnnotationFile, annotation: Annotation, is_type: bool) -> Annotation:
     """One of a file's annotations. An unchanged export of a project already says what its `0` is."""
     if reading.format != "notmat" or (reading.own_export and reading.origin):
         return annotation

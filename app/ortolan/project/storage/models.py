@@ -38,7 +38,7 @@ class ModelRecord(NamedTuple):
     """Made by automatic retraining, rather than asked for."""
 
 
-class Block(NamedTuple):
+class StoredProposals(NamedTuple):
     model: int
     stamp: str
     found: Proposals
@@ -95,15 +95,15 @@ class Models:
         rows = self._store.read("SELECT individual, data FROM model_files WHERE model = ?", id_)
         return {individual: Model(data, f"model {id_} of {self._store.path}") for individual, data in rows}
 
-    def block(self, recording: int) -> Block | None:
+    def block(self, recording: int) -> StoredProposals | None:
         if recording not in self.made_by:
             return None
         query = "SELECT model, stamp, types, found, named FROM proposals WHERE recording = ?"
         ((model, stamp, types, *blobs),) = self._store.read(query, recording)
         found, named = (Proposals(tuple(json.loads(types)), np.frombuffer(blob, ROW)) for blob in blobs)
-        return Block(model, stamp, found, named)
+        return StoredProposals(model, stamp, found, named)
 
-    def put_block(self, recording: int, block: Block) -> None:
+    def put_block(self, recording: int, block: StoredProposals) -> None:
         blobs = block.found.rows.tobytes(), block.named.rows.tobytes()
         row = (recording, block.model, block.stamp, json.dumps(block.found.types), *blobs)
         with self._store.lock:
