@@ -58,7 +58,7 @@ def test_a_labs_variables_survive_and_follow_their_syllables(tmp_path):
     lab = {"pitch": [1.0, 2.0, 3.0], "durations": [0.0] * 3, "about": {"bird": "red"}, "threshold": 1200}
     scipy.io.savemat(tmp_path / "x.wav.not.mat", SEGMENTS | lab, do_compression=True)
     song = stored(read(tmp_path / "x.wav.not.mat"))
-    assert [(row.label, row.mark) for row in song.annotation.syllables] == [("a", ""), ("", "-"), ("0", "")]
+    assert [(row.label, row.placeholder) for row in song.annotation.syllables] == [("a", ""), ("", "-"), ("0", "")]
     assert losses("notmat", [song]) == []
     edited = (*song.annotation.syllables[1:], confirmed(0.7, 0.75, "b"), confirmed(0.8, 0.9, "b"))
     song = replace(song, annotation=replace(song.annotation, syllables=edited))

@@ -26,7 +26,7 @@ def assert_matches(annotation, expected):
     assert len(found) == expected["count"]
     for row, wanted in zip(found[:1] + found[-1:], (expected["first"], expected["last"]), strict=False):
         assert row.span == pytest.approx(wanted[:2], abs=2e-9)
-        assert (row.label or row.mark) == wanted[2]
+        assert (row.label or row.placeholder) == wanted[2]
 
 
 @pytest.mark.parametrize("name", EXPECTED.get("annotations", ()))

@@ -19,7 +19,9 @@ def described(workspace):
         one.path: {
             "checked": [[start, min(stop, 99)] for start, stop in one.checked],
             "note": one.note,
-            "syllables": [[*each[:5], each.pinned, each.mark] for each in workspace.syllables(one.id, rejections=True)],
+            "syllables": [
+                [*each[:5], each.pinned, each.placeholder] for each in workspace.syllables(one.id, rejections=True)
+            ],
         }
         for one in workspace.recordings()
     }

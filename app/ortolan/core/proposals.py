@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,19 @@ GUESSES = 3
 MOST_IF_UNFAMILIAR = 0.89
 """Such a sound may be of a type that nobody taught, so it is never sure, also in files that have no flag for it."""
 
+
+class Kind(IntEnum):
+    """What a row says of its sound."""
+
+    MISS = 0
+    """Left out without being sure. It is only for the review queue."""
+    SYLLABLE = 1
+    MARK = 2
+    """Heard in a song, but not named. Its guesses are only offered to a person."""
+    BLANK = 3
+    """Like what people leave without a label on purpose. It is shown and exported unlabelled, and is no doubt."""
+
+
 ROW = np.dtype(
     [
         ("onset_s", "<f8"),
@@ -20,19 +34,17 @@ ROW = np.dtype(
         ("guesses", "<i2", (GUESSES,)),
         ("probabilities", "<f4", (GUESSES,)),
         ("unfamiliar", "?"),
-        ("offered", "?"),
+        ("kind", "u1"),
+        ("band_hz", "<f4", (2,)),
     ]
 )
-"""`guesses` index the types, best first, and are -1 where there are too few. Project files store this layout."""
+"""`guesses` index the types, best first, and are -1 where there are too few. `band_hz` is (0, 0) where there is none.
+Project files store this layout."""
 
 
 @dataclass(frozen=True, eq=False)
 class Proposals:
-    """Rows in order of onset.
-
-    Offered rows are the proposed syllables, and do not overlap. The others are possible misses: sounds that the
-    model left out without being sure. They are only for the review queue.
-    """
+    """Rows in order of onset. They overlap only where their frequency bands tell them apart."""
 
     types: tuple[str, ...]
     rows: NDArray[Any]
@@ -44,7 +56,8 @@ class Proposals:
         bounds_s: NDArray[Any],
         probabilities: NDArray[Any],
         unfamiliar: NDArray[np.bool_] | bool = False,
-        offered: NDArray[np.bool_] | bool = True,
+        kind: NDArray[Any] | int = Kind.SYLLABLE,
+        band_hz: NDArray[Any] | float = 0,
     ) -> Self:
         """From bounds (n, 2) and each type's probability (n, types). What a row lacks of 1 is "not a syllable"."""
         rows = np.zeros(len(bounds_s), ROW)
@@ -54,7 +67,7 @@ class Proposals:
         rows["guesses"] = -1
         rows["guesses"][:, : best.shape[1]] = best
         rows["probabilities"][:, : best.shape[1]] = np.take_along_axis(probabilities, best, axis=1)
-        rows["unfamiliar"], rows["offered"] = unfamiliar, offered
+        rows["unfamiliar"], rows["kind"], rows["band_hz"] = unfamiliar, kind, band_hz
         too_sure = rows["unfamiliar"] & (rows["probabilities"][:, 0] > MOST_IF_UNFAMILIAR)
         rows["probabilities"][too_sure] *= MOST_IF_UNFAMILIAR / rows["probabilities"][too_sure, :1]
         return cls(tuple(types), rows[np.argsort(rows["onset_s"], kind="stable")])
@@ -66,11 +79,11 @@ class Proposals:
         return cls(parts[0].types, rows[np.argsort(rows["onset_s"], kind="stable")])
 
     def syllables(self) -> list[Syllable]:
-        return self._as_syllables(self.rows[self.rows["offered"]])
+        return self._as_syllables(self.rows[self.rows["kind"] == Kind.SYLLABLE])
 
     def possible_misses(self) -> list[Syllable]:
         """Their confidence is the probability that the sound is a syllable of that type after all."""
-        return self._as_syllables(self.rows[~self.rows["offered"]])
+        return self._as_syllables(self.rows[self.rows["kind"] == Kind.MISS])
 
     def _as_syllables(self, rows: NDArray[Any]) -> list[Syllable]:
         types = self.types
@@ -80,6 +93,7 @@ class Proposals:
             rows["guesses"].tolist(),
             rows["probabilities"].astype(float).round(4).tolist(),
             rows["unfamiliar"].tolist(),
+            rows["band_hz"].astype(float).round(1).tolist(),
         )
         return [
             Syllable(
@@ -90,6 +104,7 @@ class Proposals:
                 chances[0],
                 tuple([(types[guess], chance) for guess, chance in zip(guesses, chances, strict=True) if guess >= 0]),
                 unfamiliar,
+                band_hz=(low_hz, high_hz) if high_hz else None,
             )
-            for onset, offset, guesses, chances, unfamiliar in zip(*columns, strict=True)
+            for onset, offset, guesses, chances, unfamiliar, (low_hz, high_hz) in zip(*columns, strict=True)
         ]

@@ -1,15 +1,17 @@
 """Songs: runs of syllables between long gaps. `aaabb` is a variant of the song type `ab` (Tao et al. 2008)."""
 
-import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Syllable
 
 SONG_GAP_S = 0.5
-"""A longer silence ends a song."""
+"""A longer silence ends a song, unless the project has a gap of its own."""
 
 
 class Song(NamedTuple):
@@ -34,15 +36,22 @@ def song_type(variant: Iterable[str]) -> tuple[str, ...]:
     return tuple(label for label, _ in groupby(variant))
 
 
-def song_slices(spans: Sequence[Span], gap_s: float = SONG_GAP_S) -> list[slice]:
-    """Which of the spans, in order of onset, make up each song."""
-    starts: list[int] = []
-    latest_s = -math.inf
-    for index, (onset_s, offset_s) in enumerate(spans):
-        if not starts or onset_s - latest_s > gap_s:
-            starts.append(index)
-        latest_s = max(latest_s, offset_s)  # imported syllables may overlap
-    return [slice(start, stop) for start, stop in pairwise([*starts, len(spans)])]
+def song_starts(bounds_s: ArrayLike, gap_s: float, recordings: NDArray[Any] | None = None) -> NDArray[np.bool_]:
+    """Which sounds start a song. `bounds_s` (n, 2) are in order of onset, within each run of equal `recordings`."""
+    onsets_s, offsets_s = np.reshape(bounds_s, (-1, 2)).T
+    starts = np.ones(len(onsets_s), bool)
+    firsts = np.zeros(0, int) if recordings is None else np.flatnonzero(np.diff(recordings)) + 1
+    # Sounds may overlap, so a silence starts at the latest offset so far.
+    reach_s = np.concatenate([np.maximum.accumulate(part) for part in np.split(offsets_s, firsts)])
+    starts[1:] = onsets_s[1:] - reach_s[:-1] > gap_s
+    starts[firsts] = True
+    return starts
+
+
+def song_slices(bounds_s: ArrayLike, gap_s: float = SONG_GAP_S) -> list[slice]:
+    """Which of one recording's sounds, in order of onset, make up each song."""
+    starts = song_starts(bounds_s, gap_s)
+    return [slice(start, stop) for start, stop in pairwise([*np.flatnonzero(starts).tolist(), len(starts)])]
 
 
 def split_songs(syllables: Sequence[Syllable], gap_s: float = SONG_GAP_S) -> list[Song]:

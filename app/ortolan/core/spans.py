@@ -4,6 +4,9 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 Span = tuple[float, float]
 """Start and stop, in seconds."""
 
@@ -47,3 +50,16 @@ def contains(spans: Sequence[Span], time_s: float) -> bool:
 
 def length(spans: Iterable[Span]) -> float:
     return sum(stop - start for start, stop in spans)
+
+
+def shared_s(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """The time that two spans have in common. Arrays of spans (..., 2) broadcast against each other."""
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    return np.maximum(np.minimum(first[..., 1], second[..., 1]) - np.maximum(first[..., 0], second[..., 0]), 0)
+
+
+def overlap(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    """Intersection over union: 0 for spans that are apart, and 1 for the same span or point."""
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    joint = np.maximum(first[..., 1], second[..., 1]) - np.minimum(first[..., 0], second[..., 0])
+    return np.divide(shared_s(first, second), joint, out=np.ones(np.shape(joint)), where=joint > 0)

@@ -80,7 +80,9 @@ def merge(*parts: Rows) -> Rows:
 
 def details_text(syllable: Syllable) -> str | None:
     """The fields that few syllables have, as JSON."""
-    details = {name: value for name in ("mark", "band_hz", "extra") if (value := getattr(syllable, name))}
+    details = {name: value for name in ("placeholder", "band_hz", "extra") if (value := getattr(syllable, name))}
+    if "placeholder" in details:
+        details["mark"] = details.pop("placeholder")
     if syllable.confidence is not None:
         details["confidence"] = syllable.confidence
     return json.dumps(details) if details else None
@@ -168,6 +170,8 @@ class SyllableTable(Sequence[Syllable]):
             each = Syllable(onset, offset, names[label], STATES[state], confidence, guesses, unfamiliar, id_, pinned)
             if id_ in self.details:
                 details = json.loads(self.details[id_])
+                if "mark" in details:
+                    details["placeholder"] = details.pop("mark")
                 if "band_hz" in details:
                     details["band_hz"] = tuple(details["band_hz"])
                 each = each._replace(**details)

@@ -36,11 +36,17 @@ class Syllable(NamedTuple):
     """Unique in its project and stable through edits; 0 until it is stored."""
     pinned: bool = False
     """A person set these bounds, so nothing automatic moves them."""
-    mark: str = ""
+    placeholder: str = ""
     """What stood for "no label" in the imported file, such as `-` or `0`."""
     band_hz: tuple[float | None, float | None] | None = None
     extra: Mapping[str, Any] | None = None
     """What else its imported row held, as JSON data under the format's name."""
+    channel: int | None = None
+    """Counted from 0. None is whichever channel the recording is labelled on."""
+    marked: bool = False
+    """A *mark*: the model hears this sound in a song and cannot name it. It is unlabelled, and a doubt."""
+    decision: int = 0
+    """The id of the `Decision` that says who decided this, when and how; 0 if that is not known."""
 
     @property
     def span(self) -> Span:
@@ -56,7 +62,8 @@ class Syllable(NamedTuple):
 
     @property
     def is_doubtful(self) -> bool:
-        return self.state is State.PROPOSED and (self.unfamiliar or (self.confidence or 0.0) < DOUBTFUL_BELOW)
+        unsure = self.unfamiliar or (self.confidence or 0.0) < DOUBTFUL_BELOW
+        return self.marked or (self.state is State.PROPOSED and unsure)
 
 
 @dataclass(frozen=True)
@@ -71,4 +78,4 @@ class Annotation:
 
 
 def in_time_order(syllables: "list[Syllable] | tuple[Syllable, ...]") -> tuple[Syllable, ...]:
-    return tuple(sorted(syllables, key=lambda syllable: syllable[:2]))
+    return tuple(sorted(syllables, key=lambda syllable: syllable.span))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.proposals import Proposals
+from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Syllable
@@ -34,6 +35,10 @@ class TrainingRecording:
     name: str = ""
     individual: str = ""
     day: str = ""
+    blanks: tuple[Span, ...] = ()
+    """Segments in checked spans that stand without a label, such as the `-` of a `.not.mat`."""
+    song_gap_s: float = SONG_GAP_S
+    """The project's: a longer silence ends a song."""
 
 
 class Labeller(ABC):
@@ -62,7 +67,7 @@ class Labeller(ABC):
 
     @abstractmethod
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
-        """Name segments that are given in order of time: one offered row each, with exactly those bounds."""
+        """Name segments that are given in order of time: one `Kind.SYLLABLE` row each, with exactly those bounds."""
 
     @abstractmethod
     def adapt(

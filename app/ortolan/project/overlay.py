@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.proposals import Proposals
+from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, SyllableTable, Vocabulary, merge, take
 
@@ -28,7 +28,7 @@ class Derived(NamedTuple):
 
 def derive(found: Proposals, named: Proposals, vocabulary: Vocabulary, names: Mapping[str, str]) -> Derived:
     codes = np.array([*(vocabulary.code(names.get(name, name)) for name in found.types), 0])
-    rows, offered = _proposal_rows(found, codes), found.rows["offered"]
+    rows, offered = _proposal_rows(found, codes), found.rows["kind"] != Kind.MISS
     return Derived(take(rows, offered), take(rows, ~offered), _proposal_rows(named, codes))
 
 

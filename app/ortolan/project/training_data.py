@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ortolan.core import spans
+from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.syllables import State
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.project.project import Project
@@ -27,6 +28,8 @@ def training_recording(project: Project, recording: Recording) -> TrainingRecord
         recording.path,
         recording.individual,
         recording.day,
+        tuple(each.span for each in rows if each.state is State.UNLABELLED and spans.contains(checked, each.middle_s)),
+        project.setting("song_gap_s") or SONG_GAP_S,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import BadFile, Cancelled
+from ortolan.core.proposals import Kind
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
@@ -56,7 +57,7 @@ class Watching:
             # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
             if one.usable and made_by == (project.setting("model"), one.stamp) and not one.done:
                 if self._tallies.get(one.id, (None,))[0] != made_by and (block := project.models.block(one.id)):
-                    rows = block.found.rows[block.found.rows["offered"]]
+                    rows = block.found.rows[block.found.rows["kind"] == Kind.SYLLABLE]
                     doubtful = rows["unfamiliar"] | (rows["probabilities"][:, 0] < np.float32(DOUBTFUL_BELOW))
                     self._tallies[one.id] = made_by, Tally(one.individual, one.day, len(rows), int(doubtful.sum()))
                 tallies.append(self._tallies[one.id][1])

@@ -27,12 +27,12 @@ class LabelAliases:
         """The rows with their labels as written, and the mark behind each text that stands for "no label"."""
         labels = {row.label for row in rows}
         self._add(labels)
-        marks = {row.mark for row in rows if not row.label} if "" in labels else set()
+        marks = {row.placeholder for row in rows if not row.label} if "" in labels else set()
         used = {self._written[label] for label in labels if label}
         blanks = {mark: self._blank(mark, used) for mark in sorted(marks)}
         if any(blanks.values()) or used != labels - {""} or not used.isdisjoint(self.names):
             written = self._written
-            rows = [relabelled(row, written[row.label] if row.label else blanks[row.mark]) for row in rows]
+            rows = [relabelled(row, written[row.label] if row.label else blanks[row.placeholder]) for row in rows]
         return rows, {text: mark if mark == text else "" for mark, text in blanks.items() if text}
 
     def _blank(self, mark: str, used: set[str]) -> str:

@@ -215,7 +215,7 @@ class Columns:
             elif state is State.REJECTED:
                 rows[index] = row._replace(state=state)
             elif state is State.UNLABELLED and row.label in _MARKS:
-                rows[index] = Syllable(*row[:2], mark=row.label)
+                rows[index] = Syllable(*row[:2], placeholder=row.label)
         return rows
 
     def _bands(self) -> list[tuple[float | None, float | None] | None]:

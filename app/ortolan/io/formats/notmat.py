@@ -59,7 +59,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
 
 def _true_label(row: Syllable, names: Mapping[str, str]) -> Syllable:
     if row.label == UNLABELLED:
-        return Syllable(row.onset_s, row.offset_s, mark=UNLABELLED)
+        return Syllable(row.onset_s, row.offset_s, placeholder=UNLABELLED)
     return relabelled(row, names[row.label]) if row.label in names else row
 
 

@@ -234,7 +234,7 @@ def _steps(span: Span) -> tuple[float, float]:
 
 def _true_label(row: Syllable, names: Mapping[str, str], blanks: Mapping[str, str]) -> Syllable:
     if row.label in blanks:
-        return row._replace(label="", state=State.UNLABELLED, mark=blanks[row.label])
+        return row._replace(label="", state=State.UNLABELLED, placeholder=blanks[row.label])
     return relabelled(row, names[row.label]) if row.label in names else row
 
 

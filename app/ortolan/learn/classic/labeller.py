@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.proposals import Proposals
+from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span, contains, intersect, subtract, union
 from ortolan.learn.auto.labeller import AutoLabeller
@@ -117,7 +117,7 @@ class ClassicLabeller(Labeller):
         around = (max(within[0] - _NEIGHBOURHOOD_S, 0.0), within[1] + _NEIGHBOURHOOD_S)
         rows = self._describer.finder.propose(sound, around).rows
         own = (rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])
-        return self._rename(sound, rows[own], _bounds_s(rows[rows["offered"]]))
+        return self._rename(sound, rows[own], _bounds_s(rows[rows["kind"] != Kind.MISS]))
 
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
         rows = self._describer.finder.name(sound, bounds_s).rows
@@ -131,7 +131,9 @@ class ClassicLabeller(Labeller):
             table = describer.features.describe(sound, describer.rate_hz, bounds_s[start : start + _BATCH], sequence_s)
             probabilities[start : start + _BATCH] = self._classifier.probabilities(table)
         probabilities *= np.clip(rows["probabilities"].sum(axis=1, keepdims=True), 1e-6, 1)
-        return Proposals.from_probabilities(self.types, bounds_s, probabilities, rows["unfamiliar"], rows["offered"])
+        return Proposals.from_probabilities(
+            self.types, bounds_s, probabilities, rows["unfamiliar"], rows["kind"], rows["band_hz"]
+        )
 
     def adapt(
         self, training_data: Sequence[TrainingRecording], supervised: bool, progress: Progress = no_progress

@@ -29,7 +29,7 @@ def looks_like_type(labels: Counter[str]) -> bool | None:
 def as_decided(syllable: Syllable, is_type: bool) -> Syllable:
     """The mark stays either way, so that the decision can be changed."""
     label, state = (ZERO, State.CONFIRMED) if is_type else ("", State.UNLABELLED)
-    return syllable._replace(label=label, state=state, mark=ZERO)
+    return syllable._replace(label=label, state=state, placeholder=ZERO)
 
 
 def is_type_in(project: Project, recording: int) -> bool:

@@ -59,6 +59,16 @@ def _lacking(these: Sequence[Rename], those: Sequence[Rename]) -> list[Rename]:
     return [rename for rename in these if rename[0] not in tokens]
 
 
+_STORED = np.dtype([field for field in ROW.descr if field[0] != "band_hz"])
+
+
+def _rows(blob: bytes) -> Any:
+    stored = np.frombuffer(blob, _STORED)
+    rows = np.zeros(len(stored), ROW)
+    rows[list(_STORED.names or ())] = stored
+    return rows
+
+
 class Models:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -100,11 +110,13 @@ class Models:
             return None
         query = "SELECT model, stamp, types, found, named FROM proposals WHERE recording = ?"
         ((model, stamp, types, *blobs),) = self._store.read(query, recording)
-        found, named = (Proposals(tuple(json.loads(types)), np.frombuffer(blob, ROW)) for blob in blobs)
+        found, named = (Proposals(tuple(json.loads(types)), _rows(blob)) for blob in blobs)
         return StoredProposals(model, stamp, found, named)
 
     def put_block(self, recording: int, block: StoredProposals) -> None:
-        blobs = block.found.rows.tobytes(), block.named.rows.tobytes()
+        blobs = (
+            np.array(each.rows[list(_STORED.names or ())], _STORED).tobytes() for each in (block.found, block.named)
+        )
         row = (recording, block.model, block.stamp, json.dumps(block.found.types), *blobs)
         with self._store.lock:
             self._store.write([("INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?)", [row])])
