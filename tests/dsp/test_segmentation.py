@@ -20,7 +20,7 @@ def test_the_automatic_threshold_finds_the_syllables(voice):
 def test_chunks_leave_no_seams(monkeypatch):
     sound, settings = song(2)[0], Segmentation(-50)
     whole = segment(sound, settings)
-    monkeypatch.setattr(segmentation, "_CHUNK_FRAMES", 3001)
+    monkeypatch.setattr(segmentation, "CHUNK_FRAMES", 3001)
     assert segment(sound, settings) == whole
 
 

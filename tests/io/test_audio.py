@@ -49,7 +49,7 @@ def chunk(name, content):
     ],
 )
 def test_any_stretch_of_any_channel_is_what_a_full_decode_gives(name, subtype, options, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK_BYTES", 50_000)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 50_000)
     path = written(tmp_path / name, subtype, **options)
     expected = soundfile.read(path)[0][:, 1]
     sound = pickle.loads(pickle.dumps(open_audio(path, channel=1)))
@@ -115,7 +115,7 @@ def test_cbin(tmp_path):
     assert open_audio(path).read().tolist() == [0.5, -0.25, 0]
     assert (open_audio(path, 1).read(1) * 32768).tolist() == [2, 3]
     rec = read_rec(path)
-    assert (rec.trigger_s, rec.is_catch) == (2, True)
+    assert rec.is_catch
     assert [(event.time_s, event.is_catch) for event in rec.feedback] == [(2.125, False), (3.5, True)]
     path.with_suffix(".rec").write_text("Chans = 2")
     with pytest.raises(MissingRec, match="ADFREQ"):

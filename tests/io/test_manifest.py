@@ -10,7 +10,7 @@ import pytest
 from ortolan.core.errors import BadFile, Cancelled, OrtolanError
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllables import State, Syllable
-from ortolan.io.export import journal, writing
+from ortolan.io.export import journal, own_files
 from ortolan.io.export.manifest import MANIFEST_NAME
 from ortolan.io.export.writing import conflicts, up_to_date, write_annotations
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
@@ -161,7 +161,7 @@ def test_a_cancelled_batch_resumes(tmp_path):
 
 
 def test_two_exports_do_not_share_a_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(journal, "_LOCK_WAIT_S", 0)
+    monkeypatch.setattr(journal, "LOCK_WAIT_S", 0)
     with journal.open_journal(tmp_path), pytest.raises(OrtolanError, match="another export"):
         write_annotations("csv", [item(SONG)], tmp_path)
 
@@ -169,7 +169,7 @@ def test_two_exports_do_not_share_a_folder(tmp_path, monkeypatch):
 def test_stopping_between_the_manifest_and_the_file_leaves_the_old_file_known(tmp_path, monkeypatch):
     (file,) = export("audacity", [item(SONG)], tmp_path)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(writing, "write_atomically", lambda *_, **__: sys.exit())
+        patch.setattr(own_files, "write_atomically", lambda *_, **__: sys.exit())
         write_annotations("audacity", [item([proposed(1, 2, "new")])], tmp_path)
     with (tmp_path / MANIFEST_NAME).open("ab") as manifest:
         manifest.write(b'{"version":1,"fi')

@@ -105,7 +105,7 @@ def test_a_broken_file_is_named_with_its_cause(name, text, cause, tmp_path):
 
 
 def test_a_large_file_is_refused_or_passed_over_by_its_start(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "_GLANCE_BYTES", 100)
+    monkeypatch.setattr(reading, "RECOGNISED_BY_BYTES", 100)
     monkeypatch.setattr(reading, "MAX_FILE_BYTES", 1000)
     assert len(rows(read_text(tmp_path, "x.csv", CLEAN + "3,4,é\n" * 50, "utf-16"))) == 52
     assert read_text(tmp_path, "spikes.csv", "1,2,3,4\n" * 500) is None

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ortolan.core.spans import WHOLE, union
 from ortolan.core.syllables import State, Syllable
 from ortolan.io.export.manifest import MANIFEST_NAME
-from ortolan.io.export.writing import losses
+from ortolan.io.export.writing import losses, write_annotations
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, WRITABLE, confirmed, export, item, proposed, read, rows
@@ -120,3 +120,10 @@ def test_programs_that_ignore_time_expansion_get_the_slowed_times(format, tmp_pa
     (file,) = export(format, [item([confirmed(0.125, 0.25, "a")], info=slowed)], tmp_path)
     assert rows(read(file)) == [(1.25, 2.5, "a")]
     assert rows(read(file, info=slowed)) == [(0.125, 0.25, "a")]
+
+
+@pytest.mark.parametrize("format", WRITABLE)
+def test_an_export_reports_the_losses_that_were_foretold(format, tmp_path):
+    rows = [Syllable(0.1, 0.2), Syllable(0.3, 0.4, "long name", State.PROPOSED, 0.5, band_hz=(500, 900))]
+    items = [item([*rows, Syllable(1, 2, "", State.REJECTED)]), item(rows, "day/x.wav", ((0, 0.25),))]
+    assert write_annotations(format, iter(items), tmp_path).losses == losses(format, items) != []

@@ -14,7 +14,7 @@ from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
 
-_CHUNK_FRAMES = 1 << 17
+CHUNK_FRAMES = 1 << 17
 _SAMPLE_STRETCHES = 12
 _SAMPLE_STRETCH_S = 5.0
 
@@ -53,9 +53,9 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress
     first, last = (round(min(max(edge * rate_hz, 0), sound.frames)) for edge in within)
     min_gap = settings.min_gap_s * rate_hz
     runs = [np.empty((0, 2), np.int64)]
-    for start in range(first, last, _CHUNK_FRAMES):
+    for start in range(first, last, CHUNK_FRAMES):
         progress("Segmenting", start - first, last - first)
-        above = envelope(sound, start, min(start + _CHUNK_FRAMES, last)) > threshold
+        above = envelope(sound, start, min(start + CHUNK_FRAMES, last)) > threshold
         runs.append(tidy(runs_above(above) + start, min_gap, 0))
     bounds = tidy(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
     return list(zip(*bounds.T.tolist(), strict=True))
@@ -90,7 +90,7 @@ def _sample_levels_db(sound: Sound) -> NDArray[Any]:
 def quietest_moment_s(sound: Sound, span: Span) -> float:
     """Where a segment that holds two sounds is best split: its deepest dip, away from the ends."""
     start, stop = (round(edge * sound.rate_hz) for edge in span)
-    level = to_db(envelope(sound, start, min(stop, start + 16 * _CHUNK_FRAMES)))
+    level = to_db(envelope(sound, start, min(stop, start + 16 * CHUNK_FRAMES)))
     margin = len(level) // 10
     if not margin:
         return (span[0] + span[1]) / 2

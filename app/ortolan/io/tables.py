@@ -48,9 +48,9 @@ class Table:
         """None for a cell without a digit, such as a blank or NA."""
         cells = self.columns[column]
         filled = {cell for cell in set(cells) if any(map(str.isdigit, cell))}
-        alias = Table(self.path, self.header, [*self.columns], self.lines)
-        alias.columns[column] = [cell if cell in filled else "0" for cell in cells]
-        return [value if cell in filled else None for cell, value in zip(cells, alias.numbers(column), strict=True)]
+        zeroed = Table(self.path, self.header, [*self.columns], self.lines)
+        zeroed.columns[column] = [cell if cell in filled else "0" for cell in cells]
+        return [value if cell in filled else None for cell, value in zip(cells, zeroed.numbers(column), strict=True)]
 
     def numbers(self, column: int) -> list[float]:
         try:

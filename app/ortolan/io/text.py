@@ -63,25 +63,25 @@ def numbers(cells: Sequence[str]) -> list[float]:
     except ValueError:
         pass
     cells = [_SPACED.sub("", cell.strip().lstrip("'").replace("−", "-")) for cell in cells]
-    marks = {mark for cell in cells if (mark := _decimal_mark(cell))}
-    return [_typed_number(cell, index, marks) for index, cell in enumerate(cells)]
+    separators = {sign for cell in cells if (sign := _decimal_separator(cell))}
+    return [_typed_number(cell, index, separators) for index, cell in enumerate(cells)]
 
 
-def _decimal_mark(cell: str) -> str:
-    """The mark that this cell shows to be its decimal one, if it does."""
+def _decimal_separator(cell: str) -> str:
+    """The separator that this cell shows to be its decimal one, if it does."""
     if "," in cell and "." in cell:
         return "," if cell.rfind(",") > cell.rfind(".") else "."
-    return next((mark for mark in ",." if mark in cell and not _GROUPED[mark].fullmatch(cell)), "")
+    return next((sign for sign in ",." if sign in cell and not _GROUPED[sign].fullmatch(cell)), "")
 
 
-def _typed_number(cell: str, index: int, marks: set[str]) -> float:
+def _typed_number(cell: str, index: int, separators: set[str]) -> float:
     plain = cell
-    for mark, other in (",.", ".,"):
-        if not _GROUPED[mark].fullmatch(cell):
+    for sign, other in (",.", ".,"):
+        if not _GROUPED[sign].fullmatch(cell):
             continue
-        if other in cell or cell.count(mark) > 1:
-            plain = cell.replace(mark, "")
-        elif mark == "," and marks == {"."}:
+        if other in cell or cell.count(sign) > 1:
+            plain = cell.replace(sign, "")
+        elif sign == "," and separators == {"."}:
             raise NotANumber(index, f"'{cell}' could mean {cell.replace(',', '')} or {cell.replace(',', '.')}")
     if clock := _CLOCK.fullmatch(plain.replace(",", ".")):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])

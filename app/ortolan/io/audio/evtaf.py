@@ -35,8 +35,6 @@ class Rec(NamedTuple):
     channels: int
     frames: int | None
     time: datetime | None
-    trigger_s: float | None
-    """When the sound that started the recording came."""
     is_catch: bool
     """Whether feedback was withheld for the whole song."""
     feedback: tuple[Feedback, ...]
@@ -59,7 +57,7 @@ def read_rec(audio: Path) -> Rec | None:
 def _parse(path: Path, text: str) -> Rec:
     lower = text.lower()
     settings = {key.strip(): number(value) for key, value in _SETTING.findall(lower)}
-    rate_hz, channels, frames, trigger_ms = (settings.get(key) for key in ("adfreq", "chans", "samples", "trig time"))
+    rate_hz, channels, frames = (settings.get(key) for key in ("adfreq", "chans", "samples"))
     if not rate_hz or not 1 <= rate_hz < 1e9:
         raise BadFile(path, "gives no sample rate (ADFREQ)")
     if not channels or not 1 <= channels <= _MAX_CHANNELS:
@@ -70,7 +68,6 @@ def _parse(path: Path, text: str) -> Rec:
         int(channels),
         None if frames is None else int(frames),
         _created(lower),
-        None if trigger_ms is None else trigger_ms / 1000,
         bool(settings.get("catch")),
         tuple(Feedback(time_ms / 1000, rest) for time_ms, rest in events if time_ms is not None),
     )

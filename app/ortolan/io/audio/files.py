@@ -21,7 +21,7 @@ from ortolan.io.text import number
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".rf64", ".bwf", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".mp3", ".cbin"}
 )
-_BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 16 << 20
 """Many channels are read this much at a time, so memory follows the one channel that is wanted."""
 _FINGERPRINT_BLOCKS, _FINGERPRINT_BYTES = 5, 8192
 
@@ -170,7 +170,7 @@ class AudioFile:
     def _read_plain(self, file: BinaryIO, layout: wav.Layout, start: int, count: int) -> Samples:
         if layout.channels != self.info.channels:
             raise BadFile(self.path, "has changed since it was opened")
-        stop, step = min(start + count, layout.frames), _BLOCK_BYTES // (layout.width * layout.channels)
+        stop, step = min(start + count, layout.frames), BLOCK_BYTES // (layout.width * layout.channels)
         if count <= step:
             return layout.read(file, start, max(stop - start, 0), self.channel)
         samples, filled = np.empty(count, np.float32), 0

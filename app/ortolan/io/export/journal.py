@@ -11,7 +11,7 @@ from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, parse_entry
 from ortolan.io.files import remove_partial_files, write_atomically
 
 _LOCK_NAME = ".ortolan-export.lock"
-_LOCK_WAIT_S = 5
+LOCK_WAIT_S = 5
 
 
 class Journal:
@@ -79,7 +79,7 @@ def open_journal(folder: Path) -> Iterator[Journal]:
             folder.mkdir(parents=True, exist_ok=True)
             if path.is_symlink():
                 raise BadFile(path, "is a link, and an export writes only inside its folder")
-            held = FileLock(lock, timeout=_LOCK_WAIT_S)
+            held = FileLock(lock, timeout=LOCK_WAIT_S)
             held.acquire()
             stack.callback(_remove, lock)
             stack.callback(held.release)

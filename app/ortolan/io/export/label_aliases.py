@@ -6,7 +6,7 @@ from itertools import chain, count
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import Syllable
-from ortolan.io.formats.base import Format, relabelled
+from ortolan.io.formats.base import Format
 
 _CHARACTERS = string.ascii_letters + string.digits[1:] + "!#$%&*+/:;<=>?@^_|~()[]{},.'\"`\\"
 
@@ -20,24 +20,24 @@ class LabelAliases:
         self._written: dict[str, str] = {}
         self._taken: set[str] = set()
         self.names: dict[str, str] = {}
-        """The true label behind each stand-in."""
+        """The true label behind each alias."""
         self._add(labels)
 
     def apply(self, rows: Sequence[Syllable]) -> tuple[Sequence[Syllable], dict[str, str]]:
-        """The rows with their labels as written, and the mark behind each text that stands for "no label"."""
+        """The rows with their labels as written, and the placeholder behind each text that stands for "no label"."""
         labels = {row.label for row in rows}
         self._add(labels)
-        marks = {row.placeholder for row in rows if not row.label} if "" in labels else set()
+        placeholders = {row.placeholder for row in rows if not row.label} if "" in labels else set()
         used = {self._written[label] for label in labels if label}
-        blanks = {mark: self._blank(mark, used) for mark in sorted(marks)}
+        blanks = {was: self._blank(was, used) for was in sorted(placeholders)}
         if any(blanks.values()) or used != labels - {""} or not used.isdisjoint(self.names):
             written = self._written
-            rows = [relabelled(row, written[row.label] if row.label else blanks[row.placeholder]) for row in rows]
-        return rows, {text: mark if mark == text else "" for mark, text in blanks.items() if text}
+            rows = [row._replace(label=written[row.label] if row.label else blanks[row.placeholder]) for row in rows]
+        return rows, {text: was if was == text else "" for was, text in blanks.items() if text}
 
-    def _blank(self, mark: str, used: set[str]) -> str:
-        if mark and mark not in used and mark not in self.names and self._format.spell(mark) == mark:
-            return mark
+    def _blank(self, was: str, used: set[str]) -> str:
+        if was and was not in used and was not in self.names and self._format.spell(was) == was:
+            return was
         text = self._format.blank
         while text in used or text in self.names:
             text += "-"
@@ -64,5 +64,5 @@ class LabelAliases:
         nearest = self._format.spell(label)
         if not self._format.one_character:
             return chain([nearest], (f"{nearest}_{number}" for number in count(2)))
-        wishes = [self._keys.get(label, ""), *label[:8], label[0].swapcase(), *_CHARACTERS]
-        return [*([label] if nearest == label else []), *(wish for wish in wishes if wish in set(_CHARACTERS))]
+        choices = [self._keys.get(label, ""), *label[:8], label[0].swapcase(), *_CHARACTERS]
+        return [*([label] if nearest == label else []), *(text for text in choices if text in set(_CHARACTERS))]

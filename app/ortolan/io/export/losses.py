@@ -1,4 +1,4 @@
-"""What an export will drop or change, said before it is made."""
+"""What an export drops or changes."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,29 +14,39 @@ from ortolan.io.formats.registry import FORMATS, writable_format
 _LISTED = 12
 
 
+class Losses:
+    """Gathers plain sentences, recording by recording; none if the format holds everything."""
+
+    def __init__(self, format: Format, aliases: LabelAliases) -> None:
+        self._format, self._aliases = format, aliases
+        self._sentences: dict[str, None] = {}
+        self._stems: Counter[str] = Counter()
+        self._used: set[str] = set()
+
+    def add(self, item: ExportItem, blanks: Mapping[str, str]) -> None:
+        """`blanks` is as `LabelAliases.apply` gave it."""
+        self._used.update([row.label for row in item.annotation.syllables if row.state is not State.REJECTED])
+        self._stems[PurePosixPath(item.path).stem] += 1
+        changed = [f"Unlabelled syllables are written as '{text}'." for text, was in blanks.items() if text != was]
+        self._sentences.update(dict.fromkeys([*changed, *_dropped(self._format, item), *self._format.losses(item)]))
+
+    def sentences(self) -> list[str]:
+        format, sentences = self._format, list(self._sentences)
+        if mapped := [f"{label!r} as {text!r}" for text, label in self._aliases.names.items() if label in self._used]:
+            why = "holds one plain character a syllable" if format.one_character else "cannot hold every label"
+            sentences.append(f"{format.title} {why}, so these are written otherwise: {', '.join(mapped)}.")
+        return [*sentences, *(_vak_troubles(self._used, self._stems) if format.read_by_vak else ())]
+
+
 def losses(
     format: str, items: Iterable[ExportItem], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
 ) -> list[str]:
-    """Plain sentences; none if the format holds everything. Give `labels` and `keys` as to `write_annotations`."""
-    chosen = writable_format(format)
-    aliases = LabelAliases(chosen, labels, keys)
-    sentences: dict[str, None] = {}
-    stems: Counter[str] = Counter()
-    used: set[str] = set()
+    """The `Written.losses` that `write_annotations` would give for these arguments."""
+    aliases = LabelAliases(writable_format(format), labels, keys)
+    found = Losses(writable_format(format), aliases)
     for item in items:
-        rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
-        used.update(row.label for row in rows)
-        stems[PurePosixPath(item.path).stem] += 1
-        blanks = [text for text, mark in aliases.apply(rows)[1].items() if text != mark]
-        sentences.update(dict.fromkeys(f"Unlabelled syllables are written as '{text}'." for text in blanks))
-        sentences.update(dict.fromkeys([*_dropped(chosen, item), *chosen.losses(item)]))
-    mapped = [f"{label!r} as {text!r}" for text, label in aliases.names.items() if label in used]
-    if mapped:
-        why = "holds one plain character a syllable" if chosen.one_character else "cannot hold every label"
-        sentences[f"{chosen.title} {why}, so these are written otherwise: {', '.join(mapped)}."] = None
-    if chosen.read_by_vak:
-        sentences.update(dict.fromkeys(_vak_troubles(used, stems)))
-    return list(sentences)
+        found.add(item, aliases.apply([row for row in item.annotation.syllables if row.state is not State.REJECTED])[1])
+    return found.sentences()
 
 
 def _dropped(format: Format, item: ExportItem) -> Iterable[str]:

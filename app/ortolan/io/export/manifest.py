@@ -13,6 +13,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +50,7 @@ class Record(NamedTuple):
     pinned: tuple[Span, ...]
     """Bounds set by a person on syllables that are not confirmed."""
     blanks: Mapping[str, str]
-    """The texts that stand for "no label", each with the mark that it was."""
+    """The texts that stand for "no label", each with the placeholder that it was imported as."""
     types: tuple[str, ...]
     packed: str
     """The proposals, compressed."""
@@ -63,18 +64,25 @@ class Record(NamedTuple):
             onsets = np.cumsum(steps)
             columns = (onsets / _STEPS, (onsets + lengths) / _STEPS, types, confidences / _STEPS, unfamiliar > 0)
             return [
-                Syllable(onset, offset, self.types[kind], State.PROPOSED, sure if 0 <= sure <= 1 else None, (), strange)
-                for onset, offset, kind, sure, strange in zip(*(column.tolist() for column in columns), strict=True)
+                proposal(onset, offset, self.types[kind], sure, unfamiliar=novel)
+                for onset, offset, kind, sure, novel in zip(*(column.tolist() for column in columns), strict=True)
             ]
         except _MALFORMED:
             raise _damaged(file) from None
+
+
+def proposal(onset_s: float, offset_s: float, label: str, sure: float | None, unfamiliar: bool = False) -> Syllable:
+    """A proposal as a file gives it. What is no probability is no confidence."""
+    confidence = sure if 0 <= (sure or 0) <= 1 else None
+    return Syllable(onset_s, offset_s, label, State.PROPOSED, confidence=confidence, unfamiliar=unfamiliar)
 
 
 def pack_proposals(proposals: Sequence[Syllable]) -> tuple[tuple[str, ...], str]:
     """The `types` and `packed` of a record."""
     if not proposals:
         return (), ""
-    onsets, offsets, labels, _, confidences, _, unfamiliar, *_ = zip(*proposals, strict=True)
+    fields = attrgetter("onset_s", "offset_s", "label", "confidence", "unfamiliar")
+    onsets, offsets, labels, confidences, unfamiliar = zip(*map(fields, proposals), strict=True)
     types = {label: index for index, label in enumerate(dict.fromkeys(labels))}
     table = np.empty((_COLUMNS, len(proposals)), "<i8")
     table[[0, 1, 3]] = np.rint(np.array([onsets, offsets, [-1 if c is None else c for c in confidences]]) * _STEPS)
@@ -87,16 +95,20 @@ def pack_proposals(proposals: Sequence[Syllable]) -> tuple[tuple[str, ...], str]
 class ManifestEntry(NamedTuple):
     """One exported file."""
 
-    file: str
-    format: str
-    digest: str
-    origin: str
-    time: float
-    names: Mapping[str, str]
-    """The true label behind each stand-in."""
-    answers: Mapping[str, str]
+    file: str = ""
+    format: str = ""
+    digest: str = ""
+    origin: str = ""
+    time: float = 0.0
+    names: Mapping[str, str] = {}
+    """The true label behind each alias."""
+    answers: Mapping[str, str] = {}
     """What a reader would otherwise have to guess, such as which column or tier holds the labels."""
-    records: tuple[Record, ...]
+    records: tuple[Record, ...] = ()
+
+    @property
+    def paths(self) -> set[str]:
+        return {record.path for record in self.records}
 
     def line(self) -> bytes:
         records = [_without_empty(_record_as_json(record)) for record in self.records]
@@ -110,7 +122,7 @@ def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
 
 def _record_as_json(record: Record) -> dict[str, Any]:
     checked = record.checked and [[start, None if stop == math.inf else stop] for start, stop in record.checked]
-    return {**record._asdict(), "checked": checked, "rejected": [syllable[:3] for syllable in record.rejected]}
+    return {**record._asdict(), "checked": checked, "rejected": [(*row.span, row.label) for row in record.rejected]}
 
 
 def _texts(mapping: Mapping[str, Any]) -> dict[str, str]:
@@ -170,7 +182,7 @@ class _Manifest:
     by_file: dict[str, list[ManifestEntry]] = field(default_factory=lambda: defaultdict(list))
     by_digest: dict[str, ManifestEntry] = field(default_factory=dict)
     """Files with proposals, which are known again under another name."""
-    strays: dict[str, list[ManifestEntry]] | None = None
+    moved: dict[str, list[ManifestEntry]] | None = None
     """Files with proposals that have left their place, by their bare name. It is filled on first use."""
 
 
@@ -205,6 +217,11 @@ class Manifests:
         """The entries under this file's name, newest first."""
         return self._entries(file, self._above(file, refresh=False))
 
+    def of_kind(self, folder: Path, kind: str) -> list[ManifestEntry]:
+        """The entries with this `format` in the folder's own manifest."""
+        own = (manifest for manifest, prefix in self._above(folder / MANIFEST_NAME, refresh=False) if not prefix)
+        return [entry for each in own for entries in each.by_file.values() for entry in entries if entry.format == kind]
+
     def entries(self, file: Path, digest: str) -> list[ManifestEntry]:
         """The one entry that has this content; else the entries that the file may have been edited from."""
         for refresh in (False, True):
@@ -216,20 +233,20 @@ class Manifests:
             return renamed[:1]
         return entries
 
-    def strays(self, file: Path) -> list[ManifestEntry]:
+    def moved(self, file: Path) -> list[ManifestEntry]:
         """Entries with proposals for files of this name that are no longer in their place, so may be this one."""
         found = []
         for manifest, prefix in self._above(file, refresh=False):
-            if manifest.strays is None:
-                manifest.strays = defaultdict(list)
+            if manifest.moved is None:
+                manifest.moved = defaultdict(list)
                 top = Path(os.path.abspath(file)).parents[prefix.count("/")]  # noqa: PTH100 - as in `_above`
                 for entry in (entry for entries in manifest.by_file.values() for entry in entries):
                     if any(record.packed for record in entry.records) and not os.path.lexists(top / entry.file):
-                        manifest.strays[entry.file.rpartition("/")[2].casefold()].append(entry)
-            found += manifest.strays.get(file.name.casefold(), [])
+                        manifest.moved[entry.file.rpartition("/")[2].casefold()].append(entry)
+            found += manifest.moved.get(file.name.casefold(), [])
         return found
 
-    def check_sound(self, file: Path) -> None:
+    def check_undamaged(self, file: Path) -> None:
         """Raise `BadFile` if a damaged manifest may have held this file's entry."""
         if any(manifest.damaged for manifest, _ in self._above(file, refresh=False)):
             raise _damaged(file)

@@ -1,15 +1,16 @@
-"""A set of derived files, such as a report, written under the same rules as an export."""
+"""Output that replaces only what Ortolan wrote and no one has edited since. Exports and reports both go through it."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
 from ortolan.io.export.journal import Journal, cannot_write, open_journal
-from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, digest_of, parse_entry
-from ortolan.io.export.writing import Written, back_up
+from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, Manifests, digest_of
 from ortolan.io.files import write_atomically
 
 CLIPS_INDEX = "ortolan-clips.csv"
@@ -20,35 +21,77 @@ class InTheWay(BadFile):
     """A file that only `overwrite` replaces."""
 
 
+@dataclass
+class Written:
+    files: dict[Path, str] = field(default_factory=dict)
+    """Each file with the digest of its content, as `AnnotationFile.digest` gives it."""
+    problems: list[BadFile] = field(default_factory=list)
+    backups: list[Path] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The true label behind each alias."""
+    losses: list[str] = field(default_factory=list)
+    """What the format dropped or changed, in sentences."""
+
+
+class OutputFolder:
+    """What stands in a folder before output is written. Only files of these `kinds` count as Ortolan's own."""
+
+    def __init__(self, path: Path, kinds: Container[str]) -> None:
+        self.path, self._kinds = path, kinds
+        self.manifests = Manifests()
+        self._inside: dict[Path, bool] = {}
+
+    def check_inside(self, file: Path) -> None:
+        if file.parent not in self._inside:
+            self._inside[file.parent] = Path(os.path.realpath(file.parent)).is_relative_to(self.path.resolve())
+        if not self._inside[file.parent]:
+            raise BadFile(file.parent, "is a link that leads outside the export folder")
+
+    def own_entry(self, file: Path) -> ManifestEntry | None:
+        """The file's entry if it is as Ortolan wrote it."""
+        if entries := [entry for entry in self.manifests.recorded(file) if entry.format in self._kinds]:
+            with suppress(OSError):
+                digest = digest_of(file.read_bytes())
+                return next((entry for entry in entries if entry.digest == digest), None)
+        return None
+
+    def in_the_way(self, file: Path) -> bool:
+        return os.path.lexists(file) and self.own_entry(file) is None
+
+
 class OwnFiles:
-    def __init__(self, folder: Path, kind: str, journal: Journal, overwrite: bool) -> None:
+    """Writes files of one `kind`. A failure costs that file only, and is added to the problems."""
+
+    def __init__(self, folder: OutputFolder, kind: str, journal: Journal, overwrite: bool) -> None:
         self.written = Written()
         self._folder, self._kind, self._journal, self._overwrite = folder, kind, journal, overwrite
-        self._earlier: dict[str, set[str]] = {}
+        # This also reads the manifest before this run's own lines make it longer.
+        self._earlier = {entry.file for entry in folder.manifests.of_kind(folder.path, kind)}
         self._current: set[str] = set()
-        self._inside: dict[Path, bool] = {}
-        with (folder / MANIFEST_NAME).open("rb") as lines:
-            for entry in map(parse_entry, lines):
-                if entry and entry.format == kind:
-                    self._earlier.setdefault(entry.file, set()).add(entry.digest)
 
-    def put(self, name: str, data: bytes) -> None:
-        """Write a file under the folder. A failure costs that file only, and is added to the problems."""
-        file, digest = self._folder / name, digest_of(data)
+    def put(self, name: str, data: bytes, entry: ManifestEntry | None = None, *, shared: bool = False) -> None:
+        """An export checks its own paths, and gives the `entry` that describes its rows.
+
+        A `shared` file holds many recordings, so it is synced, and backed up before it loses any of them.
+        """
+        file, digest = self._folder.path / name, digest_of(data)
         self.keep(name)
         try:
-            if not self._is_inside(file):
-                raise BadFile(file.parent, "is a link that leads outside the export folder")
-            if os.path.lexists(file) and not self._is_own(name):
-                if not self._overwrite:
-                    raise InTheWay(file, "was left as it is: Ortolan did not write it, or it was edited since")
+            if entry is None:
+                self._folder.check_inside(file)
+            entry = (entry or ManifestEntry())._replace(
+                file=name, format=self._kind, digest=digest, time=round(time.time(), 3)
+            )
+            if (foreign := self._folder.in_the_way(file)) and not self._overwrite:
+                raise InTheWay(file, "was left as it is: Ortolan did not write it, or it was edited since")
+            if foreign or (shared and (earlier := self._folder.own_entry(file)) and earlier.paths - entry.paths):
                 self.written.backups.append(back_up(file))
-            with self._journal.announcing(
-                ManifestEntry(name, self._kind, digest, "", round(time.time(), 3), {}, {}, ())
-            ):
-                write_atomically(file, data, sync=False)
+            with self._journal.announcing(entry):
+                write_atomically(file, data, sync=shared)
         except BadFile as problem:
             self.written.problems.append(problem)
+        except OSError as error:
+            raise cannot_write(self._folder.path / MANIFEST_NAME, error) from error
         else:
             self.written.files[file] = digest
 
@@ -57,36 +100,35 @@ class OwnFiles:
         self._current.add(name.casefold())
 
     def keep_all(self) -> None:
-        self._earlier = {}
+        self._earlier.clear()
 
     def remove_leftovers(self) -> None:
         """Unchanged files of an earlier run would pass for part of this one, such as a clip under its old label."""
-        for name in self._earlier:
-            file = self._folder / name
-            if name.casefold() not in self._current and self._is_inside(file) and self._is_own(name):
-                with suppress(OSError):
+        for file in (self._folder.path / name for name in self._earlier if name.casefold() not in self._current):
+            with suppress(OSError, BadFile):
+                self._folder.check_inside(file)
+                if self._folder.own_entry(file):
                     file.unlink()
                     file.parent.rmdir()
-
-    def _is_inside(self, file: Path) -> bool:
-        if file.parent not in self._inside:
-            self._inside[file.parent] = Path(os.path.realpath(file.parent)).is_relative_to(self._folder.resolve())
-        return self._inside[file.parent]
-
-    def _is_own(self, name: str) -> bool:
-        try:
-            return name in self._earlier and digest_of((self._folder / name).read_bytes()) in self._earlier[name]
-        except OSError:
-            return False
 
 
 @contextmanager
 def own_files(folder: Path, kind: str, overwrite: bool) -> Iterator[OwnFiles]:
     """Replace the folder's files of this `kind` with those that the block puts. Raises `BadFile` for the folder."""
     with open_journal(folder) as journal:
-        try:
-            files = OwnFiles(folder, kind, journal, overwrite)
-            yield files
-        except OSError as error:
-            raise cannot_write(folder / MANIFEST_NAME, error) from error
+        yield (files := OwnFiles(OutputFolder(folder, {kind}), kind, journal, overwrite))
         files.remove_leftovers()
+
+
+def back_up(file: Path) -> Path:
+    """Keep the file as `NAME.bak`, or `NAME.2.bak` and so on: an earlier backup is never replaced."""
+    names = (f"{file.name}{f'.{number}' if number > 1 else ''}.bak" for number in count(1))
+    backup = next(path for path in map(file.with_name, names) if not os.path.lexists(path))
+    try:
+        backup.hardlink_to(file)
+    except OSError:  # Memory sticks and many network drives have no links.
+        try:
+            write_atomically(backup, file.read_bytes())
+        except OSError as error:
+            raise BadFile(file, f"was left as it is, since it cannot be backed up: {error.strerror}") from error
+    return backup

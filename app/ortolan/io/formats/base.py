@@ -67,7 +67,7 @@ class TargetFile:
     index: int
     """The recording's place in such a file."""
     names: Mapping[str, str]
-    """The true label behind each stand-in."""
+    """The true label behind each alias."""
     answers: dict[str, str] = field(default_factory=dict)
     """For the writer to fill in, so that reading the file again asks nothing."""
 
@@ -102,7 +102,7 @@ class SourceFile:
     proposals_verified: bool = False
     """Whether its proposals were matched with a copy in the file, and so are surely not edited."""
     names_restored: bool = False
-    """Whether the file carried the true labels behind its stand-ins."""
+    """Whether the file carried the true labels behind its aliases."""
     _pairs: dict[tuple[str, bool], str | None] = field(default_factory=dict)
 
     @cached_property
@@ -189,7 +189,7 @@ class Format:
     losses: Callable[[ExportItem], Iterable[str]] = lambda item: ()
     extras_are: str = "columns"
     extras_of: str = ""
-    """The format whose leftovers this one writes back, if not its own."""
+    """The format whose extras this one writes back, if not its own."""
     has_extras: Callable[[Annotation], bool] = lambda annotation: any(row.extra for row in annotation.syllables)
     """Whether an annotation from this format holds data that others would drop."""
 
@@ -207,7 +207,7 @@ class Format:
 
     @property
     def recognised_as(self) -> str:
-        """The `Reading.format` of its files: a simple-seq file is just a CSV."""
+        """The `AnnotationFile.format` of its files: a simple-seq file is just a CSV."""
         return self.reads_as or self.name
 
 
@@ -218,11 +218,6 @@ def labelled(onsets: Iterable[float], offsets: Iterable[float], labels: Iterable
         Syllable(onset, offset, label, confirmed if label else unlabelled)
         for onset, offset, label in zip(onsets, offsets, labels, strict=True)
     ]
-
-
-def relabelled(row: Syllable, label: str) -> Syllable:
-    """As `_replace`, at a third of the cost."""
-    return Syllable._make((row[0], row[1], label, *row[3:]))
 
 
 def rescaled(annotation: Annotation, factor: float, *, bands: bool = False) -> Annotation:

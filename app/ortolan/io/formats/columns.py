@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.io.export.manifest import proposal
 from ortolan.io.formats.base import SourceFile, labelled
 from ortolan.io.tables import Table, TableHeader, find_header, key_of
 from ortolan.io.text import number
@@ -43,7 +44,7 @@ _REMARKS = re.compile("comment|notes|remark|observer|annotator|individual|bird|s
 _LOW = {"lowfreqhz": 1, "lowhz": 1, "lowfreq": 1, "minfreqhz": 1, "bottomfreq": 1000}
 _HIGH = {"highfreqhz": 1, "highhz": 1, "highfreq": 1, "maxfreqhz": 1, "topfreq": 1000}
 _STATES = {state.value: state for state in State} | {"unlabeled": State.UNLABELLED}
-_MARKS = ("-", "0")
+_PLACEHOLDERS = ("-", "0")
 
 
 def has_times(keys: tuple[str, ...]) -> bool:
@@ -119,11 +120,11 @@ class Columns:
         if states:
             rows = self._with_states(rows, states, confidences)
         if bands:
-            rows = [Syllable(*row[:10], band) for row, band in zip(rows, bands, strict=True)]
+            rows = [row._replace(band_hz=band) for row, band in zip(rows, bands, strict=True)]
         if left := [(name, cells) for name, cells in self._left() if any(cells)]:
             for index, row in enumerate(rows):
                 if extra := {name: cells[index] for name, cells in left if cells[index]}:
-                    rows[index] = Syllable(*row[:11], {self.format: extra})
+                    rows[index] = row._replace(extra={self.format: extra})
         return rows
 
     def annotations(
@@ -171,13 +172,13 @@ class Columns:
         header, columns = self.table.header, self.table.columns
         filled = [index for index in known if any(columns[index])]
         others = [index for index in free if index not in known and not _NEVER_LABEL.search(header.keys[index])]
-        wordy = [index for index in others if any(cell and number(cell) is None for cell in columns[index])]
-        plausible = [index for index in wordy if not _REMARKS.search(header.keys[index])]
+        textual = [index for index in others if any(cell and number(cell) is None for cell in columns[index])]
+        plausible = [index for index in textual if not _REMARKS.search(header.keys[index])]
         if len(filled) == 1 and not plausible:
             return filled[0]
-        if not filled and not wordy:
+        if not filled and not textual:
             return known[0] if known else None
-        options = {header.names[index]: index for index in [*filled, *wordy, *others]}
+        options = {header.names[index]: index for index in [*filled, *textual, *others]}
         guess = next((header.names[index] for index in filled + plausible), NO_COLUMN)
         return options.get(
             self.source.ask("label_column", "Which column holds the labels?", [*options, NO_COLUMN], guess)
@@ -208,14 +209,13 @@ class Columns:
             if row.label and (
                 state is State.PROPOSED or (state is None and confidences and confidences[index].strip())
             ):
-                confidence = number(confidences[index]) if confidences else None
-                rows[index] = Syllable(*row[:3], State.PROPOSED, confidence if 0 <= (confidence or 0) <= 1 else None)
+                rows[index] = proposal(*row.span, row.label, number(confidences[index]) if confidences else None)
             elif state is State.CONFIRMED:
-                self.source.vouched.add(row[:2])
+                self.source.vouched.add(row.span)
             elif state is State.REJECTED:
                 rows[index] = row._replace(state=state)
-            elif state is State.UNLABELLED and row.label in _MARKS:
-                rows[index] = Syllable(*row[:2], placeholder=row.label)
+            elif state is State.UNLABELLED and row.label in _PLACEHOLDERS:
+                rows[index] = Syllable(*row.span, placeholder=row.label)
         return rows
 
     def _bands(self) -> list[tuple[float | None, float | None] | None]:

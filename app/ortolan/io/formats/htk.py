@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats import columns
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.base import ExportItem, Format, SourceFile
 from ortolan.io.text import NotANumber, number, numbers, split_lines
 
 _UNITS_A_SECOND = 10_000_000
@@ -73,8 +73,8 @@ def read_lines(source: SourceFile, lines: Sequence[str], first_line: int, name: 
             info = source.info(name)
             stop = starts[index + 1] if index + 1 < len(rows) else max(start, info.duration_s * unit if info else start)
         label, rest = name_and_rest(row[2])
-        syllable = Syllable(start / unit, stop / unit, label, State.CONFIRMED if label else State.UNLABELLED)
-        syllables.append(syllable._replace(extra={"htk": rest}) if rest else syllable)
+        state = State.CONFIRMED if label else State.UNLABELLED
+        syllables.append(Syllable(start / unit, stop / unit, label, state, extra={"htk": rest} if rest else None))
     return Annotation(tuple(syllables), None, {"htk": {"alternatives": others}} if others else {})
 
 
@@ -109,23 +109,15 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
     return {"": read_lines(source, split_lines(source.text), 1)}
 
 
-def _write(item: ExportItem, target: TargetFile) -> bytes:
-    return label_lines(item).encode()
-
-
-def has_extras(annotation: Annotation) -> bool:
-    return "htk" in annotation.extras or any(row.extra for row in annotation.syllables)
-
-
 FORMAT = Format(
     "htk",
     "HTK labels",
     ".lab",
     _recognises,
     _read,
-    _write,
+    lambda item, target: label_lines(item).encode(),
     by_stem=True,
     blank="-",
     extras_are="scores, levels and transcriptions",
-    has_extras=has_extras,
+    has_extras=lambda annotation: "htk" in annotation.extras or any(row.extra for row in annotation.syllables),
 )

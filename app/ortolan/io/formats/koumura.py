@@ -8,8 +8,8 @@ from html import escape
 from xml.etree.ElementTree import Element, ParseError, XMLPullParser
 
 from ortolan.core.spans import union
-from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.core.syllables import Annotation
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
 
 MAX_DEPTH = 32
 MAX_TAG_CHARACTERS = 1 << 20
@@ -81,10 +81,8 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
 
 
 def _annotation(notes: list[tuple[int, int, str]], spans: list[tuple[int, int]], rate_hz: float) -> Annotation:
-    confirmed, unlabelled = State.CONFIRMED, State.UNLABELLED
-    rows = [
-        Syllable(on / rate_hz, off / rate_hz, label, confirmed if label else unlabelled) for on, off, label in notes
-    ]
+    onsets, offsets = ([note[side] / rate_hz for note in notes] for side in (0, 1))
+    rows = labelled(onsets, offsets, [label for _, _, label in notes])
     checked = union((start / rate_hz, stop / rate_hz) for start, stop in spans)
     # Sequences that touch are one checked span, but the lab's scripts count them.
     cuts = [start for (_, stop), (start, _) in itertools.pairwise(spans) if start == stop]

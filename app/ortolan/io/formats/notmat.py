@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import raw_scale
+from ortolan.io.export.manifest import proposal
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled, relabelled
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
 from ortolan.io.importing.states import restore_proposals
 
 UNLABELLED = "-"
@@ -54,13 +55,13 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
         source.rates_hz[""] = rate_hz
         if (info := source.info()) and abs(info.rate_hz / rate_hz - 1) > 0.001:
             source.notes.append(f"The labels were made at {rate_hz:g} Hz, but the audio is at {info.rate_hz:g} Hz.")
-    return {"": Annotation(tuple(rows), None, {"notmat": _leftovers(file, variables, len(rows))})}
+    return {"": Annotation(tuple(rows), None, {"notmat": _extras(file, variables, len(rows))})}
 
 
 def _true_label(row: Syllable, names: Mapping[str, str]) -> Syllable:
     if row.label == UNLABELLED:
         return Syllable(row.onset_s, row.offset_s, placeholder=UNLABELLED)
-    return relabelled(row, names[row.label]) if row.label in names else row
+    return row._replace(label=names[row.label]) if row.label in names else row
 
 
 def _vector(source: SourceFile, variables: Mapping[str, Any], name: str) -> NDArray[np.float64]:
@@ -95,10 +96,8 @@ def _proposals(source: SourceFile, variables: Mapping[str, Any]) -> list[Syllabl
     table = _vector(source, variables, _PROPOSED)
     if len(table) % 4 or not np.all((table[2::4] > 0) & (table[2::4] < 128)):
         raise source.bad(f"its variable '{_PROPOSED}' is damaged")
-    return [
-        Syllable(onset / 1000, offset / 1000, chr(int(code)), State.PROPOSED, sure if 0 <= sure <= 1 else None)
-        for onset, offset, code, sure in table.reshape(-1, 4).tolist()
-    ]
+    rows = table.reshape(-1, 4).tolist()
+    return [proposal(onset / 1000, offset / 1000, chr(int(code)), sure) for onset, offset, code, sure in rows]
 
 
 def _names(source: SourceFile, variables: Mapping[str, Any]) -> dict[str, str]:
@@ -111,7 +110,7 @@ def _names(source: SourceFile, variables: Mapping[str, Any]) -> dict[str, str]:
         raise source.bad(f"its variable '{_NAMES}' is damaged") from None
 
 
-def _leftovers(file: matfile.MatFile, variables: Mapping[str, Any], count: int) -> dict[str, Any]:
+def _extras(file: matfile.MatFile, variables: Mapping[str, Any], count: int) -> dict[str, Any]:
     """The settings, and the lab's own variables as MATLAB stored them."""
     kept: dict[str, Any] = {name: value for name in _SETTINGS if (value := _scalar(variables.get(name))) is not None}
     if fname := _text(variables.get("fname")):
@@ -195,17 +194,12 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
     if not variables["fname"].isascii():  # Octave loses its place in a file after text that scipy stores as UTF-8.
         variables["fname"] = variables["fname"].encode("ascii", "replace").decode()
     proposed = [
-        (
-            row.onset_s * 1000,
-            row.offset_s * 1000,
-            ord(row.label),
-            math.nan if row.confidence is None else row.confidence,
-        )
+        (row.onset_s * 1000, row.offset_s * 1000, ord(row.label), row.confidence)
         for row in rows
         if row.state is State.PROPOSED
     ]
     if proposed:
-        variables[_PROPOSED] = np.array(proposed)
+        variables[_PROPOSED] = np.array(proposed, float)  # A missing confidence becomes NaN.
     if target.names:
         variables[_NAMES] = json.dumps(target.names)
     return matfile.HEADER + matfile.encoded(variables) + _lab_variables(item, times_ms)
@@ -216,7 +210,7 @@ def _losses(item: ExportItem) -> Iterable[str]:
         yield "evsonganaly shows proposals like people's labels, without their confidence. Ortolan can tell them apart."
     if not item.rate_known:
         yield "Without the audio or its sample rate, Fs is left out; evsonganaly then takes it from the audio."
-    rows = sorted(row[:2] for row in item.annotation.syllables if row.state is not State.REJECTED)
+    rows = sorted(row.span for row in item.annotation.syllables if row.state is not State.REJECTED)
     vectors = item.annotation.extras.get("notmat", {}).get("vectors")
     if vectors and _former_places(_stored(item), np.array(rows).reshape(-1, 2).T * 1000) is not None:
         yield (

@@ -179,11 +179,11 @@ def read_grid(source: SourceFile) -> TextGrid:
     try:
         grid = _parse(source)
     except ValueError as error:
-        raise source.bad(f"is not a sound TextGrid: {error}") from None
+        raise source.bad(f"is not a valid TextGrid: {error}") from None
     tiers = [tier._replace(entries=[entry for entry in tier.entries if entry[2].strip()]) for tier in grid.tiers]
     spans = [grid[:2], *(tier[2:4] for tier in tiers), *(entry[:2] for tier in tiers for entry in tier.entries)]
     if not math.isfinite(sum(map(sum, spans))):
-        raise source.bad("is not a sound TextGrid: one of its times is not a number")
+        raise source.bad("is not a valid TextGrid: one of its times is not a number")
     return grid._replace(tiers=tiers)
 
 

@@ -108,7 +108,7 @@ def _without_full_bands(source: SourceFile, name: str, annotation: Annotation) -
     if not top_hz:
         return annotation
     full = (0.0, top_hz)
-    rows = tuple([Syllable(*row[:10], None, row.extra) if row.band_hz == full else row for row in annotation.syllables])
+    rows = tuple([row._replace(band_hz=None) if row.band_hz == full else row for row in annotation.syllables])
     return Annotation(rows, annotation.checked, annotation.extras)
 
 

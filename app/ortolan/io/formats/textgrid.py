@@ -8,18 +8,9 @@ from typing import Any
 
 from ortolan.core.errors import BadFile
 from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.io.formats import praat
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
-from ortolan.io.formats.praat import (
-    BINARY_START,
-    INTERVALS,
-    MAX_TIERS,
-    POINTS,
-    Entry,
-    PraatTier,
-    TextGrid,
-    grid_text,
-    read_grid,
-)
+from ortolan.io.formats.praat import BINARY_START, INTERVALS, MAX_TIERS, POINTS, Entry, PraatTier, TextGrid
 from ortolan.io.importing.states import restore_proposals
 
 _DEFAULT_TIER = "syllables"
@@ -70,17 +61,17 @@ def _choose(source: SourceFile, tiers: Sequence[PraatTier], groups: list[list[in
 
 
 def _read(source: SourceFile) -> dict[str, Annotation]:
-    grid = read_grid(source)
+    grid = praat.read_grid(source)
     groups = _groups(grid.tiers)
     copies = [place for group in groups if grid.tiers[group[0]].name == _PROPOSED_TIER for place in group]
     groups = [group for group in groups if group[0] not in copies]
     if not groups:
         return {"": Annotation()}
     chosen = _choose(source, grid.tiers, groups)
-    rows = [Syllable(*entry, State.CONFIRMED) for place in chosen for entry in grid.tiers[place].entries]
+    rows = _syllables(grid, chosen)
     if copies and not source.unchanged:
         source.proposals_verified = True
-        rows = restore_proposals(rows, [Syllable(*entry) for place in copies for entry in grid.tiers[place].entries])
+        rows = restore_proposals(rows, _syllables(grid, copies))
     main, kept = grid.tiers[chosen[0]], dict[str, Any]()
     if (main.name, main.kind) != (_DEFAULT_TIER, INTERVALS):
         kept.update(name=main.name, kind=main.kind)
@@ -88,6 +79,11 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
         kept["tiers"] = [[*tier[:4], [list(entry) for entry in tier.entries]] for tier in others]
         kept.update(place=sum(len(group) for group in groups[: groups.index(chosen)]), span=list(grid[:2]))
     return {"": Annotation(tuple(rows), None, {"textgrid": kept} if kept else {})}
+
+
+def _syllables(grid: TextGrid, places: list[int]) -> list[Syllable]:
+    entries = (entry for place in places for entry in grid.tiers[place].entries)
+    return [Syllable(onset_s, offset_s, text, State.CONFIRMED) for onset_s, offset_s, text in entries]
 
 
 def _lanes(entries: Sequence[Entry], points: bool) -> list[list[Entry]]:
@@ -145,7 +141,7 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
         raise BadFile(
             target.path, f"cannot be written: so many syllables overlap that it needs over {MAX_TIERS:,} tiers"
         )
-    return grid_text(TextGrid(start_s, stop_s, tiers)).encode()
+    return praat.grid_text(TextGrid(start_s, stop_s, tiers)).encode()
 
 
 def _losses(item: ExportItem) -> Iterable[str]:

@@ -51,7 +51,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
         if len(rate_hz) == 1 and 1 <= rate_hz[0] < 1e9:
             source.rates_hz[name] = float(rate_hz[0])
         found[name] = Annotation(
-            tuple(Syllable(*row[:2], placeholder=_NO_TYPE) if row.label == _NO_TYPE else row for row in rows)
+            tuple(Syllable(*row.span, placeholder=_NO_TYPE) if row.label == _NO_TYPE else row for row in rows)
         )
     return found
 

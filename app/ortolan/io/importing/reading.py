@@ -10,7 +10,7 @@ from ortolan.core.spans import WHOLE, Span, contains, union
 from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.audio.files import AudioInfo
 from ortolan.io.export.manifest import ManifestEntry, Record, digest_of
-from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, SourceFile, relabelled, rescaled
+from ortolan.io.formats.base import NO_CHOICES, Choices, Format, Question, SourceFile, rescaled
 from ortolan.io.formats.registry import FORMATS, recognise
 from ortolan.io.importing.pairing import Catalogue, bare_stem, without_rivals
 from ortolan.io.importing.states import restore_proposals
@@ -20,7 +20,7 @@ __all__ = ["AnnotationFile", "Catalogue", "Choices", "Question", "may_be_annotat
 ANNOTATION_SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml")
 MAX_FILE_BYTES = 1 << 30
 MAX_TIME_S = 1e8
-_GLANCE_BYTES = 1 << 20
+RECOGNISED_BY_BYTES = 1 << 20
 _PAST_THE_END_S = 0.05
 _UNLIKELY_SYLLABLE_S = 20
 """Without audio to compare with, many syllables this long suggest milliseconds."""
@@ -84,13 +84,13 @@ def read_annotation_file(
     if format is None:
         return None
     if not own_export:
-        catalogue.manifests.check_sound(path)
+        catalogue.manifests.check_undamaged(path)
     found = format.read(source)
     if entry and format.join:
         found = {**{record.name: Annotation() for record in entry.records if own_export}, **found}
     records = _Records(entries)
-    moved = [] if entry or format.holds_states else catalogue.manifests.strays(path)
-    strays = [(stray, _Records([stray])) for stray in moved]
+    elsewhere = [] if entry or format.holds_states else catalogue.manifests.moved(path)
+    moved = [(each, _Records([each])) for each in elsewhere]
     source.single = len(found) == 1
     paired: dict[str, Annotation] = {}
     unpaired: dict[str, Annotation] = {}
@@ -98,8 +98,8 @@ def read_annotation_file(
         annotation = _in_real_seconds(source, format, found[name], catalogue.recordings[audio] if audio else None)
         if entry and (known := records.of(name)):
             annotation = _restore(source, annotation, entry, known)
-        annotation = _restore_if_moved(source, annotation, name, strays)
-        annotation = _settle(source, annotation, choices.all_checked)
+        annotation = _restore_if_moved(source, annotation, name, moved)
+        annotation = _with_checked_spans(source, annotation, choices.all_checked)
         if audio is None:
             unpaired[name or path.name] = annotation
         else:
@@ -119,9 +119,12 @@ def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
         if not path.is_file():
             raise BadFile(path, "is not a file")
         with path.open("rb") as file:
-            if size <= _GLANCE_BYTES:
+            if size <= RECOGNISED_BY_BYTES:
                 return file.read()
-            if recognise(SourceFile(path, file.read(_GLANCE_BYTES), catalogue, {}, picked, is_start=True)) is None:
+            if (
+                recognise(SourceFile(path, file.read(RECOGNISED_BY_BYTES), catalogue, {}, picked, is_start=True))
+                is None
+            ):
                 return None
             if size > MAX_FILE_BYTES:
                 raise BadFile(path, f"is larger than {MAX_FILE_BYTES >> 30} GB, the limit for an annotation file")
@@ -192,7 +195,7 @@ def _restore(source: SourceFile, annotation: Annotation, entry: ManifestEntry, r
     record, rows = records[0], list(annotation.syllables)
     names, blanks = entry.names, record.blanks
     if source.names_restored:  # A `-` is then a type of that name, since the file's own blanks are already blank.
-        names, blanks = {}, {text: mark for text, mark in blanks.items() if text not in names.values()}
+        names, blanks = {}, {text: was for text, was in blanks.items() if text not in names.values()}
     if names or blanks:
         rows = [_true_label(row, names, blanks) for row in rows]
     proposals = [proposal for each in records for proposal in each.proposals(source.path)]
@@ -216,10 +219,10 @@ def _restore(source: SourceFile, annotation: Annotation, entry: ManifestEntry, r
 
 
 def _restore_if_moved(
-    source: SourceFile, annotation: Annotation, name: str, strays: Sequence[tuple[ManifestEntry, _Records]]
+    source: SourceFile, annotation: Annotation, name: str, moved: Sequence[tuple[ManifestEntry, _Records]]
 ) -> Annotation:
     """An export that was moved and then edited is known by its name, and by still having half of its proposals."""
-    for entry, records in strays:
+    for entry, records in moved:
         if known := records.of(name):
             restored = _restore(source, annotation, entry, known)
             left = sum(row.state is State.PROPOSED for row in restored.syllables)
@@ -235,7 +238,7 @@ def _steps(span: Span) -> tuple[float, float]:
 def _true_label(row: Syllable, names: Mapping[str, str], blanks: Mapping[str, str]) -> Syllable:
     if row.label in blanks:
         return row._replace(label="", state=State.UNLABELLED, placeholder=blanks[row.label])
-    return relabelled(row, names[row.label]) if row.label in names else row
+    return row._replace(label=names[row.label]) if row.label in names else row
 
 
 def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]) -> bool:
@@ -245,7 +248,7 @@ def _from_another_export(rows: Sequence[Syllable], proposals: Sequence[Syllable]
     return 2 * sum(stated) < len(stated)
 
 
-def _settle(source: SourceFile, annotation: Annotation, all_checked: bool) -> Annotation:
+def _with_checked_spans(source: SourceFile, annotation: Annotation, all_checked: bool) -> Annotation:
     rows, checked = in_time_order(annotation.syllables), annotation.checked
     for row in rows:
         if not -MAX_TIME_S < row.onset_s <= row.offset_s < MAX_TIME_S:

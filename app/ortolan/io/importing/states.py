@@ -30,9 +30,9 @@ def restore_proposals(
     restored = []
     for row in rows:
         if row.label and row.state is not State.REJECTED:
-            match = None if row[:2] in vouched else find(row, _SAME_WITHIN_S) or find(row, _rounding_s(row))
+            match = None if row.span in vouched else find(row, _SAME_WITHIN_S) or find(row, _rounding_s(row))
             if match:
-                row = Syllable._make((*row[:3], State.PROPOSED, match.confidence, (), match.unfamiliar, *row[7:]))
+                row = row._replace(state=State.PROPOSED, confidence=match.confidence, unfamiliar=match.unfamiliar)
             elif row.state is State.PROPOSED:
                 row = row._replace(state=State.CONFIRMED, confidence=None)
         restored.append(row)
