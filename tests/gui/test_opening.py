@@ -59,7 +59,7 @@ def test_the_first_recording_shows_while_the_others_are_still_being_read(open_wi
     monkeypatch.setattr(scanning, "probe", slowly)
     user = open_window(tmp_path, settle=False)
     try:
-        user.until(lambda: user.view and user.page.lanes.spectrogram.complete and any(labels(user)), timeout_s=10)
+        user.until(lambda: user.view and user.page.lanes.spectrogram.complete and any(labels(user)))
         assert listed(user) == ["song0.wav"]
     finally:
         slow_drive.set()

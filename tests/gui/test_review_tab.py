@@ -205,6 +205,6 @@ def test_a_slip_that_the_model_was_taught_comes_up_unasked(open_window, tmp_path
     user.settle()
     user.view.open_tab("Review")
     queue = user.page.queue
-    user.until(lambda: queue.item and queue.item.reason is ReviewReason.DISPUTED_LABEL, timeout_s=90)
+    user.until(lambda: queue.item and queue.item.reason is ReviewReason.DISPUTED_LABEL)
     assert [guess.name for guess in queue.comparison.guesses] == ["a", "c"]
     assert queue.accept_button.text().startswith("Keep")

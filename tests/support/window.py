@@ -1,14 +1,19 @@
 """Driving the real window with key and mouse events."""
 
-from PySide6.QtCore import QPoint, QPointF, Qt
+import time
+
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer, QTimerEvent
 from PySide6.QtGui import QContextMenuEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from ortolan.gui.shell.window import MainWindow
+from ortolan.gui.worker_thread import WorkerThreads
 
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 LEFT = Qt.MouseButton.LeftButton
+_PATIENCE_S, _PATIENCE_FOR_JOBS_S = 60, 600
+_LONGEST_DEBOUNCE_MS = 2000
 
 
 class User:
@@ -37,17 +42,36 @@ class User:
     def status(self):
         return self.view.status.line.text()
 
-    def until(self, condition, timeout_s=30):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=1000 * timeout_s)
+    def until(self, condition):
+        """Time in which a job runs counts apart, because on a busy machine a job can take any time."""
+        started = idle_since = time.monotonic()
+        while not condition():
+            self.qtbot.wait(10)
+            now = time.monotonic()
+            if self.window and self.view and self.workspace.activities.current:
+                idle_since = now
+            assert now - idle_since < _PATIENCE_S and now - started < _PATIENCE_FOR_JOBS_S, "It never happened."
 
     def settle(self):
-        """Wait until the project is open, the background rests, and the window has caught up with it."""
+        """Wait until the project is open, no work is left, and the window shows the outcome."""
         self.until(lambda: self.view)
-        context = self.view.context
-        for _ in range(2):
-            self.until(lambda: context.background.idle and not self.workspace.activities.current)
+        calm = 0
+        while calm < 2:  # Work that ends can start more.
+            calm = calm + 1 if self._at_rest() else 0
+            self.until(self._at_rest)
             self.workspace.wait()
-            self.until(lambda: context.caught_up and context.background.idle)
+            QApplication.processEvents()
+
+    def _at_rest(self):
+        """Debounced work is done now, so that it does not matter how fast the test has run."""
+        if self.workspace.activities.current:
+            return False
+        timers = [each for each in self.window.findChildren(QTimer) if each.isSingleShot() and each.isActive()]
+        due = [each for each in timers if each.interval() <= _LONGEST_DEBOUNCE_MS]
+        for timer in due:
+            QApplication.sendEvent(timer, QTimerEvent(timer.timerId()))
+        threads = self.window.findChildren(WorkerThreads)
+        return not due and self.view.context.caught_up and all(each.idle for each in threads)
 
     def activate(self, window):
         window.activateWindow()

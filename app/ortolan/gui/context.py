@@ -37,12 +37,12 @@ class Context(QObject):
     def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)
         self.workspace, self.preferences = workspace, preferences
-        self.background = WorkerThreads(self)
+        self.threads = self.background = WorkerThreads(self)
         self.tiles = AsyncCache(self, TILE_BUDGET_BYTES)
         self.thumbnails = Thumbnails(self)
         self.types = Types(self, self.thumbnails)
         self.player = Player(self)
-        self.background.failed.connect(self.warned)
+        self.threads.failed.connect(self.warned)
         self.player.failed.connect(self.warned)
         self._lock = threading.Lock()
         self._pending = _NOTHING
@@ -72,7 +72,7 @@ class Context(QObject):
         self.tab_wanted.emit(title)
 
     def attempt(self, edit: Callable[[], Any]) -> bool:
-        """Make a quick edit, and say why if it is refused. Give slow ones to `background`."""
+        """Make a quick edit, and say why if it is refused. Give slow ones to `threads`."""
         try:
             edit()
         except OrtolanError as error:
@@ -87,7 +87,7 @@ class Context(QObject):
         """Raises `OrtolanError` if edits could not be written."""
         self._pause.stop()
         self._examples_due.stop()
-        for part in (self.player, self.tiles, self.thumbnails.cache, self.background):
+        for part in (self.player, self.tiles, self.thumbnails.cache, self.threads):
             part.close()
         self.workspace.close()
 
@@ -99,7 +99,7 @@ class Context(QObject):
             else:
                 self._pending = Change(before.topics | change.topics, before.recordings | change.recordings)
         if before is _NOTHING:
-            self.background.post(self._wake)
+            self.threads.post(self._wake)
 
     def _wake(self) -> None:
         # Decisions wait for the pause, so that the key that made one is painted before the rest catches up.
@@ -122,7 +122,7 @@ class Context(QObject):
 
     def _renew_examples(self) -> None:
         names = list(self.types.by_name)
-        self.background.run(lambda: _examples(self.workspace, names), self.types.set_examples, replaces="examples")
+        self.threads.run(lambda: _examples(self.workspace, names), self.types.set_examples, replaces="examples")
 
 
 def _examples(workspace: Workspace, names: list[str]) -> dict[str, Example]:

@@ -34,7 +34,7 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.speed = 1.0
-        self._background = WorkerThreads(self, threads=1)
+        self._threads = WorkerThreads(self, threads=1)
         self._stop: threading.Event | None = None
         self._playing: tuple[Sound, Span, float, float] | None = None
         self._timer = QTimer(self, interval=25)
@@ -48,7 +48,7 @@ class Player(QObject):
         self.stop()
         stop = self._stop = threading.Event()
         speed = self.speed
-        self._background.run(
+        self._threads.run(
             lambda: self._stream(sound, span, speed, stop), lambda _: self.stop(), self._fail, replaces="play"
         )
 
@@ -73,7 +73,7 @@ class Player(QObject):
 
     def close(self) -> None:
         self.stop()
-        self._background.close()
+        self._threads.close()
 
     def _stream(self, sound: Sound, span: Span, speed: float, stop: threading.Event) -> None:
         try:
@@ -93,7 +93,7 @@ class Player(QObject):
                 return
             if index == 0:
                 playing = sound, span, speed, time.monotonic() + stream.latency
-                self._background.post(partial(self._begin, stop, playing))
+                self._threads.post(partial(self._begin, stop, playing))
             stream.write(block)
 
     def _begin(self, stop: threading.Event, playing: tuple[Sound, Span, float, float]) -> None:

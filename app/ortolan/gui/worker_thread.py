@@ -21,7 +21,7 @@ class WorkerThreads(QObject):
 
     def __init__(self, parent: QObject, threads: int = 4) -> None:
         super().__init__(parent)
-        self._pool = ThreadPoolExecutor(threads, "ortolan-background")
+        self._pool = ThreadPoolExecutor(threads, "ortolan-worker")
         self._closed = False
         self._latest: dict[str, object] = {}
         self._running = 0

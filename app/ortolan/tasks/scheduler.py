@@ -22,7 +22,7 @@ class Scheduler:
         """Asking again for a scheduled call that is waiting moves it to the new time."""
         with self._wake:
             if self._thread is None and not self._stopped:
-                self._thread = threading.Thread(target=self._run, name="ortolan-upkeep", daemon=True)
+                self._thread = threading.Thread(target=self._run, name="ortolan-scheduler", daemon=True)
                 self._thread.start()
             self._due[call] = time.monotonic() + after_s
             self._wake.notify_all()

@@ -9,12 +9,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit, QRadioButton, QTextBrowser, QWidget
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
 from ortolan.features.export.exporting import ExportPlan
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.job_runner import run_job
 from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row, set_role
+from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
 
 _TYPING_MS = 250
@@ -87,7 +88,7 @@ class ExportDialog(Dialog):
 
     def done(self, result: int) -> None:
         self._typing.stop()
-        self._context.background.drop("export plan")
+        self._context.threads.drop("export plan")
         super().done(result)
 
     def _either(self, first: str, second: str) -> tuple[QRadioButton, QRadioButton]:
@@ -100,7 +101,7 @@ class ExportDialog(Dialog):
     def _changed(self) -> None:
         self.folder.setEnabled(self.to_folder.isChecked())
         self._browse.setEnabled(self.to_folder.isChecked())
-        self._context.background.drop("export plan")
+        self._context.threads.drop("export plan")
         self._show(None, "Looking at what would be written…", "muted")
         self._typing.start(_TYPING_MS if self.folder.hasFocus() else 0)
 
@@ -109,7 +110,7 @@ class ExportDialog(Dialog):
             self._show(None, "Choose a folder.", "doubt")
             return
         plan: Callable[[], ExportPlan] = partial(self._context.workspace.exporting.plan, *self.request)
-        self._context.background.run(plan, self._show_plan, self._refuse, replaces="export plan")
+        self._context.threads.run(plan, self._show_plan, self._refuse, replaces="export plan")
 
     def _show_plan(self, plan: ExportPlan) -> None:
         if not plan.recordings:
@@ -142,12 +143,12 @@ class ExportDialog(Dialog):
         if request.folder:
             context.workspace.project.remember("export_folder", str(request.folder))
         kept = set() if overwrite or not self._plan else {str(path) for path in self._plan.conflicts}
-        context.workspace.activities.start("Exporting", partial(_export, context, request, overwrite, kept))
+        write = partial(context.workspace.exporting.write, *request, overwrite)
+        run_job(context, "Exporting", write, partial(_announce, context, request, kept))
         super().accept()
 
 
-def _export(context: Context, request: ExportRequest, overwrite: bool, kept: set[str], progress: Progress) -> None:
-    written = context.workspace.exporting.write(*request, overwrite, progress)
+def _announce(context: Context, request: ExportRequest, kept: set[str], written: Written) -> None:
     failed = [problem for problem in written.problems if str(problem.path) not in kept]
     context.workspace.activities.report(failed)
     text = f"Exported {counted(len(written.files), 'file')} "
@@ -158,4 +159,4 @@ def _export(context: Context, request: ExportRequest, overwrite: bool, kept: set
         text += f" Left {counted(len(kept), 'file')} untouched."
     if failed:
         text += f" {counted(len(failed), 'file')} failed: {failed[0]}"
-    context.background.post(partial(context.warn if failed else context.say, text))
+    (context.warn if failed else context.say)(text)

@@ -124,11 +124,11 @@ class FindDialog(Dialog):
     def done(self, result: int) -> None:
         self._due.stop()
         self._context.changed.disconnect(self._refresh)
-        self._context.background.drop("find")
+        self._context.threads.drop("find")
         super().done(result)
 
     def _asked(self) -> None:
-        self._context.background.drop("find")
+        self._context.threads.drop("find")
         self.relabel_button.setEnabled(False)
         self._outcome = ""
         self._due.start(_TYPING_MS)
@@ -141,7 +141,7 @@ class FindDialog(Dialog):
 
     def _search(self) -> None:
         find = partial(self._finding.find, self.sequence.text(), self.confirmed_only.isChecked())
-        self._context.background.run(find, self._take, self._refuse, replaces="find")
+        self._context.threads.run(find, self._take, self._refuse, replaces="find")
 
     def _take(self, matches: Matches | None) -> None:
         before, pattern = self.list.matches, matches.pattern if matches is not None else ()
@@ -209,7 +209,7 @@ class FindDialog(Dialog):
             new = self.list.new_label
             self.relabel_button.setEnabled(False)
             relabel = partial(self._finding.relabel, matches, self.list.position, new)
-            self._context.background.run(relabel, partial(self._relabelled, new))
+            self._context.threads.run(relabel, partial(self._relabelled, new))
 
     def _relabelled(self, new: str, count: int) -> None:
         told = f"{counted(count, 'label')} changed to {new}."

@@ -50,7 +50,7 @@ def pick_files(parent: QWidget, context: Context) -> None:
     names, _ = QFileDialog.getOpenFileNames(parent, "Import labels", str(context.workspace.folder), kinds)
     if names:
         imports = context.workspace.imports
-        context.background.run(
+        context.threads.run(
             partial(imports.read_many, [Path(name).resolve() for name in names]),
             lambda readings: ImportDialog(parent, context, readings).open(),
         )
@@ -111,7 +111,7 @@ class ImportDialog(Dialog):
     def accept(self) -> None:
         if readings := self._previewed:
             context, replace = self._context, self.replace.isChecked()
-            context.background.run(
+            context.threads.run(
                 partial(context.workspace.imports.accept, readings, replace),
                 lambda _: context.say(f"Imported {counted(len(readings), 'file')}. Ctrl+Z takes it back."),
             )
@@ -119,7 +119,7 @@ class ImportDialog(Dialog):
 
     def done(self, result: int) -> None:
         self._due.stop()
-        self._context.background.drop("import preview")
+        self._context.threads.drop("import preview")
         super().done(result)
 
     def _list_files(self) -> QTreeWidget:
@@ -197,7 +197,7 @@ class ImportDialog(Dialog):
         return [each for each, item in zip(self._readings, self._items, strict=True) if item.checkState(0) == _CHECKED]
 
     def _changed(self) -> None:
-        self._context.background.drop("import preview")
+        self._context.threads.drop("import preview")
         self._show([], "Reading…", "muted")
         self._due.start(0)
 
@@ -206,7 +206,7 @@ class ImportDialog(Dialog):
         recording = self.recording.currentData() if self.recording else None
         request = _Request([each.path for each in self._ticked()], choices, recording, self.replace.isChecked())
         work = partial(_preview, self._context.workspace.imports, request)
-        self._context.background.run(work, self._show_preview, self._refuse, replaces="import preview")
+        self._context.threads.run(work, self._show_preview, self._refuse, replaces="import preview")
 
     def _show_preview(self, preview: tuple[list[AnnotationFile], Merged]) -> None:
         readings, effect = preview
@@ -239,7 +239,7 @@ class ImportDialog(Dialog):
         self.detail.clear()
 
     def _ignore(self) -> None:
-        self._context.background.run(partial(self._context.workspace.imports.decline, self._ticked()))
+        self._context.threads.run(partial(self._context.workspace.imports.decline, self._ticked()))
         self.reject()
 
 

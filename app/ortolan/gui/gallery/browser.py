@@ -170,7 +170,7 @@ class Browser(QSplitter):
         following = self.selection.indices[-1] + 1
         if len(tiles) > _AT_ONCE_UP_TO:
             self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
-            self._context.background.run(lambda: decide(tiles), lambda _: self._context.say(done))
+            self._context.threads.run(lambda: decide(tiles), lambda _: self._context.say(done))
         elif self._context.attempt(lambda: decide(tiles)):
             self._context.say(done)
             if len(tiles) > 1:

@@ -11,9 +11,9 @@ from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
 from ortolan.features.gallery.gallery import Order, TileEmbedding
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import JobRunner
 from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.snapshot import GallerySnapshot, TileSource
+from ortolan.gui.job_runner import JobRunner
 
 _DERIVED_EVERY_MS = 1500
 NEED_EMBEDDING = (Order.ODDNESS, Order.SIMILARITY)
@@ -102,12 +102,12 @@ class GalleryModel(QObject):
             load = partial(before.sorted_afresh, gallery, self.source, self._embedding, self.order, self._like)
         else:
             load = partial(before.renewed, gallery, self.source, self._embedding, self._fetching)
-        self._context.background.run(load, partial(self._take, before), replaces="gallery")
+        self._context.threads.run(load, partial(self._take, before), replaces="gallery")
 
     def stop(self) -> None:
         self._due.stop()
         self.comparing.cancel()
-        self._context.background.drop("gallery")
+        self._context.threads.drop("gallery")
 
     def _take(self, before: GallerySnapshot, after: tuple[GallerySnapshot, Indices]) -> None:
         if self._held:

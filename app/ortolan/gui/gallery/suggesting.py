@@ -11,10 +11,10 @@ from ortolan.core.wording import counted
 from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import JobRunner
 from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.suggested_rows import SuggestedRows
 from ortolan.gui.gallery.tile import TilePainter
+from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.widgets import ElidedLabel, Panel, button, column, label, row, tool_button
 
 _HELP = (

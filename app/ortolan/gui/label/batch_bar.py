@@ -40,7 +40,7 @@ class BatchBar(QFrame):
 
     def open(self, path: Path | str) -> None:
         workspace = self._context.workspace
-        self._context.background.run(
+        self._context.threads.run(
             lambda: read_batch_list(path, workspace.folder, workspace.recordings()), self._take, replaces="batch"
         )
 

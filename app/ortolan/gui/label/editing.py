@@ -83,7 +83,7 @@ class Editing(QObject):
             self._split_at(id_, one.span, cursor_s)
         else:
             workspace = self._context.workspace
-            self._context.background.run(
+            self._context.threads.run(
                 lambda: quietest_moment_s(workspace.sound(id_), one.span), partial(self._split_at, id_, one.span)
             )
 

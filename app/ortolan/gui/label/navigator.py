@@ -28,9 +28,9 @@ class Navigator(QObject):
     opened = Signal()
     refreshed = Signal()
 
-    def __init__(self, workspace: Workspace, background: WorkerThreads, lanes: Lanes) -> None:
+    def __init__(self, workspace: Workspace, threads: WorkerThreads, lanes: Lanes) -> None:
         super().__init__(lanes)
-        self._workspace, self._background, self._lanes = workspace, background, lanes
+        self._workspace, self._threads, self._lanes = workspace, threads, lanes
         self._timeline, self._track = lanes.timeline, lanes.track
         self.id: int | None = None
         self.rec: Rec | None = None
@@ -66,9 +66,9 @@ class Navigator(QObject):
             self._loading = span is None and recording.info.duration_s > _LONG_S
             if self._loading:
                 # Tens of thousands of syllables take a while to load, and the sound need not wait for them.
-                self._background.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
+                self._threads.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
             path = self._workspace.folder / recording.path
-            self._background.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
+            self._threads.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
             self.opened.emit()
         if span is not None:
             self._landing = self._loading = False

@@ -49,7 +49,7 @@ class LabelPage(Page):
         self.recordings.add_notice(self.batch)
         self._lay_out()
         self.prompt, self.display = Prompt(self), DisplayPopup(self, self.lanes.picture)
-        self.navigator = Navigator(workspace, context.background, self.lanes)
+        self.navigator = Navigator(workspace, context.threads, self.lanes)
         self._editing = Editing(context, self.navigator, self.lanes)
         self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation)
         TypeCommands(context, self.repertoire, self.prompt)
@@ -216,7 +216,7 @@ class LabelPage(Page):
         blank, total = self._counts()
         if total > _MOST_ACCEPTED_AT_ONCE:
             self.context.say(f"Accepting {total:,} syllables…")
-            self.context.background.run(partial(self._workspace.edit.check, recording.id))
+            self.context.threads.run(partial(self._workspace.edit.check, recording.id))
         else:
             self._workspace.edit.check(recording.id)
         if blank == total:
@@ -241,7 +241,7 @@ class LabelPage(Page):
 
     def _set_channel(self, channel: int, for_all: bool) -> None:
         edit = partial(self._workspace.edit.set_channel, channel, None if for_all else self.navigator.id)
-        self.context.background.run(edit)
+        self.context.threads.run(edit)
 
     def _ask_for_note(self) -> None:
         if recording := self.navigator.recording:

@@ -45,7 +45,7 @@ class Thresholding(QObject):
             self._bar.set_settings(settings)
         elif recording.usable and not self._choosing and not self._workspace.views.lacks_segments(recording.id):
             self._choosing = True
-            self._context.background.run(partial(self._workspace.segmenting.settings, recording.id), None, _ignore)
+            self._context.threads.run(partial(self._workspace.segmenting.settings, recording.id), None, _ignore)
         if self._workspace.views.lacks_segments(recording.id):
             self._preview()
         else:
@@ -76,7 +76,7 @@ class Thresholding(QObject):
     def _apply_to_all(self) -> None:
         said = "Every recording now has these settings. Your labels and bounds are as they were."
         apply = partial(self._workspace.edit.set_segmentation, self._bar.settings)
-        self._context.background.run(apply, lambda _: self._context.say(said))
+        self._context.threads.run(apply, lambda _: self._context.say(said))
 
     def _suggest(self) -> None:
         def take(id_: int, suggested: Segmentation) -> None:
@@ -85,7 +85,7 @@ class Thresholding(QObject):
                 self._apply()
 
         if (id_ := self._navigator.id) is not None:
-            self._context.background.run(partial(self._workspace.segmenting.suggest, id_), partial(take, id_))
+            self._context.threads.run(partial(self._workspace.segmenting.suggest, id_), partial(take, id_))
 
     def _wants_preview(self, id_: int) -> bool:
         if self._lanes.envelope.dragging:
@@ -101,7 +101,7 @@ class Thresholding(QObject):
         wanted = sound, self._bar.settings, timeline.span
         if wanted != self._previewed and timeline.width_s * sound.rate_hz <= _MOST_PREVIEWED_FRAMES:
             self._previewing, self._previewed = True, wanted
-            self._context.background.run(partial(_segments_around, *wanted), partial(self._show, id_), self._fail)
+            self._context.threads.run(partial(_segments_around, *wanted), partial(self._show, id_), self._fail)
 
     def _show(self, id_: int, segments: list[Span]) -> None:
         self._previewing = False

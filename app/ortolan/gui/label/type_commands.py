@@ -56,10 +56,10 @@ class TypeCommands(QObject):
         if new and new != old:
             done = f"Merged {old} into {new}." if new in self._context.types.by_name else f"Renamed {old} to {new}."
             rename = partial(self._context.workspace.repertoire.rename, old, new)
-            self._context.background.run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
+            self._context.threads.run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
 
     def _switch_zero(self, is_type: bool) -> None:
-        self._context.background.run(partial(self._context.workspace.imports.set_zero_is_type, is_type))
+        self._context.threads.run(partial(self._context.workspace.imports.set_zero_is_type, is_type))
 
     def _under(self, name: str) -> QPoint:
         rows = self._panel.list

@@ -8,10 +8,10 @@ from ortolan.core.syllable_table import REJECTED
 from ortolan.core.wording import counted
 from ortolan.features.audit.auditing import AuditReport
 from ortolan.gui.context import Context
+from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.widgets import STRETCH, ask, button, column, label, number_box, row, set_role
 from ortolan.project.overlay import within
-from ortolan.tasks.job import Job
 
 _USUAL_WIDTH_POINTS = 2.0
 _WHAT_IT_IS = (
@@ -26,7 +26,8 @@ class AuditMode(Mode):
         super().__init__(context, highlight_opacity=0.72)
         self._audit = context.workspace.audit
         self.report: AuditReport | None = None
-        self._starting: Job | None = None
+        self._starting = JobRunner(self, context)
+        self._starting.changed.connect(self._load_report)
         self._revision: int | None = None
         self.error, self.interval = label(role="hero"), label(role="muted", wrap=True)
         self.state, self.more = label(role="muted", wrap=True), label(wrap=True)
@@ -51,13 +52,13 @@ class AuditMode(Mode):
         self._present(None)
 
     def refresh(self, change: Change) -> None:
-        if self._starting and not self._starting.running:
-            self._starting = None
-        elif not change.topics & (Topic.DECISIONS | Topic.SETTINGS | Topic.RECORDINGS | Topic.MODELS):
-            return
-        elif self._revision == self.workspace.project.revision and not change.topics & Topic.RECORDINGS:
-            return  # It is the edit that `_renew` has already shown.
-        self.context.background.run(self._audit.report, self._present, replaces="audit")
+        # An edit that `_renew` has already shown needs no second report.
+        edited = change.topics & Topic.DECISIONS and self._revision != self.workspace.project.revision
+        if edited or change.topics & (Topic.SETTINGS | Topic.RECORDINGS | Topic.MODELS):
+            self._load_report()
+
+    def _load_report(self) -> None:
+        self.context.threads.run(self._audit.report, self._present, replaces="audit")
 
     def start(self) -> None:
         if self.report and self.report.stretches and not self.report.stale:
@@ -86,17 +87,17 @@ class AuditMode(Mode):
         return True
 
     def _renew(self) -> None:
-        self.context.background.drop("audit")
+        self.context.threads.drop("audit")
         self._revision = self.workspace.project.revision
         self._present(self._audit.report())
 
     def _start(self) -> None:
-        self._starting = self.workspace.activities.start("Preparing the audit", self._audit.start)
+        self._starting.start("Preparing the audit", self._audit.start)
         self._present(self.report)
 
     def _present(self, report: AuditReport | None) -> None:
         self.report = report
-        stretch = report.next if report and not self._starting else None
+        stretch = report.next if report and not self._starting.running else None
         self.setCurrentWidget(self.empty if stretch is None else self.work)
         self._describe()
         if report is None or stretch is None:
@@ -121,7 +122,7 @@ class AuditMode(Mode):
 
     def _explain_emptiness(self, report: AuditReport | None) -> None:
         self.advise("")
-        if self._starting:
+        if self._starting.running:
             self.empty.say("Preparing the audit…", "Every recording first gets the latest model’s proposals.")
         elif self.workspace.learning.current is None:
             text = "Label three songs and press Learn and label. An audit then tells how many errors are left."

@@ -24,7 +24,7 @@ class ItemView(Navigator):
 
     def __init__(self, context: Context, highlight_opacity: float) -> None:
         self.lanes = lanes = Lanes(context.tiles, context.player)
-        super().__init__(context.workspace, context.background, lanes)
+        super().__init__(context.workspace, context.threads, lanes)
         self._context, self._highlight = context, _Highlight(lanes, highlight_opacity)
         self._adjust: Callable[[SyllableTable], SyllableTable] | None = None
         self.editing = Editing(context, self, lanes)

@@ -3,19 +3,18 @@
 from functools import partial
 
 from ortolan.api.evaluation import Evaluating
-from ortolan.core.errors import Cancelled, OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
+from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.widgets import button, tooltip
-from ortolan.tasks.job import Job
 
 
 class LabelErrorSearch:
     def __init__(self, context: Context) -> None:
         self._context, self._workspace = context, context.workspace
         self._tested: int | None = None
-        self._job: Job | None = None
+        self._runner = JobRunner(context, context)
         self.button = button("Look for slips in my labels", partial(self._start, True), "link")
         self.button.setToolTip(tooltip("Test each labelled song against a model that has not heard it"))
 
@@ -27,17 +26,17 @@ class LabelErrorSearch:
             self._start(asked=False)
 
     def _start(self, asked: bool) -> None:
-        if not (self._job and self._job.running):
-            self._job = self._workspace.activities.start("Looking for slips", partial(self._look, asked))
-
-    def _look(self, asked: bool, progress: Progress) -> None:
-        try:
-            report = Evaluating(self._workspace).held_out(progress=lambda _, *done: progress("", *done))
-        except OrtolanError as error:
-            if asked or isinstance(error, Cancelled):  # Else there are too few songs to test, which is no fault.
-                raise
+        if self._runner.running:
             return
-        count = self._workspace.review.note_label_errors(report.slips)
         if asked:
-            told = f"The test disputes {counted(count, 'label')}. Those not yet answered are in the queue."
-            self._context.background.post(partial(self._context.say, told if count else "No label looks like a slip."))
+            self._runner.start("Looking for slips", self._search, self._announce)
+        else:  # There may be too few songs to test, which is no fault.
+            self._runner.start("Looking for slips", self._search, failed=lambda error: None)
+
+    def _search(self, progress: Progress) -> int:
+        report = Evaluating(self._workspace).held_out(progress=lambda _, *done: progress("", *done))
+        return self._workspace.review.note_label_errors(report.slips)
+
+    def _announce(self, count: int) -> None:
+        told = f"The test disputes {counted(count, 'label')}. Those not yet answered are in the queue."
+        self._context.say(told if count else "No label looks like a slip.")

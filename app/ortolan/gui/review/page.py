@@ -138,4 +138,4 @@ class ReviewPage(Page):
         self.prompt.ask("Label", chosen[0].label, self.mode.label, near, list(self.context.types.by_name), width=200)
 
     def _look_for_drift(self) -> None:
-        self.context.background.run(self.context.workspace.watching.drift, replaces="drift")
+        self.context.threads.run(self.context.workspace.watching.drift, replaces="drift")

@@ -244,7 +244,7 @@ class QueueMode(Mode):
 
     def _fetch(self) -> None:
         review, reason = self._review, self._reason
-        self.context.background.run(
+        self.context.threads.run(
             lambda: (review.outlook(), review.head(_LISTED, reason)), self._take, replaces="review queue"
         )
 
@@ -264,7 +264,7 @@ class QueueMode(Mode):
         if self.item:
             self._individual = self.workspace.recording(self.item.recording).individual
             find = partial(_examples, self.workspace, self._individual)
-            self.context.background.run(find, self.comparison.set_examples, replaces="review examples")
+            self.context.threads.run(find, self.comparison.set_examples, replaces="review examples")
 
     def _work_ahead(self) -> None:
         for following in self.list.items[1:2]:

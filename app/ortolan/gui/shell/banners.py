@@ -45,7 +45,7 @@ class Banners(QWidget):
         usual = Path.home() / f"{context.workspace.folder.name}.ortolan"
         if name := QFileDialog.getSaveFileName(self, "Save a copy of the project", str(usual), PROJECT_FILES)[0]:
             told = f"A copy with every edit is in {name}. File > Restore brings it back."
-            context.background.run(partial(context.workspace.save_copy, name), lambda _: context.say(told))
+            context.threads.run(partial(context.workspace.save_copy, name), lambda _: context.say(told))
 
     def _refresh(self, change: Change) -> None:
         if not change.topics & (Topic.SAVING | Topic.NOTICES):

@@ -172,7 +172,7 @@ class ProjectView(QWidget):
 
     def _set_individuals(self) -> None:
         subfolders = self.commands["individuals"].isChecked()
-        self.context.background.run(lambda: self.context.workspace.edit.set_individuals(subfolders))
+        self.context.threads.run(lambda: self.context.workspace.edit.set_individuals(subfolders))
 
     def _change_speed(self, step: int) -> None:
         player = self.context.player

@@ -58,7 +58,7 @@ class StatusUpdater(QObject):
         workspace = self._context.workspace
         if self._learning and not self._learning.running:
             self._learning = None
-        self._context.background.run(lambda: _survey(workspace), self._show_survey, replaces="survey")
+        self._context.threads.run(lambda: _survey(workspace), self._show_survey, replaces="survey")
 
     def _show_survey(self, survey: tuple[str, FileProblems, bool]) -> None:
         self._project_advice, found, is_empty = survey

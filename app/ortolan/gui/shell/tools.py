@@ -10,7 +10,7 @@ from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
-from ortolan.gui.gallery.job_runner import JobRunner
+from ortolan.gui.job_runner import JobRunner, run_job
 
 
 class Tools(QObject):
@@ -46,9 +46,11 @@ class Tools(QObject):
         dialog.setDefaultSuffix("png")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-        def save(name: str, progress: Progress) -> None:
+        def save(name: str, progress: Progress) -> str:
             save_repertoire_sheet(workspace, Path(name), progress)
-            context.background.post(partial(context.say, f"Saved {name}."))
+            return f"Saved {name}."
 
-        dialog.fileSelected.connect(lambda name: workspace.activities.start("Drawing the sheet", partial(save, name)))
+        dialog.fileSelected.connect(
+            lambda name: run_job(context, "Drawing the sheet", partial(save, name), context.say)
+        )
         dialog.open()

@@ -38,7 +38,7 @@ class MainWindow(QMainWindow):
         self.view: ProjectView | None = None
         self.welcome = Welcome()
         self.commands = Actions(self, WINDOW_ACTIONS)
-        self._background = WorkerThreads(self, threads=1)
+        self._threads = WorkerThreads(self, threads=1)
         self._opening = False
         self._asked_for = Path()
         self._opened: Workspace | None = None
@@ -83,7 +83,7 @@ class MainWindow(QMainWindow):
                 self.close_project()
         self._opening, self._asked_for = True, path
         self._say(f"Opening {path}…")
-        self._background.run(partial(self._load, path, combine), self._show_project, self._refuse)
+        self._threads.run(partial(self._load, path, combine), self._show_project, self._refuse)
 
     def close_project(self) -> None:
         if view := self.view:
@@ -110,7 +110,7 @@ class MainWindow(QMainWindow):
             return
         self.preferences.setValue("geometry", self.saveGeometry())
         self.close_project()
-        self._background.close()
+        self._threads.close()
         if self._opened:
             self._opened.close()
         self.preferences.sync()
@@ -173,9 +173,9 @@ class MainWindow(QMainWindow):
                 self.warn("Some edits are not saved yet. Save a copy first.")
                 return
             self.close_project()
-            self._background.run(partial(backups.restore, file, backup), lambda _: self.open(folder), self._refuse)
+            self._threads.run(partial(backups.restore, file, backup), lambda _: self.open(folder), self._refuse)
 
-        self._background.run(
+        self._threads.run(
             partial(backups.restorable, file), lambda found: RestoreDialog(self, found, restore, damage).open()
         )
 
@@ -219,7 +219,7 @@ class MainWindow(QMainWindow):
 
     def _open_demo(self) -> None:
         self._say("Making the demo’s songs…")
-        self._background.run(demo_folder, self.open, self._refuse)
+        self._threads.run(demo_folder, self.open, self._refuse)
 
     def _retheme(self) -> None:
         name = "dark" if self.commands["dark"].isChecked() else "light"

@@ -23,7 +23,7 @@ class AsyncCache(QObject):
 
     def __init__(self, parent: QObject, budget_bytes: int, threads: int = 2) -> None:
         super().__init__(parent)
-        self._background = WorkerThreads(self, threads)
+        self._threads = WorkerThreads(self, threads)
         self._free_threads = threads
         self._lock = threading.Lock()
         """For the requests and the count of free threads. Values belong to the GUI thread."""
@@ -51,7 +51,7 @@ class AsyncCache(QObject):
                     self._waiting.popitem(last=False)
                 if self._free_threads:
                     self._free_threads -= 1
-                    self._background.run(self._serve)
+                    self._threads.run(self._serve)
         return None
 
     def peek(self, key: object) -> Any:
@@ -71,7 +71,7 @@ class AsyncCache(QObject):
     def close(self) -> None:
         with self._lock:
             self._waiting.clear()
-        self._background.close()
+        self._threads.close()
 
     def _serve(self) -> None:
         """A thread helps itself to requests, so that it never waits for the GUI thread to finish a frame."""
@@ -82,7 +82,7 @@ class AsyncCache(QObject):
                     return
                 key, (make, _) = self._waiting.popitem()
                 self._making.add(key)
-            self._background.post(partial(self._store, key, _value_or_error(make)))
+            self._threads.post(partial(self._store, key, _value_or_error(make)))
 
     def _store(self, key: object, value: Any) -> None:
         with self._lock:
