@@ -22,3 +22,12 @@ def act(shared, task):
 def report_then_hang(progress):
     progress("Working", os.getpid(), 0)
     time.sleep(600)
+
+
+def process_id(shared, task):
+    time.sleep(0.005)
+    return os.getpid()
+
+
+def double(number, progress):
+    return 2 * number

@@ -9,8 +9,10 @@ import queue
 import subprocess
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
@@ -129,14 +131,33 @@ class _Worker:
             pass
 
 
+@dataclass(eq=False)
+class _Batch:
+    function: Callable[..., Any]
+    shared: object
+    progress: Progress | None
+    waiting: deque[Any] = field(default_factory=deque)
+    workers: set[_Worker] = field(default_factory=set)
+    done: queue.SimpleQueue[tuple[Any, Any]] = field(default_factory=queue.SimpleQueue)
+
+
 class Pool:
-    """Keeps up to `jobs` workers warm between batches. `low_priority` workers give way to the window."""
+    """At most `jobs` worker processes, shared by all batches and kept warm between them.
+
+    A worker that ends a task goes to the batch that has the fewest, so a new batch waits for one task and not for a
+    whole batch. No worker waits for a caller, so a caller may use the pool while it reads a batch's results.
+    `low_priority` workers give way to the window.
+    """
 
     def __init__(self, jobs: int | None = None, low_priority: bool = False) -> None:
         if jobs is not None and jobs < 1:
             raise OrtolanError("The number of jobs must be 1 or more.")
         self.jobs, self._low_priority = jobs or default_jobs(), low_priority
         self._idle: list[_Worker] = []
+        self._batches: list[_Batch] = []
+        """The one that was served last comes last."""
+        self._threads: list[threading.Thread] = []
+        self._serving = 0
         self._lock = threading.Lock()
         self._closed = False
 
@@ -168,8 +189,13 @@ class Pool:
     def close(self) -> None:
         with self._lock:
             idle, self._idle, self._closed = self._idle, [], True
+            batches = list(self._batches)
+        for batch in batches:
+            self._stop(batch)
         for worker in idle:
             worker.end()
+        for thread in self._threads:
+            thread.join()
 
     def _map(
         self,
@@ -180,86 +206,76 @@ class Pool:
         progress: Progress | None,
     ) -> Iterator[tuple[Any, Any]]:
         # Tasks are drawn on the caller's thread, one ahead for each worker, so that no worker waits for the caller.
-        batch, remaining, running = _Batch(self, function, shared, progress), iter(tasks), 0
+        batch, remaining, running = _Batch(function, shared, progress), iter(tasks), 0
+        with self._lock:
+            self._batches.insert(0, batch)
         try:
             while True:
                 for task in islice(remaining, 2 * self.jobs - running):
-                    batch.submit(task)
+                    self._submit(batch, task)
                     running += 1
                 if not running:
                     return
                 poll()
-                if self._closed:
-                    raise Cancelled
+                finished = None
                 with suppress(queue.Empty):
                     finished = batch.done.get(timeout=POLL_S)
+                if self._closed:
+                    raise Cancelled
+                if finished:
                     running -= 1
                     yield finished
         finally:
-            batch.stop()
+            self._stop(batch)
 
-    def borrow(self) -> _Worker:
+    def _submit(self, batch: _Batch, task: Any) -> None:
         with self._lock:
-            while self._idle:
-                if (worker := self._idle.pop()).process.poll() is None:
-                    return worker
-                worker.end()
-        return _Worker(self._low_priority)
+            batch.waiting.append(task)
+            if self._serving < self.jobs and not self._closed:
+                self._serving += 1
+                thread = threading.Thread(target=self._serve, name="ortolan-pool", daemon=True)
+                thread.start()
+                self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
 
-    def give_back(self, worker: _Worker) -> None:
+    def _stop(self, batch: _Batch) -> None:
         with self._lock:
-            if not self._closed and len(self._idle) < self.jobs:
-                self._idle.append(worker)
-                return
-        worker.end()
-
-
-class _Batch:
-    """One thread for each worker in use, which feeds it tasks and replaces it if it dies."""
-
-    def __init__(self, pool: Pool, function: Callable[..., Any], shared: object, progress: Progress | None) -> None:
-        self._pool, self._function, self._shared, self._progress = pool, function, shared, progress
-        self.done: queue.SimpleQueue[tuple[Any, Any]] = queue.SimpleQueue()
-        self._todo: queue.SimpleQueue[list[Any]] = queue.SimpleQueue()
-        self._threads: list[threading.Thread] = []
-        self._busy: set[_Worker] = set()
-        self._lock = threading.Lock()
-        self._stopped = False
-
-    def submit(self, task: Any) -> None:
-        self._todo.put([task])
-        if len(self._threads) < self._pool.jobs:
-            self._threads.append(threading.Thread(target=self._drive, name="ortolan-pool", daemon=True))
-            self._threads[-1].start()
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-            for worker in self._busy:
+            if batch in self._batches:
+                self._batches.remove(batch)
+            for worker in batch.workers:
                 worker.process.kill()
                 worker.process.wait()
-        for _ in self._threads:
-            self._todo.put([])
-        for thread in self._threads:
-            thread.join()
 
-    def _drive(self) -> None:
-        worker = None
-        while (job := self._todo.get()) and not self._stopped:
+    def _serve(self) -> None:
+        """On a thread: pass one task after another to a worker, until none waits."""
+        while True:
+            with self._lock:
+                if self._closed or not (waiting := [batch for batch in self._batches if batch.waiting]):
+                    self._serving -= 1
+                    return
+                batch = min(waiting, key=lambda batch: len(batch.workers))
+                self._batches.remove(batch)
+                self._batches.append(batch)
+                task = batch.waiting.popleft()
+                try:
+                    batch.workers.add(worker := self._free_worker())
+                except OSError as error:
+                    batch.done.put((task, error))
+                    continue
             try:
-                worker = worker or self._pool.borrow()
-                with self._lock:
-                    if self._stopped:
-                        break
-                    self._busy.add(worker)
-                result = worker.call(self._function, self._shared, job[0], self._progress)
+                result = worker.call(batch.function, batch.shared, task, batch.progress)
             except Exception as error:
                 result = error
             with self._lock:
-                self._busy.discard(worker)
-            if worker and worker.process.poll() is not None:
-                worker.end()
-                worker = None
-            self.done.put((job[0], result))
-        if worker:
-            self._pool.give_back(worker)
+                batch.workers.remove(worker)
+                if self._closed or worker.process.poll() is not None:
+                    worker.end()
+                else:
+                    self._idle.append(worker)
+            batch.done.put((task, result))
+
+    def _free_worker(self) -> _Worker:
+        while self._idle:
+            if (worker := self._idle.pop()).process.poll() is None:
+                return worker
+            worker.end()
+        return _Worker(self._low_priority)
