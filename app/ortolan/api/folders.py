@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ortolan.api.batch import Outcome, ReadOptions, reading, usable
+from ortolan.api.batch import reading, usable
 from ortolan.api.conversion import convert_file, convert_without_audio
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.export.exporting import make_item
 from ortolan.features.labelling.prediction import segment_recordings
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.export.writing import ExportItem, losses, write_annotations
 from ortolan.io.formats.registry import writable_format
 from ortolan.io.importing.reading import Choices

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ortolan import __version__
-from ortolan.api.batch import Outcome, ReadOptions, reading, usable
+from ortolan.api.batch import reading, usable
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
@@ -15,6 +15,7 @@ from ortolan.core.syllables import State
 from ortolan.features.export.exporting import make_item
 from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import Spool
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.features.review.queue_file import QueueFile
 from ortolan.io.export.writing import ExportItem, conflicts, up_to_date, write_annotations
 from ortolan.io.formats.registry import writable_format

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ortolan.api.batch import Outcome, ReadOptions, reading, usable
+from ortolan.api.batch import reading, usable
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.training import adapt_model, skipping_bad_files, train_model
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.export.writing import back_up
 from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.methods import DEFAULT_METHOD, labeller_class

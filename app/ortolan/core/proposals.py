@@ -1,5 +1,6 @@
 """What a model says about one recording, as one block of arrays."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -77,6 +78,15 @@ class Proposals:
         """One block from one model's blocks for stretches of the same recording."""
         rows = np.concatenate([part.rows for part in parts])
         return cls(parts[0].types, rows[np.argsort(rows["onset_s"], kind="stable")])
+
+    def to_bytes(self) -> bytes:
+        """A line of JSON with the types, then the rows."""
+        return json.dumps(self.types).encode() + b"\n" + self.rows.tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        types, _, rows = data.partition(b"\n")
+        return cls(tuple(json.loads(types)), np.frombuffer(rows, ROW))
 
     def syllables(self) -> list[Syllable]:
         return self._as_syllables(self.rows[self.rows["kind"] == Kind.SYLLABLE])
