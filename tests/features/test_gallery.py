@@ -87,7 +87,7 @@ def test_tiles_that_are_out_of_date_act_on_what_is_stored(proposed):
 
 
 def test_the_cache_stands_in_for_audio_and_is_disposable(proposed, monkeypatch):
-    tiles, cache = proposed.gallery.tiles("a"), user_folder("cache") / "portraits"
+    tiles, cache = proposed.gallery.tiles("a"), user_folder("cache") / "embeddings"
     first = proposed.gallery.compare(tiles).values
     for path, junk in zip(cache.iterdir(), (b"", b"junk", b"\x93NUMPY"), strict=False):
         path.write_bytes(junk)

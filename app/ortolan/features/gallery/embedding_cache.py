@@ -1,11 +1,8 @@
 """Embeddings of many syllables, made in workers and kept in the user's cache folder."""
 
-import hashlib
 import io
-import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +14,7 @@ from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
 from ortolan.dsp.embedding import SIZE, VERSION, embeddings
 from ortolan.io.audio.files import AudioFile
-from ortolan.io.files import write_atomically
+from ortolan.io.cache import FileCache
 from ortolan.io.places import user_folder
 from ortolan.learn.embedding.projection import DIMENSIONS, SoundProjection
 from ortolan.project.project import Project
@@ -28,32 +25,33 @@ CACHE_BYTES = 512 << 20
 _PART_S = 300.0
 """A long recording has a cache file for each such part, so that no task reads or writes much."""
 _SYLLABLES_PER_TASK = 400
-_ENTRY = np.dtype([("bounds_s", "f8", 2), ("portrait", "f2", SIZE)])
+_ENTRY = np.dtype([("bounds_s", "f8", 2), ("embedding", "f2", SIZE)])
 
 
 class _RecordingPart(NamedTuple):
     indices: Indices
     sound: AudioFile
     bounds_s: NDArray[Any]
-    cache: Path
+    cache: FileCache
+    key: object
 
 
 def embed(
     runner: Runner,
     project: Project,
-    tiles: ProjectSyllables,
+    syllables: ProjectSyllables,
     progress: Progress,
     report: Callable[[list[BadFile]], None],
     projection: SoundProjection | None = None,
 ) -> Floats:
-    """A row for each tile: its embedding, or with a `projection` its point and its place. NaN if unreadable."""
-    result = np.full((len(tiles), DIMENSIONS + 2 if projection else SIZE), np.nan, np.float32)
-    done, folder = 0, user_folder("cache") / "portraits"
+    """A row for each syllable: its embedding, or with a `projection` its point and its place. NaN if unreadable."""
+    result = np.full((len(syllables), DIMENSIONS + 2 if projection else SIZE), np.nan, np.float32)
+    done, cache = 0, FileCache(user_folder("cache") / "embeddings", CACHE_BYTES)
 
     def poll() -> None:
-        progress("Comparing sounds", done, len(tiles))
+        progress("Comparing sounds", done, len(syllables))
 
-    for task, answers in runner.map(_embed_parts, projection, _tasks(project, tiles, folder), poll):
+    for task, answers in runner.map(_embed_parts, projection, _tasks(project, syllables, cache), poll):
         if isinstance(answers, Exception):
             raise answers
         for part, answer in zip(task, answers, strict=True):
@@ -62,13 +60,13 @@ def embed(
                 report([answer])
             else:
                 result[part.indices] = answer
-    _trim_cache(folder)
+    cache.trim()
     return result
 
 
-def _tasks(project: Project, tiles: ProjectSyllables, folder: Path) -> Iterator[list[_RecordingPart]]:
-    order = np.lexsort((tiles.rows["onset_s"], tiles.recordings))
-    ids, parts = tiles.recordings[order], tiles.bounds_s[order, 0] // _PART_S
+def _tasks(project: Project, syllables: ProjectSyllables, cache: FileCache) -> Iterator[list[_RecordingPart]]:
+    order = np.lexsort((syllables.rows["onset_s"], syllables.recordings))
+    ids, parts = syllables.recordings[order], syllables.bounds_s[order, 0] // _PART_S
     starts = np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (np.diff(parts, prepend=-1) != 0))
     task: list[_RecordingPart] = []
     size = 0
@@ -77,9 +75,8 @@ def _tasks(project: Project, tiles: ProjectSyllables, folder: Path) -> Iterator[
         if recording.problem:
             continue
         sound = project.sound(recording.id)
-        key = repr((VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, int(parts[start])))
-        cache = folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
-        task.append(_RecordingPart(indices, sound, tiles.bounds_s[indices], cache))
+        key = VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, int(parts[start])
+        task.append(_RecordingPart(indices, sound, syllables.bounds_s[indices], cache, key))
         if (size := size + len(indices) + 2) >= _SYLLABLES_PER_TASK:
             yield task
             task, size = [], 0
@@ -103,36 +100,24 @@ def _embed_parts(projection: SoundProjection | None, parts: list[_RecordingPart]
 
 
 def _cached_embeddings(part: _RecordingPart) -> Floats:
-    known = _read_cache(part.cache)
+    known = _entries(part.cache.get(part.key))
     places = {tuple(bounds): index for index, bounds in enumerate(known["bounds_s"].tolist())}
     found = np.array([places.get(tuple(bounds), -1) for bounds in part.bounds_s.tolist()])
     entries, missing = np.empty(len(found), _ENTRY), found < 0
     entries["bounds_s"] = part.bounds_s
-    entries["portrait"][~missing] = known["portrait"][found[~missing]]
+    entries["embedding"][~missing] = known["embedding"][found[~missing]]
     if missing.any():
-        entries["portrait"][missing] = embeddings(part.sound, part.bounds_s[missing])
+        entries["embedding"][missing] = embeddings(part.sound, part.bounds_s[missing])
         # Entries for the same sounds under earlier bounds go, or the file would grow with each retraining.
         superseded = np.searchsorted(np.sort(part.bounds_s.ravel()), known["bounds_s"].mean(axis=1)) % 2 == 1
         buffer = io.BytesIO()
         np.save(buffer, np.concatenate([entries, known[~superseded]]))
-        with suppress(BadFile):  # A full or read-only cache folder costs only time.
-            write_atomically(part.cache, buffer.getvalue(), sync=False)
-    return entries["portrait"].astype(np.float32)
+        part.cache.put(part.key, buffer.getvalue())
+    return entries["embedding"].astype(np.float32)
 
 
-def _read_cache(path: Path) -> NDArray[Any]:
-    with suppress(OSError, ValueError, EOFError):
-        known = np.load(path)
-        if known.dtype == _ENTRY:
-            os.utime(path)
+def _entries(data: bytes) -> NDArray[Any]:
+    with suppress(ValueError, EOFError):
+        if (known := np.load(io.BytesIO(data))).dtype == _ENTRY:
             return known
     return np.empty(0, _ENTRY)
-
-
-def _trim_cache(folder: Path) -> None:
-    with suppress(OSError), os.scandir(folder) as entries:
-        kept_bytes = 0
-        for entry in sorted(entries, key=lambda entry: -entry.stat().st_mtime_ns):
-            kept_bytes += entry.stat().st_size
-            if kept_bytes > CACHE_BYTES:
-                Path(entry).unlink(missing_ok=True)
