@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from ortolan.api.watch_batch import FolderWatcher
+from ortolan.api.watch_batch import watch_loop
 from ortolan.api.workspace import Workspace
 from ortolan.features.watch import arrivals
 from tests.support.planted import MOTIF, plant, planted_project, small_model
@@ -21,7 +21,7 @@ class Watch:
     def __init__(self, folder, out, **options):
         folder.mkdir(exist_ok=True)
         self.now, self.out = 0.0, out
-        self.watcher = FolderWatcher(folder, small_model(), out, jobs=1, clock=lambda: self.now, **options)
+        self.watcher = watch_loop(folder, small_model(), out, jobs=1, clock=lambda: self.now, **options)
 
     def after(self, seconds=arrivals.SETTLE_S):
         assert self.watcher.step() is None

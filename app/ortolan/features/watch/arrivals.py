@@ -22,7 +22,7 @@ class Arrivals:
     """It goes by its own clock, since a network drive's may be hours off."""
 
     def __init__(self, root: Path, under: str = "", clock: Callable[[], float] = time.monotonic) -> None:
-        self._root, self._under, self._clock = root, under, clock
+        self.root, self._under, self._clock = root, under, clock
         self._waiting: dict[str, tuple[Stat, float]] = {}
         self.settled: dict[str, Stat] = {}
         """Audio and annotation files, as they were when they settled."""
@@ -34,10 +34,10 @@ class Arrivals:
     def look(self, layout: RawLayout | None, progress: Progress) -> set[str]:
         """The paths that have settled or vanished since the last look. Raises `BadFile` if the folder is unreadable."""
         started = self._clock()
-        listing, now = list_folder(self._root, self._under, progress), self._clock()
+        listing, now = list_folder(self.root, self._under, progress), self._clock()
         self.pause_s = min(max(LOOK_EVERY_S, _PAUSE_PER_LISTING * (now - started)), PATIENCE_S)
         files, self.audio = listing.audio | listing.annotations, set(listing.audio)
-        news = self.settled.keys() - files.keys()
+        changed = self.settled.keys() - files.keys()
         self.settled = {path: stat for path, stat in self.settled.items() if files.get(path) == stat}
         earlier, self._waiting = self._waiting, {}
         for path in files.keys() - self.settled.keys():
@@ -46,10 +46,10 @@ class Arrivals:
             since = since if stat == files[path] else now
             if now - since >= PATIENCE_S or (now - since >= SETTLE_S and self._is_whole(path, layout)):
                 self.settled[path] = files[path]
-                news.add(path)
+                changed.add(path)
             else:
                 self._waiting[path] = files[path], since
-        return news
+        return changed
 
     def is_settled(self, path: str, stat: Stat) -> bool:
         return self.settled.get(path) == stat
@@ -57,6 +57,6 @@ class Arrivals:
     def _is_whole(self, path: str, layout: RawLayout | None) -> bool:
         """Whether the audio is as long as its header says, which for a `.cbin` is the `.rec` that comes after it."""
         try:
-            return path not in self.audio or not probe(self._root / path, layout).notice
+            return path not in self.audio or not probe(self.root / path, layout).notice
         except BadFile:
             return False

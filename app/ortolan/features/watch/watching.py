@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from ortolan.core.edits import Change, Topic
-from ortolan.core.errors import BadFile, Cancelled
+from ortolan.core.errors import Cancelled
 from ortolan.core.proposals import Kind
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
+from ortolan.features.watch.loop import WatchLoop
 from ortolan.io.audio.files import RawLayout
 from ortolan.project.importing.listing import Stat
 from ortolan.project.project import Project
@@ -75,7 +76,7 @@ class Watching:
         self._changed |= bool(change.topics & (Topic.DERIVED | Topic.RECORDINGS))
 
     def _watch(self, stop: threading.Event) -> None:
-        arrivals, unreachable, pending = Arrivals(self._project.folder), False, False
+        arrivals = Arrivals(self._project.folder)
         known = (one.facts for one in self._project.recordings() if not one.problem)
         arrivals.settled = {facts.path: Stat(facts.size, facts.modified_ns) for facts in known}
 
@@ -83,21 +84,18 @@ class Watching:
             if stop.is_set():
                 raise Cancelled
 
-        while not stop.wait(arrivals.pause_s):
-            layout = self._project.setting("raw_layout")
-            try:
-                pending |= bool(arrivals.look(layout and RawLayout(*layout), progress))
-                if pending:
-                    self._scan(progress, is_settled=arrivals.is_settled)
-                pending = unreachable = False
+        def layout() -> RawLayout | None:
+            return RawLayout(*given) if (given := self._project.setting("raw_layout")) else None
+
+        loop = WatchLoop(arrivals, layout, lambda *_: self._scan(progress, is_settled=arrivals.is_settled))
+        try:
+            stop.wait(arrivals.pause_s)  # Opening a project scans it anyway.
+            for outcome in loop.rounds(progress, stop.wait):
+                for problem in outcome.problems if outcome else ():
+                    self._activities.fail(problem)
                 if self._changed and not self._activities.current:
                     self.drift()
-            except Cancelled:
-                return
-            except BadFile as problem:  # A network drive comes and goes: say so once, and keep looking.
-                if not unreachable:
-                    self._activities.fail(problem)
-                unreachable = True
-            except Exception as error:
-                self._activities.fail(error)
-                return
+        except Cancelled:
+            pass
+        except Exception as error:
+            self._activities.fail(error)
