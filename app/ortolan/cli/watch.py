@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 import ortolan
-from ortolan.api.batch import Outcome, ReadOptions
 from ortolan.cli.common import Folder, FormatName, Jobs, Out, Overwrite, batch_command, report
 from ortolan.core.progress import Progress
+from ortolan.features.outcome import Outcome, ReadOptions
 
 
 @batch_command

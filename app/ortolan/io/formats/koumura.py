@@ -81,7 +81,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
 
 
 def _annotation(notes: list[tuple[int, int, str]], spans: list[tuple[int, int]], rate_hz: float) -> Annotation:
-    onsets, offsets = ([note[side] / rate_hz for note in notes] for side in (0, 1))
+    onsets, offsets = [onset / rate_hz for onset, _, _ in notes], [offset / rate_hz for _, offset, _ in notes]
     rows = labelled(onsets, offsets, [label for _, _, label in notes])
     checked = union((start / rate_hz, stop / rate_hz) for start, stop in spans)
     # Sequences that touch are one checked span, but the lab's scripts count them.
