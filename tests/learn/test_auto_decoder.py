@@ -3,7 +3,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from ortolan.learn.auto.candidates import overlap
+from ortolan.core.spans import overlap
 from ortolan.learn.auto.decoder import SAME_SYLLABLE, decode
 
 

@@ -1,7 +1,8 @@
 """A simulated technician, who knows the true labels and has only the window's edits."""
 
+from ortolan.core.spans import overlap
 from ortolan.core.syllables import State
-from ortolan.learn.evaluation.metrics import overlap, pair
+from ortolan.learn.evaluation.metrics import pair
 
 SAME_BOUNDS = 0.7
 """Bounds that overlap the true ones by so much are left as they are, as a person would leave them."""

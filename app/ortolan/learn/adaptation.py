@@ -202,7 +202,7 @@ def _adapt_without_labels(base: Labeller, training_data: Sequence[TrainingRecord
     pairs: list[Pair] = []
     for done, recording in enumerate(watched):
         progress("Checking the adapted model", done, len(watched))
-        pairs += pair(_hear(base, recording), _hear(adapted, recording))
+        pairs += pair(_sample_proposals(base, recording), _sample_proposals(adapted, recording))
     if objection := _objection(pairs):
         return Adaptation(base, Choice.ORIGINAL, f"Using the original model: {objection}. Label a few songs to adapt.")
     changed = sum(not one.is_right for one in pairs)
@@ -214,7 +214,7 @@ def _adapt_without_labels(base: Labeller, training_data: Sequence[TrainingRecord
     )
 
 
-def _hear(model: Labeller, recording: TrainingRecording) -> list[Syllable]:
+def _sample_proposals(model: Labeller, recording: TrainingRecording) -> list[Syllable]:
     if recording.segments:
         return model.name(recording.sound, recording.segments[:MOST_HELD_OUT]).syllables()
     start_s = max(0.0, (duration_s(recording.sound) - GUARD_STRETCH_S) / 2)

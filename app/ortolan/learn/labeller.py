@@ -47,6 +47,10 @@ class Labeller(ABC):
     method: str
     types: tuple[str, ...]
     """The labels that it can propose, sorted."""
+    strays: tuple[str, ...] = ()
+    """Labels that it set aside as slips: used once or twice, for a sound that is another type or no song at all."""
+    needs_noise: bool = False
+    """Whether it was shown too little background to tell that from syllables."""
     OPTIONS: ClassVar[tuple[Option, ...]] = ()
     state_version: ClassVar[int] = 1
     """Raised, with a migration in `from_state`, whenever a released `state` changes its meaning."""

@@ -42,6 +42,8 @@ class Model:
             "types": list(labeller.types),
             "names": dict(names or {}),
             "summary": summary,
+            "strays": list(labeller.strays),
+            "needs_noise": labeller.needs_noise,
             "state_version": labeller.state_version,
             "state": state,
         }
@@ -81,6 +83,16 @@ class Model:
         return self._header["summary"]
 
     @property
+    def strays(self) -> tuple[str, ...]:
+        """See `Labeller.strays`."""
+        return tuple(self._header["strays"])
+
+    @property
+    def needs_noise(self) -> bool:
+        """See `Labeller.needs_noise`."""
+        return bool(self._header["needs_noise"])
+
+    @property
     def names(self) -> dict[str, str]:
         """What each of the labeller's types is called now: users rename and merge types after training."""
         return {name: self._header["names"].get(name, name) for name in self._header["types"]}
@@ -114,10 +126,16 @@ class Model:
     @cached_property
     def _header(self) -> dict[str, Any]:
         with self._opened() as archive:
-            header = json.loads(archive.read(_HEADER))
+            header = {"strays": [], "needs_noise": False} | json.loads(archive.read(_HEADER))
             if header["version"] > FORMAT_VERSION:
                 raise BadFile(self.source, _LATER)
-            texts = [header["method"], header["summary"], *header["types"], *header["names"].values()]
+            texts = [
+                header["method"],
+                header["summary"],
+                *header["types"],
+                *header["names"].values(),
+                *header["strays"],
+            ]
             if not header["types"] or not all(isinstance(text, str) for text in texts):
                 raise ValueError("its types are missing")
             return header

@@ -45,17 +45,6 @@ def find_candidates(normalised: NormalisedBlock, frontend: Frontend) -> Bounds:
     return bounds[(length_s >= 0.5 * frontend.shortest_s) & (length_s <= longest_s)]
 
 
-def shared_time(first: Bounds, second: Bounds) -> NDArray[np.float64]:
-    """Of bounds that broadcast against each other."""
-    return np.maximum(np.minimum(first[..., 1], second[..., 1]) - np.maximum(first[..., 0], second[..., 0]), 0)
-
-
-def overlap(first: Bounds, second: Bounds) -> NDArray[np.float64]:
-    """Shared time over joint time, of bounds that broadcast against each other."""
-    joint = np.maximum(first[..., 1], second[..., 1]) - np.minimum(first[..., 0], second[..., 0])
-    return shared_time(first, second) / np.maximum(joint, 1e-9)
-
-
 def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: int) -> NDArray[np.intp]:
     """First and last pulse of each run of up to `most` pieces, where gaps up to `bridged_s` do not part pieces."""
     breaks = np.flatnonzero(gaps_s > bridged_s)

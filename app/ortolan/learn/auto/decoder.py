@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.learn.auto.candidates import Bounds, overlap
+from ortolan.core.spans import overlap
+from ortolan.learn.auto.candidates import Bounds
 
 NEGLIGIBLE = -9.0
 POSSIBLE_MISS = 0.002

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ortolan.core import spans
 from ortolan.core.progress import Progress
-from ortolan.core.spans import Span
+from ortolan.core.spans import Span, overlap
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.augmentation import augment
 from ortolan.learn.auto.blocks import NormalisedBlock, PowerBlock, normalise, read_blocks
-from ortolan.learn.auto.candidates import Bounds, find_candidates, overlap, shared_time
+from ortolan.learn.auto.candidates import Bounds, find_candidates
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.features import describe
 from ortolan.learn.auto.frontend import Frontend
@@ -181,7 +181,7 @@ def _scorer(found_s: Bounds, truth: _Truth) -> tuple[Bounds, NDArray[np.int16], 
     """The candidates that are clearly right or wrong, with their kinds, weights and corrections."""
     # One more syllable, far away, lets a block without any take the same path.
     true_s = np.vstack([truth.bounds_s, [-2.0, -1.0]])
-    overlaps, shared_s = overlap(found_s[:, None], true_s), shared_time(found_s[:, None], true_s)
+    overlaps, shared_s = overlap(found_s[:, None], true_s), spans.shared_s(found_s[:, None], true_s)
     nearest, fit = overlaps.argmax(axis=1), overlaps.max(axis=1)
     best_fit = overlaps.max(axis=0, initial=0)[nearest]
     is_best = (fit == best_fit) & (fit > 0.5)

@@ -59,7 +59,7 @@ class _Describer:
     ) -> FeatureExamples:
         """A fair sample of the training recordings' syllables of these types."""
         rows = [
-            (song, *syllable[:3])
+            (song, syllable.onset_s, syllable.offset_s, syllable.label)
             for song, recording in enumerate(training_data)
             for syllable in recording.syllables
             if syllable.label in types and syllable.onset_s < duration_s(recording.sound)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.songs import SONG_GAP_S, Song, separator, song_type, split_songs
+from ortolan.core.songs import Song, separator, song_type, split_songs
 from ortolan.core.spans import Span, subtract, union
 from ortolan.core.syllables import in_time_order
 from ortolan.learn import methods
@@ -34,7 +34,6 @@ MOST_POPULATIONS = 10
 """With more individuals than this, several are left out of each caller-independent model."""
 LEAST_RECURRING = 0.5
 """Where fewer songs share their type with another, as in Bengalese finches, syllables are scored instead."""
-MARGIN_S = SONG_GAP_S / 2
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,8 @@ class _SongInRecording(NamedTuple):
     @property
     def span(self) -> Span:
         onset_s, offset_s = self.song.span
-        return max(onset_s - MARGIN_S, 0.0), offset_s + MARGIN_S
+        margin_s = self.recording.song_gap_s / 2
+        return max(onset_s - margin_s, 0.0), offset_s + margin_s
 
 
 class _SongScore(NamedTuple):
@@ -116,19 +116,19 @@ def run_caller_experiment(
     progress: Progress = no_progress,
 ) -> CallerExperiment:
     """The adapted models are scored as they come, without the safeguards of `adaptation.adapt`, as in the paper."""
-    takes: dict[str, list[_SongInRecording]] = defaultdict(list)
+    songs: dict[str, list[_SongInRecording]] = defaultdict(list)
     for recording in training_data:
-        for song in split_songs(recording.syllables):
-            takes[recording.individual].append(_SongInRecording(recording, song))
-    halves = {name: _deal(takes[name]) for name in sorted(takes) if len(takes[name]) > 1}
-    if len(takes) < 2 or not halves:
+        for song in split_songs(recording.syllables, recording.song_gap_s):
+            songs[recording.individual].append(_SongInRecording(recording, song))
+    halves = {name: _split(songs[name]) for name in sorted(songs) if len(songs[name]) > 1}
+    if len(songs) < 2 or not halves:
         raise OrtolanError(
             "This experiment needs labelled songs from at least two individuals, and two songs or more from one of "
             "them. If the sub-folders are individuals, say so first."
         )
-    counts = Counter(take.song.song_type for each in takes.values() for take in each)
+    counts = Counter(one.song.song_type for each in songs.values() for one in each)
     by_song = sum(count for count in counts.values() if count > 1) >= LEAST_RECURRING * counts.total()
-    marks: dict[tuple[str, float], list[_SongScore]] = defaultdict(list)
+    scores: dict[tuple[str, float], list[_SongScore]] = defaultdict(list)
     names, done = list(halves), 0
     for first in range(min(len(names), MOST_POPULATIONS)):
         left_out, steps = names[first::MOST_POPULATIONS], len(names) * len(SHARES)
@@ -136,26 +136,26 @@ def run_caller_experiment(
         base = methods.train(others, method, options, fixed_progress(progress, "Testing individuals", done, steps))
         for name in left_out:
             adaptation, test = halves[name]
-            marks[INDEPENDENT, 1.0] += _marks(base, test, by_song)
+            scores[INDEPENDENT, 1.0] += _scores(base, test, by_song)
             by_count: dict[int, dict[str, list[_SongScore]]] = {}
             for share in SHARES:
                 report, count = fixed_progress(progress, "Testing individuals", done, steps), _count(adaptation, share)
                 report("", 0, 0)
                 if count not in by_count:
                     systems = _systems(base, _as_training_data(adaptation[:count]), options, report)
-                    by_count[count] = {system: _marks(model, test, by_song) for system, model in systems}
+                    by_count[count] = {system: _scores(model, test, by_song) for system, model in systems}
                 for system, made in by_count[count].items():
-                    marks[system, share] += made
+                    scores[system, share] += made
                 done += 1
-    return _summarise(halves, marks, by_song, separator(label for each in counts for label in each))
+    return _summarise(halves, scores, by_song, separator(label for each in counts for label in each))
 
 
-def _deal(takes: list[_SongInRecording]) -> tuple[list[_SongInRecording], list[_SongInRecording]]:
+def _split(songs: list[_SongInRecording]) -> tuple[list[_SongInRecording], list[_SongInRecording]]:
     """Adaptation songs and test songs, with each song type in both where it can be.
 
     The order is random but repeatable, so that the first few adaptation songs are a fair sample.
     """
-    chosen = random.Random(0).sample(takes, min(len(takes), 2 * MOST_SONGS))
+    chosen = random.Random(0).sample(songs, min(len(songs), 2 * MOST_SONGS))
     ranks = sorted(range(len(chosen)), key=lambda index: chosen[index].song.song_type)
     return [chosen[index] for index in sorted(ranks[::2])], [chosen[index] for index in ranks[1::2]]
 
@@ -164,21 +164,23 @@ def _count(adaptation: Sequence[_SongInRecording], share: float) -> int:
     return math.ceil(round(share * len(adaptation), 6))
 
 
-def _as_training_data(takes: Sequence[_SongInRecording]) -> list[TrainingRecording]:
+def _as_training_data(songs: Sequence[_SongInRecording]) -> list[TrainingRecording]:
     """Training recordings that hold these songs, and nothing of the other songs in their recordings."""
     by_recording = defaultdict(list)
-    for take in takes:
-        by_recording[id(take.recording)].append(take)
+    for one in songs:
+        by_recording[id(one.recording)].append(one)
     training_data = []
     for each in by_recording.values():
-        recording, kept = each[0].recording, {take.song.span for take in each}
+        recording, kept = each[0].recording, {one.song.span for one in each}
         hidden = union(
-            _SongInRecording(recording, song).span for song in split_songs(recording.syllables) if song.span not in kept
+            _SongInRecording(recording, song).span
+            for song in split_songs(recording.syllables, recording.song_gap_s)
+            if song.span not in kept
         )
         training_data.append(
             replace(
                 recording,
-                syllables=in_time_order([syllable for take in each for syllable in take.song.syllables]),
+                syllables=in_time_order([syllable for one in each for syllable in one.song.syllables]),
                 checked=tuple(part for span in recording.checked for part in subtract(span, hidden)),
             )
         )
@@ -195,44 +197,46 @@ def _systems(
     unlabelled = []
     for recording in taught:
         # Nothing of the labels is given away, not even the bounds: only where each song is.
-        spans = [_SongInRecording(recording, song).span for song in split_songs(recording.syllables)]
+        spans = [
+            _SongInRecording(recording, song).span for song in split_songs(recording.syllables, recording.song_gap_s)
+        ]
         found = tuple(one.span for span in spans for one in base.propose(recording.sound, span).syllables())
         if found:
             unlabelled.append(TrainingRecording(recording.sound, checked=(), segments=found, name=recording.name))
     yield UNSUPERVISED, base.adapt(unlabelled, False, progress) if unlabelled else base
 
 
-def _marks(model: Labeller, test: Sequence[_SongInRecording], by_song: bool) -> list[_SongScore]:
-    marks = []
-    for take in test:
-        found = model.propose(take.recording.sound, take.span).syllables()
+def _scores(model: Labeller, test: Sequence[_SongInRecording], by_song: bool) -> list[_SongScore]:
+    scores = []
+    for one in test:
+        found = model.propose(one.recording.sound, one.span).syllables()
         if by_song:
-            right, out_of = int(song_type(one.label for one in found) == take.song.song_type), 1
+            right, out_of = int(song_type(one.label for one in found) == one.song.song_type), 1
         else:
-            pairs = pair(take.song.syllables, found)
+            pairs = pair(one.song.syllables, found)
             right, out_of = sum(one.is_right for one in pairs), len(pairs)
-        marks.append(_SongScore(take.recording.individual, take.song.song_type, right, out_of))
-    return marks
+        scores.append(_SongScore(one.recording.individual, one.song.song_type, right, out_of))
+    return scores
 
 
-def _accuracy(marks: Iterable[_SongScore]) -> float:
-    marks = list(marks)
-    return sum(mark.right for mark in marks) / sum(mark.out_of for mark in marks)
+def _accuracy(scores: Iterable[_SongScore]) -> float:
+    scores = list(scores)
+    return sum(score.right for score in scores) / sum(score.out_of for score in scores)
 
 
 def _summarise(
     halves: dict[str, tuple[list[_SongInRecording], list[_SongInRecording]]],
-    marks: dict[tuple[str, float], list[_SongScore]],
+    scores: dict[tuple[str, float], list[_SongScore]],
     by_song: bool,
     between: str,
 ) -> CallerExperiment:
-    final = [marks[system, 1.0] for system in (INDEPENDENT, DEPENDENT, ADAPTED)]
+    final = [scores[system, 1.0] for system in (INDEPENDENT, DEPENDENT, ADAPTED)]
     songs = tuple(sum(_count(half, share) for half, _ in halves.values()) / len(halves) for share in SHARES)
     start = _accuracy(final[0])
     curves = [AdaptationCurve(INDEPENDENT, (0.0, *songs), (start,) * (len(songs) + 1))]
     for system in (DEPENDENT, UNSUPERVISED, MEANS_ONLY, ADAPTED):
-        if (system, 1.0) in marks:
-            accuracy = tuple(_accuracy(marks[system, share]) for share in SHARES)
+        if (system, 1.0) in scores:
+            accuracy = tuple(_accuracy(scores[system, share]) for share in SHARES)
             # With no songs, an adapted model is the independent one, and a dependent one does not exist.
             curves.append(
                 AdaptationCurve(system, songs, accuracy)
@@ -241,21 +245,21 @@ def _summarise(
             )
 
     def row(title: str, names: Collection[str]) -> IndividualResult:
-        adaptation, test = ([take for name in names for take in halves[name][half]] for half in (0, 1))
-        sung = Counter(take.song.song_type for take in adaptation + test)
+        adaptation, test = ([one for name in names for one in halves[name][half]] for half in (0, 1))
+        sung = Counter(one.song.song_type for one in adaptation + test)
         return IndividualResult(
             title,
             len(adaptation),
             len(test),
             tuple(between.join(each) for each, _ in sung.most_common()),
             tuple(sorted({label for each in sung for label in each})),
-            *(_accuracy(mark for mark in system if mark.individual in names) for system in final),
+            *(_accuracy(score for score in system if score.individual in names) for system in final),
         )
 
     steps, included = [], set()
-    for each, count in Counter(mark.song_type for mark in final[0]).most_common():
+    for each, count in Counter(score.song_type for score in final[0]).most_common():
         included.add(each)
-        accuracies = (_accuracy(mark for mark in system if mark.song_type in included) for system in final)
+        accuracies = (_accuracy(score for score in system if score.song_type in included) for system in final)
         steps.append(SongTypeResult(between.join(each), count, *accuracies))
     return CallerExperiment(
         "song-type accuracy" if by_song else "syllable accuracy",

@@ -8,10 +8,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.spans import Span, contains, union
+from ortolan.core.spans import Span, contains, overlap, union
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.core.wording import counted
-from ortolan.learn.evaluation.metrics import Pair, overlap, pair_with_labels, pairs_edit_distance
+from ortolan.learn.evaluation.metrics import Pair, pair_with_labels, pairs_edit_distance
 from ortolan.learn.evaluation.splits import LabelledSong, labelled_songs, only, spread
 from ortolan.learn.labeller import Labeller, TrainingRecording
 
@@ -99,8 +99,10 @@ def plan_folds(training_data: Sequence[TrainingRecording]) -> list[Fold]:
     most_taught, folds = min(max(enough, MOST_TAUGHT), MOST_TESTED), []
     for number in range(count):
         held: list[LabelledSong] = tested[number::count]
-        places = {song[:2] for song in held}
-        taught = only(training_data, spread([song for song in songs if song[:2] not in places], most_taught))
+        places = {(song.recording, song.span) for song in held}
+        taught = only(
+            training_data, spread([song for song in songs if (song.recording, song.span) not in places], most_taught)
+        )
         folds.append(Fold(taught + songless, [(only(training_data, [song])[0], song.span) for song in held]))
     return folds
 
@@ -138,7 +140,7 @@ def _case(recording: str, one: Pair, overlooked: bool) -> HeldOutSound:
     elif true is None:
         suspect = overlooked and confidence >= _SURE
     else:
-        suspect = confidence >= DOUBTFUL_BELOW and overlap(true.span, found.span) >= _SAME_BOUNDS
+        suspect = bool(confidence >= DOUBTFUL_BELOW and overlap(true.span, found.span) >= _SAME_BOUNDS)
     labels = (side.label if side else NOTHING for side in one)
     return HeldOutSound(recording, one.syllable.span, next(labels), next(labels), confidence, suspect)
 

@@ -137,8 +137,10 @@ def _split_by_day(
     for own in sorted(days.values(), key=len, reverse=True)[:-1]:
         if len(pool) < min(len(songs) / 2, 2 * SIZES[-1]):
             pool += own
-    drawn = {song[:2] for song in pool}
-    return (pool, [song for song in songs if song[:2] not in drawn]) if len(pool) >= 2 else (songs, [])
+    drawn = {(song.recording, song.span) for song in pool}
+    return (
+        (pool, [song for song in songs if (song.recording, song.span) not in drawn]) if len(pool) >= 2 else (songs, [])
+    )
 
 
 def _sizes(most: int) -> tuple[int, ...]:

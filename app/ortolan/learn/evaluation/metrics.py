@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from ortolan.core.spans import Span, contains, union
+from ortolan.core.spans import contains, overlap, union
 from ortolan.core.syllables import Syllable
 from ortolan.learn.labeller import TrainingRecording
 
@@ -29,12 +30,6 @@ class Pair(NamedTuple):
         syllable = self.true or self.found
         assert syllable is not None
         return syllable
-
-
-def overlap(first: Span, second: Span) -> float:
-    """Common length over joint length."""
-    common = min(first[1], second[1]) - max(first[0], second[0])
-    return common / (max(first[1], second[1]) - min(first[0], second[0])) if common > 0 else float(first == second)
 
 
 def pair(truth: Sequence[Syllable], found: Sequence[Syllable]) -> list[Pair]:
@@ -71,13 +66,12 @@ def _overlapping(truth: Sequence[Syllable], found: Sequence[Syllable]) -> list[t
     sides = (truth, found)
     starts = sorted((one.onset_s, side, index) for side in (0, 1) for index, one in enumerate(sides[side]))
     sounding: list[list[int]] = [[], []]
-    matches = []
+    met = []
     for onset_s, side, index in starts:
         others = sides[1 - side]
         sounding[1 - side] = [other for other in sounding[1 - side] if others[other].offset_s >= onset_s]
-        for other in sounding[1 - side]:
-            share = overlap(sides[side][index].span, others[other].span)
-            if share >= LEAST_OVERLAP:
-                matches.append((share, other, index) if side else (share, index, other))
+        met += [(other, index) if side else (index, other) for other in sounding[1 - side]]
         sounding[side].append(index)
-    return matches
+    bounds_s = np.reshape([(truth[first].span, found[second].span) for first, second in met], (-1, 2, 2))
+    shares = overlap(bounds_s[:, 0], bounds_s[:, 1]).tolist()
+    return [(share, *indices) for share, indices in zip(shares, met, strict=True) if share >= LEAST_OVERLAP]

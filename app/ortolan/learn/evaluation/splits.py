@@ -35,7 +35,7 @@ def labelled_songs(training_data: Sequence[TrainingRecording]) -> list[LabelledS
         if several and duration_s(recording.sound) <= LONGEST_SONG_FILE_S:
             songs.append(LabelledSong(index, WHOLE, recording.syllables))
             continue
-        bouts = split_songs(recording.syllables)
+        bouts = split_songs(recording.syllables, recording.song_gap_s)
         edges = [0.0, *((before.span[1] + after.span[0]) / 2 for before, after in pairwise(bouts)), math.inf]
         for bout, (start, stop) in zip(bouts, pairwise(edges), strict=True):
             span = max(start, bout.span[0] - LONGEST_SONG_FILE_S), min(stop, bout.span[1] + LONGEST_SONG_FILE_S)

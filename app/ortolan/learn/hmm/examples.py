@@ -22,7 +22,7 @@ LONGEST_STRETCH = 4000
 class FrameExamples:
     frames: list[Frames] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
-    training_data: list[int] = field(default_factory=list)
+    recordings: list[int] = field(default_factory=list)
     """Which training recording each came from, in rising order."""
     unlabelled: list[FrameBlock] = field(default_factory=list)
     """Checked stretches without a label."""
@@ -62,7 +62,7 @@ def gather(
         for span, label in sorted(wanted[index]):
             examples.frames.append(reader.example(span))
             examples.labels.append(label)
-            examples.training_data.append(index)
+            examples.recordings.append(index)
         for start, stop in (reader.frame_range(span) for owner, span in rejected if owner == index):
             examples.rejected.append(reader.read(start, min(stop, start + LONGEST_STRETCH // 10)))
         if index in checked:

@@ -13,7 +13,7 @@ from scipy.special import expit
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.proposals import Proposals
-from ortolan.core.songs import song_slices
+from ortolan.core.songs import SONG_GAP_S, song_slices
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span
 from ortolan.learn.calibration import Calibration
@@ -61,6 +61,7 @@ class HmmLabeller(Labeller):
     classifier: HmmClassifier
     background: Gaussians
     song_types: SongTypes
+    song_gap_s: float
 
     @classmethod
     def train(
@@ -88,15 +89,14 @@ class HmmLabeller(Labeller):
 
         # A model of several individuals is for a new one, so its confidence is calibrated on whole individuals.
         individuals = np.unique(
-            [training_data[index].individual for index in examples.training_data], return_inverse=True
+            [training_data[index].individual for index in examples.recordings], return_inverse=True
         )[1]
-        groups = individuals if individuals.any() else np.array(examples.training_data)
+        groups = individuals if individuals.any() else np.array(examples.recordings)
         progress("Learning silence and noise", 0, 1)
         classifier = classifier.calibrated(examples.frames, kinds, groups, refit)
         background = fit_background(classifier, examples, frontend.grid.hop_s)
-        return cls(
-            method, types, check_options(options), frontend, classifier, background, known_song_types(training_data)
-        )
+        songs = known_song_types(training_data), training_data[0].song_gap_s
+        return cls(method, types, check_options(options), frontend, classifier, background, *songs)
 
     def with_options(self, changes: Options) -> Self:
         """The same model, with other settings for decoding and adaptation."""
@@ -159,7 +159,7 @@ class HmmLabeller(Labeller):
         """Where a known song type overrules the sound, or none fits, the syllable is flagged for review."""
         if self.options.get("song_types_only"):
             known, rows = [_numbers(each, self.types).tolist() for each in self.song_types], np.flatnonzero(offered)
-            for song in (rows[part] for part in song_slices(bounds_s[rows].tolist())):
+            for song in (rows[part] for part in song_slices(bounds_s[rows], self.song_gap_s)):
                 limited = constrain(probabilities[song], known)
                 if limited is None:
                     unfamiliar[song] = True
@@ -178,7 +178,7 @@ class HmmLabeller(Labeller):
         if not examples.frames:
             return self
         types = (*self.types, *sorted(set(examples.labels) - set(self.types)))
-        kinds, recordings = _numbers(examples.labels, types), np.array(examples.training_data)
+        kinds, recordings = _numbers(examples.labels, types), np.array(examples.recordings)
         classifier = adapt_supervised(self.classifier, examples.frames, kinds, recordings, settings, progress)
         classifier = classifier.select(_numbers(sorted(types), types))
         return replace(
@@ -227,6 +227,7 @@ class HmmLabeller(Labeller):
             "calibration": list(classifier.calibration),
             "misfit_limit": classifier.misfit_limit,
             "song_types": [list(song_type) for song_type in self.song_types],
+            "song_gap_s": self.song_gap_s,
         }
         arrays = {name: getattr(frontend, name) for name in _FRONTEND_ARRAYS}
         arrays |= {name: getattr(classifier.chains, name) for name in _CHAIN_ARRAYS}
@@ -246,7 +247,8 @@ class HmmLabeller(Labeller):
             chains, durations, arrays["rarity"], Calibration(*data["calibration"]), data["misfit_limit"]
         )
         background, song_types = Gaussians(*arrays["background"]), tuple(map(tuple, data["song_types"]))
-        return cls(data["method"], tuple(data["types"]), data["options"], frontend, classifier, background, song_types)
+        songs = song_types, data.get("song_gap_s", SONG_GAP_S)
+        return cls(data["method"], tuple(data["types"]), data["options"], frontend, classifier, background, *songs)
 
 
 _FRONTEND_ARRAYS = ("usual_levels", "spectrum_mean", "spectrum_covariance", "rotation")

@@ -16,7 +16,9 @@ MOST_SONG_TYPES = 500
 
 def known_song_types(training_data: Sequence[TrainingRecording], earlier: SongTypes = ()) -> SongTypes:
     """The commonest first, and the new before the earlier."""
-    counts = Counter(song.song_type for recording in training_data for song in split_songs(recording.syllables))
+    counts = Counter(
+        song.song_type for recording in training_data for song in split_songs(recording.syllables, recording.song_gap_s)
+    )
     return tuple(dict.fromkeys([*(song_type for song_type, _ in counts.most_common()), *earlier]))[:MOST_SONG_TYPES]
 
 
