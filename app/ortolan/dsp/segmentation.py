@@ -38,7 +38,7 @@ def runs_above(above: NDArray[np.bool_]) -> NDArray[np.int64]:
     return np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
 
 
-def tidy(runs: NDArray[Any], min_gap: float, min_duration: float) -> NDArray[Any]:
+def close_gaps(runs: NDArray[Any], min_gap: float, min_duration: float) -> NDArray[Any]:
     """Close the gaps of at most `min_gap` between runs (n, 2), then drop the runs of at most `min_duration`."""
     if not len(runs):
         return runs
@@ -56,8 +56,8 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress
     for start in range(first, last, CHUNK_FRAMES):
         progress("Segmenting", start - first, last - first)
         above = envelope(sound, start, min(start + CHUNK_FRAMES, last)) > threshold
-        runs.append(tidy(runs_above(above) + start, min_gap, 0))
-    bounds = tidy(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
+        runs.append(close_gaps(runs_above(above) + start, min_gap, 0))
+    bounds = close_gaps(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
     return list(zip(*bounds.T.tolist(), strict=True))
 
 

@@ -20,24 +20,12 @@ from ortolan.io.formats.base import Format, SourceFile
 _MODULES = (plain_csv, notmat, audacity, raven, textgrid, simple_seq, generic_seq, das, htk, mlf, koumura, yarden)
 FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
 
-_RECOGNITION_ORDER = (
-    "notmat",
-    "yarden",
-    "textgrid",
-    "mlf",
-    "koumura",
-    "raven",
-    "das",
-    "generic-seq",
-    "htk",
-    "audacity",
-    "csv",
-)
+_RECOGNITION_ORDER = (notmat, yarden, textgrid, mlf, koumura, raven, das, generic_seq, htk, audacity, plain_csv)
 """From the most particular signs to the most general."""
 
 
 def recognise(source: SourceFile) -> Format | None:
-    return next((FORMATS[name] for name in _RECOGNITION_ORDER if FORMATS[name].recognises(source)), None)
+    return next((module.FORMAT for module in _RECOGNITION_ORDER if module.FORMAT.recognises(source)), None)
 
 
 def writable_format(name: str) -> Format:
