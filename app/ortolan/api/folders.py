@@ -5,15 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from ortolan.api.batch import reading, usable
-from ortolan.api.conversion import convert_file, convert_without_audio
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.export.conversion import convert_file, convert_without_audio
 from ortolan.features.export.exporting import make_item
 from ortolan.features.labelling.prediction import segment_recordings
 from ortolan.features.outcome import Outcome, ReadOptions
-from ortolan.io.export.writing import ExportItem, losses, write_annotations
+from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.formats.registry import writable_format
-from ortolan.io.importing.reading import Choices
 from ortolan.project.importing.listing import list_folder
 from ortolan.project.overlay import overlay, segment_rows, within
 from ortolan.project.storage.location import has_project
@@ -61,7 +60,7 @@ def segment(
         keys = workspace.repertoire.keys_by_name()
         written = write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite)
         outcome.add(written)
-        outcome.note_aliases(written)
+        outcome.notes += written.losses
     return outcome
 
 
@@ -78,13 +77,7 @@ def convert(
     writable_format(format)
     outcome = Outcome()
     if Path(source).is_file():
-        choices = Choices(read.answers, rate_hz=read.rate_hz)
-        conversion = convert_file(
-            Path(source), Path(out), format, choices=choices, zero_is_type=read.zero_is_type, overwrite=overwrite
-        )
-        outcome.notes += conversion.notes
-        outcome.add(conversion.written)
-        return outcome
+        return convert_file(Path(source), Path(out), format, overwrite, read, progress)
     if (folder := Path(source).resolve()).is_dir() and not has_project(folder):
         listing = list_folder(folder, progress=progress)
         if listing.annotations and not (listing.audio or listing.projects):
@@ -102,12 +95,11 @@ def convert(
         if not items:
             raise BadFile(source, "has no annotations that belong to its recordings.")
         keys = workspace.repertoire.keys_by_name()
-        outcome.notes += losses(format, items, labels=list(keys), keys=keys)
-        outcome.add(
-            write_annotations(
-                format, items, Path(out), labels=list(keys), keys=keys, overwrite=overwrite, progress=progress
-            )
+        written = write_annotations(
+            format, items, Path(out), labels=list(keys), keys=keys, overwrite=overwrite, progress=progress
         )
+        outcome.notes += written.losses
+        outcome.add(written)
     return outcome
 
 
@@ -127,6 +119,6 @@ def export(
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
         removed = workspace.exporting.removal(format, out) if checked_only else []
-        outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
-        outcome.notes += workspace.exporting.plan(format, out, checked_only).losses + removed
+        outcome.add(written := workspace.exporting.write(format, out, checked_only, overwrite, progress))
+        outcome.notes += written.losses + removed
     return outcome
