@@ -218,7 +218,7 @@ def in_the_window(folder):
     title = f"Relabel 1,000 tiles in {recordings} recordings, until the grid shows it"
     timed(title, lambda: (QTest.keyClick(page, "a"), until(lambda: len(model.tiles) == total - 1000)))
     workspace.wait()
-    until(lambda: window.view.context.caught_up and window.view.context.threads.idle)
+    until(lambda: window.view.context.threads.idle)
     timed("Undo that", lambda: (window.view.commands["undo"].trigger(), until(lambda: len(model.tiles) == total)))
     print(f"The window's memory: {psutil.Process().memory_info().rss / 1e6:.0f} MB")
     window.close()

@@ -9,9 +9,11 @@ Each line gives the median and 95th percentile on the clock, and the GUI thread'
 import argparse
 import gc
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from itertools import pairwise
@@ -206,12 +208,15 @@ class Bench:
 def time_week(folder, visits):
     import psutil
 
-    from ortolan.project.storage.writer import Writer
+    slow_disk = threading.Event()
 
-    def slowly(*given, attempt=Writer._attempt):
-        time.sleep(0.1)
-        return attempt(*given)
+    def connect(database, *given, connect=sqlite3.connect, **named):
+        connection = connect(database, *given, **named)
+        if ".ortolan" in str(database):
+            connection.set_trace_callback(lambda sql: sql == "COMMIT" and slow_disk.is_set() and time.sleep(0.1))
+        return connection
 
+    patch.object(sqlite3, "connect", connect).start()
     bench = Bench(folder)
     counts = bench.workspace.views.known_counts()
     print(f"{len(bench.workspace.recordings()):,} recordings, {sum(each.total() for each in counts):,} syllables")
@@ -220,9 +225,10 @@ def time_week(folder, visits):
     bench.time("arrow key to paint", 16, lambda n: bench.press("Right" if n % 40 < 20 else "Left"), 80)
     bench.time_editing()
     bench.time("undo", 16, lambda _: bench.press("Ctrl+Z"), 40)
-    with patch.object(Writer, "_attempt", slowly):
-        bench.press("Home")
-        bench.time("label key, disk writes of 100 ms", 16, lambda n: bench.press("abc"[n % 3]), 70, pause_s=0.1)
+    slow_disk.set()
+    bench.press("Home")
+    bench.time("label key, disk writes of 100 ms", 16, lambda n: bench.press("abc"[n % 3]), 70, pause_s=0.1)
+    slow_disk.clear()
     bench.time("mark done, and next", 50, lambda _: bench.press("Ctrl+Return"), 5, bench.drawn)
     search = bench.page.recordings.search
     bench.time("filter the list", 0, lambda n: search.setText("" if n % 2 else f"0{n}"), 10)
@@ -246,7 +252,7 @@ def time_night(folder):
     timeline = bench.lanes.timeline
     bench.until(bench.drawn)
     print(f"One recording of {timeline.duration_s / 3600:.1f} hours, {len(bench.lanes.track.table):,} syllables")
-    bench.time("jump anywhere", 50, lambda n: timeline.centre(timeline.duration_s * (n + 0.5) / 30), 30, bench.drawn)
+    bench.time("jump anywhere", 50, lambda n: timeline.show(timeline.duration_s * (n + 0.5) / 30), 30, bench.drawn)
     bench.time_editing()
     bench.time("zoom right out, until sharp", 0, lambda _: bench.press("Ctrl+0"), 1, bench.drawn)
     middle_s = timeline.duration_s / 2

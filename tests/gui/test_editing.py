@@ -49,9 +49,9 @@ def test_undo_returns_to_the_edit_in_another_recording(user):
     user.type("a")
     user.press("PgDown", "Ctrl+Z")
     user.settle()
-    assert (current(user), selected(user)[0][:3]) == ("song0.wav", (*span, ""))
+    assert (current(user), (*selected(user)[0].span, selected(user)[0].label)) == ("song0.wav", (*span, ""))
     user.press("Ctrl+Shift+Z")
-    assert selected(user)[0][:3] == (*span, "a")
+    assert (*selected(user)[0].span, selected(user)[0].label) == (*span, "a")
 
 
 def test_split_at_the_dip_undoes_a_merge_and_at_the_cursor_obeys_it(user):

@@ -15,7 +15,7 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def propose_truth(user, number, confidence):
-    found = [each[:3] for each in song(number)[1]]
+    found = [(*each.span, each.label) for each in song(number)[1]]
     propose(user.workspace, user.workspace.recording(f"song{number}.wav").id, found, confidence)
 
 
@@ -176,7 +176,7 @@ def test_a_batch_list_narrows_the_recordings(open_window, tmp_path):
 
 
 def test_the_sheet_has_a_row_of_pictures_for_each_type(user, tmp_path):
-    user.view.commands["rubric"].trigger()
+    user.view.commands["repertoire_sheet"].trigger()
     dialog = user.shown(QFileDialog)
     user.activate(dialog)
     user.press("Ctrl+A")

@@ -25,7 +25,7 @@ def stored(user, name="song0.wav"):
 
 def previewed(user):
     dialog = user.shown(ImportDialog)
-    user.until(dialog.import_button.isEnabled)
+    user.until(dialog.main_button.isEnabled)
     return dialog
 
 
@@ -40,9 +40,12 @@ def test_rival_and_ambiguous_files_are_previewed_and_imported_as_one_edit(open_w
     assert dialog.summary.text().startswith("3 syllables will be added")
     assert dialog.answers["time_unit"].currentText() == "milliseconds"
     dialog.preferred.setCurrentIndex(dialog.preferred.findData("csv"))
-    user.click(previewed(user).import_button)
+    user.click(previewed(user).main_button)
     user.settle()
-    assert (labels(stored(user)), stored(user, "song1.wav")[0][:3]) == ("a", (1.0, 1.1, "m"))
+    assert (labels(stored(user)), (*stored(user, "song1.wav")[0].span, stored(user, "song1.wav")[0].label)) == (
+        "a",
+        (1.0, 1.1, "m"),
+    )
     assert not user.view.banners.isVisible()
     user.activate(user.window)
     user.press("Ctrl+Z")
@@ -55,7 +58,7 @@ def test_a_file_picked_by_hand_goes_to_the_chosen_recording(open_window, folder,
     user = open_window(folder)
     user.press("Ctrl+I")
     previewed(user).recording.setCurrentText("song1.wav")
-    user.click(previewed(user).import_button)
+    user.click(previewed(user).main_button)
     user.settle()
     assert (labels(stored(user)), labels(stored(user, "song1.wav"))) == ("", "x")
 

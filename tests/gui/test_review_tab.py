@@ -81,7 +81,8 @@ def test_a_possible_miss_is_accepted_by_a_click_on_its_guess(reviewing):
     assert queue.item.reason is ReviewReason.POSSIBLE_MISS
     user.until(lambda: len(list(queue.comparison.tiles())) > 5)
     user.click(queue.comparison, queue.comparison.guess_rect(0).center().toPoint())
-    assert user.workspace.syllables(first)[19][:4] == song[19][:4]
+    answered = user.workspace.syllables(first)[19]
+    assert (answered.span, answered.label, answered.state) == (song[19].span, song[19].label, song[19].state)
 
 
 def test_two_syllables_taken_for_one_are_split_and_named_in_place(reviewing):

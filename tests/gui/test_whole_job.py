@@ -18,8 +18,8 @@ def export(user, format, beside):
     dialog = user.shown(ExportDialog)
     dialog.format.setCurrentIndex(dialog.format.findData(format))
     user.click(dialog.beside if beside else dialog.to_folder, QPoint(8, 8))
-    user.until(dialog.export_button.isEnabled)
-    user.click(dialog.export_button)
+    user.until(dialog.main_button.isEnabled)
+    user.click(dialog.main_button)
     user.until(lambda: user.status.startswith("Exported"))
     user.view.status.clear_message()
     user.activate(user.window)
@@ -83,8 +83,8 @@ def test_from_folder_to_export_and_back(open_window, tmp_path):
     user.type("z")
     user.press("Ctrl+L")
     user.settle()
-    assert (*doubt.span, "z", State.CONFIRMED) in [each[:4] for each in shown(user)]
-    corrected = [each[:4] for each in shown(user)]
+    assert (*doubt.span, "z", State.CONFIRMED) in [(*each.span, each.label, each.state) for each in shown(user)]
+    corrected = [(*each.span, each.label, each.state) for each in shown(user)]
 
     # Export.
     export(user, "csv", beside=False)
@@ -99,7 +99,7 @@ def test_from_folder_to_export_and_back(open_window, tmp_path):
     user.close()
     user = open_window(folder)
     assert current(user) == doubted_in
-    assert [each[:4] for each in shown(user)] == corrected
+    assert [(*each.span, each.label, each.state) for each in shown(user)] == corrected
     for name, syllables in decided.items():
         assert user.workspace.recording(name).done
         assert list(user.workspace.syllables(user.workspace.recording(name).id)) == syllables

@@ -71,7 +71,7 @@ class User:
         for timer in due:
             QApplication.sendEvent(timer, QTimerEvent(timer.timerId()))
         threads = self.window.findChildren(WorkerThreads)
-        return not due and self.view.context.caught_up and all(each.idle for each in threads)
+        return not due and all(each.idle for each in threads)
 
     def activate(self, window):
         window.activateWindow()

@@ -54,7 +54,9 @@ PROJECT_ACTIONS = (
     Action("import_labels", "File/5", "Import labels…", ("Ctrl+I",), "Import annotation files from anywhere"),
     Action("save_copy", "File/7", "Save a copy…", help="Write the project, without its audio, to another place"),
     Action("export", "File/5", "Export…", ("Ctrl+E",), "Export labels", "export"),
-    Action("rubric", "File/5", "Save a sheet of the repertoire…", help="A picture with examples of every type"),
+    Action(
+        "repertoire_sheet", "File/5", "Save a sheet of the repertoire…", help="A picture with examples of every type"
+    ),
     Action("undo", "Edit/1", "Undo", ("Ctrl+Z",), "Undo, and return to where the edit was made", "undo"),
     Action("redo", "Edit/1", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Redo", "redo"),
     Action("find_sequence", "Edit/8", "Find a sequence…", ("Ctrl+Shift+F",), "Find labels in a row, and relabel them"),
@@ -92,6 +94,11 @@ class Actions:
     def enable(self, **states: bool) -> None:
         for name, enabled in states.items():
             self._actions[name].setEnabled(enabled)
+
+    def ignore_repeats(self, *names: str) -> None:
+        """Held down, these keys would decide what nobody has seen."""
+        for name in names:
+            self._actions[name].setAutoRepeat(False)
 
     def recolour(self) -> None:
         for row in self.table:

@@ -4,17 +4,18 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.errors import OrtolanError
 from ortolan.gui.player import Player
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.views.cache import AsyncCache
-from ortolan.gui.views.picture import TILE_BUDGET_BYTES
+from ortolan.gui.views.sound_image import TILE_BUDGET_BYTES
 from ortolan.gui.views.thumbnails import Thumbnails
-from ortolan.gui.views.types import Example, Types
+from ortolan.gui.views.types import Example, Types, example_at
+from ortolan.gui.widgets import delayed
 from ortolan.gui.worker_thread import WorkerThreads
 
 _CHANGES_EVERY_MS = 40
@@ -46,17 +47,10 @@ class Context(QObject):
         self.player.failed.connect(self.warned)
         self._lock = threading.Lock()
         self._pending = _NOTHING
-        self._pause = QTimer(self, singleShot=True, interval=_CHANGES_EVERY_MS)
-        self._pause.timeout.connect(self._deliver)
-        self._examples_due = QTimer(self, singleShot=True, interval=_EXAMPLES_EVERY_MS)
-        self._examples_due.timeout.connect(self._renew_examples)
+        self._pause = delayed(self, self._deliver, _CHANGES_EVERY_MS)
+        self._examples_due = delayed(self, self._renew_examples, _EXAMPLES_EVERY_MS)
         workspace.listen(self._collect)
         self._collect(Change(Topic.COUNTS | Topic.SETTINGS))
-
-    @property
-    def caught_up(self) -> bool:
-        """Whether every change so far has been announced."""
-        return self._pending is _NOTHING
 
     def say(self, text: str) -> None:
         """Show a passing message in the status bar. Routine work raises no pop-up."""
@@ -94,10 +88,7 @@ class Context(QObject):
     def _collect(self, change: Change) -> None:
         with self._lock:
             before = self._pending
-            if before.recordings is None or change.recordings is None:
-                self._pending = Change(before.topics | change.topics, None)
-            else:
-                self._pending = Change(before.topics | change.topics, before.recordings | change.recordings)
+            self._pending = Change(before.topics | change.topics, either(before.recordings, change.recordings))
         if before is _NOTHING:
             self.threads.post(self._wake)
 
@@ -125,12 +116,11 @@ class Context(QObject):
         self.threads.run(lambda: _examples(self.workspace, names), self.types.set_examples, replaces="examples")
 
 
+def either(first: frozenset[int] | None, second: frozenset[int] | None) -> frozenset[int] | None:
+    """The recordings of two changes together. None is "any"."""
+    return None if first is None or second is None else first | second
+
+
 def _examples(workspace: Workspace, names: list[str]) -> dict[str, Example]:
-    examples = {}
-    for name in names:
-        if place := workspace.repertoire.example(name):
-            try:
-                examples[name] = Example(place.recording, workspace.sound(place.recording), place.span)
-            except BadFile:
-                continue
-    return examples
+    found = {name: example_at(workspace, workspace.repertoire.example(name)) for name in names}
+    return {name: example for name, example in found.items() if example}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QObject, QSettings
 
-from ortolan.gui.views.picture import DisplaySettings
+from ortolan.gui.views.sound_image import DisplaySettings
 from ortolan.io.places import user_folder
 
 _MOST_RECENT = 8

@@ -42,9 +42,8 @@ class Prompt(Panel):
     """One line that floats over a page until Enter, Esc or a click elsewhere."""
 
     def __init__(self, page: QWidget) -> None:
-        super().__init__()
+        super().__init__(role="floating")
         self.setParent(page)
-        self.setProperty("role", "floating")
         self._page = page
         self._answer: Callable[[str], Any] | None = None
         self._question, self.line = label(role="muted", wrap=True), _Line(self)

@@ -1,11 +1,12 @@
 """A scrolling list whose rows are painted by hand, and cost nothing while out of sight."""
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from ortolan.gui import theme
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.drawing import draw_rounded
+from ortolan.gui.widgets import Tooltips
 
 
 class RowList(QAbstractScrollArea):
@@ -24,6 +25,7 @@ class RowList(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.verticalScrollBar().setSingleStep(row_height)
+        Tooltips(self.viewport(), lambda point: "" if (row := self._row_at(point)) is None else self.describe_row(row))
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         raise NotImplementedError
@@ -35,7 +37,16 @@ class RowList(QAbstractScrollArea):
         self.count = count
         self.verticalScrollBar().setRange(0, max(count * self.row_height - self.viewport().height(), 0))
         self.verticalScrollBar().setPageStep(self.viewport().height())
+        self.redraw()
+
+    def redraw(self) -> None:
         self.viewport().update()
+
+    def highlight(self, painter: QPainter, rect: QRect, row: int, current: bool = False) -> None:
+        """The background of a row that is current or under the pointer."""
+        if current or row == self.hovered:
+            colours = theme.current()
+            draw_rounded(painter, rect.adjusted(0, 1, 0, -1), colours.selected if current else colours.raised)
 
     def rect_of(self, row: int) -> QRect:
         top = row * self.row_height - self.verticalScrollBar().value()
@@ -62,10 +73,6 @@ class RowList(QAbstractScrollArea):
         self.set_count(self.count)
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            row = self._row_at(event.pos())
-            QToolTip.showText(event.globalPos(), "" if row is None else tooltip(self.describe_row(row)), self)
-            return True
         if event.type() == QEvent.Type.Leave:
             self._hover(None)
         return super().viewportEvent(event)

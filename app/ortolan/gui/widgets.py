@@ -1,11 +1,11 @@
 """Small widgets in the window's style. All show text as it is, never as markup."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -20,13 +20,16 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyledItemDelegate,
     QToolButton,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
 
 STRETCH = None
 Part = QWidget | QLayout | int | None
-"""For `row` and `column`: a number is a gap in pixels, and `STRETCH` takes the spare room."""
+"""For `row` and `column`: a number is a gap in pixels, and `STRETCH` or the part to `grow` takes the spare room."""
+Margin = int | tuple[int, int, int, int]
+"""All round, or left, top, right and bottom."""
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
@@ -49,18 +52,46 @@ def tooltip(text: str) -> str:
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+class Tooltips(QObject):
+    """Gives a widget tooltips that depend on where the pointer is."""
+
+    def __init__(self, widget: QWidget, describe: Callable[[QPoint], str]) -> None:
+        super().__init__(widget)
+        self._describe = describe
+        widget.installEventFilter(self)
+
+    def eventFilter(self, widget: QObject, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and isinstance(widget, QWidget):
+            QToolTip.showText(event.globalPos(), tooltip(self._describe(event.pos())), widget)
+        return isinstance(event, QHelpEvent)
+
+
+def delayed(parent: QObject, call: Any, interval_ms: int = 0) -> QTimer:
+    """A timer that makes a call, or emits a signal, once after each `start`. Starting it again postpones that."""
+    timer = QTimer(parent, singleShot=True, interval=interval_ms)
+    timer.timeout.connect(call)
+    return timer
+
+
 def menu_text(text: str) -> str:
     """Users' text for a menu or button, where a lone ampersand would vanish."""
     return text.replace("&", "&&")
 
 
-def button(text: str, clicked: Callable[[], Any], role: str = "") -> QPushButton:
+def button(text: str, clicked: Callable[[], Any], role: str = "", help: str = "") -> QPushButton:
     """It takes no focus from a click, so that typing goes on labelling."""
     widget = QPushButton(text)
+    widget.setToolTip(tooltip(help))
     widget.setProperty("role", role)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def action_button(action: QAction, role: str = "") -> QPushButton:
+    widget = button(action.text(), action.trigger, role)
+    widget.setToolTip(action.toolTip())
     return widget
 
 
@@ -93,6 +124,16 @@ def choice(texts: Iterable[str] = ()) -> QComboBox:
     return box
 
 
+def set_choices(box: QComboBox, texts: Mapping[Any, str]) -> None:
+    """Offer these values under their texts. The choice stays if it is among them."""
+    if list(texts) != [box.itemData(index) for index in range(box.count())]:
+        chosen = box.currentData()
+        box.clear()
+        for value, text in texts.items():
+            box.addItem(text, value)
+        box.setCurrentIndex(max(box.findData(chosen), 0))
+
+
 def number_box(least: float, most: float, suffix: str, step: float = 1.0, decimals: int = 1) -> QDoubleSpinBox:
     """It reports a value when typing ends, not digit by digit."""
     box = QDoubleSpinBox(decimals=decimals, minimum=least, maximum=most, suffix=suffix, singleStep=step)
@@ -101,16 +142,16 @@ def number_box(least: float, most: float, suffix: str, step: float = 1.0, decima
     return box
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
-    return _fill(QHBoxLayout(), parts, margin, spacing)
+def row(*parts: Part, margin: Margin = 0, spacing: int = 6, grow: Part = None) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, spacing, grow)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = 6) -> QBoxLayout:
-    return _fill(QVBoxLayout(), parts, margin, spacing)
+def column(*parts: Part, margin: Margin = 0, spacing: int = 6, grow: Part = None) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing, grow)
 
 
-def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int) -> QBoxLayout:
-    layout.setContentsMargins(margin, margin, margin, margin)
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: Margin, spacing: int, grow: Part) -> QBoxLayout:
+    layout.setContentsMargins(*((margin, margin, margin, margin) if isinstance(margin, int) else margin))
     layout.setSpacing(spacing)
     for part in parts:
         if part is STRETCH:
@@ -118,18 +159,18 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int
         elif isinstance(part, int):
             layout.addSpacing(part)
         elif isinstance(part, QLayout):
-            layout.addLayout(part)
+            layout.addLayout(part, part is grow)
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, part is grow)
     return layout
 
 
 class Panel(QFrame):
     """A rounded card."""
 
-    def __init__(self, layout: QLayout | None = None) -> None:
+    def __init__(self, layout: QLayout | None = None, role: str = "panel") -> None:
         super().__init__()
-        self.setProperty("role", "panel")
+        self.setProperty("role", role)
         if layout is not None:
             self.setLayout(layout)
 

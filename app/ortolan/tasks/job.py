@@ -22,7 +22,7 @@ class Job:
     """Runs `work(progress)` on a thread of its own. `on_change` is called there, as it advances and when it ends."""
 
     def __init__(self, title: str, work: Callable[[Progress], Any], on_change: Callable[["Job"], None]) -> None:
-        self.title, self.activity = title, Activity(title)
+        self.activity = Activity(title)
         self.result: Any = None
         self.error: Exception | None = None
         self.running = True

@@ -168,7 +168,7 @@ class Pool:
         def note(stage: str, done: int, total: int) -> None:
             latest[:] = stage, done, total
 
-        ((_, result),) = self._map(function, None, [arguments], lambda: progress(*latest), note)  # type: ignore[arg-type]
+        ((_, result),) = self.map(function, None, [arguments], lambda: progress(*latest), note)  # type: ignore[arg-type]
         if isinstance(result, Exception):
             raise result
         return result
@@ -179,32 +179,9 @@ class Pool:
         shared: Shared,
         tasks: Iterable[Task],
         poll: Callable[[], None] = lambda: None,
+        progress: Progress | None = None,
     ) -> Iterator[tuple[Task, Result | Exception]]:
-        return self._map(function, shared, tasks, poll, None)
-
-    def unless_small(self, frames: int) -> Runner:
-        """For a command: the pool, unless starting processes would take longer than it saves on this much audio."""
-        return Inline() if frames < _WORTH_WORKERS_FRAMES else self
-
-    def close(self) -> None:
-        with self._lock:
-            idle, self._idle, self._closed = self._idle, [], True
-            batches = list(self._batches)
-        for batch in batches:
-            self._stop(batch)
-        for worker in idle:
-            worker.end()
-        for thread in self._threads:
-            thread.join()
-
-    def _map(
-        self,
-        function: Callable[..., Any],
-        shared: object,
-        tasks: Iterable[Any],
-        poll: Callable[[], None],
-        progress: Progress | None,
-    ) -> Iterator[tuple[Any, Any]]:
+        """With `progress`, each task is a tuple of arguments, as for `run`."""
         # Tasks are drawn on the caller's thread, one ahead for each worker, so that no worker waits for the caller.
         batch, remaining, running = _Batch(function, shared, progress), iter(tasks), 0
         with self._lock:
@@ -227,6 +204,21 @@ class Pool:
                     yield finished
         finally:
             self._stop(batch)
+
+    def unless_small(self, frames: int) -> Runner:
+        """For a command: the pool, unless starting processes would take longer than it saves on this much audio."""
+        return Inline() if frames < _WORTH_WORKERS_FRAMES else self
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle, self._closed = self._idle, [], True
+            batches = list(self._batches)
+        for batch in batches:
+            self._stop(batch)
+        for worker in idle:
+            worker.end()
+        for thread in self._threads:
+            thread.join()
 
     def _submit(self, batch: _Batch, task: Any) -> None:
         with self._lock:

@@ -1,20 +1,18 @@
 """Exporting: what, how and where, with what the format cannot hold said beforehand."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit, QRadioButton, QTextBrowser, QWidget
 
-from ortolan.core.errors import OrtolanError
 from ortolan.core.wording import counted
 from ortolan.features.export.exporting import ExportPlan
 from ortolan.gui.context import Context
-from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.dialogs.base import PreviewDialog
 from ortolan.gui.job_runner import run_job
-from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row, set_role
+from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
 
@@ -28,9 +26,9 @@ class ExportRequest(NamedTuple):
     checked_only: bool
 
 
-class ExportDialog(Dialog):
+class ExportDialog(PreviewDialog):
     def __init__(self, parent: QWidget, context: Context) -> None:
-        super().__init__(parent, "Export labels", 600)
+        super().__init__(parent, "Export labels", 600, "Export", context.threads)
         self._context = context
         self._plan: ExportPlan | None = None
         self.format = choice()
@@ -46,7 +44,7 @@ class ExportDialog(Dialog):
         self.folder = QLineEdit(context.workspace.project.setting("export_folder") or usual)
         self._browse = button("Choose…", self._choose_folder)
         self._browse.setAutoDefault(False)
-        self.summary, self.notes = label(role="strong", wrap=True), QTextBrowser()
+        self.notes = QTextBrowser()
         self.notes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.notes.setFixedHeight(8 * self.fontMetrics().height())
         self.notes.document().setDocumentMargin(0)
@@ -54,10 +52,7 @@ class ExportDialog(Dialog):
         form.addRow(label("Format", "muted"), self.format)
         form.addRow(label("What", "muted"), column(self.everything, self.checked))
         form.addRow(label("Where", "muted"), column(self.to_folder, row(22, self.folder, self._browse), self.beside))
-        self.export_button = self.add_main_button("Export")
         self.lay_out(form, 6, Panel(column(self.summary, self.notes, margin=12)))
-        self._typing = QTimer(self, singleShot=True)
-        self._typing.timeout.connect(self._ask_for_plan)
         for signal in (self.format.currentIndexChanged, self.everything.toggled, self.to_folder.toggled):
             signal.connect(self._changed)
         self.folder.textChanged.connect(self._changed)
@@ -86,11 +81,6 @@ class ExportDialog(Dialog):
             more="\n".join(map(str, conflicts[:_MOST_LISTED])),
         )
 
-    def done(self, result: int) -> None:
-        self._typing.stop()
-        self._context.threads.drop("export plan")
-        super().done(result)
-
     def _either(self, first: str, second: str) -> tuple[QRadioButton, QRadioButton]:
         group, buttons = QButtonGroup(self), (QRadioButton(first), QRadioButton(second))
         buttons[0].setChecked(True)
@@ -101,37 +91,27 @@ class ExportDialog(Dialog):
     def _changed(self) -> None:
         self.folder.setEnabled(self.to_folder.isChecked())
         self._browse.setEnabled(self.to_folder.isChecked())
-        self._context.threads.drop("export plan")
-        self._show(None, "Looking at what would be written…", "muted")
-        self._typing.start(_TYPING_MS if self.folder.hasFocus() else 0)
+        self._plan = None
+        self.notes.clear()
+        self.outdate("Looking at what would be written…", _TYPING_MS if self.folder.hasFocus() else 0)
 
-    def _ask_for_plan(self) -> None:
+    def preview(self) -> None:
         if self.to_folder.isChecked() and not self.folder.text().strip():
-            self._show(None, "Choose a folder.", "doubt")
+            self.say("Choose a folder.", "doubt")
             return
-        plan: Callable[[], ExportPlan] = partial(self._context.workspace.exporting.plan, *self.request)
-        self._context.threads.run(plan, self._show_plan, self._refuse, replaces="export plan")
+        self.work_out(partial(self._context.workspace.exporting.plan, *self.request), self._show_plan)
 
     def _show_plan(self, plan: ExportPlan) -> None:
         if not plan.recordings:
             why = "Nothing is checked yet. Ctrl+Enter marks a recording done." if self.checked.isChecked() else ""
-            self._show(None, why or "There are no recordings to export.", "doubt")
+            self.say(why or "There are no recordings to export.", "doubt")
             return
-        self._show(plan, f"The labels of {counted(plan.recordings, 'recording')} will be written.", "strong")
+        self._plan = plan
+        self.say(f"The labels of {counted(plan.recordings, 'recording')} will be written.")
         notes = plan.losses or ["This format holds everything."]
         if plan.conflicts:
             notes = [f"In the way: {counted(len(plan.conflicts), 'file')} from elsewhere. You will be asked.", *notes]
         self.notes.setPlainText("\n".join(f"•  {note}" for note in notes))
-
-    def _refuse(self, error: OrtolanError) -> None:
-        self._show(None, str(error), "alarm")
-
-    def _show(self, plan: ExportPlan | None, summary: str, role: str) -> None:
-        self._plan = plan
-        self.export_button.setEnabled(plan is not None)
-        self.summary.setText(summary)
-        set_role(self.summary, role)
-        self.notes.clear()
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Export to", self.folder.text()):

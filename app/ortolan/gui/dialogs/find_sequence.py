@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRect, QRectF, Qt, QTimer
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from shiboken6 import isValid
@@ -15,10 +15,11 @@ from ortolan.features.labelling.sequence_search import ANY, Matches
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.drawing import CENTRE, draw_text
 from ortolan.gui.rows import RowList
-from ortolan.gui.views.excerpt import Excerpt
+from ortolan.gui.views.lanes import Excerpt
 from ortolan.gui.views.timeline import clock
-from ortolan.gui.widgets import STRETCH, ElidedLabel, button, choice, label, row, set_role
+from ortolan.gui.widgets import STRETCH, ElidedLabel, button, choice, delayed, label, row, set_role
 from ortolan.project.editing.editor import MAX_LABEL_LENGTH
 
 _TYPING_MS, _CHANGES_MS = 150, 1000
@@ -39,14 +40,16 @@ class MatchList(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         assert self.matches is not None
-        colours, matches, middle = theme.current(), self.matches, Qt.AlignmentFlag.AlignVCenter
-        if row in (self.current, self.hovered):
-            painter.fillRect(rect, colours.selected if row == self.current else colours.raised)
+        colours, matches = theme.current(), self.matches
+        self.highlight(painter, rect, row, row == self.current)
         place, metrics = matches.place(row), painter.fontMetrics()
         where = f"{self._context.workspace.recording(place.recording).name} at {clock(place.span[0], 1)}"
-        painter.setPen(colours.muted)
-        painter.drawText(
-            rect.adjusted(6, 0, 0, 0), middle, metrics.elidedText(where, Qt.TextElideMode.ElideLeft, _PLACE_WIDTH - 12)
+        draw_text(
+            painter,
+            QRect(6, rect.top(), _PLACE_WIDTH - 12, rect.height()),
+            where,
+            colours.muted,
+            elide=Qt.TextElideMode.ElideLeft,
         )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         start, around = int(matches.starts[row]), matches.context(row, _NEIGHBOURS)
@@ -59,15 +62,13 @@ class MatchList(RowList):
             chip = QRectF(left, rect.top() + 3, max(metrics.horizontalAdvance(text) + 10, 21), rect.height() - 6)
             ink = colours.muted
             if start <= index < start + len(matches.pattern):
-                known = self._context.types.by_name.get(name)
-                colour = colours.accent if changes else colours.type_colour(known.colour) if known else colours.muted
+                colour = colours.accent if changes else self._context.types.colour(name)
                 solid = changes or one["state"] == CONFIRMED
                 painter.setPen(QPen(colour, 1.5))
                 painter.setBrush(colour if solid else Qt.BrushStyle.NoBrush)
                 painter.drawRoundedRect(chip, 4, 4)
                 ink = colours.on_accent if changes else theme.INK_ON_TYPE if solid else colours.text
-            painter.setPen(ink)
-            painter.drawText(chip, Qt.AlignmentFlag.AlignCenter, text)
+            draw_text(painter, chip, text, ink, align=CENTRE)
             left += round(chip.width()) + 3
 
 
@@ -80,19 +81,17 @@ class FindDialog(Dialog):
         self.sequence = QLineEdit(placeholderText="Labels in order")
         self.confirmed_only = QCheckBox("Confirmed labels only")
         self.summary, self.preview = ElidedLabel("muted"), ElidedLabel("muted")
-        self.list, self.excerpt = MatchList(context), Excerpt(context.tiles, context.player)
+        self.list, self.excerpt = MatchList(context), Excerpt(context)
         self.position, self.new_label = choice(), QLineEdit(placeholderText="new label", maxLength=MAX_LABEL_LENGTH)
         self.previous, self.next = button("Previous", partial(self.step, -1)), button("Next", partial(self.step, 1))
         self.show_button = button("Open in Label", self._open_in_label)
         self.relabel_button = button("Relabel", self._relabel, "primary")
         self._outcome = ""
-        self._due = QTimer(self, singleShot=True)
-        self._due.timeout.connect(self._search)
+        self._due = delayed(self, self._search)
         self.excerpt.setFixedHeight(170)
         self.position.setMinimumContentsLength(10)
         self.new_label.setFixedWidth(110)
-        stepping = row(self.summary, self.previous, self.next, self.show_button)
-        stepping.setStretchFactor(self.summary, 1)
+        stepping = row(self.summary, self.previous, self.next, self.show_button, grow=self.summary)
         change = row(
             label("In every match, change"), self.position, label("to"), self.new_label, self.relabel_button, STRETCH
         )
@@ -164,12 +163,12 @@ class FindDialog(Dialog):
         self.list.reveal(match)
         self._describe()
         if not (matches := self.list.matches):
-            self.excerpt.picture.show(None, "")
-            self.excerpt.track.clear()
+            self.excerpt.clear()
             return
         workspace, (recording, span) = self._context.workspace, matches.place(match)
-        colours, table = self._context.types.colours, workspace.syllables(recording)
-        self._context.attempt(lambda: self.excerpt.present(workspace.sound(recording), span, table, colours))
+        self._context.attempt(
+            lambda: self.excerpt.present(workspace.sound(recording), span, workspace.syllables(recording))
+        )
 
     def _open_in_label(self) -> None:
         if self.list.matches:
@@ -178,7 +177,7 @@ class FindDialog(Dialog):
     def _describe(self) -> None:
         matches, new = self.list.matches, self.new_label.text().strip()
         self.list.position, self.list.new_label = max(self.position.currentIndex(), 0), new
-        self.list.viewport().update()
+        self.list.redraw()
         set_role(self.summary, "muted")
         for each in (self.previous, self.next, self.show_button, self.position):
             each.setEnabled(bool(matches))

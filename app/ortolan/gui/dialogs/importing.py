@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialogButtonBox,
     QFileDialog,
     QFormLayout,
     QHeaderView,
@@ -18,12 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import State
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
-from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.widgets import Panel, choice, column, label, set_role, tooltip
+from ortolan.gui.dialogs.base import PreviewDialog
+from ortolan.gui.widgets import Panel, choice, column, label, set_choices, tooltip
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import ANNOTATION_SUFFIXES, AnnotationFile, Choices
 from ortolan.project.importing.importer import Importer, Offer, OfferReason
@@ -61,7 +59,7 @@ def review_offers(parent: QWidget, context: Context) -> None:
         ImportDialog(parent, context, [offer.reading for offer in offers.values()], offers).open()
 
 
-class ImportDialog(Dialog):
+class ImportDialog(PreviewDialog):
     def __init__(
         self,
         parent: QWidget,
@@ -69,11 +67,9 @@ class ImportDialog(Dialog):
         readings: Sequence[AnnotationFile],
         offers: Mapping[Path, Offer] | None = None,
     ) -> None:
-        super().__init__(parent, "Import labels", 860)
+        super().__init__(parent, "Import labels", 860, "Import", context.threads)
         self._context, self._readings, self._offers = context, readings, offers or {}
         self._previewed: list[AnnotationFile] = []
-        self._due = QTimer(self, singleShot=True)
-        self._due.timeout.connect(self._ask_for_preview)
         self.files = self._list_files()
         self._form = QFormLayout(horizontalSpacing=16)
         self.preferred = self._ask_which_format()
@@ -82,23 +78,13 @@ class ImportDialog(Dialog):
         self.all_checked = QCheckBox("Someone has checked these files throughout: their proposals count as labels")
         rows = (each for reading in readings for found in reading.annotations.values() for each in found.syllables)
         self.replace = QCheckBox("Let the files win over what was decided here")
-        self.summary, self.detail = label(role="strong", wrap=True), label(role="muted", wrap=True)
+        self.detail = label(role="muted", wrap=True)
         self.detail.setMinimumHeight(3 * self.fontMetrics().height())
         self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.import_button = self.add_main_button("Import")
         if self._offers:
-            self.ignore_button = self.buttons.addButton("Ignore ticked files", QDialogButtonBox.ButtonRole.ActionRole)
-            self.ignore_button.clicked.connect(self._ignore)
-        parts = (
-            Panel(column(self.files, margin=6)),
-            4,
-            self._form,
-            self.all_checked,
-            self.replace,
-            4,
-            self.summary,
-            self.detail,
-        )
+            self.ignore_button = self.add_button("Ignore ticked files", self._ignore)
+        options = self._form, self.all_checked, self.replace
+        parts = Panel(column(self.files, margin=6)), 4, *options, 4, self.summary, self.detail
         self.lay_out(*parts, dismiss="Later" if self._offers else "Cancel")
         self.all_checked.setVisible(any(each.state is State.PROPOSED for each in rows))
         self.replace.hide()
@@ -116,11 +102,6 @@ class ImportDialog(Dialog):
                 lambda _: context.say(f"Imported {counted(len(readings), 'file')}. Ctrl+Z takes it back."),
             )
             super().accept()
-
-    def done(self, result: int) -> None:
-        self._due.stop()
-        self._context.threads.drop("import preview")
-        super().done(result)
 
     def _list_files(self) -> QTreeWidget:
         files, folder = QTreeWidget(), self._context.workspace.folder
@@ -148,8 +129,7 @@ class ImportDialog(Dialog):
 
     def _ask(self, question: str, texts: Sequence[str], values: Sequence[object]) -> QComboBox:
         box = choice()
-        for text, value in zip(texts, values, strict=True):
-            box.addItem(text, value)
+        set_choices(box, dict(zip(values, texts, strict=True)))
         box.setMinimumWidth(240)
         asked = label(question, wrap=True)
         asked.setMinimumWidth(420)
@@ -197,25 +177,25 @@ class ImportDialog(Dialog):
         return [each for each, item in zip(self._readings, self._items, strict=True) if item.checkState(0) == _CHECKED]
 
     def _changed(self) -> None:
-        self._context.threads.drop("import preview")
-        self._show([], "Reading…", "muted")
-        self._due.start(0)
+        self._previewed = []
+        self.detail.clear()
+        self.outdate("Reading…")
 
-    def _ask_for_preview(self) -> None:
+    def preview(self) -> None:
         choices = Choices({key: box.currentData() for key, box in self.answers.items()}, self.all_checked.isChecked())
         recording = self.recording.currentData() if self.recording else None
         request = _Request([each.path for each in self._ticked()], choices, recording, self.replace.isChecked())
-        work = partial(_preview, self._context.workspace.imports, request)
-        self._context.threads.run(work, self._show_preview, self._refuse, replaces="import preview")
+        self.work_out(partial(_preview, self._context.workspace.imports, request), self._show_preview)
 
     def _show_preview(self, preview: tuple[list[AnnotationFile], Merged]) -> None:
         readings, effect = preview
         found = [annotation for reading in readings for annotation in reading.annotations.values()]
         if not found:
-            self._show([], "These files belong to no recording here." if readings else "Tick a file.", "doubt")
+            self.say("These files belong to no recording here." if readings else "Tick a file.", "doubt")
             return
         summary = f"{counted(effect.added, 'syllable')} will be added and {effect.removed:,} removed"
-        self._show(readings, f"{summary}, in {counted(len(found), 'recording')}.", "strong")
+        self._previewed = readings
+        self.say(f"{summary}, in {counted(len(found), 'recording')}.")
         first = next((annotation.syllables[:5] for annotation in found if annotation.syllables), ())
         lines = [",   ".join(f"{each.label or 'no label'} at {each.onset_s:.3f} s" for each in first)] if first else []
         if effect.overruled:
@@ -227,16 +207,6 @@ class ImportDialog(Dialog):
             )
         notes = dict.fromkeys(note for reading in readings for note in reading.notes)
         self.detail.setText("\n".join([*lines, *list(notes)[:3]]))
-
-    def _refuse(self, error: OrtolanError) -> None:
-        self._show([], str(error), "alarm")
-
-    def _show(self, readings: list[AnnotationFile], summary: str, role: str) -> None:
-        self._previewed = readings
-        self.import_button.setEnabled(bool(readings))
-        self.summary.setText(summary)
-        set_role(self.summary, role)
-        self.detail.clear()
 
     def _ignore(self) -> None:
         self._context.threads.run(partial(self._context.workspace.imports.decline, self._ticked()))

@@ -1,11 +1,12 @@
 """The files that could not be used, or that need a look, each with its cause."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QDialogButtonBox, QPushButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
@@ -47,12 +48,10 @@ class ProblemsDialog(Dialog):
         self._found = file_problems(self._workspace)
         self.text = QTextBrowser()
         self._list()
-        again = self._button("Try again", True)
-        again.clicked.connect(self._rescan)
-        asked_before = bool(self._workspace.project.setting("raw_layout"))
-        self.layout_button = self._button("Give sample rate and channels…", bool(self._found.lack_rec) or asked_before)
-        self.layout_button.clicked.connect(self._ask_for_layout)
-        self._button("Combine projects…", bool(self._workspace.inner_projects)).clicked.connect(self._combine)
+        self._button("Try again", True, self._workspace.start)
+        needs_layout = bool(self._found.lack_rec or self._workspace.project.setting("raw_layout"))
+        self.layout_button = self._button("Give sample rate and channels…", needs_layout, self._ask_for_layout)
+        self._button("Combine projects…", bool(self._workspace.inner_projects), self._combine)
         calm = label("The other files go on as usual, and no label is lost.", "muted")
         self.lay_out(calm, Panel(column(self.text, margin=6)), dismiss="Close")
         QTimer.singleShot(0, self.text.setFocus)
@@ -77,15 +76,11 @@ class ProblemsDialog(Dialog):
         if not rows:
             cursor.insertText("Every file could be read.")
 
-    def _button(self, text: str, wanted: bool) -> QPushButton:
-        button = self.buttons.addButton(text, QDialogButtonBox.ButtonRole.ActionRole)
-        button.setAutoDefault(False)
+    def _button(self, text: str, wanted: bool, then: Callable[[], Any]) -> QPushButton:
+        button = self.add_button(text, self.reject)
         button.setVisible(wanted)
-        button.clicked.connect(self.reject)
+        button.clicked.connect(lambda: then())
         return button
-
-    def _rescan(self) -> None:
-        self._workspace.start()
 
     def _ask_for_layout(self) -> None:
         RawLayoutDialog(self._parent, self._workspace, self._found.lack_rec).open()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ortolan.core.wording import counted
 from ortolan.gui.dialogs.base import Dialog
@@ -18,14 +18,9 @@ class ProjectsDialog(Dialog):
     ) -> None:
         super().__init__(parent, f"{folder.name} holds {counted(len(projects), 'project')}", 480)
         self._folder, self._projects, self._open_folder = folder, projects, open_folder
-        self.list = QListWidget()
-        self.list.setSpacing(2)
-        self.list.addItems([project.relative_to(folder).as_posix() for project in projects])
-        self.list.setCurrentRow(0)
-        self.list.itemDoubleClicked.connect(self.accept)
+        self.list = self.pick_list([project.relative_to(folder).as_posix() for project in projects])
         self.add_main_button("Open this one")
-        self.combine_button = self.buttons.addButton("Combine all", QDialogButtonBox.ButtonRole.ActionRole)
-        self.combine_button.clicked.connect(self._combine)
+        self.combine_button = self.add_button("Combine all", self._combine)
         self.lay_out(Panel(column(self.list, margin=6)), label(COMBINING, "muted", wrap=True))
 
     def accept(self) -> None:

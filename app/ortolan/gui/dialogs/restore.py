@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog, QListWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, column, label
@@ -18,14 +18,10 @@ class RestoreDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Restore the project", 540)
         self._backups, self._restore = backups, restore
-        self.times = QListWidget()
-        self.times.setSpacing(3)
-        self.times.addItems([f"{each.time:%A %d %B %Y, %H:%M:%S}" for each in backups])
-        self.times.setCurrentRow(0)
-        self.times.itemDoubleClicked.connect(self.accept)
+        self.times = self.pick_list([f"{each.time:%A %d %B %Y, %H:%M:%S}" for each in backups])
         self.restore_button = self.add_main_button("Restore")
         self.restore_button.setEnabled(bool(backups))
-        self.buttons.addButton("Choose a file…", QDialogButtonBox.ButtonRole.ActionRole).clicked.connect(self._browse)
+        self.add_button("Choose a file…", self._browse)
         calm = f"Choose a backup. The project as it is now is kept in {BACKUP_FOLDER}, so nothing is lost."
         listed = Panel(column(self.times, margin=6))
         texts = [label(damage, "alarm", wrap=True)] if damage else []

@@ -19,9 +19,7 @@ ACTIONS = (
     Action("sort", "View/1", "Sort again", ("Ctrl+R",), "Sort again: tiles keep their places while you work"),
     Action("larger", "View/2", "Larger tiles", ("Ctrl++", "Ctrl+=")),
     Action("smaller", "View/2", "Smaller tiles", ("Ctrl+-",)),
-    Action(
-        "suggest", "Learn/2", "Suggest types", ("Ctrl+T",), "Sort a sample of the sounds into types for you to name"
-    ),
+    Action("suggest", "Learn/2", "Suggest types", ("Ctrl+T",), "Sort some sounds into types for you to name"),
 )
 
 GESTURES = (

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from ortolan.core.project_syllables import ProjectSyllables
@@ -18,12 +18,24 @@ from ortolan.gui.gallery.kinds import Kind, kind_title
 from ortolan.gui.gallery.map import SoundMap
 from ortolan.gui.gallery.snapshot import TileSource
 from ortolan.gui.gallery.tile import TilePainter
-from ortolan.gui.views.excerpt import Excerpt
-from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, choice, column, label, row, tool_button
+from ortolan.gui.views.lanes import Excerpt
+from ortolan.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Panel,
+    button,
+    choice,
+    column,
+    delayed,
+    label,
+    row,
+    set_choices,
+    tool_button,
+)
 
 _FILTERS = (Show.ALL, Show.PROPOSED, Show.DOUBTFUL, Show.CONFIRMED)
 _AT_ONCE_UP_TO = 3000
-"""A larger edit is made in the background."""
+"""A larger edit is made on a worker thread."""
 _CONTEXT_AFTER_MS = 90
 _CONTEXT_IN_TILES = 5
 
@@ -38,7 +50,7 @@ class Browser(QSplitter):
         self.model, self.tiles = GalleryModel(self, context), TilePainter(self, context)
         self.selection = self.model.selection
         self.grid, self.map = TileGrid(self.model, self.tiles), SoundMap(self.model, context.types)
-        self.excerpt = Excerpt(context.tiles, context.player)
+        self.excerpt = Excerpt(context)
         self.title, self.tally, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
         self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
         self.individual = choice()
@@ -47,8 +59,7 @@ class Browser(QSplitter):
         self.suggest = button("Suggest types", commands["suggest"].trigger, "primary")
         self._where = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
         self._stack = QStackedWidget()
-        self._context_due = QTimer(self, singleShot=True, interval=_CONTEXT_AFTER_MS)
-        self._context_due.timeout.connect(self._show_context)
+        self._context_due = delayed(self, self._show_context, _CONTEXT_AFTER_MS)
         self._lay_out()
         for signal in (self.model.changed, self.model.comparing.changed, self.selection.changed):
             signal.connect(self._describe)
@@ -75,10 +86,8 @@ class Browser(QSplitter):
 
     def renew_individuals(self) -> None:
         names = sorted({one.individual for one in self._context.workspace.recordings()} - {""})
-        if names != [self.individual.itemData(index) for index in range(1, self.individual.count())]:
-            self.individual.clear()
-            for name in [None, *names]:
-                self.individual.addItem(name or "Any individual", name)
+        set_choices(self.individual, {None: "Any individual"} | {name: name for name in names})
+        if self.model.source.individual not in (None, *names):
             self.model.source = replace(self.model.source, individual=None)
         self.individual.setVisible(len(names) > 1 and self.model.source.row is None)
 
@@ -140,23 +149,19 @@ class Browser(QSplitter):
         self._stack.addWidget(empty)
         for box, characters in ((self.filter, 19), (self.order, 14), (self.individual, 11)):
             box.setMinimumContentsLength(characters)
-        top = row(4, self.title, self.back, self.individual, self.filter, self.order)
-        top.setStretchFactor(self.title, 1)
+        top = row(4, self.title, self.back, self.individual, self.filter, self.order, grow=self.title)
         tools = [tool_button(self._commands[name], with_text=True) for name in ("accept", "reject", "play", "show")]
-        bottom = row(4, self.tally, *tools, spacing=2)
-        bottom.setStretchFactor(self.tally, 1)
+        bottom = row(4, self.tally, *tools, spacing=2, grow=self.tally)
         self.addWidget(Panel(column(top, self._stack, bottom, margin=7)))
         self.excerpt.setFixedHeight(190)
         self.detail.setMinimumWidth(1)
         hint = label("Alike sounds lie close. Circle some to select them.", "muted", wrap=True)
-        above = column(label("Map", "heading"), self.map, hint, margin=9, spacing=2)
-        above.setStretchFactor(self.map, 1)
+        above = Panel(column(label("Map", "heading"), self.map, hint, margin=9, spacing=2, grow=self.map))
         song = Panel(
             column(label("In its song", "heading"), self.excerpt, self.detail, self._where, margin=9, spacing=2)
         )
         side = QWidget(minimumWidth=240)
-        side.setLayout(parts := column(Panel(above), song))
-        parts.setStretch(0, 1)
+        side.setLayout(column(above, song, grow=above))
         self.addWidget(side)
         self._needing_tiles = side, self.order, *tools
         self.setStretchFactor(0, 1)
@@ -210,13 +215,12 @@ class Browser(QSplitter):
         tiles, index = self.model.tiles, self.selection.current
         sound = None if index is None else self.tiles.sound(int(tiles.recordings[index]))
         if index is None or sound is None:
-            self.excerpt.picture.show(None, "Click a tile.")
-            self.excerpt.track.clear()
+            self.excerpt.clear("Click a tile.")
             self.detail.setText("")
             self._where.setText("")
             return
         recording, span = tiles.place(index)
-        self.excerpt.present(sound, span, self._context.workspace.syllables(recording), self._context.types.colours)
+        self.excerpt.present(sound, span, self._context.workspace.syllables(recording))
         width_s = max(_CONTEXT_IN_TILES * self.model.scale_s, 1.5 * (span[1] - span[0]))
         self.excerpt.timeline.show((span[0] + span[1] - width_s) / 2, width_s)
         what, _, where = self.tiles.describe(tiles, index).rpartition("\n")

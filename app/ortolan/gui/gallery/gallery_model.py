@@ -1,19 +1,19 @@
 """The tiles on show: fetched, compared and sorted off the GUI thread, and kept in their places as they change."""
 
-from collections.abc import Set
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
 from ortolan.features.gallery.gallery import Order, TileEmbedding
-from ortolan.gui.context import Context
+from ortolan.gui.context import Context, either
 from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.snapshot import GallerySnapshot, TileSource
 from ortolan.gui.job_runner import JobRunner
+from ortolan.gui.widgets import delayed
 
 _DERIVED_EVERY_MS = 1500
 NEED_EMBEDDING = (Order.ODDNESS, Order.SIMILARITY)
@@ -30,8 +30,8 @@ class GalleryModel(QObject):
         self.selection, self.comparing = TileSelection(self), JobRunner(self, context)
         self.source, self.order = TileSource(), Order.CONFIDENCE
         self._display = GallerySnapshot.of(ProjectSyllables.of([], context.workspace.project.vocabulary), None)
-        self._outdated: Set[int] | None = set()
-        self._fetching: Set[int] | None = set()
+        self._outdated: frozenset[int] | None = frozenset()
+        self._fetching: frozenset[int] | None = frozenset()
         self.scale_s = 0.2
         self.loading = False
         self.in_use = False
@@ -39,8 +39,7 @@ class GalleryModel(QObject):
         self._embedding: TileEmbedding | None = None
         self._like: ProjectSyllables | None = None
         self._must_sort = self._held = self._overdue = self._may_compare = False
-        self._due = QTimer(self, singleShot=True, interval=_DERIVED_EVERY_MS)
-        self._due.timeout.connect(self.reload)
+        self._due = delayed(self, self.reload, _DERIVED_EVERY_MS)
 
     @property
     def tiles(self) -> ProjectSyllables:
@@ -88,7 +87,7 @@ class GalleryModel(QObject):
 
     def outdate(self, recordings: frozenset[int] | None, urgent: bool) -> None:
         """These recordings have changed, or with None any may have. While a model labels, that is not urgent."""
-        self._outdated = _either(self._outdated, recordings)
+        self._outdated = either(self._outdated, recordings)
         if urgent:
             self.reload()
         elif not self._due.isActive():
@@ -96,7 +95,7 @@ class GalleryModel(QObject):
 
     def reload(self) -> None:
         self._due.stop()
-        self._overdue, self._fetching, self._outdated = False, _either(self._fetching, self._outdated), set()
+        self._overdue, self._fetching, self._outdated = False, either(self._fetching, self._outdated), frozenset()
         before, gallery = self._display, self._gallery
         if self._must_sort or not (self.in_use and self.tiles):
             load = partial(before.sorted_afresh, gallery, self.source, self._embedding, self.order, self._like)
@@ -122,7 +121,7 @@ class GalleryModel(QObject):
             scale_s, self._must_sort = display.tiles.time_scale_s(), False
             if self.loading or not 0.85 < scale_s / self.scale_s < 1.15:  # A new scale redraws every tile.
                 self.scale_s = scale_s
-        self.loading, self._fetching = False, set()
+        self.loading, self._fetching = False, frozenset()
         self._show(display, came_from)
         if resorted:
             self.arranged.emit()
@@ -152,7 +151,3 @@ class GalleryModel(QObject):
         waiting = self.order is Order.SIMILARITY and self._like and self.selection.chosen.sum() == len(self._like)
         self._must_sort |= bool(waiting and self._like and (self._like.find(self.selected) >= 0).all())
         self.outdate(None, urgent=True)
-
-
-def _either(first: Set[int] | None, second: Set[int] | None) -> Set[int] | None:
-    return None if first is None or second is None else first | second

@@ -1,10 +1,9 @@
 """A scrolling grid of tiles that costs the same for fifty as for fifty thousand."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
-    QHelpEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -12,12 +11,12 @@ from PySide6.QtGui import (
     QResizeEvent,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 
 from ortolan.gui import theme
 from ortolan.gui.gallery.gallery_model import GalleryModel
 from ortolan.gui.gallery.tile import CAPTION_HEIGHT, TilePainter
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.widgets import Tooltips
 
 _WIDTHS = (60, 74, 90, 114, 150, 200)
 _MARGIN = 4
@@ -45,6 +44,7 @@ class TileGrid(QAbstractScrollArea):
         model.arranged.connect(self._to_top)
         model.selection.changed.connect(self._repaint_selection)
         tiles.stale.connect(self._repaint)
+        Tooltips(self.viewport(), self._describe)
 
     @property
     def per_page(self) -> int:
@@ -111,13 +111,8 @@ class TileGrid(QAbstractScrollArea):
         else:
             super().wheelEvent(event)
 
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            index = self._index_at(event.pos())
-            text = "" if index is None else self._painter.describe(self._model.tiles, index)
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
-            return True
-        return super().viewportEvent(event)
+    def _describe(self, point: QPoint) -> str:
+        return "" if (index := self._index_at(point)) is None else self._painter.describe(self._model.tiles, index)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -216,9 +211,7 @@ class TileGrid(QAbstractScrollArea):
         return range(first * self.columns, min((last + 1) * self.columns, len(self._model.tiles)))
 
     def _index_at(self, point: QPoint) -> int | None:
-        line, place = (
-            (point.y() + self.verticalScrollBar().value()) // self._cell.height(),
-            point.x() // self._cell.width(),
-        )
+        line = (point.y() + self.verticalScrollBar().value()) // self._cell.height()
+        place = point.x() // self._cell.width()
         index = line * self.columns + place
         return index if 0 <= place < self.columns and 0 <= index < len(self._model.tiles) else None

@@ -119,9 +119,8 @@ class SoundMap(QWidget):
         return image
 
     def _colour(self, name: str) -> QColor:
-        colours, known = theme.current(), self._types.by_name.get(name)
-        colour = colours.type_colour(known.colour) if known else colours.muted
-        return colour.darker(125) if known and colours.name == "light" else colour
+        colour = self._types.colour(name)
+        return colour.darker(125) if name in self._types.by_name and theme.current().name == "light" else colour
 
     def _draw(self, indices: NDArray[np.intp], inks: NDArray[np.uint32]) -> QImage:
         """Dots set pixel by pixel, since a painter takes tens of milliseconds for as many."""

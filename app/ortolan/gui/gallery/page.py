@@ -18,7 +18,7 @@ from ortolan.gui.gallery.kinds import Kind, KindList
 from ortolan.gui.gallery.suggesting import Suggesting
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import Prompt
-from ortolan.gui.widgets import Panel, button, column, row
+from ortolan.gui.widgets import Panel, action_button, column, row
 
 _FAR = 10**9
 _STEPS = {
@@ -42,8 +42,7 @@ class GalleryPage(Page):
         super().__init__(context, table)
         self.kinds = KindList(context.types)
         self.browser, self.suggesting = Browser(context, self.commands), Suggesting(context, self.commands)
-        self.suggest_button = button("Suggest types", self.commands["suggest"].trigger)
-        self.suggest_button.setToolTip(self.commands["suggest"].toolTip())
+        self.suggest_button = action_button(self.commands["suggest"])
         self._stack = QStackedWidget()
         self._stack.addWidget(self.browser)
         self._stack.addWidget(self.suggesting)
@@ -120,9 +119,7 @@ class GalleryPage(Page):
         bind(show=lambda: self.active.look_closer(), alike=browser.sort_by_similarity)
         bind(sort=lambda: browser.model.sort(browser.model.order))
         bind(larger=partial(browser.grid.zoom, 1), smaller=partial(browser.grid.zoom, -1))
-        # Held down, these would decide rows and tiles that nobody has seen.
-        for name in ("accept", "reject", "play"):
-            self.commands[name].setAutoRepeat(False)
+        self.commands.ignore_repeats("accept", "reject", "play")
 
     def _switch(self, part: Browser | Suggesting, kind: Kind | None) -> None:
         self._stack.setCurrentWidget(part)

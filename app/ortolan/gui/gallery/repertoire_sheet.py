@@ -1,4 +1,4 @@
-"""The repertoire on one sheet, with examples of each type, for a lab's labelling rubric."""
+"""The repertoire on one sheet, with examples of each type, for a lab's labelling guide."""
 
 from datetime import date
 from pathlib import Path
@@ -12,6 +12,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.spectrogram import default_band_hz
 from ortolan.features.gallery.gallery import TileExamples
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_text
 from ortolan.gui.views.thumbnails import draw
 from ortolan.io.files import write_atomically
 
@@ -71,13 +72,8 @@ def _paint_head(painter: QPainter, left: int, top: int, each: TileExamples, colo
     painter.fillRect(left, top, 6, _ROW_HEIGHT - 8, colours.type_colour(colour))
     line = QRect(left + 16, top, _HEAD_WIDTH - 24, 32)
     _write(painter, line, each.label, 24 if len(each.label) < 10 else 15, colours.text)
-    _write(
-        painter,
-        line.translated(0, 29),
-        f"{1000 * each.duration_s:.0f} ms, sung {each.renditions:,} ×",
-        13,
-        colours.muted,
-    )
+    facts = f"{1000 * each.duration_s:.0f} ms, sung {each.renditions:,} ×"
+    _write(painter, line.translated(0, 29), facts, 13, colours.muted)
     origin = "Confirmed examples" if each.confirmed else "Proposed examples"
     _write(painter, line.translated(0, 48), origin, 13, colours.muted if each.confirmed else colours.doubt)
 
@@ -87,6 +83,4 @@ def _write(painter: QPainter, area: QRect, text: str, pixels: int, ink: QColor) 
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.Bold if pixels > 13 else QFont.Weight.Normal)
     painter.setFont(font)
-    painter.setPen(ink)
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-    painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+    draw_text(painter, area, text, ink)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from ortolan.core.wording import counted
 from ortolan.features.gallery.suggestions import NOISE, Suggested
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_text
 from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.rows import RowList
@@ -26,7 +27,7 @@ class SuggestedRows(RowList):
         self._answers: list[str | None] = []
         self._scale_s = 0.2
         for signal in (selection.changed, tiles.stale, types.changed):
-            signal.connect(self._repaint)
+            signal.connect(self.redraw)
 
     def present(self, suggested: Suggested, answers: list[str | None]) -> None:
         self._suggested, self._answers, self._scale_s = suggested, answers, suggested.tiles.time_scale_s()
@@ -83,19 +84,12 @@ class SuggestedRows(RowList):
                 note, ink = "Seldom in song" if one.name else "Assorted", colours.doubt
             else:
                 note, ink = "Suggested" if len(one.name) == 1 else f"{one.name}?", colours.muted
-        painter.setFont(theme.font(0.95))
-        text = QRect(52, rect.center().y() - 18, _HEAD_WIDTH - 58, 19)
-        painter.setPen(colours.text)
-        painter.drawText(text, Qt.AlignmentFlag.AlignVCenter, counted(len(one.clear), "sound"))
-        painter.setPen(ink)
-        note = painter.fontMetrics().elidedText(note, Qt.TextElideMode.ElideRight, text.width())
-        painter.drawText(text.translated(0, 19), Qt.AlignmentFlag.AlignVCenter, note)
+        line = QRect(52, rect.center().y() - 18, _HEAD_WIDTH - 58, 19)
+        draw_text(painter, line, counted(len(one.clear), "sound"), colours.text, 0.95)
+        draw_text(painter, line.translated(0, 19), note, ink)
 
     def _shown(self, row: int) -> list[int]:
         assert self._suggested is not None
         clear = self._suggested.rows[row].clear
         count = min(max((self.viewport().width() - _HEAD_WIDTH) // _TILE_WIDTH, 1), len(clear))
         return clear[np.linspace(0, len(clear) - 1, count).round().astype(int)].tolist()
-
-    def _repaint(self) -> None:
-        self.viewport().update()

@@ -32,21 +32,18 @@ class Suggesting(Panel):
         self._context, self._suggestions = context, context.workspace.suggestions
         self.suggested: Suggested | None = None
         self.answers: list[str | None] = []
-        self.selection, self.runner, self.tiles = (
-            TileSelection(self),
-            JobRunner(self, context),
-            TilePainter(self, context),
-        )
+        self.selection, self.tiles = TileSelection(self), TilePainter(self, context)
+        self.runner = JobRunner(self, context)
         self.list = SuggestedRows(self.selection, self.tiles, context.types)
         self.count = ElidedLabel("muted")
         self.again = button("Suggest again", self.start)
         help_ = ElidedLabel("muted")
         help_.setText(_HELP)
-        top = row(4, label("Suggested types", "title"), 10, help_, self.again)
-        top.setStretchFactor(help_, 1)
+        top = row(4, label("Suggested types", "title"), 10, help_, self.again, grow=help_)
         tools = [tool_button(commands[name], with_text=True) for name in ("accept", "reject", "split", "merge", "play")]
-        bottom = row(4, self.count, *tools, button("Show every tile", self.look_closer, "link"), spacing=2)
-        bottom.setStretchFactor(self.count, 1)
+        bottom = row(
+            4, self.count, *tools, button("Show every tile", self.look_closer, "link"), spacing=2, grow=self.count
+        )
         self.setLayout(column(top, self.list, bottom, margin=7))
         self.list.pressed.connect(self._press)
         self.list.double_clicked.connect(self._double_click)
@@ -167,7 +164,7 @@ class Suggesting(Panel):
         self.again.setEnabled(not self.runner.running)
         waiting = "Listening to a sample of the recordings…"
         self.list.empty_text = waiting if self.runner.running else "There are no suggestions. Press Suggest again."
-        self.list.viewport().update()
+        self.list.redraw()
         if self.suggested:
             tiles, answered = self.suggested.tiles, sum(answer is not None for answer in self.answers)
             sample = f"{counted(len(tiles), 'sound')} from {counted(len(np.unique(tiles.recordings)), 'recording')}"

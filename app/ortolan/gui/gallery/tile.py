@@ -1,15 +1,18 @@
 """How one syllable looks as a tile: its spectrogram, and under it its label and state."""
 
-from PySide6.QtCore import QObject, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QRect, QRectF, Signal
 from PySide6.QtGui import QPainter, QPen
 
 from ortolan.core.errors import BadFile
 from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.sound import Sound
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
+from ortolan.core.wording import confidence_text
 from ortolan.gui import theme
 from ortolan.gui.context import Context
+from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.views.timeline import clock
+from ortolan.gui.widgets import delayed
 
 CAPTION_HEIGHT = 17
 
@@ -25,18 +28,13 @@ class TilePainter(QObject):
         super().__init__(parent)
         self._context = context
         self._sounds: dict[int, tuple[object, Sound | None]] = {}
-        self._due = QTimer(self, singleShot=True, interval=_REPAINT_EVERY_MS)
-        self._due.timeout.connect(self.stale)
-        self._waiting = False
+        self._due = delayed(self, self.stale, _REPAINT_EVERY_MS)
+        self.waiting = False
         context.thumbnails.ready.connect(self._picture_came)
-
-    @property
-    def waiting(self) -> bool:
-        return self._waiting
 
     def start_afresh(self) -> None:
         """Before painting a whole view: pictures that have scrolled away are no longer wanted."""
-        self._waiting = False
+        self.waiting = False
         self._context.thumbnails.cache.withdraw(self)
 
     def sound(self, id_: int) -> Sound | None:
@@ -58,7 +56,7 @@ class TilePainter(QObject):
 
     def describe(self, tiles: ProjectSyllables, index: int) -> str:
         one, name = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index])).name
-        guesses = ", ".join(f"{label} {_percent(chance)}" for label, chance in one.guesses if chance >= 0.01)
+        guesses = ", ".join(f"{label} {confidence_text(chance)}" for label, chance in one.guesses if chance >= 0.01)
         state = guesses or ", ".join(filter(None, [one.label, one.state.value]))
         length = f"{1000 * (one.offset_s - one.onset_s):.0f} ms"
         return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{name} at {clock(one.onset_s, 2)}"
@@ -68,7 +66,7 @@ class TilePainter(QObject):
         sound = self.sound(recording)
         image = self._context.thumbnails.image(sound, span, scale_s, self) if sound else None
         if image is None:
-            self._waiting = True
+            self.waiting = True
             painter.fillRect(rect, theme.current().raised)
         else:
             painter.drawImage(rect, image)
@@ -79,8 +77,7 @@ class TilePainter(QObject):
         """Solid is confirmed and outlined is proposed, as in the label strip."""
         colours, row = theme.current(), tiles.rows[index]
         name, state = tiles.vocabulary.names[row["label"]], row["state"]
-        known = self._context.types.by_name.get(name)
-        colour = colours.type_colour(known.colour) if known else colours.muted
+        colour = self._context.types.colour(name)
         ink, note, text_area = colours.text, "", rect.adjusted(5, 0, -4, 0)
         if state == CONFIRMED:
             painter.fillRect(rect, colour)
@@ -88,26 +85,16 @@ class TilePainter(QObject):
         elif state == PROPOSED:
             painter.setPen(QPen(colour, 1.5))
             painter.drawRect(QRectF(rect).adjusted(0.75, 0.75, -0.75, -0.75))
-            note = _percent(row["confidence"]) if row["confidence"] >= 0 else ""
+            note = confidence_text(row["confidence"]) if row["confidence"] >= 0 else ""
         else:
             ink, name = colours.muted, "rejected" if state == REJECTED else "–"
-        metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
         if state == PROPOSED:
             doubtful = tiles.doubtful[index]
-            note = f"? {note}" if doubtful else note
-            painter.setPen(colours.alarm if row["unfamiliar"] else colours.doubt if doubtful else colours.muted)
-            painter.drawText(text_area, middle | Qt.AlignmentFlag.AlignRight, note)
-        if len(name) > 1:
-            room = text_area.width() - metrics.horizontalAdvance(note) - 3
-            name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
-        painter.setPen(ink)
-        painter.drawText(text_area, middle, name)
+            colour = colours.alarm if row["unfamiliar"] else colours.doubt if doubtful else colours.muted
+            taken = draw_text(painter, text_area, f"? {note}" if doubtful else note, colour, align=RIGHT)
+            text_area.adjust(0, 0, -taken - 3, 0)
+        draw_text(painter, text_area, name, ink)
 
     def _picture_came(self) -> None:
-        if self._waiting and not self._due.isActive():
+        if self.waiting and not self._due.isActive():
             self._due.start()
-
-
-def _percent(chance: float) -> str:
-    """Rounded down, so that nothing doubtful reads as sure."""
-    return f"{int(100 * chance + 1e-4)}%"

@@ -11,9 +11,7 @@ ACTIONS = (
     Action("clear", "Edit/2", "Clear label", ("Ctrl+Backspace",)),
     Action("reject", "Edit/2", "Not a syllable", ("Del",), "Not a syllable: never propose it again", "reject"),
     Action("lift", "Edit/2", "Lift rejection", ("Shift+Del",), "Lift the selected rejection"),
-    Action(
-        "add", "Edit/3", "Add syllable", ("Ctrl+N", "Ins"), "Add a syllable at the cursor, else after the selection"
-    ),
+    Action("add", "Edit/3", "Add syllable", ("Ctrl+N", "Ins"), "Add one at the cursor, else after the selection"),
     Action("split", "Edit/3", "Split", ("Ctrl+K",), "Split at the cursor, else at the envelope’s dip", "split"),
     Action("merge", "Edit/3", "Merge", ("Ctrl+J",), "Merge the selection, or one syllable with the next", "merge"),
     Action("onset_earlier", "Edit/4", "Onset earlier", ("Ctrl+Left",), f"Move the onset earlier {_NUDGE}"),
@@ -22,13 +20,7 @@ ACTIONS = (
     Action("offset_later", "Edit/4", "Offset later", ("Ctrl+Shift+Right",), f"Move the offset later {_NUDGE}"),
     Action("select_all", "Edit/5", "Select all", ("Ctrl+A",)),
     Action("deselect", "Edit/5", "Select nothing", ("Esc",), "Stop playing or dragging; else select nothing"),
-    Action(
-        "done",
-        "Recording/1",
-        "Mark done",
-        ("Ctrl+Return", "Ctrl+Enter"),
-        "Accept the recording, mark it done and go to the next",
-    ),
+    Action("done", "Recording/1", "Mark done", ("Ctrl+Return", "Ctrl+Enter"), "Accept all, mark done and go on"),
     Action("reopen", "Recording/1", "Reopen", help="Take away this recording’s checked marks. Its labels stay"),
     Action("note", "Recording/2", "Note…", ("Ctrl+M",), "Keep a note on this recording", "note"),
     Action("exclude", "Recording/2", "Exclude", ("Ctrl+Del",), "Exclude the recording, or include it", checkable=True),

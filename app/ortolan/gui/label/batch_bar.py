@@ -3,31 +3,29 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QFrame
+from PySide6.QtWidgets import QFileDialog
 
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
-from ortolan.gui.widgets import ElidedLabel, button, row, tooltip
+from ortolan.gui.widgets import ElidedLabel, Panel, button, row, tooltip
 from ortolan.project.importing.batch_lists import BatchList, read_batch_list
 
 _MOST_NAMED = 20
 
 
-class BatchBar(QFrame):
+class BatchBar(Panel):
     """It shows while a list is in force, so that the other recordings never seem to have vanished."""
 
     changed = Signal(object)
     """The ids in the list's order, or None for all recordings."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__()
+        super().__init__(role="notice")
         self._context = context
         self._name = ElidedLabel(mode=Qt.TextElideMode.ElideMiddle)
         self.show_all = button("Show all", self._close, "link")
         self.show_all.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setProperty("role", "notice")
-        self.setLayout(layout := row(4, self._name, self.show_all, margin=3, spacing=0))
-        layout.setStretchFactor(self._name, 1)
+        self.setLayout(row(4, self._name, self.show_all, margin=3, spacing=0, grow=self._name))
         self.hide()
 
     def browse(self) -> None:

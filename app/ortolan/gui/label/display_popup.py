@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QSlider, QWidget
 
-from ortolan.gui.views.picture import DisplaySettings, SoundImage
+from ortolan.gui.views.sound_image import DisplaySettings, SoundImage
 from ortolan.gui.widgets import STRETCH, Panel, button, choice, label, number_box, row
 
 _FFT_SIZES = (64, 128, 256, 512, 1024, 2048, 4096)
@@ -17,9 +17,8 @@ class DisplayPopup(Panel):
     """The channel, and whether it is for all recordings."""
 
     def __init__(self, parent: QWidget, picture: SoundImage) -> None:
-        super().__init__()
+        super().__init__(role="floating")
         self.setParent(parent, Qt.WindowType.Popup)
-        self.setProperty("role", "floating")
         self._picture = picture
         self._band_hz: tuple[float, float] | None = None
         self.floor, self.brightness = _slider("Hide more of the background noise"), _slider("Bring out quiet sounds")

@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPoint
 
 from ortolan.core.spans import Span
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
 from ortolan.gui.context import Context
-from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
+from ortolan.gui.prompt import Prompt
+from ortolan.gui.views.lanes import Lanes
 from ortolan.gui.views.timeline import GUTTER
 from ortolan.project.editing.editor import Selection
 
@@ -33,6 +34,15 @@ class Editing(QObject):
         self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
         if name not in self._context.types.by_name:
             self._context.renew_types()
+
+    def ask_for_label(self, prompt: Prompt, answer: Callable[[str], Any]) -> None:
+        if not (chosen := self._track.selection):
+            self._context.say("Select a syllable to label it.")
+            return
+        first, strip = chosen[0], self._lanes.strip
+        self._timeline.reveal(first.span)
+        near = strip.mapToGlobal(QPoint(int(self._timeline.x(first.onset_s, strip.width())), strip.height()))
+        prompt.ask("Label", first.label, answer, near, list(self._context.types.by_name), width=200)
 
     def accept(self) -> None:
         self._decide(self._edit.accept)
@@ -94,7 +104,7 @@ class Editing(QObject):
             self._reshape(lambda id_: self._edit.merge(id_, parts))
 
     def _split_at(self, id_: int, span: Span, at_s: float) -> None:
-        # The dip was looked for in the background, and the user may have gone on meanwhile.
+        # The dip was looked for on a worker thread, and the user may have gone on meanwhile.
         if id_ == self._navigator.id and (one := [e for e in self._track.table.overlapping(span) if e.span == span]):
             still_there = self._track.selected_span == span
             self._reshape(lambda id_: self._edit.split(id_, one[0], at_s)[0], select=still_there)

@@ -3,14 +3,14 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.actions import Actions
 from ortolan.gui.label.recording_list import day_text, length_text
 from ortolan.gui.player import SPEEDS, Player
 from ortolan.gui.views.timeline import GUTTER
-from ortolan.gui.widgets import ElidedLabel, Part, button, column, menu_button, row, tool_button
+from ortolan.gui.widgets import ElidedLabel, Panel, Part, button, column, menu_button, row, tool_button
 from ortolan.io.audio.evtaf import Rec
 from ortolan.project.recordings import Recording
 
@@ -31,18 +31,14 @@ class RecordingHeader(QWidget):
         self.done_button = button("", lambda: commands["reopen" if self._is_done else "done"].trigger())
         self.done_button.setMinimumWidth(self.fontMetrics().horizontalAdvance("Mark done") + 32)
         self.notice, self.remedy_button = ElidedLabel(), button("", lambda: self._remedy(), "link")
-        self._banner = QFrame()
-        self._banner.setProperty("role", "notice")
-        self._banner.setLayout(line := row(6, self.notice, self.remedy_button, margin=2))
-        line.setStretchFactor(self.notice, 1)
+        self._banner = Panel(row(6, self.notice, self.remedy_button, margin=2, grow=self.notice), "notice")
         edits = [tool_button(commands[name]) for name in ("accept", "split", "merge", "reject")]
         looks = tool_button(commands["whole"]), self.display_button, tool_button(commands["note"])
         tools: list[Part] = [tool_button(commands["play"]), self.speed, 12, *edits, 12, *looks, 10, self.done_button]
-        top = row(column(self.name, self.facts, spacing=1), *tools, spacing=1)
-        top.setStretch(0, 1)
-        layout = column(top, self._banner, spacing=5)
-        layout.setContentsMargins(GUTTER, 0, 0, 0)
-        self.setLayout(layout)
+        title = column(self.name, self.facts, spacing=1)
+        self.setLayout(
+            column(row(title, *tools, spacing=1, grow=title), self._banner, margin=(GUTTER, 0, 0, 0), spacing=5)
+        )
         player.speed_changed.connect(self._show_speed)
         player.moved.connect(self._show_playing)
         self._show_speed()

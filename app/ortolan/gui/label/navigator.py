@@ -5,15 +5,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from ortolan.api.workspace import Workspace
 from ortolan.core import spans
 from ortolan.core.edits import Place
 from ortolan.core.errors import BadFile
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import CONFIRMED, SyllableTable
-from ortolan.gui.label.lanes import Lanes
-from ortolan.gui.views.ruler import Event
-from ortolan.gui.worker_thread import WorkerThreads
+from ortolan.gui.context import Context
+from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.views.ruler import Marker
 from ortolan.io.audio.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
 
@@ -28,9 +27,9 @@ class Navigator(QObject):
     opened = Signal()
     refreshed = Signal()
 
-    def __init__(self, workspace: Workspace, threads: WorkerThreads, lanes: Lanes) -> None:
+    def __init__(self, context: Context, lanes: Lanes) -> None:
         super().__init__(lanes)
-        self._workspace, self._threads, self._lanes = workspace, threads, lanes
+        self._context, self._workspace, self._lanes = context, context.workspace, lanes
         self._timeline, self._track = lanes.timeline, lanes.track
         self.id: int | None = None
         self.rec: Rec | None = None
@@ -38,7 +37,7 @@ class Navigator(QObject):
         self.provisional: list[Span] | None = None
         """Segments of the stretch on screen, shown until those of the whole recording are known."""
         self._width_s: float | None = None
-        self._whole = self._landing = self._loading = self._steering = False
+        self._whole = self._wants_selection = self._loading = self._moving_view = False
         lanes.timeline.changed.connect(self._view_moved)
 
     @property
@@ -56,22 +55,20 @@ class Navigator(QObject):
             recording = self._workspace.recording(id_)
             self.id, self.rec, self.provisional = id_, None, None
             self._workspace.focus(id_)
-            self._lanes.gestures.cancel()
-            self._lanes.picture.show(None)
+            self._lanes.clear()
             self._lanes.ruler.set_events(())
-            self._track.clear()
-            self._steering = True
+            self._moving_view = True
             self._timeline.reset(recording.info.frames, recording.info.rate_hz, 0.0, self._width_for(recording))
-            self._steering, self._landing = False, True
+            self._moving_view, self._wants_selection = False, True
             self._loading = span is None and recording.info.duration_s > _LONG_S
             if self._loading:
                 # Tens of thousands of syllables take a while to load, and the sound need not wait for them.
-                self._threads.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
+                self._context.threads.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
             path = self._workspace.folder / recording.path
-            self._threads.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
+            self._context.threads.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
             self.opened.emit()
         if span is not None:
-            self._landing = self._loading = False
+            self._wants_selection = self._loading = False
         self.refresh(span)
 
     def refresh(self, span: Span | None = None) -> None:
@@ -82,8 +79,8 @@ class Navigator(QObject):
             self._track.show(self._table(recording.id), recording.checked)
         if span is not None:
             self._point_at(span)
-        elif self._landing and len(self._track.table):
-            self._land(recording)
+        elif self._wants_selection and len(self._track.table):
+            self._select_first_undecided(recording)
         try:
             self._lanes.picture.show(self._workspace.sound(recording.id))
         except BadFile as problem:
@@ -101,7 +98,7 @@ class Navigator(QObject):
             self._lanes.picture.prepare(sound, (0.0, screens * width_s), pixels, with_envelope=True)
 
     def select(self, index: int, extend: bool = False) -> None:
-        self._landing = False
+        self._wants_selection = False
         self._track.select(index, extend)
         if self._track.head is not None:
             self._timeline.reveal(self._track.span_of(self._track.head))
@@ -135,6 +132,14 @@ class Navigator(QObject):
         moment_s = self._timeline.span[0] - 1e-9 if self._track.cursor_s is None else self._track.cursor_s
         return Place(self.id, self._track.selected_span or (moment_s, moment_s))
 
+    def play(self, whole_view: bool = False) -> None:
+        """The selection, else the view from the cursor on. If something is playing, it stops."""
+        track, (start_s, stop_s) = self._track, self._timeline.span
+        if not whole_view and track.cursor_s is not None and start_s <= track.cursor_s < stop_s:
+            start_s = track.cursor_s
+        if sound := self._lanes.picture.sound:
+            self._context.player.toggle(sound, (None if whole_view else track.selected_span) or (start_s, stop_s))
+
     def zoom(self, steps: int) -> None:
         (start_s, stop_s), span = self._timeline.span, self._track.selected_span
         anchor_s = sum(span) / 2 if span and start_s <= sum(span) / 2 <= stop_s else (start_s + stop_s) / 2
@@ -143,12 +148,12 @@ class Navigator(QObject):
     def toggle_whole(self) -> None:
         if (recording := self.recording) is None:
             return
-        self._whole, self._steering = self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9), True
+        self._whole, self._moving_view = self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9), True
         if not self._whole and (self._width_s or 0) >= recording.info.duration_s:
             self._width_s = None
         width_s = self._width_for(recording)
         self._timeline.show((self._track.selected_span or (0.0,))[0] - width_s / 2, width_s)
-        self._steering = False
+        self._moving_view = False
 
     def _table(self, id_: int) -> SyllableTable:
         if self.provisional is None:
@@ -165,10 +170,10 @@ class Navigator(QObject):
             return recording.info.duration_s
         return self._width_s or min(_USUAL_WIDTH_S, _MOST_FRAMES_AT_FIRST / recording.info.rate_hz)
 
-    def _land(self, recording: Recording) -> None:
-        """Select the first syllable that is neither confirmed nor in a checked span."""
+    def _select_first_undecided(self, recording: Recording) -> None:
+        """That is, neither confirmed nor in a checked span."""
         if self._track.head is not None:
-            self._landing = False
+            self._wants_selection = False
             return
         table, (first_open, *_) = self._track.table, spans.subtract(spans.WHOLE, recording.checked) or [(np.inf, 0)]
         waiting = (table.rows["state"] < CONFIRMED) & (table.onsets_s >= first_open[0])
@@ -179,32 +184,32 @@ class Navigator(QObject):
     def _point_at(self, span: Span) -> None:
         if span == (0.0, 0.0):
             if self._track.head is None:
-                self._landing = True
+                self._wants_selection = True
                 self.refresh()
             return
         table = self._track.table
         near = table.touching(span)
         onsets_s, offsets_s = table.onsets_s[near], table.offsets_s[near]
         same = (onsets_s == span[0]) & (offsets_s == span[1])
-        if (found := same if same.any() else (onsets_s < span[1]) & (offsets_s > span[0])).any():
+        if (found := same if same.any() else spans.shared_s(np.c_[onsets_s, offsets_s], span) > 0).any():
             self.select(near.start + int(found.argmax()))
         else:
             self._track.select(None, cursor_s=span[0])
             self._timeline.reveal(span)
 
     def _view_moved(self) -> None:
-        if self._steering:
+        if self._moving_view:
             return
-        self._landing = False
+        self._wants_selection = False
         if self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9):
             self._whole, self._width_s = False, self._timeline.width_s
 
     def _show_rec(self, rec: Rec | None) -> None:
         self.rec = rec
         if rec:
-            marks = [
-                Event(each.time_s, f"{'Catch' if each.is_catch else 'Trigger'}: {each.text}", hollow=each.is_catch)
+            markers = [
+                Marker(each.time_s, f"{'Catch' if each.is_catch else 'Trigger'}: {each.text}", hollow=each.is_catch)
                 for each in rec.feedback
             ]
-            self._lanes.ruler.set_events(marks)
+            self._lanes.ruler.set_events(markers)
             self.refreshed.emit()

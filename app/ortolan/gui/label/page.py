@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from ortolan.core.edits import Change, Place, Topic
@@ -16,7 +16,6 @@ from ortolan.gui.label.batch_bar import BatchBar
 from ortolan.gui.label.display_popup import DisplayPopup
 from ortolan.gui.label.editing import Editing
 from ortolan.gui.label.header import RecordingHeader
-from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.label.recordings_panel import RecordingsPanel
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
@@ -26,7 +25,8 @@ from ortolan.gui.label.thresholding import Thresholding
 from ortolan.gui.label.type_commands import TypeCommands
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
-from ortolan.gui.widgets import Panel, column
+from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.widgets import Panel, column, delayed
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
@@ -41,7 +41,7 @@ class LabelPage(Page):
         super().__init__(context, table)
         self._workspace = workspace = context.workspace
         self.recordings = RecordingsPanel(workspace.recordings, workspace.recording, workspace.views.known_summary)
-        self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context.tiles, context.player)
+        self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
         self.selection = SelectionPanel(self.lanes.track, context.types)
@@ -49,17 +49,16 @@ class LabelPage(Page):
         self.recordings.add_notice(self.batch)
         self._lay_out()
         self.prompt, self.display = Prompt(self), DisplayPopup(self, self.lanes.picture)
-        self.navigator = Navigator(workspace, context.threads, self.lanes)
+        self.navigator = Navigator(context, self.lanes)
         self._editing = Editing(context, self.navigator, self.lanes)
         self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation)
-        TypeCommands(context, self.repertoire, self.prompt)
+        TypeCommands(context, self.repertoire, self.prompt, self._editing.label)
         bar = self.segmentation
         FocusReturn(self, self.recordings.search, bar.threshold, bar.gap, bar.duration)
-        self._relist = QTimer(self, singleShot=True)
-        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MS)
+        self._relist = delayed(self, self._list_recordings)
+        self._idle = delayed(self, self._work_ahead, _IDLE_MS)
         self._connect()
         self._bind()
-        self._take_colours()
 
     def refresh(self, change: Change) -> None:
         id_, topics = self.navigator.id, change.topics
@@ -95,13 +94,10 @@ class LabelPage(Page):
             self.context.preferences.set_last_recording(self._workspace.folder, recording.path)
 
     def _lay_out(self) -> None:
-        centre = column(self.header, self.lanes, self.segmentation, spacing=6)
-        centre.setContentsMargins(1, 8, 9, 7)
-        centre.setStretchFactor(self.lanes, 1)
+        centre = column(self.header, self.lanes, self.segmentation, margin=(1, 8, 9, 7), grow=self.lanes)
         self._centre, side = Panel(centre), QWidget()
         self._centre.setEnabled(False)
-        side.setLayout(layout := column(self.repertoire, self.selection))
-        layout.setStretchFactor(self.repertoire, 1)
+        side.setLayout(column(self.repertoire, self.selection, grow=self.repertoire))
         side.setMinimumWidth(180)
         self._splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
         for index, part in enumerate((self.recordings, self._centre, side)):
@@ -114,9 +110,6 @@ class LabelPage(Page):
 
     def _connect(self) -> None:
         self.lanes.timeline.changed.connect(self._workspace.learning.make_way)
-        self._relist.timeout.connect(self._list_recordings)
-        self._idle.timeout.connect(self._work_ahead)
-        self.context.types.changed.connect(self._take_colours)
         self.navigator.opened.connect(self._opened)
         self.navigator.refreshed.connect(self._describe)
         self.batch.changed.connect(self.recordings.set_batch)
@@ -124,8 +117,7 @@ class LabelPage(Page):
         self.recordings.chosen.connect(self.navigator.open)
         self.recordings.menu_wanted.connect(partial(self.show_menu, _RECORDING_MENU))
         self.lanes.gestures.menu_wanted.connect(partial(self.show_menu, _LANE_MENU))
-        self.lanes.gestures.activated.connect(self._play)
-        self.repertoire.key_clicked.connect(self._editing.label)
+        self.lanes.gestures.activated.connect(self.navigator.play)
         self.selection.guess_clicked.connect(self._editing.label)
         self.selection.rejection_clicked.connect(self._editing.reject)
         self.display.changed.connect(self.lanes.picture.set_display)
@@ -135,7 +127,8 @@ class LabelPage(Page):
 
     def _bind(self) -> None:
         bind, edit, go = self.commands.bind, self._editing, self.navigator
-        bind(accept=edit.accept, reject=edit.reject, clear=edit.clear, lift=edit.lift, name=self._ask_for_label)
+        bind(accept=edit.accept, reject=edit.reject, clear=edit.clear, lift=edit.lift)
+        bind(name=partial(edit.ask_for_label, self.prompt, self._take_label))
         bind(add=edit.add_here, split=edit.split, merge=edit.merge, select_all=go.select_all, deselect=self._escape)
         bind(onset_earlier=partial(edit.nudge, -1, 0), onset_later=partial(edit.nudge, 1, 0))
         bind(offset_earlier=partial(edit.nudge, 0, -1), offset_later=partial(edit.nudge, 0, 1))
@@ -145,12 +138,10 @@ class LabelPage(Page):
         bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.table)))
         bind(next_doubt=partial(self._go_to_doubt, False), previous_doubt=partial(self._go_to_doubt, True))
         bind(next_recording=partial(self._turn, 1), previous_recording=partial(self._turn, -1))
-        bind(play=self._play, play_view=partial(self._play, whole_view=True), rejections=self._show_rejections)
+        bind(play=go.play, play_view=partial(go.play, whole_view=True), rejections=self._show_rejections)
         bind(zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=self._adjust)
         bind(batch=self.batch.browse)
-        # Held down, these would run through recordings that nobody has seen.
-        for name in ("done", "exclude", "play"):
-            self.commands[name].setAutoRepeat(False)
+        self.commands.ignore_repeats("done", "exclude", "play")
 
     def _list_recordings(self) -> None:
         self.recordings.renew()
@@ -181,9 +172,6 @@ class LabelPage(Page):
         """The syllables without a label, and all that are not rejected."""
         states = np.ascontiguousarray(self.lanes.track.table.rows["state"])
         return int(np.count_nonzero(states == UNLABELLED)), int(np.count_nonzero(states != REJECTED))
-
-    def _take_colours(self) -> None:
-        self.lanes.track.set_colours(self.context.types.colours)
 
     def _work_ahead(self) -> None:
         if (following := self.recordings.neighbour(1)) is not None:
@@ -249,27 +237,11 @@ class LabelPage(Page):
             note = partial(self._workspace.edit.set_note, recording.id)
             self.prompt.ask(f"Note on {recording.name}", recording.note, note, near, width=520)
 
-    def _ask_for_label(self) -> None:
-        strip, chosen = self.lanes.strip, self.lanes.track.selection
-        if not chosen:
-            self.context.say("Select a syllable to label it.")
-            return
-        self.lanes.timeline.reveal(chosen[0].span)
-        near = strip.mapToGlobal(QPoint(int(self.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height()))
-        self.prompt.ask("Label", chosen[0].label, self._take_label, near, list(self.context.types.by_name), width=200)
-
     def _take_label(self, name: str) -> None:
         if name:
             self._editing.label(name)
         else:
             self._editing.clear()
-
-    def _play(self, whole_view: bool = False) -> None:
-        track, (start_s, stop_s) = self.lanes.track, self.lanes.timeline.span
-        if not whole_view and track.cursor_s is not None and start_s <= track.cursor_s < stop_s:
-            start_s = track.cursor_s
-        if sound := self.lanes.picture.sound:
-            self.context.player.toggle(sound, (None if whole_view else track.selected_span) or (start_s, stop_s))
 
     def _escape(self) -> None:
         if self.context.player.is_playing or self.lanes.track.dragged:

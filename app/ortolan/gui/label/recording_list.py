@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from ortolan.core.wording import counted
 from ortolan.gui import theme
+from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.timeline import clock
 from ortolan.project.recordings import Recording
@@ -24,8 +25,7 @@ STATUS_TEXT = {
     Status.UNREADABLE: "Cannot be read",
 }
 
-_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
-_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+_CUT_AT_FRONT = Qt.TextElideMode.ElideLeft
 
 
 class Heading(NamedTuple):
@@ -60,7 +60,7 @@ class RecordingList(RowList):
         self.current = recording
         if recording in self._places:
             self.reveal(self._places[recording])
-        self.viewport().update()
+        self.redraw()
 
     def refresh(self) -> None:
         """Repaint the rows in sight that would look different."""
@@ -83,36 +83,27 @@ class RecordingList(RowList):
         colours, item = theme.current(), self.rows[row]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if isinstance(item, Heading):
-            painter.setFont(theme.font(0.92, bold=True))
-            painter.setPen(colours.muted)
-            text = painter.fontMetrics().elidedText(item.text, Qt.TextElideMode.ElideLeft, rect.width() - 56)
-            painter.drawText(rect.adjusted(6, 5, 0, 0), _LEFT, text)
-            painter.setFont(theme.font(0.92))
-            painter.drawText(rect.adjusted(0, 5, -8, 0), _RIGHT, f"{item.recordings:,}")
+            draw_text(painter, rect.adjusted(6, 5, -50, 0), item.text, colours.muted, 0.92, True, elide=_CUT_AT_FRONT)
+            draw_text(painter, rect.adjusted(0, 5, -8, 0), f"{item.recordings:,}", colours.muted, 0.92, align=RIGHT)
             return
         name, status, doubts, noted = self._shown[item] = self._looks(item)
-        if item == self.current or row == self.hovered:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colours.selected if item == self.current else colours.raised)
-            painter.drawRoundedRect(QRectF(rect).adjusted(0, 1, 0, -1), 5, 5)
+        self.highlight(painter, rect, row, item == self.current)
         paint_status(painter, QPointF(13, rect.center().y() + 1), status)
         right = rect.right() - 7
         if doubts:
-            painter.setFont(theme.font(0.9, bold=True))
-            painter.setPen(colours.doubt)
-            painter.drawText(QRect(0, rect.top(), right, rect.height()), _RIGHT, f"{doubts:,} ?")
-            right -= painter.fontMetrics().horizontalAdvance(f"{doubts:,} ?") + 6
+            right -= (
+                draw_text(painter, rect.adjusted(0, 0, -8, 0), f"{doubts:,} ?", colours.doubt, 0.9, True, RIGHT) + 6
+            )
         if noted:
             theme.icon("note").paint(painter, right - 13, rect.center().y() - 6, 14, 14)
             right -= 18
         font = theme.font()
         font.setStrikeOut(status is Status.EXCLUDED)
         painter.setFont(font)
-        painter.setPen(colours.muted if status in (Status.EXCLUDED, Status.SONGLESS) else colours.text)
+        ink = colours.muted if status in (Status.EXCLUDED, Status.SONGLESS) else colours.text
         if self.shared_start and painter.fontMetrics().horizontalAdvance(name) > rect.width() - 64:
             name = "…" + name.removeprefix(self.shared_start)
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideLeft, right - 26)
-        painter.drawText(rect.adjusted(26, 0, 0, 0), _LEFT, name)
+        draw_text(painter, QRect(26, rect.top(), right - 26, rect.height()), name, ink, elide=_CUT_AT_FRONT)
 
     def _looks(self, id_: int) -> tuple[str, Status | None, int, bool]:
         recording, summary = self._recording(id_), self._summary(id_)

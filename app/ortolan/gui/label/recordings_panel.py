@@ -1,18 +1,18 @@
 """Finding, filtering and sorting the recordings."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from os.path import commonprefix
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
 from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
-from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, menu_button, row
+from ortolan.gui.widgets import ElidedLabel, Panel, choice, column, menu_button, row, set_choices
 from ortolan.project.recordings import Recording
 from ortolan.project.views import Status, Summary
 
@@ -90,8 +90,8 @@ class RecordingsPanel(Panel):
         self.list.shared_start = shared[: max(map(shared.rfind, "-_ ")) + 1]
         days = sorted(day.isoformat() for day in {each.info.time.date() for each in recordings})
         individuals = sorted({each.individual for each in recordings} - {""})
-        _offer(self.day, {"": "Any day"} | {day: day_text(day) for day in days})
-        _offer(self.individual, {"": "Any individual"} | {name: name for name in individuals})
+        set_choices(self.day, {"": "Any day"} | {day: day_text(day) for day in days})
+        set_choices(self.individual, {"": "Any individual"} | {name: name for name in individuals})
         self.individual.setVisible(len(individuals) > 1)
         self._relist(keep_current)
 
@@ -179,12 +179,3 @@ class RecordingsPanel(Panel):
         if isinstance(id_ := self.list.rows[row], int):
             self.chosen.emit(id_)
             self.menu_wanted.emit(where)
-
-
-def _offer(box: QComboBox, texts: Mapping[str, str]) -> None:
-    if list(texts) != [box.itemData(index) for index in range(box.count())]:
-        chosen = box.currentData()
-        box.clear()
-        for value, text in texts.items():
-            box.addItem(text, value)
-        box.setCurrentIndex(max(box.findData(chosen), 0))

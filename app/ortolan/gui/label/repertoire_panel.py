@@ -1,9 +1,12 @@
 """The syllable types, each with its key, colour, example and count."""
 
+from typing import Literal
+
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_text
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types
 from ortolan.gui.widgets import STRETCH, Panel, button, column, label, row
@@ -21,12 +24,15 @@ class TypeList(RowList):
         self.names: list[str] = []
         self.empty_text = "No types yet.\n\nSelect a syllable and press a letter or digit. Each new one makes a type."
         types.changed.connect(self._renew)
-        types.thumbnails.ready.connect(self._repaint)
+        types.thumbnails.ready.connect(self.redraw)
         self._renew()
 
     def set_count(self, count: int) -> None:
         self.row_height = min(max(self.viewport().height() // max(count, 1), _SHORTEST), _TALLEST)
         super().set_count(count)
+
+    def part_at(self, point: QPoint) -> Literal["key", "example", "name"]:
+        return "key" if point.x() < _KEY_RIGHT else "example" if point.x() < _KEY_RIGHT + _EXAMPLE_WIDTH else "name"
 
     def describe_row(self, row: int) -> str:
         each = self._types.by_name[self.names[row]]
@@ -37,11 +43,7 @@ class TypeList(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         colours, each = theme.current(), self._types.by_name[self.names[row]]
-        if row == self.hovered:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colours.raised)
-            painter.drawRoundedRect(rect, 5, 5)
+        self.highlight(painter, rect, row)
         self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), each.name)
         example = QRectF(_KEY_RIGHT + 2, rect.top() + 2, _EXAMPLE_WIDTH, rect.height() - 4)
         self._types.paint_example(painter, example, each.name)
@@ -55,9 +57,9 @@ class TypeList(RowList):
         lines = lines[: max(rect.height() // metrics.height(), 1)]
         top = rect.center().y() + 1 - len(lines) * metrics.height() // 2
         for place, (text, ink) in enumerate(lines):
-            painter.setPen(ink)
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, rect.width() - left)
-            painter.drawText(left, top + place * metrics.height() + metrics.ascent(), text)
+            draw_text(
+                painter, QRect(left, top + place * metrics.height(), rect.width() - left, metrics.height()), text, ink
+            )
 
     def _renew(self) -> None:
         types, before = self._types, self._shown
@@ -70,15 +72,8 @@ class TypeList(RowList):
                 if before[place] != self._shown[place]:
                     self.viewport().update(self.rect_of(place))
 
-    def _repaint(self) -> None:
-        self.viewport().update()
-
 
 class RepertoirePanel(Panel):
-    key_clicked = Signal(str)
-    example_clicked = Signal(str)
-    rename_wanted = Signal(str)
-    menu_wanted = Signal(str, QPoint)
     zero_switched = Signal(bool)
     """Whether `0` is to be a type."""
 
@@ -91,9 +86,6 @@ class RepertoirePanel(Panel):
         self.zero_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heading = row(5, label("Repertoire", "heading"))
         self.setLayout(column(heading, self.list, row(5, self._zero, STRETCH, self.zero_button, spacing=0), margin=7))
-        self.list.pressed.connect(self._press)
-        self.list.double_clicked.connect(self._double_click)
-        self.list.menu_wanted.connect(self._want_menu)
         self.set_zero(None)
 
     def set_zero(self, is_type: bool | None) -> None:
@@ -103,18 +95,3 @@ class RepertoirePanel(Panel):
         self._zero.setToolTip("In .not.mat files, 0 often marks a segment that nobody labelled.")
         self._zero.setVisible(is_type is not None)
         self.zero_button.setVisible(is_type is not None)
-
-    def _press(self, row: int, point: QPoint) -> None:
-        if point.x() < _KEY_RIGHT:
-            self.key_clicked.emit(self.list.names[row])
-        elif point.x() < _KEY_RIGHT + _EXAMPLE_WIDTH:
-            self.example_clicked.emit(self.list.names[row])
-
-    def _double_click(self, row: int, point: QPoint) -> None:
-        if point.x() < _KEY_RIGHT + _EXAMPLE_WIDTH:
-            self._press(row, point)
-        else:
-            self.rename_wanted.emit(self.list.names[row])
-
-    def _want_menu(self, row: int, where: QPoint) -> None:
-        self.menu_wanted.emit(self.list.names[row], where)

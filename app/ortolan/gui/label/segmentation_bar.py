@@ -17,10 +17,10 @@ class SegmentationBar(QWidget):
         super().__init__()
         self.threshold = number_box(-200, 100, " dB")
         self.gap, self.duration = (number_box(0, 9999, " ms") for _ in range(2))
-        self.automatic_button = button("Automatic", self.automatic.emit, "link")
-        self.all_button = button("Use for all", self.for_all.emit, "link")
-        self.automatic_button.setToolTip("Choose the threshold from this recording’s background and song")
-        self.all_button.setToolTip("Segment every recording like this. Your labels and bounds stay as they are")
+        choose = "Choose the threshold from this recording’s background and song"
+        apply = "Segment every recording like this. Your labels and bounds stay as they are"
+        self.automatic_button = button("Automatic", self.automatic.emit, "link", choose)
+        self.all_button = button("Use for all", self.for_all.emit, "link", apply)
         layout = row(GUTTER, spacing=5)
         for title, box, help in (
             ("Threshold", self.threshold, "Sound above this level makes a segment. You can also drag the line"),
@@ -30,7 +30,7 @@ class SegmentationBar(QWidget):
             box.setToolTip(help)
             box.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
             box.setFixedWidth(self.fontMetrics().horizontalAdvance("-100.0 dB") + 20)
-            box.valueChanged.connect(self._edit)
+            box.valueChanged.connect(self.edited)
             name = label(title, "muted")
             name.setMinimumWidth(name.sizeHint().width() // 2)
             layout.addLayout(row(name, box, 6, spacing=5))
@@ -47,6 +47,3 @@ class SegmentationBar(QWidget):
             for box, value in zip((self.threshold, self.gap, self.duration), values, strict=True):
                 if box.value() != round(value, 1):
                     box.setValue(value)
-
-    def _edit(self) -> None:
-        self.edited.emit()

@@ -7,8 +7,9 @@ from PySide6.QtGui import QPainter
 
 from ortolan.core.proposals import GUESSES
 from ortolan.core.syllables import State
-from ortolan.core.wording import counted
+from ortolan.core.wording import confidence_text, counted
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_bar, draw_text
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.strip import describe
 from ortolan.gui.views.timeline import clock
@@ -32,7 +33,7 @@ class GuessList(RowList):
         self._types = types
         self.guesses: Sequence[tuple[str, float]] = ()
         self.setFixedHeight(GUESSES * _ROW_HEIGHT)
-        types.thumbnails.ready.connect(self._repaint)
+        types.thumbnails.ready.connect(self.redraw)
 
     def set_guesses(self, guesses: Sequence[tuple[str, float]], otherwise: str) -> None:
         if (guesses, otherwise) != (self.guesses, self.empty_text):
@@ -46,8 +47,7 @@ class GuessList(RowList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         colours, (name, chance) = theme.current(), self.guesses[row]
         known = self._types.by_name.get(name)
-        if row == self.hovered:
-            painter.fillRect(rect, colours.raised)
+        self.highlight(painter, rect, row)
         if name:
             self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), name)
             self._types.paint_example(painter, QRectF(36, rect.top() + 2, 58, rect.height() - 4), name)
@@ -57,16 +57,9 @@ class GuessList(RowList):
             painter.setPen(colours.muted)
             painter.drawText(rect.adjusted(36, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "Not a\nsyllable")
         bar = QRectF(102, rect.bottom() - 9, rect.width() - 108, 4)
-        painter.fillRect(bar, colours.hover)
-        painter.fillRect(QRectF(bar.left(), bar.top(), bar.width() * chance, 4), colours.accent)
-        painter.setFont(theme.font(0.92))
-        painter.setPen(colours.text)
-        text = ("< 1%" if chance < 0.005 else f"{chance:.0%}") + ("" if known and known.key == name else f"  {name}")
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(bar.width()))
-        painter.drawText(int(bar.left()), int(bar.top()) - 5, text)
-
-    def _repaint(self) -> None:
-        self.viewport().update()
+        draw_bar(painter, bar, chance)
+        text = confidence_text(chance) + ("" if known and known.key == name else f"  {name}")
+        draw_text(painter, bar.adjusted(0, -20, 0, -4), text, colours.text, 0.92)
 
 
 class SelectionPanel(Panel):

@@ -10,9 +10,9 @@ from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
 from ortolan.dsp.segmentation import Segmentation, segment
 from ortolan.gui.context import Context
-from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.label.segmentation_bar import SegmentationBar
+from ortolan.gui.views.lanes import Lanes
 
 _MOST_PREVIEWED_FRAMES = 4_000_000
 _MARGIN_FRAMES = 32_000

@@ -1,5 +1,6 @@
 """What can be done to a type from the repertoire panel."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt
@@ -13,16 +14,20 @@ from ortolan.gui.widgets import menu_text
 
 
 class TypeCommands(QObject):
-    def __init__(self, context: Context, panel: RepertoirePanel, prompt: Prompt) -> None:
+    def __init__(self, context: Context, panel: RepertoirePanel, prompt: Prompt, label: Callable[[str], None]) -> None:
         super().__init__(panel)
-        self._context, self._panel, self._prompt = context, panel, prompt
-        panel.example_clicked.connect(self._play)
-        panel.rename_wanted.connect(self._ask_for_name)
-        panel.menu_wanted.connect(self._show_menu)
+        self._context, self._panel, self._prompt, self._label = context, panel, prompt, label
+        panel.list.pressed.connect(self._press)
+        panel.list.double_clicked.connect(partial(self._press, twice=True))
+        panel.list.menu_wanted.connect(self._show_menu)
         panel.zero_switched.connect(self._switch_zero)
 
-    def _show_menu(self, name: str, where: QPoint) -> None:
-        menu, types = QMenu(self._panel), self._context.types
+    def _press(self, row: int, point: QPoint, twice: bool = False) -> None:
+        if (part := self._panel.list.part_at(point)) != "name" or twice:
+            {"key": self._label, "example": self._play, "name": self._ask_for_name}[part](self._panel.list.names[row])
+
+    def _show_menu(self, row: int, where: QPoint) -> None:
+        menu, types, name = QMenu(self._panel), self._context.types, self._panel.list.names[row]
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Rename…", partial(self._ask_for_name, name))
         merge = menu.addMenu("Merge into")

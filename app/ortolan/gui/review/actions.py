@@ -18,7 +18,7 @@ ACTIONS = (
     Action("back", "Go/2", "Back", ("Shift+Tab",), "Look at the previous item again"),
     Action("show", "Go/3", "Open in Label", ("Ctrl+G",), "Open this place in the Label tab"),
     Action("switch", "Go/3", "Queue or audit", ("Ctrl+U",), "Switch between the queue and the audit"),
-    Action("play", "Play/1", "Play", ("Space",), "Play the selection, else what is on screen; or stop"),
+    Action("play", "Play/1", "Play", ("Space",), "Play the selection, else from the cursor; or stop"),
     *(action for action in LABEL_ACTIONS if action.name in _BORROWED),
 )
 

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
 from ortolan.core.proposals import GUESSES
+from ortolan.core.wording import confidence_text
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_bar
 from ortolan.gui.views.timeline import GUTTER
 from ortolan.gui.views.types import Example, Types
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.widgets import Tooltips
 
 _TILE_WIDTH, _TILE_HEIGHT, _GAP = 86, 68, 5
 _GUESS_WIDTH = 104
@@ -40,6 +42,7 @@ class GuessComparison(QWidget):
         self.setFixedHeight(GUESSES * (_TILE_HEIGHT + _GAP) - _GAP)
         self.setMouseTracking(True)
         self._thumbnails.ready.connect(self.update)
+        Tooltips(self, self._describe)
 
     def present(self, sound: Example | None, guesses: Sequence[Guess], instead: str = "") -> None:
         self.sound, self.guesses, self._instead = sound, guesses[:GUESSES], instead
@@ -105,13 +108,9 @@ class GuessComparison(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """The second click would answer the next item unseen."""
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            target = self._at(QPointF(event.pos()))
-            text = f"Click to label it {target.name}" if isinstance(target, Guess) else "Click to play" * bool(target)
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
-            return True
-        return super().event(event)
+    def _describe(self, point: QPoint) -> str:
+        target = self._at(QPointF(point))
+        return f"Click to label it {target.name}" if isinstance(target, Guess) else "Click to play" * bool(target)
 
     def _at(self, point: QPointF) -> Guess | Example | None:
         guesses = (guess for row, guess in enumerate(self.guesses) if self.guess_rect(row).contains(point))
@@ -126,10 +125,8 @@ class GuessComparison(QWidget):
         if guess.chance is None:
             painter.drawText(QPointF(bar.left(), middle + 5), "Labelled")
         else:
-            painter.fillRect(bar, colours.hover)
-            painter.fillRect(QRectF(bar.left(), bar.top(), bar.width() * guess.chance, 4), colours.accent)
-            chance = "< 1%" if guess.chance < 0.01 else "> 99%" if guess.chance > 0.99 else f"{guess.chance:.0%}"
-            painter.drawText(QPointF(bar.left(), middle + 2), chance)
+            draw_bar(painter, bar, guess.chance)
+            painter.drawText(QPointF(bar.left(), middle + 2), confidence_text(guess.chance))
         painter.setPen(colours.muted)
         if not known or known.key != guess.name:
             name = painter.fontMetrics().elidedText(guess.name, Qt.TextElideMode.ElideRight, int(rect.width()) - 8)

@@ -12,27 +12,25 @@ from ortolan.core.syllable_table import SyllableTable
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.label.editing import Editing
-from ortolan.gui.label.lanes import Lanes
 from ortolan.gui.label.navigator import Navigator
-from ortolan.gui.views.timeline import GUTTER, clock
+from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.views.timeline import GUTTER, around, clock
 
 _CONTEXT_S, _MOST_CONTEXT_FRAMES = 1.8, 90_000
 
 
 class ItemView(Navigator):
-    """It never `open`s a recording, which would take the background's attention from the one in Label."""
+    """It never `open`s a recording, because the one that is open in Label is to be segmented and labelled first."""
 
     def __init__(self, context: Context, highlight_opacity: float) -> None:
-        self.lanes = lanes = Lanes(context.tiles, context.player)
-        super().__init__(context.workspace, context.threads, lanes)
-        self._context, self._highlight = context, _Highlight(lanes, highlight_opacity)
+        self.lanes = lanes = Lanes(context)
+        super().__init__(context, lanes)
+        self._highlight = _Highlight(lanes, highlight_opacity)
         self._adjust: Callable[[SyllableTable], SyllableTable] | None = None
         self.editing = Editing(context, self, lanes)
         self.shown: Place | None = None
         self.show_rejections = True
         lanes.overview.hide()
-        context.types.changed.connect(self._take_colours)
-        self._take_colours()
 
     @property
     def caption(self) -> str:
@@ -43,9 +41,7 @@ class ItemView(Navigator):
         info, (start_s, stop_s) = self._workspace.recording(place.recording).info, self._around(place)
         self.id, self.shown, self._adjust = place.recording, place, adjust
         self._context.player.stop()
-        self.lanes.gestures.cancel()
-        self.lanes.picture.show(None)
-        self._track.clear()
+        self.lanes.clear()
         self._timeline.reset(info.frames, info.rate_hz, start_s, stop_s - start_s)
         self._highlight.frame(place.span)
         self.refresh()
@@ -60,11 +56,6 @@ class ItemView(Navigator):
         display = self._context.preferences.display(self._workspace.folder)
         if display != self.lanes.picture.display:
             self.lanes.picture.set_display(display)
-
-    def play(self, whole_view: bool = False) -> None:
-        if sound := self.lanes.picture.sound:
-            span = None if whole_view else self._track.selected_span
-            self._context.player.toggle(sound, span or self._timeline.span)
 
     def can_be_judged(self) -> bool:
         """Whether the sound and the selection are there to be seen. If not, the user is told."""
@@ -82,14 +73,8 @@ class ItemView(Navigator):
         return self._adjust(table) if self._adjust else table
 
     def _around(self, place: Place) -> Span:
-        info, (onset_s, offset_s) = self._workspace.recording(place.recording).info, place.span
-        context_s = min(_CONTEXT_S, _MOST_CONTEXT_FRAMES / info.rate_hz)
-        width_s = min(max(context_s, 1.25 * (offset_s - onset_s)), info.duration_s)
-        start_s = min(max((onset_s + offset_s - width_s) / 2, 0), info.duration_s - width_s)
-        return start_s, start_s + width_s
-
-    def _take_colours(self) -> None:
-        self._track.set_colours(self._context.types.colours)
+        info = self._workspace.recording(place.recording).info
+        return around(place.span, min(_CONTEXT_S, _MOST_CONTEXT_FRAMES / info.rate_hz), info.duration_s)
 
 
 class _Highlight(QWidget):

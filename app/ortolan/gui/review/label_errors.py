@@ -7,7 +7,7 @@ from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import JobRunner
-from ortolan.gui.widgets import button, tooltip
+from ortolan.gui.widgets import button
 
 
 class LabelErrorSearch:
@@ -15,8 +15,8 @@ class LabelErrorSearch:
         self._context, self._workspace = context, context.workspace
         self._tested: int | None = None
         self._runner = JobRunner(context, context)
-        self.button = button("Look for slips in my labels", partial(self._start, True), "link")
-        self.button.setToolTip(tooltip("Test each labelled song against a model that has not heard it"))
+        how = "Test each labelled song against a model that has not heard it"
+        self.button = button("Look for slips in my labels", partial(self._start, True), "link", how)
 
     def start_if_due(self) -> None:
         """Once for each training that the user asked for, when nothing else is running."""

@@ -1,4 +1,4 @@
-"""What the queue and the audit have in common: a side panel, and a stage or else a line that says what to do."""
+"""What the queue and the audit have in common: a side panel, and the item or else a line that says what to do."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 from ortolan.core.edits import Change, Place
 from ortolan.gui.context import Context
 from ortolan.gui.review.item_view import ItemView
-from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
+from ortolan.gui.widgets import STRETCH, ElidedLabel, Part, button, column, label, row
 
 
 class Mode(QStackedWidget):
@@ -18,12 +18,8 @@ class Mode(QStackedWidget):
     def __init__(self, context: Context, highlight_opacity: float) -> None:
         super().__init__()
         self.context, self.workspace = context, context.workspace
-        self.item_view, self.side, self.empty, self.work = (
-            ItemView(context, highlight_opacity),
-            QWidget(),
-            Empty(),
-            QWidget(),
-        )
+        self.item_view = ItemView(context, highlight_opacity)
+        self.side, self.empty, self.work = QWidget(), Empty(), QWidget()
         self.title, self.explanation = label(role="title"), ElidedLabel()
         self.caption = ElidedLabel("muted", Qt.TextElideMode.ElideLeft)
         self.advice = ""
@@ -37,16 +33,10 @@ class Mode(QStackedWidget):
         return self.currentWidget() is self.work
 
     def lay_out(self, below: QWidget | None, *buttons: QPushButton | None) -> None:
-        heading = row(self.title, 6, self.explanation)
-        heading.setStretchFactor(self.explanation, 1)
-        footer = row(*buttons, 8, self.caption)
-        footer.setStretchFactor(self.caption, 1)
-        for line in (heading, footer):
-            line.setContentsMargins(12, 0, 0, 0)
-        layout = column(heading, self.item_view.lanes, *([below] if below else []), footer, spacing=8)
-        layout.setContentsMargins(1, 10, 12, 10)
-        layout.setStretchFactor(self.item_view.lanes, 1)
-        self.work.setLayout(layout)
+        heading = row(self.title, 6, self.explanation, margin=(12, 0, 0, 0), grow=self.explanation)
+        footer = row(*buttons, 8, self.caption, margin=(12, 0, 0, 0), grow=self.caption)
+        parts: list[Part] = [heading, self.item_view.lanes, *([below] if below else []), footer]
+        self.work.setLayout(column(*parts, margin=(1, 10, 12, 10), spacing=8, grow=self.item_view.lanes))
 
     def advise(self, text: str) -> None:
         if text != self.advice:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
@@ -16,7 +16,7 @@ from ortolan.gui.review.audit import AuditMode
 from ortolan.gui.review.item_view import ItemView
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.queue import QueueMode
-from ortolan.gui.widgets import Panel, column, row
+from ortolan.gui.widgets import Panel, column, delayed, row
 
 _SIDE_WIDTH = 290
 _DRIFT_AFTER_MS = 1500
@@ -34,17 +34,15 @@ class ReviewPage(Page):
             self._sides.addWidget(mode.side)
             self._centres.addWidget(mode)
             mode.advice_changed.connect(self.next_step_changed)
-        side = Panel(layout := column(self.switch, self._sides, spacing=10))
-        layout.setContentsMargins(10, 4, 10, 8)
+        side = Panel(column(self.switch, self._sides, margin=(10, 4, 10, 8), spacing=10))
         side.setFixedWidth(_SIDE_WIDTH)
         self.setLayout(row(side, Panel(column(self._centres, margin=1))))
         self.prompt = Prompt(self)
         FocusReturn(self, self.audit.wanted_width)
-        self._drift_due = QTimer(self, singleShot=True, interval=_DRIFT_AFTER_MS)
-        self._drift_due.timeout.connect(self._look_for_drift)
+        self._drift_due = delayed(self, self._look_for_drift, _DRIFT_AFTER_MS)
         self.switch.currentChanged.connect(self._switched)
         self.queue.audit_wanted.connect(self._turn)
-        self.queue.filter.activated.connect(self._take_focus)
+        self.queue.filter.activated.connect(lambda: self.setFocus())
         self._bind()
 
     @property
@@ -78,29 +76,28 @@ class ReviewPage(Page):
             mode.item_view.follow_display()
 
     def _bind(self) -> None:
-        def staged(act: Callable[[ItemView], Any]) -> Callable[[], Any]:
+        def if_working(act: Callable[[ItemView], Any]) -> Callable[[], Any]:
             return lambda: self.mode.is_working and act(self.mode.item_view)
 
         self.commands.bind(
-            accept=staged(lambda _: self.mode.accept()),
-            reject=staged(lambda _: self.mode.reject()),
-            name=staged(self._ask_for_label),
-            add=staged(lambda item_view: item_view.editing.add_here()),
-            split=staged(lambda item_view: item_view.editing.split()),
-            merge=staged(lambda item_view: item_view.editing.merge()),
-            next=staged(lambda item_view: item_view.step(1)),
-            previous=staged(lambda item_view: item_view.step(-1)),
-            zoom_in=staged(lambda item_view: item_view.zoom(1)),
-            zoom_out=staged(lambda item_view: item_view.zoom(-1)),
-            play=staged(ItemView.play),
-            play_view=staged(lambda item_view: item_view.play(whole_view=True)),
-            show=staged(self._show_in_label),
+            accept=if_working(lambda _: self.mode.accept()),
+            reject=if_working(lambda _: self.mode.reject()),
+            name=if_working(lambda item_view: item_view.editing.ask_for_label(self.prompt, self.mode.label)),
+            add=if_working(lambda item_view: item_view.editing.add_here()),
+            split=if_working(lambda item_view: item_view.editing.split()),
+            merge=if_working(lambda item_view: item_view.editing.merge()),
+            next=if_working(lambda item_view: item_view.step(1)),
+            previous=if_working(lambda item_view: item_view.step(-1)),
+            zoom_in=if_working(lambda item_view: item_view.zoom(1)),
+            zoom_out=if_working(lambda item_view: item_view.zoom(-1)),
+            play=if_working(ItemView.play),
+            play_view=if_working(lambda item_view: item_view.play(whole_view=True)),
+            show=if_working(self._show_in_label),
             skip=lambda: self._in_queue(self.queue.skip),
             back=lambda: self._in_queue(self.queue.back),
             switch=self._turn,
         )
-        for name in ("accept", "reject", "play"):
-            self.commands[name].setAutoRepeat(False)
+        self.commands.ignore_repeats("accept", "reject", "play")
 
     def _in_queue(self, act: Callable[[], None]) -> None:
         if self.mode is self.queue:
@@ -123,19 +120,6 @@ class ReviewPage(Page):
         self.mode.refresh(Change(~Topic(0), None))
         self.next_step_changed.emit()
         self.setFocus()
-
-    def _take_focus(self) -> None:
-        self.setFocus()
-
-    def _ask_for_label(self, item_view: ItemView) -> None:
-        strip, chosen = item_view.lanes.strip, item_view.lanes.track.selection
-        if not chosen:
-            self.context.say("Select a syllable to label it.")
-            return
-        near = strip.mapToGlobal(
-            QPoint(int(item_view.lanes.timeline.x(chosen[0].onset_s, strip.width())), strip.height())
-        )
-        self.prompt.ask("Label", chosen[0].label, self.mode.label, near, list(self.context.types.by_name), width=200)
 
     def _look_for_drift(self) -> None:
         self.context.threads.run(self.context.workspace.watching.drift, replaces="drift")

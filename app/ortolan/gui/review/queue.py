@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.errors import BadFile
+from ortolan.core.spans import shared_s
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.core.wording import counted
@@ -21,8 +21,8 @@ from ortolan.gui.review.comparison import Guess, GuessComparison
 from ortolan.gui.review.label_errors import LabelErrorSearch
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.upcoming import Upcoming
-from ortolan.gui.views.types import Example
-from ortolan.gui.widgets import button, choice, column, label
+from ortolan.gui.views.types import Example, example_at
+from ortolan.gui.widgets import button, choice, column, delayed, label
 
 _LISTED = 40
 _REMEMBERED = 500
@@ -62,9 +62,8 @@ class QueueMode(Mode):
         self.list.pressed.connect(self._jump)
         self.filter.activated.connect(self._refilter)
         self.comparison.chosen.connect(self.label)
-        self.comparison.played.connect(self._play_example)
-        self._ahead = QTimer(self, singleShot=True, interval=_AHEAD_MS)
-        self._ahead.timeout.connect(self._work_ahead)
+        self.comparison.played.connect(lambda example: context.player.play(example.sound, example.span))
+        self._ahead = delayed(self, self._work_ahead, _AHEAD_MS)
         self._show(None)
 
     def refresh(self, change: Change) -> None:
@@ -117,7 +116,7 @@ class QueueMode(Mode):
         """An undone answer puts its item back on screen, and a redone one moves on."""
         self.item_view.refresh()
         for index, item in reversed(list(enumerate([*self._seen, self.item]))):
-            if item and item.recording == place.recording and _touch(item.span, place.span):
+            if item and item.recording == place.recording and shared_s(item.span, place.span):
                 del self._seen[index : index + 1]
                 self._return(item)
                 if not self._review.is_open(item) and self._unsettled() is None:
@@ -160,7 +159,7 @@ class QueueMode(Mode):
             return None
         table, span = self._track.table, self.item.span
         near = range(len(table))[table.touching(span)]
-        waiting = (i for i in near if table.rows["state"][i] < CONFIRMED and _touch(self._track.span_of(i), span))
+        waiting = (i for i in near if table.rows["state"][i] < CONFIRMED and shared_s(self._track.span_of(i), span))
         return next(waiting, None)
 
     def _advance(self) -> None:
@@ -196,7 +195,7 @@ class QueueMode(Mode):
     def _select_item(self, item: ReviewItem) -> None:
         table = self._track.table
         first, last = (table.nearest(item.syllables[end].span) for end in (0, -1))
-        if first is not None and _touch(self._track.span_of(first), item.span):
+        if first is not None and shared_s(self._track.span_of(first), item.span):
             self._track.select(first)
             self._track.select(last, extend=True)
 
@@ -287,29 +286,17 @@ class QueueMode(Mode):
         self._review.unskip()
         self._fetch()
 
-    def _play_example(self, example: Example) -> None:
-        self.context.player.play(example.sound, example.span)
-
     def _sound_of(self, item: ReviewItem) -> Example | None:
-        return _example(self.workspace, item.place)
-
-
-def _touch(first: tuple[float, float], second: tuple[float, float]) -> bool:
-    return first[0] < second[1] and second[0] < first[1]
+        return example_at(self.workspace, item.place)
 
 
 def _same(first: ReviewItem, second: ReviewItem) -> bool:
     """A new model may ask about the same sound with slightly other bounds."""
-    return first.recording == second.recording and _touch(first.span, second.span)
-
-
-def _example(workspace: Workspace, place: Place) -> Example | None:
-    try:
-        return Example(place.recording, workspace.sound(place.recording), place.span)
-    except BadFile:
-        return None
+    return first.recording == second.recording and bool(shared_s(first.span, second.span))
 
 
 def _examples(workspace: Workspace, individual: str) -> dict[str, list[Example]]:
     found = workspace.review.examples(individual, count=12)
-    return {name: list(filter(None, (_example(workspace, each) for each in places))) for name, places in found.items()}
+    return {
+        name: list(filter(None, (example_at(workspace, each) for each in places))) for name, places in found.items()
+    }

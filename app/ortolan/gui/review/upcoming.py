@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
 
+from ortolan.core.wording import confidence_text
 from ortolan.features.review.items import ReviewItem
 from ortolan.gui import theme
+from ortolan.gui.drawing import draw_text
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Example, Types
 
@@ -19,7 +21,7 @@ class Upcoming(RowList):
         self._types, self._sound_of = types, sound_of
         self.items: Sequence[ReviewItem] = ()
         self.window_s: Callable[[Example], float] = lambda _: 0.2
-        types.thumbnails.ready.connect(self._repaint)
+        types.thumbnails.ready.connect(self.redraw)
 
     def set_items(self, items: Sequence[ReviewItem]) -> None:
         self.items = items
@@ -30,30 +32,19 @@ class Upcoming(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         colours, item = theme.current(), self.items[row]
-        if row in (0, self.hovered):
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colours.raised if row else colours.selected)
-            painter.drawRoundedRect(rect.adjusted(0, 1, 0, -1), 5, 5)
+        self.highlight(painter, rect, row, row == 0)
         if sound := self._sound_of(item):
             picture = QRectF(5, rect.top() + 4, 50, rect.height() - 8)
             self._types.thumbnails.paint(painter, picture, sound.sound, sound.span, self.window_s(sound))
         if item.label:
             self._types.paint_key(painter, QRectF(rect.right() - 28, rect.center().y() - 10, 22, 22), item.label)
-        text = rect.adjusted(64, 0, -34, 0)
-        lines = (item.reason.capitalize(), 1.0, colours.text, 20), (_detail(item), 0.88, colours.muted, 36)
-        for words, scale, colour, baseline in lines:
-            painter.setFont(theme.font(scale))
-            painter.setPen(colour)
-            words = painter.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, text.width())
-            painter.drawText(text.left(), text.top() + baseline, words)
-
-    def _repaint(self) -> None:
-        self.viewport().update()
+        line = QRect(64, rect.top() + 6, rect.width() - 98, 18)
+        draw_text(painter, line, item.reason.capitalize(), colours.text, 1.0)
+        draw_text(painter, line.translated(0, 17), _detail(item), colours.muted, 0.88)
 
 
 def _detail(item: ReviewItem) -> str:
     if len(item.syllables) > 1:
         return f"{len(item.syllables)} sounds"
-    likely = [f"{name}: {min(chance, 0.99):.0%}" for name, chance in item.guesses[:2] if chance >= 0.005]
+    likely = [f"{name}: {confidence_text(chance)}" for name, chance in item.guesses[:2] if chance >= 0.01]
     return "    ".join(likely) or "Faint evidence" * bool(item.guesses)

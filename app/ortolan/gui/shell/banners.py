@@ -1,4 +1,4 @@
-"""Lines above the tabs for what must not be missed: edits that are not being saved, and files that await a word."""
+"""Lines above the tabs for what must not be missed: edits that are not being saved, and files that await a decision."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,9 +17,7 @@ from ortolan.gui.widgets import Panel, button, column, label, row
 class Banner(Panel):
     def __init__(self, role: str, action: str, act: Callable[[], None]) -> None:
         self.text, self.button = label(role=role, wrap=True), button(action, act)
-        layout = row(6, self.text, self.button, margin=6)
-        layout.setStretchFactor(self.text, 1)
-        super().__init__(layout)
+        super().__init__(row(6, self.text, self.button, margin=6, grow=self.text))
         self.hide()
 
     def say(self, text: str) -> None:
@@ -35,8 +33,7 @@ class Banners(QWidget):
         self.offers = Banner("doubt", "Review…", partial(review_offers, self, context))
         self.drift = Banner("doubt", "Dismiss", self._dismiss_drift)
         self._drift_dismissed = False
-        self.setLayout(column(self.saving, self.offers, self.drift))
-        self.setContentsMargins(8, 0, 8, 6)
+        self.setLayout(column(self.saving, self.offers, self.drift, margin=(8, 0, 8, 6)))
         self.hide()
         context.changed.connect(self._refresh)
 

@@ -20,7 +20,7 @@ from ortolan.gui.shell.banners import Banners
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.shell.status_updater import StatusUpdater
 from ortolan.gui.shell.tools import Tools
-from ortolan.gui.widgets import STRETCH, button, column, menu_text, row, tool_button
+from ortolan.gui.widgets import STRETCH, action_button, column, menu_text, row, tool_button
 
 _LABEL_TAB = 0
 
@@ -42,13 +42,12 @@ class ProjectView(QWidget):
         self._status_updater = StatusUpdater(context, self.status)
         for tab in TABS:
             self.tabs.addTab(tab.title)
-        self.learn_button = button(commands["learn"].text(), commands["learn"].trigger, "primary")
-        self.export_button = button(commands["export"].text(), commands["export"].trigger)
-        self.learn_button.setToolTip(commands["learn"].toolTip())
-        self.export_button.setToolTip(commands["export"].toolTip())
+        self.learn_button, self.export_button = (
+            action_button(commands["learn"], "primary"),
+            action_button(commands["export"]),
+        )
         history = row(tool_button(commands["undo"]), tool_button(commands["redo"]), spacing=0)
-        self.top = row(self.tabs, STRETCH, history, 4, self.export_button, self.learn_button)
-        self.top.setContentsMargins(8, 0, 8, 6)
+        self.top = row(self.tabs, STRETCH, history, 4, self.export_button, self.learn_button, margin=(8, 0, 8, 6))
         self._stack.setContentsMargins(8, 0, 8, 0)
         self.setLayout(column(self.top, self.banners, self._stack, self.status, spacing=0))
         commands.bind(learn=self._learn, export=lambda: ExportDialog(self, context).open(), rescan=workspace.start)

@@ -1,9 +1,9 @@
 """The bottom line: what to do next, passing messages, progress, problems, and whether all is saved."""
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from ortolan.gui.widgets import ElidedLabel, button, label, row, set_role
+from ortolan.gui.widgets import ElidedLabel, button, delayed, label, row, set_role
 
 _MESSAGE_MS, _WARNING_MS = 4000, 10_000
 _SLOW_SAVE_MS = 250
@@ -23,15 +23,11 @@ class StatusBar(QWidget):
         self.problems = button("", self.show_problems.emit, "warning")
         self.saved = label(role="muted")
         self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Saving…  "))
-        layout = row(self._lead, self.line, self.stage, self._bar, self.cancel_button, self.problems, 6, self.saved)
-        layout.setStretchFactor(self.line, 1)
-        layout.setContentsMargins(14, 0, 8, 0)
-        self.setLayout(layout)
+        parts = self._lead, self.line, self.stage, self._bar, self.cancel_button, self.problems, 6, self.saved
+        self.setLayout(row(*parts, margin=(14, 0, 8, 0), grow=self.line))
         self.setFixedHeight(30)
-        self._message = QTimer(self, singleShot=True)
-        self._message.timeout.connect(self._show_next_step)
-        self._slow_save = QTimer(self, singleShot=True, interval=_SLOW_SAVE_MS)
-        self._slow_save.timeout.connect(self._show_saving)
+        self._message = delayed(self, self._show_next_step)
+        self._slow_save = delayed(self, self._show_saving, _SLOW_SAVE_MS)
         self.set_progress("", 0, 0)
         self.set_problems("")
 

@@ -1,6 +1,6 @@
 """Keeps the status bar true to the project."""
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
@@ -9,9 +9,10 @@ from ortolan.gui.context import Context
 from ortolan.gui.dialogs.problems import FileProblems, file_problems
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.status_bar import StatusBar
+from ortolan.gui.widgets import delayed
 from ortolan.tasks.job import Job
 
-_SURVEY_EVERY_MS = 300
+_SUMMARY_EVERY_MS = 300
 
 
 class StatusUpdater(QObject):
@@ -21,8 +22,7 @@ class StatusUpdater(QObject):
         self._page_advice = self._project_advice = ""
         self._learning: Job | None = None
         self._asked_for_layout = False
-        self._survey_due = QTimer(self, singleShot=True, interval=_SURVEY_EVERY_MS)
-        self._survey_due.timeout.connect(self._survey)
+        self._summary_due = delayed(self, self._summarise, _SUMMARY_EVERY_MS)
         context.changed.connect(self._refresh)
         context.said.connect(status.say)
         context.warned.connect(status.warn)
@@ -42,8 +42,8 @@ class StatusUpdater(QObject):
         workspace = self._context.workspace
         saving = workspace.save_status
         self._status.set_saved(saving.saved, saving.problem)
-        if not self._survey_due.isActive():
-            self._survey_due.start()
+        if not self._summary_due.isActive():
+            self._summary_due.start()
         if change.topics & Topic.ACTIVITY:
             self._status.set_progress(*(workspace.activities.current or ("", 0, 0)))
             errors = workspace.activities.take_errors()
@@ -53,15 +53,15 @@ class StatusUpdater(QObject):
             if bug := next((error for error in errors if not isinstance(error, OrtolanError)), None):
                 raise bug
 
-    def _survey(self) -> None:
+    def _summarise(self) -> None:
         # Both go through every recording, which is too slow for the GUI thread in a big project.
         workspace = self._context.workspace
         if self._learning and not self._learning.running:
             self._learning = None
-        self._context.threads.run(lambda: _survey(workspace), self._show_survey, replaces="survey")
+        self._context.threads.run(lambda: _summary(workspace), self._show_summary, replaces="summary")
 
-    def _show_survey(self, survey: tuple[str, FileProblems, bool]) -> None:
-        self._project_advice, found, is_empty = survey
+    def _show_summary(self, summary: tuple[str, FileProblems, bool]) -> None:
+        self._project_advice, found, is_empty = summary
         self._advise()
         self._status.set_problems(found.headline)
         if is_empty and found.lack_rec and not self._asked_for_layout:
@@ -77,6 +77,6 @@ class StatusUpdater(QObject):
         self._status.say("Cancelled. Nothing that you did is lost.")
 
 
-def _survey(workspace: Workspace) -> tuple[str, FileProblems, bool]:
+def _summary(workspace: Workspace) -> tuple[str, FileProblems, bool]:
     is_empty = not (workspace.recordings() or workspace.activities.current)
     return workspace.next_step(), file_problems(workspace), is_empty

@@ -18,7 +18,8 @@ class Tools(QObject):
         super().__init__(parent)
         self._view, self._context = parent, context
         self._choosing = JobRunner(self, context)
-        commands.bind(find_sequence=self._find_sequence, next_song=self._next_song, rubric=self._save_repertoire_sheet)
+        commands.bind(find_sequence=self._find_sequence, next_song=self._next_song)
+        commands.bind(repertoire_sheet=self._save_repertoire_sheet)
 
     def _find_sequence(self) -> None:
         from ortolan.gui.dialogs.find_sequence import FindDialog

@@ -33,11 +33,6 @@ class AsyncCache(QObject):
         self._waiting: OrderedDict[object, tuple[Callable[[], Any], object]] = OrderedDict()
         self._making: set[object] = set()
 
-    @property
-    def idle(self) -> bool:
-        with self._lock:
-            return not (self._making or self._waiting)
-
     def get(self, key: object, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
         """The value, or the `OrtolanError` that `make` raised, or None for now."""
         if key in self._values:
@@ -74,7 +69,7 @@ class AsyncCache(QObject):
         self._threads.close()
 
     def _serve(self) -> None:
-        """A thread helps itself to requests, so that it never waits for the GUI thread to finish a frame."""
+        """Each thread takes the next request itself, so that it never waits for the GUI thread to finish a frame."""
         while True:
             with self._lock:
                 if not self._waiting:

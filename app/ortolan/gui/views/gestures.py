@@ -53,14 +53,14 @@ class Gestures(QObject):
     activated = Signal()
     menu_wanted = Signal(QPoint)
 
-    def __init__(self, timeline: Timeline, track: Track, strip: QWidget, spectrogram: QWidget) -> None:
+    def __init__(self, timeline: Timeline, track: Track, strip: QWidget, spectrogram: QWidget, enabled: bool) -> None:
         super().__init__(timeline)
         self._timeline, self._track, self._strip = timeline, track, strip
         self._drag: _Drag | None = None
         self._pressed_x = self._pressed_s = 0.0
         self._has_moved = False
         self._held = track.selection
-        for lane in (strip, spectrogram):
+        for lane in (strip, spectrogram) if enabled else ():
             lane.setMouseTracking(True)
             lane.installEventFilter(self)
 

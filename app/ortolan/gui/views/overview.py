@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.dsp import spectrogram
 from ortolan.gui import theme
-from ortolan.gui.views.picture import SoundImage
+from ortolan.gui.views.sound_image import SoundImage
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Track, spread
 

@@ -4,20 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.views.plots import round_step
 from ortolan.gui.views.timeline import GUTTER, Timeline, clock
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.widgets import Tooltips
 
 _CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
 _PIXELS_PER_TICK = 80
 
 
-class Event(NamedTuple):
+class Marker(NamedTuple):
     time_s: float
     text: str
     hollow: bool = False
@@ -27,21 +27,15 @@ class Ruler(QWidget):
     def __init__(self, timeline: Timeline) -> None:
         super().__init__()
         self._timeline = timeline
-        self.events: Sequence[Event] = ()
+        self.events: Sequence[Marker] = ()
         self.setFixedHeight(20)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         timeline.changed.connect(self.update)
+        Tooltips(self, self._describe)
 
-    def set_events(self, events: Sequence[Event]) -> None:
+    def set_events(self, events: Sequence[Marker]) -> None:
         self.events = events
         self.update()
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            near = [each.text for each in self.events if abs(self._x(each.time_s) - event.pos().x()) < 7]
-            QToolTip.showText(event.globalPos(), tooltip("\n".join(near[:5])), self)
-            return True
-        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, (start_s, stop_s), bottom = theme.current(), self._timeline.span, self.height()
@@ -67,6 +61,9 @@ class Ruler(QWidget):
             for at, hollow in events:
                 painter.setBrush(colours.panel if hollow else colours.text)
                 painter.drawPolygon([QPointF(at + dx, bottom - dy) for dx, dy in ((-5, 10), (5, 10), (0, 1))])
+
+    def _describe(self, point: QPoint) -> str:
+        return "\n".join([each.text for each in self.events if abs(self._x(each.time_s) - point.x()) < 7][:5])
 
     def _x(self, time_s: float) -> float:
         return self._timeline.x(time_s, self.width())

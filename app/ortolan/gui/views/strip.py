@@ -1,18 +1,20 @@
 """The label strip: colour is the type, solid is confirmed, outlined is proposed, and a flag marks a doubt."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.core.syllables import State, Syllable
+from ortolan.core.wording import confidence_text
 from ortolan.gui import theme
+from ortolan.gui.drawing import CENTRE, draw_rounded, draw_text
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Track, spread
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.widgets import Tooltips
 
 HEIGHT = 54
 _TOP, _BOX_HEIGHT = 5, 28
@@ -24,8 +26,8 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 def describe(syllable: Syllable) -> str:
     if syllable.state is State.PROPOSED:
-        sureness = "" if syllable.confidence is None else f", {syllable.confidence:.0%} sure"
-        return "Unfamiliar sound" if syllable.unfamiliar else f"Proposed{sureness}"
+        confidence = "" if syllable.confidence is None else f", {confidence_text(syllable.confidence)} sure"
+        return "Unfamiliar sound" if syllable.unfamiliar else f"Proposed{confidence}"
     return {State.CONFIRMED: "Confirmed", State.REJECTED: "Not a syllable"}.get(syllable.state, "No label yet")
 
 
@@ -42,19 +44,13 @@ class LabelStrip(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         for signal in (timeline.changed, track.changed, track.pointed):
             signal.connect(self.update)
+        Tooltips(self, self._describe)
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            time_s = self._timeline.time_s(event.pos().x(), self.width())
-            if (index := self._track.at(time_s)) is not None:
-                text = f"{self._track.table[index].label}  {describe(self._track.table[index])}".strip()
-            elif spans.contains(self._track.checked, time_s):
-                text = "Checked. Drag here to add a syllable."
-            else:
-                text = "Drag here to add a syllable."
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
-            return True
-        return super().event(event)
+    def _describe(self, point: QPoint) -> str:
+        time_s = self._timeline.time_s(point.x(), self.width())
+        if (index := self._track.at(time_s)) is not None:
+            return f"{self._track.table[index].label}  {describe(self._track.table[index])}".strip()
+        return "Checked. " * spans.contains(self._track.checked, time_s) + "Drag here to add a syllable."
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, track, lane = theme.current(), self._track, self.width() - GUTTER
@@ -98,17 +94,19 @@ class LabelStrip(QWidget):
         painter.setFont(theme.font(1.05, bold=True))
         metrics, written_to = painter.fontMetrics(), [0.0, 0.0]
         rows = table.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
-        looks = zip(rows, table.doubtful[visible].tolist(), _tiers([row[:2] for row in rows]), strict=True)
-        for (onset_s, offset_s, code, state, *sureness), doubtful, tier in looks:
+        looks = zip(rows, table.doubtful[visible].tolist(), _halves([row[:2] for row in rows]), strict=True)
+        for (onset_s, offset_s, code, state, *confidence), doubtful, half in looks:
             name, box = table.vocabulary.names[code], self._box((onset_s, offset_s))
-            if tier is not None:
-                box = QRectF(box.left(), _TOP + tier * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
-            _paint_box(painter, box, state, doubt_colour(*sureness) if doubtful else self._track.colour(name), doubtful)
+            if half is not None:
+                box = QRectF(box.left(), _TOP + half * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
+            _paint_box(
+                painter, box, state, doubt_colour(*confidence) if doubtful else self._track.colour(name), doubtful
+            )
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
-            half = metrics.horizontalAdvance(name) / 2
-            if name and 2 * half <= box.width() + 2 and box.center().x() - half >= written_to[tier or 0]:
-                written_to[tier or 0] = box.center().x() + half
+            reach = metrics.horizontalAdvance(name) / 2
+            if name and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[half or 0]:
+                written_to[half or 0] = box.center().x() + reach
                 painter.setPen(theme.INK_ON_TYPE if state == CONFIRMED else theme.current().text)
                 painter.drawText(box, _CENTRED, name)
 
@@ -127,32 +125,29 @@ class LabelStrip(QWidget):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))
                 painter.drawEllipse(flag)
-                painter.setPen(colours.panel)
-                painter.drawText(flag, _CENTRED, "?")
+                draw_text(painter, flag, "?", colours.panel, align=CENTRE)
 
 
-def _tiers(bounds_s: list[Span]) -> list[int | None]:
+def _halves(bounds_s: list[Span]) -> list[int | None]:
     """Syllables that overlap share the height: 0 is the upper half, 1 the lower, and None all of it."""
-    tiers: list[int | None] = []
+    halves: list[int | None] = []
     upper, upper_ends_s, lower_ends_s = 0, -np.inf, -np.inf
     for index, (onset_s, offset_s) in enumerate(bounds_s):
         # Files round their times, so neighbours that touch may seem to overlap by a hair.
         onset_s += 0.05 * (offset_s - onset_s)
         if onset_s < upper_ends_s:
-            tiers[upper], lower_ends_s = 0, max(lower_ends_s, offset_s)
-            tiers.append(1)
+            halves[upper], lower_ends_s = 0, max(lower_ends_s, offset_s)
+            halves.append(1)
         else:
             upper, upper_ends_s = index, offset_s
-            tiers.append(0 if onset_s < lower_ends_s else None)
-    return tiers
+            halves.append(0 if onset_s < lower_ends_s else None)
+    return halves
 
 
 def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubtful: bool) -> None:
     colours = theme.current()
     if state == CONFIRMED:
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawRoundedRect(box, 3, 3)
+        draw_rounded(painter, box, colour, 3)
     elif state == PROPOSED and box.width() < _NARROW:
         # Sides would run through the letter.
         painter.fillRect(box, theme.faded(colour, 0.3))

@@ -37,9 +37,6 @@ class Timeline(QObject):
             self.span = start_s, start_s + width_s
             self.changed.emit()
 
-    def show_all(self) -> None:
-        self.show(0.0, self.duration_s)
-
     def pan(self, widths: float) -> None:
         self.show(self.span[0] + widths * self.width_s)
 
@@ -47,9 +44,6 @@ class Timeline(QObject):
         """Magnify about a moment, which stays where it is on screen."""
         width_s = self._possible(self.width_s / factor)
         self.show(anchor_s - (anchor_s - self.span[0]) * width_s / self.width_s, width_s)
-
-    def centre(self, time_s: float) -> None:
-        self.show(time_s - self.width_s / 2)
 
     def reveal(self, span: Span) -> None:
         """Turn the page when a stretch nears an edge, keeping some of what came before it in sight."""
@@ -71,6 +65,13 @@ class Timeline(QObject):
 
     def _possible(self, width_s: float) -> float:
         return min(max(width_s, self._narrowest_s), self.duration_s)
+
+
+def around(span: Span, least_s: float, duration_s: float) -> Span:
+    """A stretch of a recording that has a span in its middle, if it can, and some room on both sides."""
+    width_s = min(max(least_s, 1.25 * (span[1] - span[0])), duration_s)
+    start_s = min(max((span[0] + span[1] - width_s) / 2, 0), duration_s - width_s)
+    return start_s, start_s + width_s
 
 
 def clock(time_s: float, decimals: int = 0) -> str:

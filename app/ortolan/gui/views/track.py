@@ -1,17 +1,16 @@
 """The syllables that the lanes draw, and which of them are selected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QColor
 
-from ortolan.core.spans import Span
+from ortolan.core.spans import Span, shared_s
 from ortolan.core.syllable_table import COLUMNS, SyllableTable, Vocabulary
 from ortolan.core.syllables import Syllable
-from ortolan.gui import theme
+from ortolan.gui.views.types import Types
 
 NO_SYLLABLES = SyllableTable(np.zeros(0, COLUMNS), Vocabulary())
 
@@ -22,11 +21,12 @@ class Track(QObject):
     pointed = Signal()
     """The selection, the cursor or a drag."""
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, types: Types) -> None:
         super().__init__(parent)
         self.table = NO_SYLLABLES
         self.checked: Sequence[Span] = ()
-        self.colours: Mapping[str, int] = {}
+        self.colour = types.colour
+        types.changed.connect(self.changed)
         self.head: int | None = None
         """The end of the selection that the arrow keys move."""
         self.cursor_s: float | None = None
@@ -68,11 +68,6 @@ class Track(QObject):
         self.changed.emit()
         self.pointed.emit()
 
-    def set_colours(self, colours: Mapping[str, int]) -> None:
-        if colours != self.colours:
-            self.colours = colours
-            self.changed.emit()
-
     def select(self, index: int | None, extend: bool = False, cursor_s: float | None = None) -> None:
         if index is None or not len(self.table):
             self.head = None
@@ -100,17 +95,13 @@ class Track(QObject):
             return None
         return near.start + int(np.lexsort((np.abs(onsets + offsets - 2 * time_s), outside))[0])
 
-    def colour(self, label: str) -> QColor:
-        colours = theme.current()
-        return colours.type_colour(self.colours[label]) if label in self.colours else colours.muted
-
 
 def _find(table: SyllableTable, span: Span) -> int | None:
     """The syllable most like a span, among those that share some of it."""
     near = table.touching(span)
     onsets_s, offsets_s = table.onsets_s[near], table.offsets_s[near]
     distances_s = np.abs(onsets_s - span[0]) + np.abs(offsets_s - span[1])
-    shares = np.flatnonzero((distances_s == 0) | ((onsets_s < span[1]) & (offsets_s > span[0])))
+    shares = np.flatnonzero((distances_s == 0) | (shared_s(np.c_[onsets_s, offsets_s], span) > 0))
     return near.start + int(shares[distances_s[shares].argmin()]) if len(shares) else None
 
 

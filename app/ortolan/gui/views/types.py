@@ -1,14 +1,19 @@
 """How a syllable type looks in any list: its key on its colour, and an example of its sound."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Place
+from ortolan.core.errors import BadFile
 from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
 from ortolan.gui import theme
+from ortolan.gui.drawing import CENTRE, draw_rounded, draw_text
 from ortolan.gui.views.thumbnails import Thumbnails
 from ortolan.project.editing.repertoire import SyllableType
 
@@ -17,6 +22,13 @@ class Example(NamedTuple):
     recording: int
     sound: Sound
     span: Span
+
+
+def example_at(workspace: Workspace, place: Place | None) -> Example | None:
+    """None if the recording cannot be read."""
+    with suppress(BadFile):
+        return place and Example(place.recording, workspace.sound(place.recording), place.span)
+    return None
 
 
 class Types(QObject):
@@ -31,10 +43,6 @@ class Types(QObject):
         self.thumbnails = thumbnails
         self._window_s = 0.2
 
-    @property
-    def colours(self) -> dict[str, int]:
-        return {name: each.colour for name, each in self.by_name.items()}
-
     def set_types(self, types: Sequence[SyllableType]) -> None:
         if list(types) != list(self.by_name.values()):
             self.by_name = {each.name: each for each in types}
@@ -48,15 +56,14 @@ class Types(QObject):
             self._window_s = 1.3 * min(lengths_s[-1], 2.5 * lengths_s[len(lengths_s) // 2]) if lengths_s else 0.2
             self.changed.emit()
 
-    def paint_key(self, painter: QPainter, rect: QRectF, name: str) -> None:
+    def colour(self, name: str) -> QColor:
         known, colours = self.by_name.get(name), theme.current()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colours.type_colour(known.colour) if known else colours.muted)
-        painter.drawRoundedRect(rect, 5, 5)
-        painter.setPen(theme.INK_ON_TYPE)
-        painter.setFont(theme.font(1.1, bold=True))
-        painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, known.key if known else name * (len(name) == 1))
+        return colours.type_colour(known.colour) if known else colours.muted
+
+    def paint_key(self, painter: QPainter, rect: QRectF, name: str) -> None:
+        key = self.by_name[name].key if name in self.by_name else name * (len(name) == 1)
+        draw_rounded(painter, rect, self.colour(name))
+        draw_text(painter, rect, key, theme.INK_ON_TYPE, 1.1, True, CENTRE)
 
     def paint_example(self, painter: QPainter, rect: QRectF, name: str) -> None:
         if example := self.examples.get(name):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import ArraySound, Sound
@@ -16,11 +16,12 @@ from ortolan.core.spans import Span
 from ortolan.dsp import spectrogram
 from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
 from ortolan.gui.views.cache import AsyncCache
+from ortolan.gui.widgets import delayed
 
 TILE_BUDGET_BYTES = 96 << 20
 
 _TILE = 256
-_COARSEST_STAND_IN = 6
+_MOST_ZOOM_LEVELS = 6
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,7 @@ class SoundImage(QObject):
         self.display = DisplaySettings()
         self.problem = ""
         self._cache = cache
-        self._soon = QTimer(self, singleShot=True, interval=2)
-        self._soon.timeout.connect(self.changed)
+        self._soon = delayed(self, self.changed, 2)
         cache.ready.connect(self._arrived)
 
     def show(self, sound: Sound | None, problem: str = "") -> None:
@@ -159,19 +159,19 @@ class SoundImage(QObject):
             if 0 <= index <= last_of_all:
                 tile(index, urgent=False)
         tiles = [
-            self._stand_in((sound, columns, more), hop, index, blank) if (each := found[index]) is None else each
+            self._from_other_zoom((sound, columns, more), hop, index, blank) if (each := found[index]) is None else each
             for index in range(first, last + 1)
         ]
         present = tuple(index for index, each in found.items() if each is not None)
         covered = first * frames / sound.rate_hz, (last + 1) * frames / sound.rate_hz
         return Mosaic(tiles, covered, (sound, more, hop, first, last, present), len(present) == len(tiles))
 
-    def _stand_in(self, kind: tuple[Any, ...], hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
+    def _from_other_zoom(self, kind: tuple[Any, ...], hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
         """The same stretch from another zoom, so that zooming never flashes blank."""
         halves = [self._cache.peek((*kind, hop // 2, 2 * index + half)) for half in (0, 1)]
         if all(isinstance(half, np.ndarray) for half in halves):
             return np.concatenate(halves, axis=-1)[..., ::2]
-        for level in range(1, _COARSEST_STAND_IN + 1):
+        for level in range(1, _MOST_ZOOM_LEVELS + 1):
             if isinstance(coarse := self._cache.peek((*kind, hop << level, index >> level)), np.ndarray):
                 width = _TILE >> level
                 start = index % (1 << level) * width
