@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_submodules
 
 import ortolan
 
@@ -12,11 +12,11 @@ icon = None if sys.platform == "linux" else str(here.parent / "build" / "ortolan
 analysis = Analysis(
     [str(here / "launch.py")],
     pathex=[str(here.parent / "app")],
-    datas=[(str(here.parent / name), f"ortolan/{name}") for name in ("resources", "docs")]
-    + collect_data_files("font_roboto", includes=["**/Roboto-Regular.ttf", "**/Roboto-Bold.ttf"]),
-    # Methods, commands and tabs are imported by name on first use.
-    hiddenimports=collect_submodules("ortolan"),
-    excludes=["dask", "distributed", "matplotlib", "pandas", "pytest", "tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
+    datas=[(str(here.parent / name), f"ortolan/{name}") for name in ("resources", "docs")],
+    # Methods, commands, tabs and the tables of a PDF's fonts are imported by name on first use.
+    hiddenimports=collect_submodules("ortolan") + collect_submodules("fontTools.ttLib.tables"),
+    hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
+    excludes=["dask", "distributed", "pandas", "pytest", "tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
 )
 archive = PYZ(analysis.pure)
 window = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan-window", console=False, icon=icon)

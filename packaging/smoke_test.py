@@ -59,6 +59,8 @@ def main(executable: Path, scratch: Path) -> None:
     if len(list((scratch / "exported").glob("*.not.mat"))) != 3:
         sys.exit("The export is incomplete.")
     run("report", "bírd", "--out", "report")
+    if not all((scratch / "report" / "figures" / f"days.{kind}").exists() for kind in ("png", "svg", "pdf")):
+        sys.exit("The report lacks figures.")
 
     project = scratch / "home" / "data" / "Demo finch" / "project.ortolan"
     with subprocess.Popen([executable, "demo"], env=environment, cwd=scratch) as window:

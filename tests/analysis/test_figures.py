@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from ortolan.analysis.figures.drawing import Area, Drawing, Text
 
 from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.figures.drawing import Area, Drawing, Text
 from ortolan.analysis.figures.measures import Series
 from ortolan.analysis.figures.rendering import png, svg
 from ortolan.analysis.figures.sequences import ConditionPair

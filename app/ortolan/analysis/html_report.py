@@ -3,13 +3,17 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
 from ortolan import __version__
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.analysis.tables import Table, by_day
+from ortolan.analysis.tables import by_day
+from ortolan.core.errors import BadFile
 from ortolan.io.places import resource
+
+_MOST_NOTES = 20
 
 
 class Column(NamedTuple):
@@ -39,20 +43,16 @@ DAY_COLUMNS = {
 """How people are shown the table of days, here and in the window."""
 
 
-def section(dataset: SongDataset, figures: Iterable[str]) -> str:
-    """One individual's part, from its figures as SVG."""
-    heading = "".join(f"<h2>{escape(name)}</h2>" for name in dataset.individuals if name)
-    table = _table(by_day(dataset, "days"), DAY_COLUMNS)
-    return f"<section>{heading}{table}{''.join(f'<figure>{figure}</figure>' for figure in figures)}</section>"
-
-
-def page(title: str, dataset: SongDataset, notes: Sequence[str], sections: Iterable[str]) -> bytes:
+def page(title: str, dataset: SongDataset, problems: Sequence[BadFile], svgs: Mapping[str, Mapping[str, str]]) -> bytes:
+    """`svgs` has each individual's figures."""
+    notes = [f"{Path(problem.path).name}: {problem.cause}" for problem in problems[:_MOST_NOTES]]
+    notes += [f"And {len(problems) - _MOST_NOTES:,} more."] * (len(problems) > _MOST_NOTES)
     terms = (column for column in DAY_COLUMNS.values() if column.meaning)
     text = Template(resource("report.html").read_text(encoding="utf-8")).substitute(
         title=escape(title),
         coverage=escape(dataset.coverage),
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
-        sections="\n".join(sections),
+        sections="\n".join(_section(name, own, svgs.get(name, {}).values()) for name, own in dataset.by_individual()),
         terms="".join(f"<dt>{column.heading}</dt><dd>{column.meaning}</dd>" for column in terms),
         song_gap_ms=f"{1000 * dataset.song_gap_s:g}",
         version=__version__,
@@ -60,8 +60,14 @@ def page(title: str, dataset: SongDataset, notes: Sequence[str], sections: Itera
     return text.encode(errors="replace")
 
 
-def _table(table: Table, columns: Mapping[str, Column]) -> str:
-    head = "".join(f"<th>{column.heading}</th>" for column in columns.values())
-    cells = ([f"<td>{escape(column.text(value))}</td>" for value in table[key]] for key, column in columns.items())
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
-    return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+def _section(individual: str, dataset: SongDataset, svgs: Iterable[str]) -> str:
+    head = "".join(f"<th>{column.heading}</th>" for column in DAY_COLUMNS.values())
+    body = "".join(f"<tr><td>{'</td><td>'.join(map(escape, row))}</td></tr>" for row in day_rows(dataset))
+    table = f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+    figures = "".join(f"<figure>{svg[svg.index('<svg') :]}</figure>" for svg in svgs)
+    return f"<section>{individual and f'<h2>{escape(individual)}</h2>'}{table}{figures}</section>"
+
+
+def day_rows(dataset: SongDataset) -> list[tuple[str, ...]]:
+    days = by_day(dataset, "days")
+    return list(zip(*(map(column.text, days[key]) for key, column in DAY_COLUMNS.items()), strict=True))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core import spans
-from ortolan.core.songs import SONG_GAP_S, separator, song_slices
+from ortolan.core.songs import SONG_GAP_S, separator, song_starts
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, take
 from ortolan.core.wording import counted
@@ -177,12 +177,12 @@ def collect(
     lengths = [len(rows) for _, rows in recordings]
     stretch, near_start, near_stop = _stretches(sources, lengths, sounds, song_gap_s)
     # Threshold segments have no id. They are only a view, which exists for the recordings that were lately on screen.
-    passing = (sounds["state"] == UNLABELLED) & (sounds["id"] == 0)
-    heard = np.flatnonzero((stretch >= 0) & (sounds["state"] != REJECTED) & ~passing)
-    sounds, owner = take(sounds, heard), np.repeat(np.arange(len(sources)), lengths)[heard]
-    stretch, near_start, near_stop = stretch[heard], near_start[heard], near_stop[heard]
+    transient = (sounds["state"] == UNLABELLED) & (sounds["id"] == 0)
+    counting = np.flatnonzero((stretch >= 0) & (sounds["state"] != REJECTED) & ~transient)
+    sounds, owner = take(sounds, counting), np.repeat(np.arange(len(sources)), lengths)[counting]
+    stretch, near_start, near_stop = stretch[counting], near_start[counting], near_stop[counting]
 
-    first = _song_starts(sounds, np.bincount(owner, minlength=len(sources)), song_gap_s)
+    first = song_starts(np.column_stack([sounds["onset_s"], sounds["offset_s"]]), song_gap_s, owner)
     named = (sounds["state"] == CONFIRMED) | ((sounds["state"] == PROPOSED) & (basis is Basis.PROPOSALS))
     named &= sounds["label"] > 0
     follows = ~first & named & np.roll(named, 1) & (stretch == np.roll(stretch, 1))
@@ -229,15 +229,3 @@ def _stretches(
             near_start[part] = onsets - np.where(starts > 0, starts, -math.inf)[index] <= gap_s
             near_stop[part] = np.where(stops < source.duration_s, stops, math.inf)[index] - offsets <= gap_s
     return stretch, near_start, near_stop
-
-
-def _song_starts(sounds: Rows, lengths: NDArray[np.intp], gap_s: float) -> NDArray[np.bool_]:
-    onsets, offsets = sounds["onset_s"], sounds["offset_s"]
-    starts, stop = [], 0
-    for length in lengths[lengths > 0].tolist():
-        start, stop = stop, stop + length
-        bounds = list(zip(onsets[start:stop].tolist(), offsets[start:stop].tolist(), strict=True))
-        starts += [start + song.start for song in song_slices(bounds, gap_s)]
-    first = np.zeros(len(sounds), bool)
-    first[starts] = True
-    return first

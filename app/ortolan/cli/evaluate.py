@@ -58,7 +58,7 @@ def evaluate(
 
 def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
     # Imported here, so that the other commands start without them.
-    from ortolan.features.evaluation import tables as tables
+    from ortolan.features.evaluation import tables
     from ortolan.learn.evaluation.held_out import HeldOutReport
     from ortolan.learn.evaluation.learning_curve import LearningCurves
 
@@ -67,17 +67,13 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
         yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}"
         yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
         yield tables.examples_advice(result) or "No type needs more examples."
-        label_errors = [
-            f"{_place(label_error.recording, label_error.span)}  {label_error.reason}" for label_error in result.slips
-        ]
-        yield (
-            "\n".join(["Labels that look like slips:", *label_errors])
-            if label_errors
-            else "No label looks like a slip."
-        )
+        slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]
+        yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
         wrong = sorted(case for cell, cases in result.cells.items() if cell[0] != cell[1] for case in cases)
         if mistakes and wrong:
-            lines = (f"{_place(*case[:2])}  {tables.describe_cell(case.true, case.found)}" for case in wrong)
+            lines = (
+                f"{_place(case.recording, case.span)}  {tables.describe_cell(case.true, case.found)}" for case in wrong
+            )
             yield "\n".join(["Mistakes:", *lines])
     elif isinstance(result, LearningCurves):
         yield result.setup

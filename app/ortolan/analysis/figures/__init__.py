@@ -1,1 +1,1 @@
-"""Figures are drawn once, as plain shapes, which become SVG or PNG files or are painted in the window."""
+"""Figures, drawn by matplotlib. Each is summarised here, then drawn in a worker, which alone imports `rendering`."""

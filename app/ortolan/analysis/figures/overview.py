@@ -1,85 +1,89 @@
 """How much one individual sang, and what."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ortolan.analysis import syntax
-from ortolan.analysis.figures.axes import from_zero, name_days, name_slots, plot_area
-from ortolan.analysis.figures.drawing import Area, Box, Colour, Dots, Drawing, Line, Text, fitted, text_width
+from ortolan.analysis.figures.canvas import Canvas, Figure, fitted, name_days, name_slots, text_width
 from ortolan.analysis.song_dataset import SongDataset
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_TYPES = 40
 """A figure shows only the commonest types. The tables have all."""
-MOST_SONG_TYPES = 12
+_MOST_SONG_TYPES = 12
 
 Colours = Mapping[str, int]
 
 
-def days(dataset: SongDataset, drawing: Drawing, area: Area) -> None:
-    parts = [part for _, part in dataset.by_day()]
-    names, (left, middle, right) = dataset.days, area.grid(3, 3)
-    counts = [int(part.rows["starts_song"].sum()) for part in parts]
-    axes = plot_area(drawing, left, (0, len(names)), from_zero(counts), "Songs", whole=True)
-    bars(drawing, axes.area, axes.y(np.array(counts)), ["accent"] * len(names), _tips(names, counts, ",", "songs"))
-    name_days(drawing, axes, names)
-    rates = [syntax.rates(part).songs_per_clock_hour for part in parts]
-    _trend(drawing, middle, names, rates, "Songs an hour", ",.1f", "songs an hour")
-    entropies = [syntax.transitions(part).entropy_bits for part in parts]
-    _trend(drawing, right, names, entropies, "Transition entropy (bits)", ".3f", "bits")
+class Overview:
+    def __init__(self, dataset: SongDataset, colours: Colours) -> None:
+        parts, codes = [part for _, part in dataset.by_day()], dataset.commonest(MOST_TYPES)
+        self._days, self._songs = dataset.days, [int(part.rows["starts_song"].sum()) for part in parts]
+        self._rates = [syntax.rates(part).songs_per_clock_hour for part in parts]
+        self._entropies = [syntax.transitions(part).entropy_bits for part in parts]
+        self._counts = {dataset.types[code]: int(dataset.type_counts[code]) for code in codes}
+        self._colours, self._remark = colours, only_commonest(dataset, len(codes))
+
+    def draw(self, canvas: Canvas) -> None:
+        self.days(canvas, 0.5)
+        self.types(canvas)
+
+    def days(self, canvas: Canvas, share: float = 1) -> None:
+        songs, rates, entropies = panels = canvas.panels(3, share=share)
+        songs.bar(range(len(self._days)), self._songs, min(0.7, 0.2 * len(self._days)), color=canvas.theme["accent"])
+        for axes, values in ((rates, self._rates), (entropies, self._entropies)):
+            axes.plot(values, "o-", color=canvas.theme["accent"], markersize=7 if len(values) < 40 else 3)
+        for axes in panels:
+            name_days(axes, self._days)
+        _from_zero(canvas, songs, "Songs", self._days, self._songs, "{:,} songs")
+        _from_zero(canvas, rates, "Songs an hour", self._days, self._rates, "{:,.1f} songs an hour")
+        _from_zero(canvas, entropies, "Transition entropy (bits)", self._days, self._entropies, "{:.3f} bits")
+
+    def types(self, canvas: Canvas) -> None:
+        (axes,), names, counts = canvas.panels(), list(self._counts), list(self._counts.values())
+        colours = [canvas.type_colour(self._colours[name]) for name in names]
+        axes.bar(range(len(names)), counts, min(0.7, 0.06 * len(names)), color=colours)
+        name_slots(axes, names, skip=False)
+        _from_zero(canvas, axes, f"Syllables of each type{self._remark}", names, counts, "{:,} syllables")
 
 
-def type_counts(dataset: SongDataset, colours: Colours, drawing: Drawing, area: Area) -> None:
-    codes = dataset.commonest(MOST_TYPES)
-    names, counts = [dataset.types[code] for code in codes], dataset.type_counts[codes]
-    title = "Syllables of each type" + only_commonest(dataset, len(codes))
-    axes = plot_area(drawing, area, (0, len(names)), from_zero(counts), title, whole=True)
-    bars(drawing, axes.area, axes.y(counts), [colours[name] for name in names], _tips(names, counts, ",", "syllables"))
-    name_slots(drawing, axes, names, skip=False)
+def _from_zero(
+    canvas: Canvas, axes: "Axes", title: str, names: Sequence[str], values: Sequence[float], tip: str
+) -> None:
+    axes.set(title=title, ylim=(0, 1.08 * np.nan_to_num(values).max() or 1))
+    if isinstance(values[0], int):
+        axes.locator_params("y", integer=True)
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    for place in np.flatnonzero(np.isfinite(values)).tolist():
+        canvas.tip(axes, (place - 0.5, place + 0.5), axes.get_ylim(), f"{names[place]}: {tip.format(values[place])}")
 
 
-def song_types(dataset: SongDataset, drawing: Drawing, area: Area) -> None:
-    kinds = syntax.song_types(dataset)[:MOST_SONG_TYPES]
+def song_types(kinds: Sequence[syntax.SongType]) -> Figure:
+    title = "Song types" if len(kinds) <= _MOST_SONG_TYPES else f"The commonest of {len(kinds):,} song types"
+    shown = [(kind.text, kind.songs, len(kind.variants)) for kind in kinds[:_MOST_SONG_TYPES]]
+    return Figure("song-types", title, 24 * max(len(shown), 1), partial(_song_types, shown))
+
+
+def _song_types(kinds: Sequence[tuple[str, int, int]], canvas: Canvas) -> None:
     if not kinds:
-        drawing.say(area, "No song is whole: each has an unlabelled sound or unchecked audio in or beside it.")
+        canvas.say("No song is whole: each has an unlabelled sound or unchecked audio in or beside it.")
         return
-    text_room = min(max(text_width(kind.text) for kind in kinds) + 20, 0.65 * area.width)
-    step, bar_room = min(area.height / len(kinds), 26), area.width - text_room - 170
-    for index, kind in enumerate(kinds):
-        y, length = area.top + (index + 0.5) * step, bar_room * kind.songs / kinds[0].songs
-        variants = len(kind.variants)
-        note = f"{kind.songs:,} in {variants:,} variants" if variants > 1 else f"{kind.songs:,}"
-        drawing.add(
-            Text(area.left, y, fitted(kind.text, text_room - 12)),
-            Box(Area(area.left + text_room, y - 0.3 * step, length, 0.6 * step), "accent"),
-            Text(area.left + text_room + length + 6, y, note, colour="muted"),
-        )
+    texts = [fitted(text, 0.6 * canvas.width) for text, _, _ in kinds]
+    (axes,) = canvas.panels(margins=(max(map(text_width, texts)) + 16, 0, 170, 0))
+    bars = axes.barh(range(len(kinds)), [songs for _, songs, _ in kinds], 0.6, color=canvas.theme["accent"])
+    notes = [f"{songs:,}" + f" in {variants:,} variants" * (variants > 1) for _, songs, variants in kinds]
+    axes.bar_label(bars, notes, padding=6, color=canvas.theme["muted"])
+    axes.set_ylim(len(kinds) - 0.5, -0.5)
+    axes.set_axis_off()
+    for place, text in enumerate(texts):
+        canvas.write(canvas.left, axes.transData.transform((0, place))[1], text, "text", family="monospace")
 
 
 def only_commonest(dataset: SongDataset, shown: int) -> str:
     present = np.count_nonzero(dataset.type_counts)
     return f" (the {shown} commonest of {present:,} types)" if shown < present else ""
-
-
-def bars(drawing: Drawing, area: Area, tops: Sequence[float], colours: Sequence[Colour], tips: Sequence[str]) -> None:
-    slot = area.width / max(len(tips), 1)
-    width = min(0.7 * slot, 48)
-    for index, (top, colour, tip) in enumerate(zip(tops, colours, tips, strict=True)):
-        drawing.add(Box(Area(area.left + (index + 0.5) * slot - width / 2, top, width, area.bottom - top), colour))
-        drawing.tips.append((Area(area.left + index * slot, area.top, slot, area.height), tip))
-
-
-def _trend(
-    drawing: Drawing, area: Area, names: list[str], values: list[float], title: str, form: str, unit: str
-) -> None:
-    axes = plot_area(drawing, area, (0, len(names)), from_zero(values), title)
-    known = np.flatnonzero(np.isfinite(values))
-    points = axes.points(known + 0.5, np.array(values)[known])
-    drawing.add(Line(points, "accent", 1.5), Dots(points, 3.5 if len(names) < 40 else 1.5, "accent"))
-    tips = _tips(names, values, form, unit)
-    drawing.tips += [(Area(x - 8, y - 8, 16, 16), tips[day]) for day, (x, y) in zip(known, points, strict=True)]
-    name_days(drawing, axes, names)
-
-
-def _tips(names: Sequence[str], values: Iterable[float], form: str, unit: str) -> list[str]:
-    return [f"{name}: {value:{form}} {unit}" for name, value in zip(names, values, strict=True)]

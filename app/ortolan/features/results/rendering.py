@@ -1,28 +1,49 @@
-"""Turning drawings into PNG files in workers, since the renderer holds the GIL."""
+"""Drawing figures in workers, so that only they load matplotlib."""
 
-from collections.abc import Iterable, Iterator
+import atexit
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from ortolan.analysis.figures.drawing import Drawing
-from ortolan.analysis.figures.rendering import png
-from ortolan.core.progress import Progress
-from ortolan.tasks.pool import Runner
+from ortolan.analysis.figures.canvas import Figure, Rendered
+from ortolan.core.progress import Progress, no_progress
+from ortolan.io.export.own_files import back_up
+from ortolan.io.files import write_atomically
+from ortolan.tasks.pool import Pool
 
-
-def render_pngs(
-    runner: Runner, drawings: Iterable[tuple[str, Drawing]], progress: Progress
-) -> Iterator[tuple[str, bytes]]:
-    """Each name with its image, as it is done."""
-    done = 0
-
-    def poll() -> None:
-        progress("Drawing figures", done, 0)
-
-    for (name, _), image in runner.map(_render, None, drawings, poll):
-        if isinstance(image, Exception):
-            raise image
-        done += 1
-        yield name, image
+FILE_KINDS = ("png", "svg", "pdf")
 
 
-def _render(_: None, task: tuple[str, Drawing]) -> bytes:
-    return png(task[1])
+@cache
+def _own_worker() -> Pool:
+    """A figure that someone is waiting for does not queue behind labelling."""
+    atexit.register((pool := Pool(1)).close)
+    return pool
+
+
+def render_pixels(*arguments: Any) -> Rendered:
+    """As `analysis.figures.rendering.pixels`."""
+    return _own_worker().run(_pixels, *arguments)
+
+
+def save_figure(figure: Figure, caption: str, path: Path, progress: Progress = no_progress) -> None:
+    """As the kind that its name ends in. The user chose the name, so a file there is replaced, with a backup."""
+    kind = path.suffix[1:].lower()
+    data = _own_worker().run(render_files, [kind], (figure, caption), progress=progress)[kind]
+    if path.exists():
+        back_up(path)
+    write_atomically(path, data)
+
+
+def render_files(kinds: Sequence[str], task: tuple[Any, ...], progress: Progress = no_progress) -> dict[str, bytes]:
+    """In a worker. The task starts with a figure and its caption."""
+    from ortolan.analysis.figures.rendering import files
+
+    return files(task[0], task[1], kinds)
+
+
+def _pixels(*arguments: Any, progress: Progress) -> Rendered:
+    from ortolan.analysis.figures.rendering import pixels
+
+    return pixels(*arguments)

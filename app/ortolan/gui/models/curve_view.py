@@ -6,10 +6,11 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton
 
+from ortolan.analysis.figures.accuracy import AccuracyChart, AccuracyCurve, draw_charts
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
-from ortolan.gui.models.chart import Chart, ChartSeries, Legend
 from ortolan.gui.models.experiment_view import ExperimentView
+from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.widgets import STRETCH, choice, column, label, menu_text, row, tooltip
 from ortolan.learn.classic.features import FEATURE_SETS, PAPERS_SET
 from ortolan.learn.evaluation.learning_curve import LearningCurves
@@ -37,9 +38,8 @@ class CurveView(ExperimentView[LearningCurves]):
         self.leave_out = QPushButton()
         self.leave_out.setMenu(QMenu(self))
         self.leave_out.menu().aboutToShow.connect(self._list_types)
-        self.chart, self.setup = Chart("Training songs"), label(role="muted", wrap=True)
-        self.legend = Legend()
-        self.body.setLayout(column(self.legend, self.chart, self.setup))
+        self.chart, self.setup = FigureView(context.threads), label(role="muted", wrap=True)
+        self.body.setLayout(column(self.chart, self.setup))
         boxes = self.methods.values()
         for control in (*boxes, self.leave_out):
             control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -63,18 +63,16 @@ class CurveView(ExperimentView[LearningCurves]):
     def experiment(self) -> Callable[[Progress], LearningCurves]:
         features = self.features.currentData() if self.features.isEnabled() else None
         options = {"features": features} if features else {}
-        return partial(self.evaluating.learning_curves, self._chosen(), options, sorted(self.left_out))
+        return partial(self.evaluator.learning_curves, self._chosen(), options, sorted(self.left_out))
 
     def present(self, result: LearningCurves) -> None:
         headline, _, detail = result.verdict.partition(": ")
         self.headline.setText(headline)
         self.detail.setText(detail[:1].upper() + detail[1:])
         self.setup.setText(f"{result.setup} Bars show one standard deviation.")
-        series = [
-            ChartSeries(one.method, result.sizes, one.mean.tolist(), one.accuracies.tolist()) for one in result.curves
-        ]
-        self.legend.present(series)
-        self.chart.present(series, "Accuracy, averaged over types (%)", [(size, str(size)) for size in result.sizes])
+        curves = [AccuracyCurve(one.method, result.sizes, one.accuracies.tolist()) for one in result.curves]
+        chart = AccuracyChart("Training songs", curves, [str(size) for size in result.sizes])
+        self.chart.present(partial(draw_charts, "Accuracy, averaged over types (%)", [chart]))
 
     def _chosen(self) -> list[str]:
         """The project's own comes first, so that the verdict is about it."""

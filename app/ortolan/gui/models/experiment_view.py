@@ -1,17 +1,17 @@
 """What the three tests share: a heading, a button that runs or stops the test, and knowing when it is out of date."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
-from ortolan.api.evaluation import Evaluating
-from ortolan.core.errors import Cancelled, OrtolanError
+from ortolan.api.evaluation import evaluator
+from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.gui.context import Context
+from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.widgets import STRETCH, Part, button, column, label, row, set_role
-from ortolan.tasks.job import Job
 
 Result = TypeVar("Result")
 
@@ -19,12 +19,13 @@ Result = TypeVar("Result")
 class ExperimentView(QWidget, Generic[Result]):
     def __init__(self, context: Context, title: str, purpose: str) -> None:
         super().__init__()
-        self.context, self.evaluating = context, Evaluating(context.workspace)
+        self.context, self.evaluator = context, evaluator(context.workspace)
         self.result: Result | None = None
         self.edits = 0
         """Raised whenever labels or recordings change."""
         self._title = title
-        self._job: Job | None = None
+        self._runner = JobRunner(self, context)
+        self._runner.changed.connect(self.refresh)
         self._problem: tuple[str, object] = "", None
         self._asked: object = None
         self._answered: object = None
@@ -42,7 +43,7 @@ class ExperimentView(QWidget, Generic[Result]):
 
     @property
     def running(self) -> bool:
-        return self._job is not None
+        return self._runner.running
 
     @property
     def outdated(self) -> bool:
@@ -71,42 +72,32 @@ class ExperimentView(QWidget, Generic[Result]):
         raise NotImplementedError
 
     def toggle(self) -> None:
-        if self._job:
-            self._job.cancel()
-            return
-        experiment = self.experiment()
+        if self._runner.job:
+            self._runner.job.cancel()
+        else:
+            self._asked = self.conditions()
+            self._runner.start(self._title, self.experiment(), self._finish, self._fail)
 
-        def work(progress: Progress) -> Any:
-            try:
-                return experiment(progress)
-            except Cancelled:
-                raise
-            except OrtolanError as error:
-                return error  # Said here, where the user is looking, rather than in the status bar.
+    def _finish(self, result: Result) -> None:
+        self.result, self._answered = result, self._asked
+        self.present(result)
+        self.body.show()
 
-        self._asked = self.conditions()
-        self._job = self.context.workspace.activities.start(self._title, work)
-        self.refresh()
+    def _fail(self, error: OrtolanError) -> None:
+        """It is said here, where the user is looking, rather than in the status bar."""
+        self._problem = str(error), self._asked
 
     def refresh(self) -> None:
-        problem = ""
-        if self._job and not self._job.running:
-            job, self._job = self._job, None
-            if isinstance(job.result, OrtolanError):
-                self._problem = str(job.result), self._asked
-            elif job.result is not None:
-                self.result, self._answered = job.result, self._asked
-                self.present(job.result)
-                self.body.show()
-        if not self._job and self._problem[1] == self.conditions():
+        job, problem = self._runner.job, ""
+        if not job and self._problem[1] == self.conditions():
             problem = self._problem[0]
-        elif not self._job and self.result is not None and self.outdated:
+        elif not job and self.result is not None and self.outdated:
             problem = "Labels or settings have changed since this test."
         self.status.setText(problem)
         self.status.setVisible(bool(problem))
-        self.run_button.setText("Stop" if self._job else "Run" if self.result is None else "Run again")
-        set_role(self.run_button, "primary" if self.result is None and not self._job else "")
+        self.run_button.setText("Stop" if job else "Run" if self.result is None else "Run again")
+        set_role(self.run_button, "primary" if self.result is None and not job else "")
         self.bar.setVisible(self.running)
-        if self._job:
-            self.bar.setRange(0, self._job.activity.total)
-            self.bar.setValue(self._job.activity.done)
+        if job:
+            self.bar.setRange(0, job.activity.total)
+            self.bar.setValue(job.activity.done)

@@ -10,11 +10,12 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
 from ortolan.core.spans import Span
+from ortolan.core.wording import confidence_text
 from ortolan.features.evaluation.tables import describe_cell, examples_advice, percent
 from ortolan.gui import theme
 from ortolan.gui.context import Context
+from ortolan.gui.models.confusion_matrix import ConfusionMatrix
 from ortolan.gui.models.experiment_view import ExperimentView
-from ortolan.gui.models.tables import ConfusionMatrix
 from ortolan.gui.rows import RowList
 from ortolan.gui.widgets import ElidedLabel, button, column, label, row, set_role
 from ortolan.learn.evaluation.held_out import HeldOutReport
@@ -89,14 +90,14 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         self.matrix, self.sounds = ConfusionMatrix(), SoundList(context)
         self.advice = label(wrap=True)
         self.list_title = ElidedLabel("heading")
-        self.label_errors_button = button("Back to slips", self._show_label_errors, "link")
+        self.slips_button = button("Back to slips", self._show_slips, "link")
         self.sounds.setFixedWidth(_LIST_WIDTH)
-        self.sounds.empty_text = "None. The model finds no label that the others speak against."
-        heading = row(self.list_title, self.label_errors_button)
+        self.sounds.empty_text = "None. The model finds no label that disagrees with the others."
+        heading = row(self.list_title, self.slips_button)
         heading.setStretch(0, 1)
         caption = label("Your labels down, the model’s across. Click a cell to see its syllables.", "muted")
         for widget in (caption, self.list_title):
-            widget.setFixedHeight(self.label_errors_button.sizeHint().height())
+            widget.setFixedHeight(self.slips_button.sizeHint().height())
         caption.setMinimumWidth(1)
         layout = row(column(caption, self.matrix, self.advice), column(heading, self.sounds), spacing=16)
         layout.setStretch(0, 1)
@@ -106,7 +107,7 @@ class HeldOutView(ExperimentView[HeldOutReport]):
 
     def experiment(self) -> Callable[[Progress], HeldOutReport]:
         def test(progress: Progress) -> HeldOutReport:
-            report = self.evaluating.held_out(progress=progress)
+            report = self.evaluator.held_out(progress=progress)
             self.context.workspace.review.note_label_errors(report.slips)
             return report
 
@@ -120,31 +121,22 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         self.advice.setText(shorten(advice, _LONGEST_ADVICE) or "No type needs more examples.")
         set_role(self.advice, "doubt" if advice else "muted")
         self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
-        self._show_label_errors()
+        self._show_slips()
 
-    def _show_label_errors(self) -> None:
-        label_errors = self.result.slips if self.result else []
+    def _show_slips(self) -> None:
+        slips = self.result.slips if self.result else []
         self.matrix.clearSelection()
-        self.label_errors_button.hide()
-        self.list_title.setText(f"Labels that look like slips ({len(label_errors):,})")
+        self.slips_button.hide()
+        self.list_title.setText(f"Labels that look like slips ({len(slips):,})")
         self.sounds.present(
-            [
-                SoundEntry(
-                    label_error.recording, label_error.span, label_error.reason[0].upper() + label_error.reason[1:]
-                )
-                for label_error in label_errors
-            ]
+            [SoundEntry(one.recording, one.span, one.reason[0].upper() + one.reason[1:]) for one in slips]
         )
 
     def _show_cell(self, true: str, found: str) -> None:
         cases = self.result.cells[true, found] if self.result else []
-        self.label_errors_button.show()
+        self.slips_button.show()
         self.list_title.setText(f"{describe_cell(true, found)} ({len(cases):,})")
-        self.sounds.present(
-            [
-                SoundEntry(
-                    *case[:2], f"Proposed as {found}, {int(100 * case.confidence)} % sure" if found else "Not proposed"
-                )
-                for case in cases
-            ]
+        texts = (
+            f"Proposed as {found}, {confidence_text(one.confidence)} sure" if found else "Not proposed" for one in cases
         )
+        self.sounds.present([SoundEntry(one.recording, one.span, text) for one, text in zip(cases, texts, strict=True)])

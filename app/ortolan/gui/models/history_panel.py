@@ -20,7 +20,7 @@ from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.learn.model_file import MODEL_SUFFIX
 from ortolan.project.storage.models import GENERAL, ModelRecord
 
-_LONGEST_STORY = 400
+_LONGEST_SUMMARY = 400
 _FILTER = f"Ortolan models (*{MODEL_SUFFIX})"
 
 
@@ -56,17 +56,21 @@ class HistoryPanel(Panel):
         self._context, self._learning = context, context.workspace.learning
         self._in_use: ModelRecord | None = None
         self.list = ModelList()
-        self.story = label(wrap=True)
+        self.summary = label(wrap=True)
         self.individual = choice()
-        self.use_button = button("Go back to it", lambda: self._mind_audit(self._use))
+        self.use_button = button("Go back to it", lambda: self._ask_if_audited(self._use))
         self.save_button = button("Save…", self.save)
         self.start_button = button("Start from a model…", self.start_from)
-        self.alone_button = button("Learn from my labels alone", lambda: self._mind_audit(self._stop_adapting), "link")
+        self.alone_button = button(
+            "Learn from my labels alone", lambda: self._ask_if_audited(self._stop_adapting), "link"
+        )
         buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
-        self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.story, *buttons, margin=10))
-        self.story.setContentsMargins(2, 2, 2, 4)
+        self.setLayout(
+            column(label("Models", "heading"), self.list, self.individual, self.summary, *buttons, margin=10)
+        )
+        self.summary.setContentsMargins(2, 2, 2, 4)
         self.list.pressed.connect(self._select_row)
-        self.individual.activated.connect(self._tell_story)
+        self.individual.activated.connect(self._show_summary)
 
     def refresh(self) -> None:
         current, base, records = self._learning.current, self._learning.base, self._learning.history
@@ -90,7 +94,7 @@ class HistoryPanel(Panel):
             self._learning.model(record.id, individual).save(path)
 
         def chosen(path: Path) -> None:
-            context.background.run(partial(write, path), lambda _: context.say(f"Saved {path}."))
+            context.threads.run(partial(write, path), lambda _: context.say(f"Saved {path}."))
 
         dialog = self._file_dialog("Save the model for another project", chosen)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
@@ -99,9 +103,9 @@ class HistoryPanel(Panel):
         dialog.open()
 
     def start_from(self) -> None:
-        self._mind_audit(self._choose_start)
+        self._ask_if_audited(self._choose_start)
 
-    def _mind_audit(self, change_model: Callable[[], None]) -> None:
+    def _ask_if_audited(self, change_model: Callable[[], None]) -> None:
         if self._context.workspace.audit.is_current:
             detail = "The audit measures the present proposals. With new ones, it has to be done again."
             ask(self, "Change the model?", detail, {"Change the model": change_model})
@@ -114,7 +118,7 @@ class HistoryPanel(Panel):
             labelled = any(recording.syllables for recording in self._learning.training_data())
             (self._learning.start if labelled else self._learning.start_labelling)()
 
-        dialog = self._file_dialog("Start from a model", lambda path: self._context.background.run(lambda: take(path)))
+        dialog = self._file_dialog("Start from a model", lambda path: self._context.threads.run(lambda: take(path)))
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.open()
 
@@ -136,17 +140,19 @@ class HistoryPanel(Panel):
             self.individual.addItem(f"For {name}" if name != GENERAL else "For any other individual", name)
         self.individual.setCurrentIndex(max(self.individual.findData(before), 0))
         self.individual.setVisible(self.individual.count() > 1)
-        self.story.setVisible(record is not None)
+        self.summary.setVisible(record is not None)
         self.use_button.setText(
             "Go back to it" if not (record and self._in_use) or record.id <= self._in_use.id else "Use it"
         )
         self.use_button.setEnabled(record is not None and record != self._in_use)
         self.save_button.setEnabled(record is not None)
-        self._tell_story()
+        self._show_summary()
 
-    def _tell_story(self) -> None:
+    def _show_summary(self) -> None:
         record = self.list.selected
-        self.story.setText(shorten(record.summaries[self.individual.currentData()], _LONGEST_STORY) if record else "")
+        self.summary.setText(
+            shorten(record.summaries[self.individual.currentData()], _LONGEST_SUMMARY) if record else ""
+        )
 
     def _use(self) -> None:
         if (record := self.list.selected) and self._context.attempt(partial(self._learning.use, record.id)):

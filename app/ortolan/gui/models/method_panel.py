@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
-from ortolan.api.evaluation import method_options
+from ortolan.features.evaluation.experiments import method_options
 from ortolan.gui.context import Context
 from ortolan.gui.models.options_dialog import OptionsDialog
 from ortolan.gui.widgets import STRETCH, Panel, button, choice, column, label, row, tooltip
@@ -48,7 +48,7 @@ class MethodPanel(Panel):
 
     def edit_options(self) -> None:
         method = self._learning.method
-        self._context.background.run(partial(method_options, method), partial(self._offer, method), replaces="options")
+        self._context.threads.run(partial(method_options, method), partial(self._offer, method), replaces="options")
 
     def _offer(self, method: str, described: tuple[Option, ...]) -> None:
         def chosen(options: Options) -> None:
@@ -69,4 +69,4 @@ class MethodPanel(Panel):
         self._context.attempt(lambda: setattr(self._learning, "automatic", on))
 
     def _set_individuals(self, on: bool) -> None:
-        self._context.background.run(partial(self._context.workspace.edit.set_individuals, on))
+        self._context.threads.run(partial(self._context.workspace.edit.set_individuals, on))

@@ -75,7 +75,6 @@ class ModelsPage(Page):
         return ""
 
     def _show_view(self, index: int) -> None:
-        """Charts take a moment to build, so each view waits until it is wanted."""
         if index not in self._views:
             self._views[index] = list(_VIEWS.values())[index](self.context)
             self._stack.addWidget(self.view)

@@ -4,7 +4,7 @@ from ortolan.gui.actions import Action, Gesture
 
 ACTIONS = (
     Action("report", "File/6", "Write report…", ("Ctrl+Shift+E",), "Write tables, figures, a web page and audio clips"),
-    Action("save_figure", "File/6", "Save this figure…", help="Save the figure that is showing as PNG or SVG"),
+    Action("save_figure", "File/6", "Save this figure…", help="Save the figure that is showing as PNG, SVG or PDF"),
 )
 GESTURES = (
     Gesture("A type’s key, in Measures", "Show that type"),

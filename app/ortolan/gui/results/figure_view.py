@@ -1,17 +1,19 @@
-"""A figure in the window: drawn in the background at the size that it has, with tips and dots to click."""
+"""A figure in the window: drawn in a worker at the size that it has, with tips and dots to click."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from ortolan.analysis.figures.drawing import Area, Draw, Drawing
+from ortolan.analysis.figures.canvas import Draw, Rendered
 from ortolan.core.edits import Place
+from ortolan.core.errors import OrtolanError
+from ortolan.features.results.rendering import render_pixels
 from ortolan.gui import theme
-from ortolan.gui.results.painting import Look, image_of
 from ortolan.gui.widgets import tooltip
 from ortolan.gui.worker_thread import WorkerThreads
 
@@ -23,33 +25,33 @@ class FigureView(QWidget):
     syllable_clicked = Signal(object)
     """Its `Place`."""
 
-    def __init__(self, background: WorkerThreads, describe: Callable[[np.void], str] = lambda row: "") -> None:
+    def __init__(self, threads: WorkerThreads, describe: Callable[[np.void], str] = lambda row: "") -> None:
         """`describe` gives the tip for a syllable's row."""
         super().__init__()
-        self._background, self._describe = background, describe
+        self._threads, self._describe = threads, describe
         self._draw: Draw | None = None
-        self._image = QImage()
+        self._image, self._message = QImage(), ""
+        self._busy = False
         self._pointed: tuple[QPointF, np.void] | None = None
-        self.drawing = Drawing(0, 0)
-        self.drawn: Any = None
-        """What the drawing function returned."""
+        self.shown = Rendered()
         self.setMouseTracking(True)
         self.setMinimumSize(200, 140)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def present(self, draw: Draw) -> None:
-        """`draw` runs on another thread, so it must not touch widgets."""
         self._draw = draw
         self._redraw()
 
     def say(self, message: str) -> None:
-        self.present(lambda drawing, area: drawing.say(area, message))
+        self._draw, self._image, self._message, self.shown = None, QImage(), message, Rendered()
+        self._point(None)
+        self.update()
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _REDRAW_ON:
             self._redraw()
         elif isinstance(event, QHelpEvent):
-            tips = (text for area, text in reversed(self.drawing.tips) if area.holds(event.x(), event.y()))
+            tips = (text for box, text in reversed(self.shown.tips) if QRectF(*box).contains(event.pos()))
             text = self._describe(self._pointed[1]) if self._pointed else next(tips, "")
             QToolTip.showText(event.globalPos(), tooltip(text), self)
             return True
@@ -58,13 +60,15 @@ class FigureView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawImage(0, 0, self._image)
+            painter.setPen(theme.current().muted)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._message)
             if self._pointed:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(theme.current().text, 1.5))
                 painter.drawEllipse(self._pointed[0], 6, 6)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.drawing.syllables:
+        if self.shown.syllables:
             self._point(self._nearest(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -76,7 +80,7 @@ class FigureView(QWidget):
             self.syllable_clicked.emit(Place(int(row["recording"]), (float(row["onset_s"]), float(row["offset_s"]))))
 
     def _nearest(self, position: QPointF) -> tuple[QPointF, np.void] | None:
-        for points, rows in self.drawing.syllables:
+        for points, rows in self.shown.syllables:
             distances = np.hypot(*(points - (position.x(), position.y())).T)
             if distances[best := distances.argmin()] <= _REACH:
                 return QPointF(*points[best]), rows[best]
@@ -88,21 +92,26 @@ class FigureView(QWidget):
             self.setCursor(Qt.CursorShape.PointingHandCursor if pointed else Qt.CursorShape.ArrowCursor)
             self.update()
 
+    def _request(self) -> tuple[Any, ...]:
+        return self._draw, (self.width(), self.height()), self.devicePixelRatio(), theme.current()
+
     def _redraw(self) -> None:
-        if not self.isVisible() or (draw := self._draw) is None:
-            return
-        drawing, look = (
-            Drawing(self.width(), self.height()),
-            Look(theme.current(), theme.font(), self.devicePixelRatio()),
-        )
+        """One at a time, so that dragging the window's edge builds no queue."""
+        if self.isVisible() and self._draw and not self._busy:
+            *what, colours = request = self._request()
+            self._busy, work = True, partial(render_pixels, *what, colours.name, colours.colour_map)
+            self._threads.run(work, partial(self._show, request), partial(self._show, request))
 
-        def work() -> tuple[Drawing, Any, QImage]:
-            drawn = draw(drawing, Area(0, 0, drawing.width, drawing.height).inset(2, 2, 2, 2))
-            return drawing, drawn, image_of(drawing, look)
-
-        self._background.run(work, self._show, replaces=f"figure {id(self)}")
-
-    def _show(self, result: tuple[Drawing, Any, QImage]) -> None:
-        self.drawing, self.drawn, self._image = result
+    def _show(self, request: tuple[Any, ...], result: Rendered | OrtolanError) -> None:
+        self._busy = False
+        if isinstance(result, OrtolanError):
+            self._image, self._message, self.shown = QImage(), str(result), Rendered()
+        elif request[0] is self._draw:
+            height, width, _ = result.pixels.shape
+            self._image = QImage(result.pixels.data, width, height, QImage.Format.Format_RGBX8888)
+            self._image.setDevicePixelRatio(request[2])
+            self._message, self.shown = "", result
         self._point(None)
         self.update()
+        if request != self._request():
+            self._redraw()

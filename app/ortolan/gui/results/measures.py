@@ -5,19 +5,18 @@ from functools import partial
 import numpy as np
 
 from ortolan.analysis.acoustics import Average
-from ortolan.analysis.figures.drawing import Figure, fitted
+from ortolan.analysis.figures.canvas import Figure, fitted
 from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.pitch import PitchWindow
 from ortolan.analysis.song_dataset import MEASURES, SOUND_MEASURES, SongDataset
 from ortolan.core.errors import BadFile
-from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
+from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.pitch_panel import PitchPanel
 from ortolan.gui.results.section import Section, Subject, refill, wide_choice
 from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
-from ortolan.tasks.job import Job
 
 _PITCH = "pitch_hz"
 _PANEL_WIDTH = 360
@@ -30,15 +29,14 @@ class MeasuresSection(Section):
         super().__init__(context)
         self.type, self.measure = wide_choice(11), wide_choice(20)
         refill(self.measure, [(title, name) for name, title in MEASURES.items()])
-        self.pitch, self.view = PitchPanel(context), FigureView(context.background, self._describe)
+        self.pitch, self.view = PitchPanel(context), FigureView(context.threads, self._describe)
         self.note, self.resume = ElidedLabel("doubt"), button("Go on measuring", self._resume, "link")
         self.resume.hide()
-        self._job: Job | None = None
+        self._runner = JobRunner(self, context)
         self._asked: object = None
-        """What `_job` and `_measured` are about."""
+        """What `_runner` and `_measured` are about."""
         self._measured: tuple[Subject, SongDataset] | None = None
-        self._stopped = False
-        self._average: Average | None = None
+        self._stopped = self._answered = False
         self.pitch.setFixedWidth(_PANEL_WIDTH)
         left = column(row(label("Type", "muted"), self.type, STRETCH), self.pitch, spacing=10)
         bar = row(label("Measure", "muted"), self.measure, 8, self.resume, self.note)
@@ -48,6 +46,7 @@ class MeasuresSection(Section):
         self.setLayout(layout)
         self.type.currentIndexChanged.connect(self._show_type)
         self.measure.currentIndexChanged.connect(self._resume)
+        self._runner.changed.connect(self._runner_changed)
         self.pitch.marked.connect(self._mark)
         self.view.syllable_clicked.connect(context.place_wanted)
 
@@ -72,16 +71,15 @@ class MeasuresSection(Section):
     def _show_type(self) -> None:
         if self.subject:
             average = partial(self.context.workspace.results.average, self.subject.dataset, self.type.currentData())
-            self.context.background.run(average, self._show_average, replaces="average")
+            self.context.threads.run(average, self._show_average, replaces="average")
             self._plot()
 
     def _show_average(self, average: Average | None) -> None:
-        self._average = average
         self.pitch.present(average, self._window)
 
     def _mark(self, window: PitchWindow | None) -> None:
         results, name = self.context.workspace.results, self.type.currentData()
-        self.pitch.present(self._average, window)
+        self.pitch.present(self.pitch.average, window)
         self.context.attempt(partial(results.set_pitch_window, name, window, self._individual))
         self.measure.setCurrentIndex(self.measure.findData(_PITCH))
         self._resume()
@@ -109,19 +107,20 @@ class MeasuresSection(Section):
         results, dataset = self.context.workspace.results, subject.dataset
         windows = results.pitch_windows(dataset, self._individual) if measure == _PITCH else None
         if (asked := (dataset.basis, self._individual, windows)) != self._asked:
-            if self._job:
-                self._job.cancel()
-            self._asked, self._job, self._measured = asked, None, None
+            self._runner.cancel()
+            self._asked, self._measured = asked, None
         if self._measured:
             self._ask_for_series(*self._measured)
         else:
             self._say("Measuring…")
-        if not (self._job or (self._measured and self._measured[0] is subject)):
-            self._start_measuring(subject, measure)
+        if not (self._runner.running or (self._measured and self._measured[0] is subject)):
+            self._runner.start(
+                "Measuring", partial(results.measure, dataset, only=measure), partial(self._keep, subject)
+            )
 
     def _say(self, message: str) -> None:
         self.figure = None
-        self.context.background.drop("series")
+        self.context.threads.drop("series")
         self.view.say(message)
 
     def _ask_for_series(self, subject: Subject, dataset: SongDataset) -> None:
@@ -131,27 +130,16 @@ class MeasuresSection(Section):
             self.figure = Figure(measure.replace("_", "-"), MEASURES[measure], 420, partial(over_days, [series]))
             self.view.present(self.figure.draw)
 
-        self.context.background.run(partial(Series, dataset, name, measure, subject.colours), show, replaces="series")
+        self.context.threads.run(partial(Series, dataset, name, measure, subject.colours), show, replaces="series")
 
-    def _start_measuring(self, subject: Subject, measure: str) -> None:
-        context = self.context
+    def _keep(self, subject: Subject, result: tuple[SongDataset, list[BadFile]]) -> None:
+        self._measured, self._answered, failed = (subject, result[0]), True, result[1]
+        self.note.setText(f"Not measured: {counted(len(failed), 'file')}. {failed[0]}" if failed else "")
 
-        def finish(result: tuple[SongDataset, list[BadFile]] | None) -> None:
-            if job is self._job:
-                self._job, self._stopped = None, result is None
-                if result:
-                    self._measured, failed = (subject, result[0]), result[1]
-                    self.note.setText(f"Not measured: {counted(len(failed), 'file')}. {failed[0]}" if failed else "")
-                self._plot()
-
-        def work(progress: Progress) -> None:
-            result = None
-            try:
-                result = context.workspace.results.measure(subject.dataset, progress, measure)
-            finally:
-                context.background.post(partial(finish, result))
-
-        job = self._job = context.workspace.activities.start("Measuring", work)
+    def _runner_changed(self) -> None:
+        if not self._runner.running:
+            self._stopped, self._answered = not self._answered, False
+            self._plot()
 
     def _describe(self, syllable: np.void) -> str:
         measure, recording = self.measure.currentData(), self.context.workspace.recording(int(syllable["recording"]))

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTa
 
 from ortolan.analysis.figures import catalogue
 from ortolan.analysis.song_dataset import Basis, SongDataset
-from ortolan.api.reporting import save_figure
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
-from ortolan.core.progress import Progress
+from ortolan.features.results.rendering import FILE_KINDS, save_figure
 from ortolan.features.results.results import SONG_GAP_RANGE_S
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
+from ortolan.gui.job_runner import run_job
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn
 from ortolan.gui.results.measures import MeasuresSection
@@ -92,8 +92,8 @@ class ResultsPage(Page):
 
     def refresh(self, change: Change) -> None:
         arrivals = Topic.RECORDINGS | Topic.DECISIONS | (Topic.DERIVED if self._proposals else Topic(0))
-        flooding = self._dataset and change.recordings and self.context.workspace.activities.current
-        if change.topics & Topic.SETTINGS or (change.topics & arrivals and not flooding):
+        labelling = self._dataset and change.recordings and self.context.workspace.activities.current
+        if change.topics & Topic.SETTINGS or (change.topics & arrivals and not labelling):
             self._collect()
         elif change.topics & arrivals and not self._later.isActive():
             self._later.start()
@@ -110,7 +110,7 @@ class ResultsPage(Page):
     def _collect(self) -> None:
         self._later.stop()
         collect = partial(_subjects, self.context.workspace, self._proposals)
-        self.context.background.run(collect, self._collected, replaces="dataset")
+        self.context.threads.run(collect, self._collected, replaces="dataset")
 
     def _collected(self, result: tuple[SongDataset, dict[str, Subject]]) -> None:
         self._dataset, self._subjects = result
@@ -156,20 +156,17 @@ class ResultsPage(Page):
             self.context.say("There is no figure to save yet.")
             return
         usual = self.context.workspace.folder.parent / f"{figure.name}.png"
-        name, kind = QFileDialog.getSaveFileName(self, "Save figure", str(usual), "PNG (*.png);;SVG (*.svg)")
+        kinds = ";;".join(f"{kind.upper()} (*.{kind})" for kind in FILE_KINDS)
+        name, kind = QFileDialog.getSaveFileName(self, "Save figure", str(usual), kinds)
         if name:
-            self.save_figure(Path(name if name.lower().endswith((".png", ".svg")) else f"{name}.{kind[:3].lower()}"))
+            self.save_figure(
+                Path(name if Path(name).suffix[1:].lower() in FILE_KINDS else f"{name}.{kind[:3].lower()}")
+            )
 
     def save_figure(self, path: Path) -> None:
-        context, figure, subject = self.context, self.section.figure, self._subject
-
-        def work(progress: Progress) -> None:
-            if figure and subject:
-                drawing = catalogue.on_paper(figure, catalogue.caption(subject.dataset))
-                save_figure(context.workspace, drawing, path, progress)
-                context.background.post(partial(context.say, f"Saved {path}."))
-
-        context.workspace.activities.start("Saving the figure", work)
+        if (figure := self.section.figure) and (subject := self._subject):
+            work = partial(save_figure, figure, catalogue.caption(subject.dataset), path)
+            run_job(self.context, "Saving the figure", work, lambda _: self.context.say(f"Saved {path}."))
 
 
 def _subjects(workspace: Workspace, proposals: bool) -> tuple[SongDataset, dict[str, Subject]]:

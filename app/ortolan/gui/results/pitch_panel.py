@@ -3,13 +3,13 @@
 from dataclasses import astuple
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ortolan.analysis.acoustics import Average
-from ortolan.analysis.figures.axes import Axes
-from ortolan.analysis.figures.measures import spectrogram
+from ortolan.analysis.figures.measures import spectrograms
 from ortolan.analysis.pitch import HIGHEST_HZ, LATEST_MS, LOWEST_HZ, PitchWindow
 from ortolan.core.wording import counted
 from ortolan.gui import theme
@@ -22,12 +22,12 @@ _LEAST_DRAG = 4
 
 class MarkingView(FigureView):
     dragged = Signal(float, float, float, float)
-    """As the fields of a `PitchWindow`."""
+    """From left to right and bottom to top, as shares of the spectrogram."""
 
     _band: tuple[QPointF, QPointF] | None = None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and isinstance(self.drawn, Axes):
+        if event.button() == Qt.MouseButton.LeftButton and self.shown.returned is not None:
             self._band = event.position(), event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -38,13 +38,12 @@ class MarkingView(FigureView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         band, self._band = self._band, None
         self.update()
-        if band and isinstance(axes := self.drawn, Axes):
-            box = QRectF(band[0], event.position()).normalized().intersected(QRectF(*axes.area))
+        if band and self.shown.returned is not None:
+            whole = QRectF(*(QPointF(*corner) for corner in self.shown.returned))
+            box = QRectF(band[0], event.position()).normalized().intersected(whole)
             if min(box.width(), box.height()) >= _LEAST_DRAG:
-                start_ms, low_hz = axes.values_at(box.left(), box.bottom())
-                stop_ms, high_hz = axes.values_at(box.right(), box.top())
-                times_ms = round(max(start_ms, 0), 1), round(stop_ms, 1)
-                self.dragged.emit(*times_ms, max(round(low_hz, -1), LOWEST_HZ), round(high_hz, -1))
+                across = ((x - whole.left()) / whole.width() for x in (box.left(), box.right()))
+                self.dragged.emit(*across, *((whole.bottom() - y) / whole.height() for y in (box.bottom(), box.top())))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -61,7 +60,8 @@ class PitchPanel(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context = context
-        self.heading, self.view = ElidedLabel("strong"), MarkingView(context.background)
+        self.average: Average | None = None
+        self.heading, self.view = ElidedLabel("strong"), MarkingView(context.threads)
         self.view.setCursor(Qt.CursorShape.CrossCursor)
         times = [number_box(0, LATEST_MS, " ms") for _ in range(2)]
         self.boxes = [*times, *(number_box(LOWEST_HZ, HIGHEST_HZ, " Hz", 10, 0) for _ in range(2))]
@@ -81,14 +81,15 @@ class PitchPanel(QWidget):
         self._numbers.setFixedHeight(self._hint.height())
         self._numbers.hide()
         self.setLayout(column(self.heading, self.view, self._hint, self._numbers))
-        self.view.dragged.connect(self._mark)
+        self.view.dragged.connect(self._dragged)
         for box in self.boxes:
             box.valueChanged.connect(self._typed)
 
     def present(self, average: Average | None, window: PitchWindow | None) -> None:
+        self.average = average
         self.heading.setText(f"Average of {counted(average.renditions, 'rendition')}" if average else "")
         if average:
-            self.view.present(partial(spectrogram, average, window))
+            self.view.present(partial(spectrograms, {"": (average, window)}))
         else:
             self.view.say("Its audio cannot be read.")
         self._hint.setVisible(window is None)
@@ -97,6 +98,11 @@ class PitchPanel(QWidget):
             if box.value() != value:
                 with QSignalBlocker(box):
                     box.setValue(value)
+
+    def _dragged(self, left: float, right: float, bottom: float, top: float) -> None:
+        if average := self.average:
+            times_ms = np.interp((left, right), (0, 1), average.span_ms).clip(0).round(1).tolist()
+            self._mark(*times_ms, *(max(round(share * average.top_hz, -1), LOWEST_HZ) for share in (bottom, top)))
 
     def _typed(self) -> None:
         self._mark(*(box.value() for box in self.boxes))

@@ -8,11 +8,12 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QW
 
 from ortolan.analysis.conditions import Condition
 from ortolan.api.batch import Outcome
-from ortolan.api.reporting import PAGE, ReportOptions, write_report
-from ortolan.core.progress import Progress
+from ortolan.api.reporting import write_report
 from ortolan.core.wording import counted
+from ortolan.features.results.report import PAGE, ReportOptions
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
+from ortolan.gui.job_runner import run_job
 from ortolan.gui.widgets import ask, button, choice, column, label, menu_text, row
 from ortolan.io.export.own_files import InTheWay
 
@@ -52,7 +53,7 @@ class ReportDialog(Dialog):
         form.addRow(label("Audio clips", "muted"), self.clips)
         self.write_button = self.add_main_button("Write")
         self.folder.textChanged.connect(self._check)
-        about = label("A web page, CSV tables, and figures as PNG and SVG, for every individual.", "muted", True)
+        about = label("A web page, CSV tables, and figures as PNG, SVG and PDF, for every individual.", "muted", True)
         self.lay_out(label(coverage, "strong", True), about, 6, form)
 
     def accept(self) -> None:
@@ -80,11 +81,8 @@ class _Writing:
         self._page, self._context, self._folder, self._options, self._written = page, context, folder, options, written
 
     def start(self, overwrite: bool) -> None:
-        self._context.workspace.activities.start("Writing the report", partial(self._work, overwrite))
-
-    def _work(self, overwrite: bool, progress: Progress) -> None:
-        outcome = write_report(self._context.workspace, self._folder, self._options, overwrite, progress)
-        self._context.background.post(partial(self._finish, outcome))
+        work = partial(write_report, self._context.workspace, self._folder, self._options, overwrite)
+        run_job(self._context, "Writing the report", work, self._finish)
 
     def _finish(self, outcome: Outcome) -> None:
         kept = [Path(problem.path) for problem in outcome.problems if isinstance(problem, InTheWay)]

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from ortolan.analysis.conditions import EVERYTHING, Condition, folders
-from ortolan.analysis.figures.drawing import Figure
+from ortolan.analysis.figures.canvas import Figure
 from ortolan.analysis.figures.overview import Colours
 from ortolan.analysis.song_dataset import SongDataset
 from ortolan.gui.context import Context

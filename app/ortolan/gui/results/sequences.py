@@ -3,9 +3,8 @@
 from functools import partial
 
 from ortolan.analysis.conditions import Condition
-from ortolan.analysis.figures import catalogue
-from ortolan.analysis.figures.drawing import Figure
-from ortolan.analysis.figures.sequences import ConditionPair
+from ortolan.analysis.figures.canvas import Figure
+from ortolan.analysis.figures.sequences import SYNTAX_TITLES, ConditionPair
 from ortolan.gui.context import Context
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.section import ConditionChooser, Section, Subject, wide_choice
@@ -17,9 +16,9 @@ class SyntaxSection(Section):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.kind = wide_choice(14, list(catalogue.SYNTAX_TITLES.values()))
+        self.kind = wide_choice(14, list(SYNTAX_TITLES.values()))
         self.first, self.second = ConditionChooser(), ConditionChooser(optional=True)
-        self.view = FigureView(context.background)
+        self.view = FigureView(context.threads)
         self._figures: list[Figure] = []
         bar = row(self.kind, 8, label("of", "muted"), self.first, 8, label("beside", "muted"), self.second, STRETCH)
         self.setLayout(column(bar, self.view, spacing=12))
@@ -39,10 +38,10 @@ class SyntaxSection(Section):
     def _ask(self) -> None:
         if self.subject:
             compare = partial(ConditionPair, self.subject.dataset, self.conditions, self.subject.colours)
-            self.context.background.run(compare, self._show, replaces="syntax")
+            self.context.threads.run(compare, self._show, replaces="syntax")
 
     def _show(self, comparison: ConditionPair) -> None:
-        self._figures = catalogue.syntax_figures(comparison)
+        self._figures = comparison.figures()
         self._draw()
 
     def _draw(self) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QModelIndex
 
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import EVERYTHING
-from ortolan.analysis.figures import catalogue
+from ortolan.analysis.figures import overview
 from ortolan.analysis.song_dataset import SongDataset
 from ortolan.core.edits import Place
 from ortolan.core.wording import counted
@@ -54,10 +54,10 @@ class SongsSection(Section):
     def _ask(self) -> None:
         if self.subject:
             dataset, condition = self.subject.dataset, self.period.condition or EVERYTHING
-            self.context.background.run(lambda: _find(dataset.where(condition.holds)), self._show, replaces="songs")
+            self.context.threads.run(lambda: _find(dataset.where(condition.holds)), self._show, replaces="songs")
 
     def _show(self, found: _Found) -> None:
-        self._found, self.figure = found, catalogue.song_types(found.dataset, len(found.kinds))
+        self._found, self.figure = found, overview.song_types(found.kinds)
         whole, variants = int(found.songs.whole.sum()), sum(len(kind.variants) for kind in found.kinds)
         text = f"{counted(whole, 'whole song')}: {counted(len(found.kinds), 'type')}, {counted(variants, 'variant')}."
         if broken := len(found.songs.whole) - whole:

@@ -17,22 +17,27 @@ _ROOT = QModelIndex()
 _LONGEST_TEXT = 2000
 
 
-def _alignment(column: int) -> Qt.AlignmentFlag:
-    return (Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignVCenter
-
-
-class _Model(QAbstractTableModel):
-    def __init__(self, parent: QTableView, meanings: Mapping[str, str]) -> None:
+class TextModel(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
-        self._headings = list(meanings.items())
+        self.headings: Sequence[tuple[str, str]] = ()
+        """Each with its tip."""
         self.rows: Rows = ()
         self.first_font: QFont | None = None
+
+    def reset(self, rows: Rows, headings: Sequence[tuple[str, str]]) -> None:
+        self.beginResetModel()
+        self.rows, self.headings = rows, headings
+        self.endResetModel()
+
+    def alignment(self, column: int) -> Qt.AlignmentFlag:
+        return (Qt.AlignmentFlag.AlignRight if column else Qt.AlignmentFlag.AlignLeft) | Qt.AlignmentFlag.AlignVCenter
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self._headings)
+        return 0 if parent.isValid() else len(self.headings)
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         text = self.rows[index.row()][index.column()][:_LONGEST_TEXT]
@@ -40,36 +45,37 @@ class _Model(QAbstractTableModel):
             return self.first_font
         if role == Role.ToolTipRole and len(text) > 40:
             return tooltip("\n".join(text[start : start + 80] for start in range(0, len(text), 80)))
-        return {Role.DisplayRole: text, Role.TextAlignmentRole: _alignment(index.column())}.get(Role(role))
+        return {Role.DisplayRole: text, Role.TextAlignmentRole: self.alignment(index.column())}.get(Role(role))
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            return None
-        heading, meaning = self._headings[section]
+            name = self.rows[section][0]
+            return {Role.DisplayRole: name, Role.ToolTipRole: tooltip(name)}.get(Role(role))
+        heading, meaning = self.headings[section]
         answers = {Role.DisplayRole: heading, Role.ToolTipRole: tooltip(meaning)}
-        return _alignment(section) if role == Role.TextAlignmentRole else answers.get(Role(role))
+        return self.alignment(section) if role == Role.TextAlignmentRole else answers.get(Role(role))
 
 
 class TextTable(QTableView):
     chosen = Signal(int)
 
-    def __init__(self, meanings: Mapping[str, str]) -> None:
+    def __init__(self, meanings: Mapping[str, str] = {}, model: type[TextModel] = TextModel) -> None:
         """`meanings` has each column's heading with its tip."""
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
-        self._model = _Model(self, meanings)
+        self._model = model(self)
         self.setModel(self._model)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
         self.setSelectionMode(self.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
-        header = self.horizontalHeader()
-        header.setSectionsClickable(False)
-        header.setHighlightSections(False)
-        header.setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000-00-00") + 16)
-        for column, heading in enumerate(meanings):
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(heading) + 24)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.setHorizontalScrollMode(self.ScrollMode.ScrollPerPixel)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionsClickable(False)
+            header.setHighlightSections(False)
+            header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000-00-00") + 16)
+        self.present((), meanings)
         self.selectionModel().currentRowChanged.connect(self._moved)
 
     def show_sequences(self) -> None:
@@ -83,14 +89,15 @@ class TextTable(QTableView):
     def rows(self) -> Rows:
         return self._model.rows
 
-    def present(self, rows: Rows) -> None:
+    def present(self, rows: Rows, meanings: Mapping[str, str] = {}) -> None:
         """The selection stays on the row with the same first text."""
-        if rows != self.rows:
+        if rows != self.rows or meanings:
             selected = self.rows[self.currentIndex().row()][0] if self.currentIndex().isValid() else None
-            self._model.beginResetModel()
-            self._model.rows = rows
-            self._model.endResetModel()
+            self._model.reset(rows, list(meanings.items()) or self._model.headings)
             self.selectRow(next((index for index, row in enumerate(rows) if row[0] == selected), -1))
+        for column, heading in enumerate(meanings):
+            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(heading) + 24)
+            self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _moved(self, index: QModelIndex) -> None:
         if index.isValid():
