@@ -1,14 +1,16 @@
-import struct
+import subprocess
+import sys
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from ortolan.analysis.figures.drawing import Area, Drawing, Text
 
 from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.figures.measures import Series
-from ortolan.analysis.figures.rendering import png, svg
+from ortolan.analysis.figures.canvas import Figure
+from ortolan.analysis.figures.measures import Series, over_days
+from ortolan.analysis.figures.rendering import files, pixels
 from ortolan.analysis.figures.sequences import ConditionPair
 from ortolan.analysis.file_names import safe_name
 from ortolan.analysis.spreadsheet import csv_bytes
@@ -17,17 +19,20 @@ from tests.support.singing import dataset, sung
 MANY = "".join(map(chr, range(0x4E00, 0x4E00 + 300)))
 
 
-def drawn(draw):
-    draw(drawing := Drawing(900, 500), Area(0, 0, 900, 500))
-    return drawing
+def drawn(draw, theme="light", ratio=1):
+    return pixels(draw, (900, 500), ratio, theme, np.zeros((256, 3)))
 
 
-@pytest.mark.parametrize("text", ["a", "aa", "ab", "_a_", "a" * 99, "<&>\x01\"'", MANY], ids=ascii)
+def saying(text):
+    return Figure("x", "", 40, lambda canvas: canvas.heading(text))
+
+
+@pytest.mark.parametrize("text", ["a", "_a_", "a" * 99, "<&\x01$", MANY], ids=lambda text: ascii(text[:4]))
 def test_every_figure_of_odd_singing_is_well_formed(text):
     song = dataset(text)
     nothing = Condition("<none>", (("2000-01-01", "2000-01-01"),))
     for figure in catalogue.figures(song, dict.fromkeys(song.types, 20), [EVERYTHING, nothing], {}):
-        text = svg(catalogue.on_paper(figure, catalogue.caption(song)))
+        text = files(figure, catalogue.caption(song), ["svg"])["svg"].decode()
         assert "Checked song only" in "".join(ElementTree.fromstring(text).itertext())
         assert "nan" not in text, figure.name
 
@@ -38,19 +43,36 @@ def test_the_matrix_and_diagram_show_the_counts():
         assert {"a → b: 3 of 4 (75.0 %)", "a → c: 1 of 4 (25.0 %)"} < {tip for _, tip in drawn(draw).tips}
 
 
-def test_a_crowded_plot_keeps_its_outlier():
+@pytest.mark.parametrize(("theme", "ratio"), [("light", 1), ("dark", 2)])
+def test_a_crowded_plot_keeps_its_outlier_where_it_is_painted(theme, ratio):
     song = dataset(*(sung("a" * 4000, time=f"2024-05-0{day}T08:00") for day in (1, 2, 3)))
     song.rows["duration_ms"] = np.random.default_rng(0).normal(60, 2, len(song.rows))
     song.rows["duration_ms"][5000] = 75
-    ((points, rows),) = drawn(Series(song, "a", "duration_ms", {"a": 0}).draw).syllables
+    shown = drawn(partial(over_days, [Series(song, "a", "duration_ms", {"a": 0})]), theme, ratio)
+    ((points, rows),) = shown.syllables
     assert len(points) < 7000
     assert rows[points[:, 1].argmin()][["recording", "onset_s"]].tolist() == (2, pytest.approx(101))
+    x, y = (ratio * points[points[:, 1].argmin()]).astype(int)
+    red, _, blue, _ = shown.pixels[y, x].tolist()
+    assert blue > red + 50
+    assert (shown.pixels[0, 0, 0] > 128) == (theme == "light")
 
 
-def test_a_png_has_its_text():
-    blank, plain, accented = (png(Drawing(100, 40, [Text(5, 20, text)])) for text in ("", "e", "é"))
-    assert struct.unpack(">II", plain[16:24]) == (200, 80)
-    assert len({blank, plain, accented}) == 3
+def test_users_text_is_no_formula_and_any_script_can_be_saved():
+    made = files(saying(text := r"$\frac{$ 朝 é שיר"), "", ["svg", "pdf", "png"], truetype=True)
+    assert text in ElementTree.fromstring(made["svg"]).itertext()
+    assert b"/FontFile2" in made["pdf"]
+    assert len({made["png"], *(files(saying(text), "", ["png"])["png"] for text in ("", "e", "é"))}) == 4
+
+
+def test_the_same_figure_makes_the_same_files():
+    figure = ConditionPair(dataset("aab"), [EVERYTHING], dict.fromkeys("ab", 0)).figures()[2]
+    assert files(figure, "", ["svg", "pdf"]) == files(figure, "", ["svg", "pdf"])
+
+
+def test_only_workers_load_matplotlib():
+    modules = "ortolan.gui.results.page, ortolan.gui.models.page, ortolan.api.reporting"
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; sys.exit('matplotlib' in sys.modules)"], check=True)
 
 
 def test_file_names_are_safe_and_distinct():

@@ -11,7 +11,7 @@ import ortolan
 from ortolan import OrtolanError, PitchWindow, ReadOptions, ReportOptions
 from ortolan.cli.commands import run
 from ortolan.core.errors import Cancelled
-from ortolan.features.results import measuring, rendering
+from ortolan.features.results import measuring, report
 from ortolan.tasks.pool import Inline, Pool
 from tests.docs.test_examples import blocks
 from tests.support.projects import propose, rows, tree
@@ -39,7 +39,7 @@ def workspace(bird):
 def no_pictures(monkeypatch):
     """Rendering is most of a small report's time."""
     monkeypatch.setattr(Pool, "map", Inline.map)
-    monkeypatch.setattr(rendering, "png", lambda drawing: b"png")
+    monkeypatch.setattr(report, "render_files", lambda kinds, task: dict.fromkeys(kinds, b"<svg/>"))
 
 
 def sequence(dataset):
@@ -148,9 +148,10 @@ def test_the_commands_without_qt(bird, tmp_path):
     assert {row["basis"] for table in out.glob("tables/*.csv") for row in rows(table)} == {"checked song only"}
     figures = list(out.glob("figures/*.svg"))
     assert all(figure.with_suffix(".png").read_bytes().startswith(b"\x89PNG") for figure in figures)
+    assert all(figure.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for figure in figures)
     page = (out / "report.html").read_text(encoding="utf-8")
     assert page.count("<svg") == len(figures) > 10
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
 
 
 def test_users_text_stays_text(bird, tmp_path, no_pictures):

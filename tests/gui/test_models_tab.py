@@ -1,7 +1,10 @@
+import threading
+
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QFileDialog
 
 import ortolan
+from ortolan.features.evaluation import experiments
 from ortolan.gui import theme
 from ortolan.gui.models.options_dialog import OptionsDialog
 from ortolan.learn.methods import METHODS
@@ -13,6 +16,15 @@ def models_tab(open_window, folder):
     user.view.open_tab("Models")
     user.settle()
     return user
+
+
+def quick_models_tab(open_window, folder, names):
+    """Short songs, and the method that learns fastest."""
+    for seed, name in enumerate(names):
+        write_song(folder / name, seed, labelled=True, labels="aabbcc")
+    with ortolan.open_project(folder) as workspace:
+        workspace.learning.choose_method("knn")
+    return models_tab(open_window, folder)
 
 
 def run_test(user, tab):
@@ -50,9 +62,9 @@ def test_a_slip_is_found_unasked_and_its_cell_leads_to_the_syllable(open_window,
     assert view.sounds.entries == [("song1.wav", slipped.span, "Labelled a, but sounds like c")]
 
     model = view.matrix.model()
-    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(1, 1)).center())
-    assert len(view.sounds.entries) == int(model.index(1, 1).data()) > 20
-    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(0, 2)).center())
+    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(1, 2)).center())
+    assert len(view.sounds.entries) == int(model.index(1, 2).data()) > 20
+    user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(0, 3)).center())
     assert view.list_title.text() == "a, taken for c (1)"
     user.click(view.sounds.viewport(), QPoint(150, 20))
     user.settle()
@@ -130,50 +142,50 @@ def test_starting_from_a_model_adapting_it_and_saving_the_result(open_window, tm
     user.click(history.start_button)
     choose_file(user, theirs)
     assert sorted(history.list.marks.values()) == ["in use", "starting point"]
-    assert history.story.text().startswith("Using ")
+    assert history.about.text().startswith("Using ")
     assert len(user.workspace.syllables(user.workspace.recording("y.wav").id)) > 20
 
     user.click(history.save_button)
     choose_file(user, tmp_path / "adapted")
-    assert ortolan.Model.load(tmp_path / "adapted.ortolan-model").summary == history.story.text()
+    assert ortolan.Model.load(tmp_path / "adapted.ortolan-model").summary == history.about.text()
 
     user.click(history.alone_button)
     user.settle()
-    assert history.story.text().startswith("Trained on")
+    assert history.about.text().startswith("Trained on")
 
 
-def test_the_learning_curve_draws_methods_side_by_side_and_can_be_stopped(open_window, tmp_path):
-    write_bird(tmp_path, labelled=3, unlabelled=0)
-    user = models_tab(open_window, tmp_path)
+def test_the_learning_curve_draws_methods_side_by_side_and_can_be_stopped(open_window, tmp_path, monkeypatch):
+    user = quick_models_tab(open_window, tmp_path, ["1.wav", "2.wav", "3.wav"])
     user.click(user.page.tabs, user.page.tabs.tabRect(1).center())
-    view = user.page.view
+    view, stopped, plan = user.page.view, threading.Event(), experiments.plan_curve
+    monkeypatch.setattr(experiments, "plan_curve", lambda *given: stopped.wait() and plan(*given))
     user.click(view.run_button)
     user.click(view.run_button)
+    stopped.set()
     user.settle()
     assert (view.result, view.run_button.text()) == (None, "Run")
 
-    user.click(view.methods["knn"], QPoint(8, view.methods["knn"].height() // 2))
+    user.click(view.methods["svm-linear"], QPoint(8, view.methods["knn"].height() // 2))
     run_test(user, 1)
-    assert [(one.name, list(one.x), len(one.draws)) for one in view.chart.series] == [
-        ("auto", [1, 2], 5),
-        ("knn", [1, 2], 5),
+    assert [(one.method, one.accuracies.shape) for one in view.result.curves] == [
+        ("knn", (5, 2)),
+        ("svm-linear", (5, 2)),
     ]
     assert view.headline.text().startswith("Labelling more songs")
+    before = view.chart.shown.pixels[0, 0].tolist()
     user.press("Ctrl+Shift+T")
-    user.until(lambda: view.chart.backgroundBrush().color() == theme.current().panel)
+    user.settle()
+    assert before != view.chart.shown.pixels[0, 0].tolist() == list(theme.current().panel.getRgb())
 
 
 def test_sub_folders_become_individuals_that_can_be_compared(open_window, tmp_path):
-    for name, pitch in (("red", 1.0), ("blue", 1.1)):
-        for seed in range(2):
-            write_song(tmp_path / name / f"{seed}.wav", seed, labelled=True, pitch=pitch, labels="iiabbc")
-    user = models_tab(open_window, tmp_path)
+    user = quick_models_tab(open_window, tmp_path, ["red/1.wav", "red/2.wav", "blue/1.wav", "blue/2.wav"])
     box = user.page.method.individuals
     user.click(box, QPoint(8, box.height() // 2))
     user.settle()
     view = run_test(user, 2)
-    assert [row[0] for row in view.table.model().table.rows][:2] == ["blue", "red"]
-    assert len(view.amounts.series) >= 3
+    assert [row[0] for row in view.table.rows][:2] == ["blue", "red"]
+    assert view.chart.shown.pixels.shape[:2] == (view.chart.height(), view.chart.width())
     user.click(user.view.learn_button)
     user.settle()
     names = user.page.history.individual

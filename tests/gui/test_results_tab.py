@@ -1,11 +1,12 @@
 import threading
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
-from ortolan.features.results import measuring, rendering
+from ortolan.analysis.figures import catalogue
+from ortolan.features.results import measuring
 from ortolan.gui.results.report_dialog import ReportDialog
-from ortolan.tasks.pool import Inline, Pool
 from tests.support.projects import propose, rows
 from tests.support.singing import DAYS, write_days
 from tests.support.songs import write_song
@@ -58,7 +59,7 @@ def test_two_days_side_by_side(user):
     pick(user, syntax.first.first, "2024-05-01")
     pick(user, syntax.second.first, "Folder after")
     pick(user, syntax.kind, "Transition matrix")
-    tips = [tip for _, tip in syntax.view.drawing.tips if tip.startswith("b → b")]
+    tips = [tip for _, tip in syntax.view.shown.tips if tip.startswith("b → b")]
     assert tips == ["b → b: 1 of 2 (50.0 %)", "b → b: 2 of 3 (66.7 %)"]
 
 
@@ -67,17 +68,20 @@ def test_mark_a_window_then_open_a_dot(user):
     user.page.setFocus()
     user.type("b")
     user.settle()
-    axes = measures.pitch.view.drawn
-    user.drag(
-        measures.pitch.view, *(QPoint(round(axes.x(ms)), round(axes.y(hz))) for ms, hz in ((50, 2800), (20, 1800)))
+    (left, top), (right, bottom) = measures.pitch.view.shown.returned
+    average = measures.pitch.average
+    x, y = (
+        np.interp((50, 20), average.span_ms, (left, right)),
+        np.interp((2800, 1800), (0, average.top_hz), (bottom, top)),
     )
+    user.drag(measures.pitch.view, *(QPoint(round(across), round(down)) for across, down in zip(x, y, strict=True)))
     user.settle()
     window = user.workspace.results.pitch_window("b")
     assert (window.start_ms, window.stop_ms, window.low_hz, window.high_hz) == pytest.approx(
         (20, 50, 1800, 2800), rel=0.03
     )
-    user.until(lambda: measures.view.drawing.syllables and measures.figure.name == "pitch-hz")
-    ((points, syllables),) = measures.view.drawing.syllables
+    user.until(lambda: measures.view.shown.syllables and measures.figure.name == "pitch-hz")
+    ((points, syllables),) = measures.view.shown.syllables
     assert syllables["pitch_hz"] == pytest.approx([2290] * 5, rel=0.06)
 
     user.click(measures.view, QPoint(*points[-1].round().astype(int).tolist()))
@@ -88,7 +92,7 @@ def test_mark_a_window_then_open_a_dot(user):
     user.press("Ctrl+Z")
     user.view.open_tab("Results")
     user.settle()
-    assert not measures.view.drawing.syllables
+    assert not measures.view.shown.syllables
 
 
 def test_measuring_can_be_cancelled_and_taken_up_again(user, monkeypatch):
@@ -99,15 +103,14 @@ def test_measuring_can_be_cancelled_and_taken_up_again(user, monkeypatch):
     release.set()
     user.settle()
     assert measures.resume.isVisible()
-    assert not measures.view.drawing.syllables
+    assert not measures.view.shown.syllables
     user.click(measures.resume)
-    user.until(lambda: measures.view.drawing.syllables)
-    assert measures.view.drawing.syllables[0][1]["amplitude_db"] == pytest.approx([-18] * 2, abs=4)
+    user.until(lambda: measures.view.shown.syllables)
+    assert measures.view.shown.syllables[0][1]["amplitude_db"] == pytest.approx([-18] * 2, abs=4)
 
 
 def test_writing_the_report_asks_before_replacing(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(Pool, "map", Inline.map)
-    monkeypatch.setattr(rendering, "png", lambda drawing: b"png")
+    monkeypatch.setattr(catalogue, "figures", lambda *_: [])
     (out := tmp_path / "bird results").mkdir()
     (out / "report.html").write_text("mine")
     user.press("Ctrl+Shift+E")

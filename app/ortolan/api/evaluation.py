@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from ortolan.api.batch import Outcome, ReadOptions, reading
+from ortolan.api.batch import reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.evaluation.experiments import Evaluator
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.learn.evaluation.caller_experiment import CallerExperiment
 from ortolan.learn.evaluation.held_out import HeldOutReport
 from ortolan.learn.evaluation.learning_curve import LearningCurves

@@ -5,9 +5,10 @@ from itertools import product
 from pathlib import Path
 
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.api.batch import Outcome, ReadOptions, reading
+from ortolan.api.batch import reading
 from ortolan.api.workspace import Workspace
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.features.results.report import ReportOptions, ReportWriter
 
 
@@ -49,8 +50,4 @@ def write_report(
     if options.proposals:
         workspace.learning.refresh(progress)
     writer = ReportWriter(workspace.project, workspace.results, workspace.pool, options, progress)
-    coverage, problems, written = writer.write(workspace.folder / workspace.under, Path(out), overwrite)
-    outcome = Outcome(problems=problems, notes=[coverage])
-    for each in written:
-        outcome.add(each)
-    return outcome
+    return writer.write(workspace.folder / workspace.under, Path(out), overwrite)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import ortolan
-from ortolan.api.batch import Outcome, ReadOptions
 from ortolan.cli.common import Folder, Jobs, MethodOptions, batch_command, pairs
 from ortolan.core.progress import Progress
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.learn.methods import METHODS
 
 if TYPE_CHECKING:
@@ -71,9 +71,7 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
         yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
         wrong = sorted(case for cell, cases in result.cells.items() if cell[0] != cell[1] for case in cases)
         if mistakes and wrong:
-            lines = (
-                f"{_place(case.recording, case.span)}  {tables.describe_cell(case.true, case.found)}" for case in wrong
-            )
+            lines = (f"{_place(one.recording, one.span)}  {tables.describe_cell(one.true, one.found)}" for one in wrong)
             yield "\n".join(["Mistakes:", *lines])
     elif isinstance(result, LearningCurves):
         yield result.setup

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import ortolan
-from ortolan.api.batch import Outcome, ReadOptions
 from ortolan.cli.common import Folder, Jobs, Out, Overwrite, batch_command
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress
+from ortolan.features.outcome import Outcome, ReadOptions
 
 _WINDOW = "20-40ms,2000-2600Hz"
 

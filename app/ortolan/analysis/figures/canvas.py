@@ -79,7 +79,7 @@ class Canvas:
             x, y = self.left + column * width + left, self.top - (row + 1) * height + bottom
             size = max(width - left - right, 1) / across, max(height - top - bottom, 1) / up
             panels.append(axes := self.figure.add_axes((x / across, y / up, *size)))
-            axes.locator_params(nbins=max(min(int(height / 45), 6), 3), steps=[1, 2, 5, 10])
+            axes.locator_params(nbins=max(min(int(height / 45), 7), 4), steps=[1, 2, 5, 10])
             axes.xaxis.set_label_coords(0.5, -24 / axes.bbox.height)
             axes.yaxis.set_label_coords((14 - left) / axes.bbox.width, 0.5)
         self.top -= share * (self.top - self.bottom)

@@ -59,9 +59,9 @@ class ConditionPair:
         margin = max(map(text_width, names), default=0) + 28
         canvas.footnote(f"Per cent of the transitions from each row’s type{self._remarks[0]}")
         for side, axes in self._panels(canvas, (margin, 40 + margin, 56, 4)):
-            cell = min(*axes.bbox.size / len(codes), 54)
+            cell = min(min(axes.bbox.size) / len(codes), 54)
             box, size = axes.get_position(), min(11, 0.8 * cell)
-            axes.set_position(box.shrunk(*cell * len(codes) / axes.bbox.size).anchored("NW", box))
+            axes.set_position(box.shrunk(*np.divide(cell * len(codes), axes.bbox.size)).anchored("NW", box))
             counts, shares = self._shares(side, codes)
             tint = np.where(counts, 0.1 + 0.9 * shares, 0)
             axes.pcolor(edges, edges, tint, cmap=_ramp(theme), vmin=0, vmax=1, edgecolors=theme["line"], lw=0.8)
@@ -89,7 +89,7 @@ class ConditionPair:
         note = f"Under {_RAREST_ARROW:.0%} is not drawn, and pale is under {_FEW} cases{self._remarks[1]}"
         canvas.footnote(f"Per cent of a type’s transitions. {note}")
         for side, axes in self._panels(canvas, (0, 40, 0, 0)):
-            width, height = axes.bbox.size / 2
+            width, height = axes.bbox.width / 2, axes.bbox.height / 2
             axes.set(xlim=(-width, width), ylim=(-height, height), xticks=[], yticks=[], frame_on=False)
             across, up = max(min(width, 1.5 * height) - 62, 20), max(min(width, height) - 58, 20)
             places = across * outwards.real + 1j * up * outwards.imag
@@ -113,9 +113,8 @@ class ConditionPair:
                 size = min(radius, 13) if len(name) < 3 else 9
                 axes.text(x, y, text, ha="center", va="center", c="#12151a", weight="bold", size=size)
                 bits = f", entropy {side.transitions.entropy_by_type[code]:.3f} bits" if leaving else ""
-                canvas.tip(
-                    axes, (x - radius, x + radius), (y - radius, y + radius), f"{name}: {leaving:,} transitions{bits}"
-                )
+                tip = f"{name}: {leaving:,} transitions{bits}"
+                canvas.tip(axes, (x - radius, x + radius), (y - radius, y + radius), tip)
 
     def repeats(self, canvas: Canvas) -> None:
         if not self._longest:
@@ -132,9 +131,8 @@ class ConditionPair:
             name_slots(axes, names)
             width = min(0.8, 56 * slots / axes.bbox.width) / len(colours)
             for index, (colour, side) in enumerate(colours.items()):
-                lengths, runs = (
-                    each[side.repeats.label == code] for each in (side.repeats.length, side.repeats.counts)
-                )
+                own = side.repeats.label == code
+                lengths, runs = side.repeats.length[own], side.repeats.counts[own]
                 means.append(f"{lengths @ runs / runs.sum():.2f}" if len(runs) else "none")
                 counts = np.bincount(np.minimum(lengths, slots) - 1, runs, slots)
                 lefts = (sung := np.flatnonzero(counts)) + (index - len(colours) / 2) * width

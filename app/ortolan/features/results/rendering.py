@@ -24,26 +24,24 @@ def _own_worker() -> Pool:
 
 def render_pixels(*arguments: Any) -> Rendered:
     """As `analysis.figures.rendering.pixels`."""
-    return _own_worker().run(_pixels, *arguments)
+    return _own_worker().run(_call, "pixels", *arguments)
 
 
 def save_figure(figure: Figure, caption: str, path: Path, progress: Progress = no_progress) -> None:
     """As the kind that its name ends in. The user chose the name, so a file there is replaced, with a backup."""
     kind = path.suffix[1:].lower()
-    data = _own_worker().run(render_files, [kind], (figure, caption), progress=progress)[kind]
+    data = _own_worker().run(_call, "files", figure, caption, [kind], True, progress=progress)[kind]
     if path.exists():
         back_up(path)
     write_atomically(path, data)
 
 
-def render_files(kinds: Sequence[str], task: tuple[Any, ...], progress: Progress = no_progress) -> dict[str, bytes]:
+def render_files(kinds: Sequence[str], task: tuple[Any, ...]) -> dict[str, bytes]:
     """In a worker. The task starts with a figure and its caption."""
-    from ortolan.analysis.figures.rendering import files
-
-    return files(task[0], task[1], kinds)
+    return _call("files", task[0], task[1], kinds)
 
 
-def _pixels(*arguments: Any, progress: Progress) -> Rendered:
-    from ortolan.analysis.figures.rendering import pixels
+def _call(function: str, *arguments: Any, progress: Progress = no_progress) -> Any:
+    from ortolan.analysis.figures import rendering
 
-    return pixels(*arguments)
+    return getattr(rendering, function)(*arguments)

@@ -18,10 +18,11 @@ from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.spreadsheet import csv_bytes
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress
+from ortolan.features.outcome import Outcome
 from ortolan.features.results.measuring import unchanged_sound
 from ortolan.features.results.rendering import FILE_KINDS, render_files
 from ortolan.features.results.results import Results
-from ortolan.io.export.own_files import CLIPS_INDEX, OwnFiles, Written, own_files
+from ortolan.io.export.own_files import CLIPS_INDEX, OwnFiles, own_files
 from ortolan.project.overlay import bounds
 from ortolan.project.project import Project
 from ortolan.tasks.pool import Runner
@@ -50,8 +51,7 @@ class ReportWriter:
     options: ReportOptions
     progress: Progress
 
-    def write(self, source: Path, out: Path, overwrite: bool) -> tuple[str, list[BadFile], list[Written]]:
-        """Returns what the report rests on, the recordings that could not be measured, and what was written."""
+    def write(self, source: Path, out: Path, overwrite: bool) -> Outcome:
         options = self.options
         if len(options.compare) not in (0, 2):
             raise OrtolanError(f"A comparison needs two days or conditions, not {len(options.compare)}.")
@@ -74,12 +74,12 @@ class ReportWriter:
             finally:
                 thread.shutdown(cancel_futures=True)
             files.put(PAGE, html_report.page(source.name, dataset, problems, svgs))
-        written = [files.written]
+        (outcome := Outcome(problems=problems, notes=[dataset.coverage])).add(files.written)
         if options.clips != 0:
             with own_files(out / _CLIPS, "clips", overwrite) as files:
                 self._write_clips(files, dataset)
-            written.append(files.written)
-        return dataset.coverage, problems, written
+            outcome.add(files.written)
+        return outcome
 
     def _write_figures(
         self, files: OwnFiles, dataset: SongDataset, conditions: Sequence[Condition]

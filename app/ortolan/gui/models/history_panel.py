@@ -20,7 +20,7 @@ from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.learn.model_file import MODEL_SUFFIX
 from ortolan.project.storage.models import GENERAL, ModelRecord
 
-_LONGEST_SUMMARY = 400
+_LONGEST_TEXT = 400
 _FILTER = f"Ortolan models (*{MODEL_SUFFIX})"
 
 
@@ -56,19 +56,17 @@ class HistoryPanel(Panel):
         self._context, self._learning = context, context.workspace.learning
         self._in_use: ModelRecord | None = None
         self.list = ModelList()
-        self.summary = label(wrap=True)
+        self.about = label(wrap=True)
         self.individual = choice()
-        self.use_button = button("Go back to it", lambda: self._ask_if_audited(self._use))
+        self.use_button = button("Go back to it", lambda: self._after_asking(self._use))
         self.save_button = button("Save…", self.save)
         self.start_button = button("Start from a model…", self.start_from)
         self.alone_button = button(
-            "Learn from my labels alone", lambda: self._ask_if_audited(self._stop_adapting), "link"
+            "Learn from my labels alone", lambda: self._after_asking(self._stop_adapting), "link"
         )
         buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
-        self.setLayout(
-            column(label("Models", "heading"), self.list, self.individual, self.summary, *buttons, margin=10)
-        )
-        self.summary.setContentsMargins(2, 2, 2, 4)
+        self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.about, *buttons, margin=10))
+        self.about.setContentsMargins(2, 2, 2, 4)
         self.list.pressed.connect(self._select_row)
         self.individual.activated.connect(self._show_summary)
 
@@ -103,9 +101,9 @@ class HistoryPanel(Panel):
         dialog.open()
 
     def start_from(self) -> None:
-        self._ask_if_audited(self._choose_start)
+        self._after_asking(self._choose_start)
 
-    def _ask_if_audited(self, change_model: Callable[[], None]) -> None:
+    def _after_asking(self, change_model: Callable[[], None]) -> None:
         if self._context.workspace.audit.is_current:
             detail = "The audit measures the present proposals. With new ones, it has to be done again."
             ask(self, "Change the model?", detail, {"Change the model": change_model})
@@ -140,7 +138,7 @@ class HistoryPanel(Panel):
             self.individual.addItem(f"For {name}" if name != GENERAL else "For any other individual", name)
         self.individual.setCurrentIndex(max(self.individual.findData(before), 0))
         self.individual.setVisible(self.individual.count() > 1)
-        self.summary.setVisible(record is not None)
+        self.about.setVisible(record is not None)
         self.use_button.setText(
             "Go back to it" if not (record and self._in_use) or record.id <= self._in_use.id else "Use it"
         )
@@ -150,9 +148,7 @@ class HistoryPanel(Panel):
 
     def _show_summary(self) -> None:
         record = self.list.selected
-        self.summary.setText(
-            shorten(record.summaries[self.individual.currentData()], _LONGEST_SUMMARY) if record else ""
-        )
+        self.about.setText(shorten(record.summaries[self.individual.currentData()], _LONGEST_TEXT) if record else "")
 
     def _use(self) -> None:
         if (record := self.list.selected) and self._context.attempt(partial(self._learning.use, record.id)):

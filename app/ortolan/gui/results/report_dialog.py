@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from ortolan.analysis.conditions import Condition
-from ortolan.api.batch import Outcome
 from ortolan.api.reporting import write_report
 from ortolan.core.wording import counted
+from ortolan.features.outcome import Outcome
 from ortolan.features.results.report import PAGE, ReportOptions
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
