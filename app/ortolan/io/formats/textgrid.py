@@ -146,7 +146,9 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
 
 def _losses(item: ExportItem) -> Iterable[str]:
     rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
-    if len(_tiers("", item.annotation.extras.get("textgrid", {}).get("kind", INTERVALS), _entries(rows), 0, 0)) > 1:
+    edges, kind = [edge for row in rows for edge in row.span], item.annotation.extras.get("textgrid", {}).get("kind")
+    plainly_apart = all(later - edge > 1e-8 for edge, later in itertools.pairwise(edges))
+    if not plainly_apart and len(_tiers("", kind or INTERVALS, _entries(rows), 0, 0)) > 1:
         yield "A Praat tier cannot hold overlaps, or points among intervals, so these go on tiers of their own."
     if any(row.state is State.PROPOSED for row in rows):
         yield f"Proposals are marked by a copy on the tier '{_PROPOSED_TIER}', without their confidence."

@@ -32,7 +32,8 @@ def restore_proposals(
         if row.label and row.state is not State.REJECTED:
             match = None if row.span in vouched else find(row, _SAME_WITHIN_S) or find(row, _rounding_s(row))
             if match:
-                row = row._replace(state=State.PROPOSED, confidence=match.confidence, unfamiliar=match.unfamiliar)
+                if (row.state, row.confidence, row.unfamiliar) != (State.PROPOSED, match.confidence, match.unfamiliar):
+                    row = row._replace(state=State.PROPOSED, confidence=match.confidence, unfamiliar=match.unfamiliar)
             elif row.state is State.PROPOSED:
                 row = row._replace(state=State.CONFIRMED, confidence=None)
         restored.append(row)
