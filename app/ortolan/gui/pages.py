@@ -27,8 +27,8 @@ class Page(QWidget):
     def refresh(self, change: Change) -> None:
         """The project changed. Called only while the page shows, and on showing with all that it missed."""
 
-    def typed(self, character: str) -> None:
-        """A bare letter, digit or sign. `workspace.repertoire.label_for_key` gives its label."""
+    def typed(self, label: str) -> None:
+        """A bare letter, digit or sign was pressed, which stands for this label."""
 
     def return_to(self, place: Place) -> bool:
         """An edit made there was undone or redone. Unless the page answers True, the Label tab shows the place."""
@@ -54,7 +54,7 @@ class Page(QWidget):
         control, alt = bool(held & Qt.KeyboardModifier.ControlModifier), bool(held & Qt.KeyboardModifier.AltModifier)
         # Windows reports AltGr, which many keyboards need for signs, as Ctrl with Alt.
         if len(text) == 1 and text.isprintable() and not text.isspace() and control == alt and self.hasFocus():
-            self.typed(text)
+            self.typed(self.context.workspace.repertoire.label_for_key(text))
         else:
             super().keyPressEvent(event)
 

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 STRETCH = None
 Part = QWidget | QLayout | int | None
 """For `row` and `column`: a number is a gap in pixels, and `STRETCH` or the part to `grow` takes the spare room."""
@@ -32,9 +33,9 @@ Margin = int | tuple[int, int, int, int]
 """All round, or left, top, right and bottom."""
 
 
-def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+def label(text: str = "", role: str = "", wrap: bool = False, align: Qt.AlignmentFlag = _LEFT) -> QLabel:
     """Roles are those of `resources/themes/window.qss`: muted, heading, title, strong, doubt, alarm and so on."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap, alignment=align)
     widget.setProperty("role", role)
     return widget
 

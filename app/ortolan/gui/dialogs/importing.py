@@ -78,9 +78,8 @@ class ImportDialog(PreviewDialog):
         self.all_checked = QCheckBox("Someone has checked these files throughout: their proposals count as labels")
         rows = (each for reading in readings for found in reading.annotations.values() for each in found.syllables)
         self.replace = QCheckBox("Let the files win over what was decided here")
-        self.detail = label(role="muted", wrap=True)
+        self.detail = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignTop)
         self.detail.setMinimumHeight(3 * self.fontMetrics().height())
-        self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
         if self._offers:
             self.ignore_button = self.add_button("Ignore ticked files", self._ignore)
         options = self._form, self.all_checked, self.replace

@@ -55,7 +55,7 @@ class Browser(QSplitter):
         self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
         self.individual = choice()
         self.back = button("Back to the rows", self.back_wanted.emit)
-        self.advice = label(role="muted", wrap=True)
+        self.advice = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignCenter)
         self.suggest = button("Suggest types", commands["suggest"].trigger, "primary")
         self._where = ElidedLabel("muted", Qt.TextElideMode.ElideMiddle)
         self._stack = QStackedWidget()
@@ -64,8 +64,8 @@ class Browser(QSplitter):
         for signal in (self.model.changed, self.model.comparing.changed, self.selection.changed):
             signal.connect(self._describe)
         self.selection.changed.connect(self._picked)
-        self.filter.activated.connect(self._refilter)
-        self.individual.activated.connect(self._refilter)
+        for box in (self.filter, self.individual):
+            box.activated.connect(lambda: self.open(self.kind))
         self.order.activated.connect(self._reorder)
         self.grid.activated.connect(self.play)
         self.map.clicked.connect(self._reveal)
@@ -142,7 +142,6 @@ class Browser(QSplitter):
         self.order.setCurrentText(self.model.order.value)
 
     def _lay_out(self) -> None:
-        self.advice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         empty = QWidget()
         empty.setLayout(column(STRETCH, self.advice, 8, row(STRETCH, self.suggest, STRETCH), STRETCH, margin=40))
         self._stack.addWidget(self.grid)
@@ -195,9 +194,6 @@ class Browser(QSplitter):
 
     def _reveal(self) -> None:
         self.grid.reveal(self.selection.current)
-
-    def _refilter(self) -> None:
-        self.open(self.kind)
 
     def _reorder(self) -> None:
         order = Order(self.order.currentText())

@@ -41,9 +41,9 @@ class TileGrid(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         model.changed.connect(self._lay_out)
-        model.arranged.connect(self._to_top)
+        model.arranged.connect(lambda: self.verticalScrollBar().setValue(0))
         model.selection.changed.connect(self._repaint_selection)
-        tiles.stale.connect(self._repaint)
+        tiles.stale.connect(self.viewport().update)
         Tooltips(self.viewport(), self._describe)
 
     @property
@@ -138,7 +138,7 @@ class TileGrid(QAbstractScrollArea):
         self._press, self._band = None, QRect()
         self._rolling.stop()
         self._model.hold(False)
-        self._repaint()
+        self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._index_at(event.position().toPoint()) is not None:
@@ -161,7 +161,7 @@ class TileGrid(QAbstractScrollArea):
         covered = (lines >= band.top() // height) & (lines <= band.bottom() // height)
         covered &= (places >= band.left() // width) & (places <= band.right() // width)
         self._selection.set(self._kept | covered, int(covered.argmax()) if covered.any() else self._selection.current)
-        self._repaint()
+        self.viewport().update()
 
     def _roll(self) -> None:
         """A band that is dragged past the top or bottom scrolls."""
@@ -181,12 +181,6 @@ class TileGrid(QAbstractScrollArea):
         if self._cell != before:
             bar.setValue(first // self.columns * self._cell.height())
         self._model.in_use = in_use
-        self._repaint()
-
-    def _to_top(self) -> None:
-        self.verticalScrollBar().setValue(0)
-
-    def _repaint(self) -> None:
         self.viewport().update()
 
     def _selection_in_sight(self) -> tuple[bytes, int | None]:
@@ -197,7 +191,7 @@ class TileGrid(QAbstractScrollArea):
         """A step of the selection repaints two tiles, not all."""
         (before, was_current), (now, current) = self._painted, self._selection_in_sight()
         if len(before) != len(now):
-            self._repaint()
+            self.viewport().update()
             return
         first = self._within(self.viewport().rect()).start
         changed = [first + place for place, (old, new) in enumerate(zip(before, now, strict=True)) if old != new]

@@ -75,8 +75,8 @@ class GalleryPage(Page):
         if change.topics & Topic.MODELS:
             self.next_step_changed.emit()
 
-    def typed(self, character: str) -> None:
-        self.active.label(self.context.workspace.repertoire.label_for_key(character))
+    def typed(self, label: str) -> None:
+        self.active.label(label)
 
     def return_to(self, place: Place) -> bool:
         """An edit of many tiles has no one place, and is best seen where it was made."""
@@ -102,7 +102,7 @@ class GalleryPage(Page):
             super().keyPressEvent(event)
 
     def _connect(self) -> None:
-        self.kinds.pressed.connect(self._open_listed)
+        self.kinds.pressed.connect(lambda row, _: self.open(self.kinds.kinds[row]))
         self.browser.back_wanted.connect(self._suggest)
         self.browser.grid.menu_wanted.connect(partial(self.show_menu, _TILE_MENU))
         self.browser.model.changed.connect(self.next_step_changed)
@@ -130,9 +130,6 @@ class GalleryPage(Page):
         )
         self.setFocus()
         self.next_step_changed.emit()
-
-    def _open_listed(self, index: int) -> None:
-        self.open(self.kinds.kinds[index])
 
     def _open_row(self, tiles: ProjectSyllables, title: str) -> None:
         self.browser.open_row(tiles, title)

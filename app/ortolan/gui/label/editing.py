@@ -14,7 +14,6 @@ from ortolan.gui.context import Context
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.views.lanes import Lanes
-from ortolan.gui.views.timeline import GUTTER
 from ortolan.project.editing.editor import Selection
 
 _USUAL_LENGTH_S = 0.05
@@ -80,7 +79,7 @@ class Editing(QObject):
 
     def nudge(self, onset_pixels: int, offset_pixels: int) -> None:
         if one := self._one("move its bounds"):
-            pixel_s = self._timeline.width_s / max(self._lanes.strip.width() - GUTTER, 1)
+            pixel_s = self._timeline.seconds(1, self._lanes.strip.width())
             span = one.onset_s + onset_pixels * pixel_s, one.offset_s + offset_pixels * pixel_s
             if span[0] < span[1]:
                 self.move(one, span)

@@ -44,7 +44,7 @@ class LabelPage(Page):
         self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
-        self.selection = SelectionPanel(self.lanes.track, context.types)
+        self.selection = SelectionPanel(self.lanes.track, context.types, self._take_guess)
         self.batch = BatchBar(context)
         self.recordings.add_notice(self.batch)
         self._lay_out()
@@ -78,8 +78,8 @@ class LabelPage(Page):
             waiting = "Looking for recordings…" if self._workspace.activities.current else "No recording can be read."
             self.lanes.picture.show(None, waiting)
 
-    def typed(self, character: str) -> None:
-        self._editing.label(self._workspace.repertoire.label_for_key(character))
+    def typed(self, label: str) -> None:
+        self._editing.label(label)
 
     def return_to(self, place: Place) -> bool:
         self.navigator.open(*place)
@@ -118,8 +118,6 @@ class LabelPage(Page):
         self.recordings.menu_wanted.connect(partial(self.show_menu, _RECORDING_MENU))
         self.lanes.gestures.menu_wanted.connect(partial(self.show_menu, _LANE_MENU))
         self.lanes.gestures.activated.connect(self.navigator.play)
-        self.selection.guess_clicked.connect(self._editing.label)
-        self.selection.rejection_clicked.connect(self._editing.reject)
         self.display.changed.connect(self.lanes.picture.set_display)
         self.display.changed.connect(partial(self.context.preferences.set_display, self._workspace.folder))
         self.display.channel_chosen.connect(self._set_channel)
@@ -238,10 +236,10 @@ class LabelPage(Page):
             self.prompt.ask(f"Note on {recording.name}", recording.note, note, near, width=520)
 
     def _take_label(self, name: str) -> None:
-        if name:
-            self._editing.label(name)
-        else:
-            self._editing.clear()
+        self._editing.label(name) if name else self._editing.clear()
+
+    def _take_guess(self, name: str) -> None:
+        self._editing.label(name) if name else self._editing.reject()
 
     def _escape(self) -> None:
         if self.context.player.is_playing or self.lanes.track.dragged:

@@ -1,8 +1,8 @@
 """What is selected, and the model's top guesses for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from ortolan.core.proposals import GUESSES
@@ -63,16 +63,14 @@ class GuessList(RowList):
 
 
 class SelectionPanel(Panel):
-    guess_clicked = Signal(str)
-    rejection_clicked = Signal()
-
-    def __init__(self, track: Track, types: Types) -> None:
+    def __init__(self, track: Track, types: Types, answer: Callable[[str], None]) -> None:
+        """`answer` gets the guess that was clicked. A blank one is "not a syllable"."""
         super().__init__()
         self._track = track
         self.title, self._times = ElidedLabel("strong"), ElidedLabel("muted")
         self.list = GuessList(types)
         self.setLayout(column(row(5, column(self.title, self._times, spacing=1)), self.list, margin=7, spacing=3))
-        self.list.pressed.connect(self._press)
+        self.list.pressed.connect(lambda row, _: answer(self.list.guesses[row][0]))
         track.pointed.connect(self._renew)
         self._renew()
 
@@ -90,12 +88,6 @@ class SelectionPanel(Panel):
         else:
             self.title.setText("Nothing selected")
             self.list.set_guesses((), "Click a syllable, or press Right.")
-
-    def _press(self, row: int) -> None:
-        if name := self.list.guesses[row][0]:
-            self.guess_clicked.emit(name)
-        else:
-            self.rejection_clicked.emit()
 
 
 def _with_remainder(guesses: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:

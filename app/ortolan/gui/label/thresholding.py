@@ -45,7 +45,8 @@ class Thresholding(QObject):
             self._bar.set_settings(settings)
         elif recording.usable and not self._choosing and not self._workspace.views.lacks_segments(recording.id):
             self._choosing = True
-            self._context.threads.run(partial(self._workspace.segmenting.settings, recording.id), None, _ignore)
+            choose = partial(self._workspace.segmenting.settings, recording.id)
+            self._context.threads.run(choose, failed=lambda _: None)  # The spectrogram already says why.
         if self._workspace.views.lacks_segments(recording.id):
             self._preview()
         else:
@@ -120,7 +121,3 @@ def _segments_around(sound: Sound, settings: Segmentation, span: Span) -> list[S
     start_s, stop_s = span[0] - margin_s, span[1] + margin_s
     found = segment(sound, settings, (start_s, stop_s))
     return [each for each in found if start_s + slack_s < each[0] and each[1] < stop_s - slack_s]
-
-
-def _ignore(error: OrtolanError) -> None:
-    """The spectrogram already says why the file cannot be read."""

@@ -31,8 +31,7 @@ class AuditMode(Mode):
         self._revision: int | None = None
         self.error, self.interval = label(role="hero"), label(role="muted", wrap=True)
         self.state, self.more = label(role="muted", wrap=True), label(wrap=True)
-        self.sentence = label(role="muted", wrap=True)
-        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.sentence = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignTop)
         self.sentence.setMinimumHeight(1)
         self.wanted_width = number_box(0.1, 20, " points", step=0.5)
         self.wanted_width.setValue(_USUAL_WIDTH_POINTS)

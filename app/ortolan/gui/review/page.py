@@ -54,9 +54,9 @@ class ReviewPage(Page):
         if change.topics & Topic.DERIVED:
             self._drift_due.start()
 
-    def typed(self, character: str) -> None:
+    def typed(self, label: str) -> None:
         if self.mode.is_working:
-            self.mode.label(self.context.workspace.repertoire.label_for_key(character))
+            self.mode.label(label)
 
     def return_to(self, place: Place) -> bool:
         return self.mode.return_to(place)

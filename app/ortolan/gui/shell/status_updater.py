@@ -55,10 +55,9 @@ class StatusUpdater(QObject):
 
     def _summarise(self) -> None:
         # Both go through every recording, which is too slow for the GUI thread in a big project.
-        workspace = self._context.workspace
         if self._learning and not self._learning.running:
             self._learning = None
-        self._context.threads.run(lambda: _summary(workspace), self._show_summary, replaces="summary")
+        self._context.threads.run(lambda: _summary(self._context.workspace), self._show_summary, replaces="summary")
 
     def _show_summary(self, summary: tuple[str, FileProblems, bool]) -> None:
         self._project_advice, found, is_empty = summary

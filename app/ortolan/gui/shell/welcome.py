@@ -32,8 +32,7 @@ class Welcome(QWidget):
             Panel(column(label(title, "strong"), label(text, "muted", wrap=True), STRETCH, margin=14))
             for title, text in _STEPS
         ]
-        self._status = label(wrap=True)
-        self._status.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._status = label(wrap=True, align=Qt.AlignmentFlag.AlignTop)
         self._status.setMinimumHeight(2 * self.fontMetrics().height())
         self._heading = label("Recent", "heading")
         self._recent = column(spacing=2)

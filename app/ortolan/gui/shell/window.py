@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSize, Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QStackedWidget
 
@@ -116,15 +116,10 @@ class MainWindow(QMainWindow):
         self.preferences.sync()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_path(event.mimeData()):
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+        _accept_drop(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_path(event.mimeData()):
-            # Never the proposed action: after a move, a file manager deletes what was dragged.
-            event.setDropAction(Qt.DropAction.CopyAction)
-            event.accept()
+        if path := _accept_drop(event):
             self.open(path)
 
     def _load(self, path: Path, combine: bool) -> Path:
@@ -233,8 +228,12 @@ class MainWindow(QMainWindow):
         ask(self, f"Ortolan {__version__}", about, {})
 
 
-def _dropped_path(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+def _accept_drop(event: QDropEvent) -> Path | None:
+    if path := next((Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()), None):
+        # Never the proposed action: after a move, a file manager deletes what was dragged.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+    return path
 
 
 def _open_log_folder() -> None:

@@ -158,4 +158,4 @@ class Gestures(QObject):
         return float(np.clip(self._timeline.time_s(x, lane.width()), 0, self._timeline.duration_s))
 
     def _seconds(self, lane: QWidget, pixels: float) -> float:
-        return pixels * self._timeline.width_s / max(lane.width() - GUTTER, 1)
+        return self._timeline.seconds(pixels, lane.width())

@@ -108,16 +108,13 @@ class SpectrogramView(Plot):
         super().__init__(timeline, picture, "kHz")
         self._track = track
         self.playhead_s: float | None = None
-        track.pointed.connect(self._repaint)
+        track.pointed.connect(self.viewport().update)
 
     def set_playhead(self, time_s: float | None) -> None:
         for each in (self.playhead_s, time_s):
             if each is not None and self._timeline.span[0] <= each <= self._timeline.span[1]:
                 self.viewport().update(QRect(int(self._timeline.x(each, self.width())) - 3, 0, 7, self.height()))
         self.playhead_s = time_s
-
-    def _repaint(self) -> None:
-        self.viewport().update()
 
     def _fill(self) -> None:
         picture, colours = self._picture, theme.current()

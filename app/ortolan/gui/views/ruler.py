@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.views.plots import round_step
-from ortolan.gui.views.timeline import GUTTER, Timeline, clock
+from ortolan.gui.views.timeline import Timeline, clock
 from ortolan.gui.widgets import Tooltips
 
 _CLOCK_STEPS_S = (15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200)
@@ -39,7 +39,7 @@ class Ruler(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, (start_s, stop_s), bottom = theme.current(), self._timeline.span, self.height()
-        least_s = self._timeline.width_s * _PIXELS_PER_TICK / max(self.width() - GUTTER, 1)
+        least_s = self._timeline.seconds(_PIXELS_PER_TICK, self.width())
         step_s = round_step(least_s)
         if least_s > 10:
             step_s = next((step for step in _CLOCK_STEPS_S if step >= least_s), 3600 * math.ceil(least_s / 3600))

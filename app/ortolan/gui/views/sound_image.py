@@ -94,17 +94,13 @@ class SoundImage(QObject):
         return self._whole(self.sound, _envelope_range_db)
 
     def spectrogram(self, span: Span, pixels: float, asker: object, urgent: bool = True) -> Mosaic | None:
-        if self.sound is None:
-            return None
         self._cache.withdraw(asker)
-        return self._spectrogram(self.sound, span, pixels, asker, urgent)
+        return None if self.sound is None else self._spectrogram(self.sound, span, pixels, asker, urgent)
 
     def envelope(self, span: Span, pixels: float, asker: object) -> Mosaic | None:
         """The highest level in each column, in dB."""
-        if self.sound is None:
-            return None
         self._cache.withdraw(asker)
-        return self._envelope(self.sound, span, pixels, asker, urgent=True)
+        return None if self.sound is None else self._envelope(self.sound, span, pixels, asker, urgent=True)
 
     def prepare(self, sound: Sound, span: Span, pixels: float, with_envelope: bool = False) -> None:
         """Work ahead on what will probably be shown next, so that a slow drive is not felt."""

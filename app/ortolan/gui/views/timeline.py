@@ -61,7 +61,10 @@ class Timeline(QObject):
         return GUTTER + (time_s - self.span[0]) * (max(lane_width - GUTTER, 1) / self.width_s)
 
     def time_s(self, x: float, lane_width: int) -> float:
-        return self.span[0] + (x - GUTTER) * self.width_s / max(lane_width - GUTTER, 1)
+        return self.span[0] + self.seconds(x - GUTTER, lane_width)
+
+    def seconds(self, pixels: float, lane_width: int) -> float:
+        return pixels * self.width_s / max(lane_width - GUTTER, 1)
 
     def _possible(self, width_s: float) -> float:
         return min(max(width_s, self._narrowest_s), self.duration_s)
