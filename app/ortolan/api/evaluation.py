@@ -32,9 +32,6 @@ def evaluator(workspace: Workspace) -> Evaluator:
     return Evaluator(workspace.project, workspace.learning, workspace.pool, workspace.activities)
 
 
-Evaluating = evaluator
-
-
 def evaluate(
     folder: Path | str,
     experiment: Experiment | str = Experiment.HELD_OUT,

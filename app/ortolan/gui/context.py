@@ -38,7 +38,7 @@ class Context(QObject):
     def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)
         self.workspace, self.preferences = workspace, preferences
-        self.threads = self.background = WorkerThreads(self)
+        self.threads = WorkerThreads(self)
         self.tiles = AsyncCache(self, TILE_BUDGET_BYTES)
         self.thumbnails = Thumbnails(self)
         self.types = Types(self, self.thumbnails)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ortolan.api.evaluation import Evaluating
+from ortolan.api.evaluation import evaluator
 from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
@@ -34,7 +34,7 @@ class LabelErrorSearch:
             self._runner.start("Looking for slips", self._search, failed=lambda error: None)
 
     def _search(self, progress: Progress) -> int:
-        report = Evaluating(self._workspace).held_out(progress=lambda _, *done: progress("", *done))
+        report = evaluator(self._workspace).held_out(progress=lambda _, *done: progress("", *done))
         return self._workspace.review.note_label_errors(report.slips)
 
     def _announce(self, count: int) -> None:
