@@ -2,7 +2,9 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QEvent, QPoint, QRectF
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from ortolan.analysis.figures import catalogue
 from ortolan.features.results import measuring
@@ -61,6 +63,11 @@ def test_two_days_side_by_side(user):
     pick(user, syntax.kind, "Transition matrix")
     tips = [tip for _, tip in syntax.view.shown.tips if tip.startswith("b → b")]
     assert tips == ["b → b: 1 of 2 (50.0 %)", "b → b: 2 of 3 (66.7 %)"]
+    box, text = syntax.view.shown.tips[0]
+    point = QRectF(*box).center().toPoint()
+    QApplication.sendEvent(syntax.view, QHelpEvent(QEvent.Type.ToolTip, point, syntax.view.mapToGlobal(point)))
+    assert text in QToolTip.text()
+    QToolTip.hideText()
 
 
 def test_mark_a_window_then_open_a_dot(user):

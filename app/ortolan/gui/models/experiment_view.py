@@ -50,14 +50,10 @@ class ExperimentView(QWidget, Generic[Result]):
         return self._answered != self.conditions()
 
     def lay_out(self, *controls: Part) -> None:
-        top = row(
-            column(self.headline, self.detail, self.status, spacing=3), column(self.run_button, STRETCH), spacing=16
-        )
-        top.setStretch(0, 1)
+        texts = column(self.headline, self.detail, self.status, spacing=3)
+        top = row(texts, column(self.run_button, STRETCH), spacing=16, grow=texts)
         top.setAlignment(Qt.AlignmentFlag.AlignTop)
-        layout = column(top, *controls, self.bar, self.body, margin=12)
-        layout.setStretchFactor(self.body, 1)
-        self.setLayout(layout)
+        self.setLayout(column(top, *controls, self.bar, self.body, margin=12, grow=self.body))
 
     def conditions(self) -> object:
         """Whatever the result depends on."""

@@ -93,15 +93,13 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         self.slips_button = button("Back to slips", self._show_slips, "link")
         self.sounds.setFixedWidth(_LIST_WIDTH)
         self.sounds.empty_text = "None. The model finds no label that disagrees with the others."
-        heading = row(self.list_title, self.slips_button)
-        heading.setStretch(0, 1)
+        heading = row(self.list_title, self.slips_button, grow=self.list_title)
         caption = label("Your labels down, the model’s across. Click a cell to see its syllables.", "muted")
         for widget in (caption, self.list_title):
             widget.setFixedHeight(self.slips_button.sizeHint().height())
         caption.setMinimumWidth(1)
-        layout = row(column(caption, self.matrix, self.advice), column(heading, self.sounds), spacing=16)
-        layout.setStretch(0, 1)
-        self.body.setLayout(layout)
+        left = column(caption, self.matrix, self.advice)
+        self.body.setLayout(row(left, column(heading, self.sounds), spacing=16, grow=left))
         self.lay_out()
         self.matrix.opened.connect(self._show_cell)
 

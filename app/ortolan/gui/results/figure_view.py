@@ -5,16 +5,16 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from ortolan.analysis.figures.canvas import Draw, Rendered
 from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
 from ortolan.features.results.rendering import render_pixels
 from ortolan.gui import theme
-from ortolan.gui.widgets import tooltip
+from ortolan.gui.widgets import Tooltips
 from ortolan.gui.worker_thread import WorkerThreads
 
 _REACH = 9.0
@@ -34,6 +34,7 @@ class FigureView(QWidget):
         self._busy = False
         self._pointed: tuple[QPointF, np.void] | None = None
         self.shown = Rendered()
+        Tooltips(self, self._tip)
         self.setMouseTracking(True)
         self.setMinimumSize(200, 140)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -50,12 +51,11 @@ class FigureView(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() in _REDRAW_ON:
             self._redraw()
-        elif isinstance(event, QHelpEvent):
-            tips = (text for box, text in reversed(self.shown.tips) if QRectF(*box).contains(event.pos()))
-            text = self._describe(self._pointed[1]) if self._pointed else next(tips, "")
-            QToolTip.showText(event.globalPos(), tooltip(text), self)
-            return True
         return super().event(event)
+
+    def _tip(self, point: QPoint) -> str:
+        tips = (text for box, text in reversed(self.shown.tips) if QRectF(*box).contains(point))
+        return self._describe(self._pointed[1]) if self._pointed else next(tips, "")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

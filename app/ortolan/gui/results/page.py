@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, QUrl
+from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
 
@@ -25,7 +25,20 @@ from ortolan.gui.results.report_dialog import ReportDialog
 from ortolan.gui.results.section import Section, Subject, refill, wide_choice
 from ortolan.gui.results.sequences import SyntaxSection
 from ortolan.gui.results.songs import SongsSection
-from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, button, column, label, number_box, row, set_role, tooltip
+from ortolan.gui.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Panel,
+    action_button,
+    button,
+    column,
+    delayed,
+    label,
+    number_box,
+    row,
+    set_role,
+    tooltip,
+)
 
 _NOTHING = {
     Basis.CHECKED: "No song is checked yet.\nMark recordings done with Ctrl+Enter in Label, or include the proposals.",
@@ -58,19 +71,16 @@ class ResultsPage(Page):
         self.open_report = button("Open the report", self._open_report, "link")
         self.open_report.hide()
         self.save_button = button("Save figure…", self.commands["save_figure"].trigger)
-        self.report_button = button(self.commands["report"].text(), self.commands["report"].trigger)
-        self.report_button.setToolTip(self.commands["report"].toolTip())
-        top = row(self.tabs, STRETCH, self.individual, self.basis, 8, label("Song gap", "muted"), self.song_gap)
-        top.setContentsMargins(0, 4, 14, 0)
-        bottom = row(self.coverage, self.open_report, self.save_button, self.report_button)
-        bottom.setStretch(0, 1)
-        bottom.setContentsMargins(14, 0, 14, 8)
+        self.report_button = action_button(self.commands["report"])
+        gap = label("Song gap", "muted"), self.song_gap
+        top = row(self.tabs, STRETCH, self.individual, self.basis, 8, *gap, margin=(0, 4, 14, 0))
+        buttons = self.open_report, self.save_button, self.report_button
+        bottom = row(self.coverage, *buttons, margin=(14, 0, 14, 8), grow=self.coverage)
         self.setLayout(column(Panel(column(top, self._stack, bottom, margin=2, spacing=0))))
         self._dataset: SongDataset | None = None
         self._subjects: dict[str, Subject] = {}
         self._report_page = Path()
-        self._later = QTimer(self, singleShot=True, interval=_WHILE_LABELLING_MS)
-        self._later.timeout.connect(self._collect)
+        self._later = delayed(self, self._collect, _WHILE_LABELLING_MS)
         self.commands.bind(report=self._write_report, save_figure=self._choose_figure_file)
         self.tabs.currentChanged.connect(self._show)
         self.individual.currentIndexChanged.connect(self._show)
@@ -98,8 +108,8 @@ class ResultsPage(Page):
         elif change.topics & arrivals and not self._later.isActive():
             self._later.start()
 
-    def typed(self, character: str) -> None:
-        self.section.typed(self.context.workspace.repertoire.label_for_key(character))
+    def typed(self, label: str) -> None:
+        self.section.typed(label)
 
     def next_step(self) -> str:
         return self.section.ADVICE if self._subject else ""

@@ -36,8 +36,7 @@ class SongsSection(Section):
         self._found: _Found | None = None
         for table in (self.types, self.variants):
             table.show_sequences()
-        bar = row(self.period, 8, self.summary)
-        bar.setStretch(2, 1)
+        bar = row(self.period, 8, self.summary, grow=self.summary)
         layout = column(bar, self.types, self.variants, spacing=10)
         layout.setStretch(1, 3)
         layout.setStretch(2, 2)
