@@ -8,7 +8,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
 
-from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui import theme
@@ -37,15 +36,11 @@ class FileProblems(NamedTuple):
         return counted(len(self.notices), "notice") if self.notices else ""
 
 
-def file_problems(workspace: Workspace) -> FileProblems:
-    return FileProblems(workspace.problems(), workspace.notices())
-
-
 class ProblemsDialog(Dialog):
     def __init__(self, parent: QWidget, context: Context) -> None:
         super().__init__(parent, "Files with problems", 640)
         self._workspace, self._parent = context.workspace, parent
-        self._found = file_problems(self._workspace)
+        self._found = FileProblems(self._workspace.problems(), self._workspace.notices())
         self.text = QTextBrowser()
         self._list()
         self._button("Try again", True, self._workspace.start)

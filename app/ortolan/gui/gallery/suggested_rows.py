@@ -50,12 +50,8 @@ class SuggestedRows(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         assert self._suggested is not None
-        colours = theme.current()
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-        if self._selection.chosen[row] or row == self.hovered:
-            painter.setPen(colours.accent if self._selection.chosen[row] else colours.raised)
-            painter.setBrush(colours.selected if self._selection.chosen[row] else colours.raised)
-            painter.drawRoundedRect(QRectF(rect).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        self.highlight(painter, rect, row, self._selection.chosen[row])
         self._paint_head(painter, rect, row)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setBrush(Qt.BrushStyle.NoBrush)

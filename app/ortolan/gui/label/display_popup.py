@@ -39,7 +39,7 @@ class DisplayPopup(Panel):
             signal.connect(self._emit)
         self.low.valueChanged.connect(self._take_band)
         self.high.valueChanged.connect(self._take_band)
-        self.channel.activated.connect(self._take_channel)
+        self.channel.activated.connect(lambda channel: self.channel_chosen.emit(channel, False))
 
     def open_under(self, anchor: QWidget, channel: int, channels: int) -> None:
         self._fill(self._picture.display)
@@ -71,9 +71,6 @@ class DisplayPopup(Panel):
         low_khz = max(min(self.low.value(), self.high.value() - _NARROWEST_KHZ), 0)
         self._band_hz = 1000 * low_khz, 1000 * max(self.high.value(), low_khz + _NARROWEST_KHZ)
         self._emit()
-
-    def _take_channel(self, channel: int) -> None:
-        self.channel_chosen.emit(channel, False)
 
     def _emit(self) -> None:
         fft_size = int(self.fft.currentText()) if self.fft.currentIndex() else None

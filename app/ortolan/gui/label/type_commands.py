@@ -20,7 +20,8 @@ class TypeCommands(QObject):
         panel.list.pressed.connect(self._press)
         panel.list.double_clicked.connect(partial(self._press, twice=True))
         panel.list.menu_wanted.connect(self._show_menu)
-        panel.zero_switched.connect(self._switch_zero)
+        switch_zero = context.workspace.imports.set_zero_is_type
+        panel.zero_switched.connect(lambda is_type: context.threads.run(partial(switch_zero, is_type)))
 
     def _press(self, row: int, point: QPoint, twice: bool = False) -> None:
         if (part := self._panel.list.part_at(point)) != "name" or twice:
@@ -62,9 +63,6 @@ class TypeCommands(QObject):
             done = f"Merged {old} into {new}." if new in self._context.types.by_name else f"Renamed {old} to {new}."
             rename = partial(self._context.workspace.repertoire.rename, old, new)
             self._context.threads.run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
-
-    def _switch_zero(self, is_type: bool) -> None:
-        self._context.threads.run(partial(self._context.workspace.imports.set_zero_is_type, is_type))
 
     def _under(self, name: str) -> QPoint:
         rows = self._panel.list

@@ -72,12 +72,6 @@ class AuditMode(Mode):
         if self.context.attempt(lambda: self._audit.confirm(stretch)):
             self._renew()
 
-    def label(self, name: str) -> None:
-        self.item_view.editing.label(name)
-
-    def reject(self) -> None:
-        self.item_view.editing.reject()
-
     def return_to(self, place: Place) -> bool:
         self._renew()
         if not self.is_working or self.item_view.id != place.recording:

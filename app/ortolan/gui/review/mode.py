@@ -50,10 +50,10 @@ class Mode(QStackedWidget):
         raise NotImplementedError
 
     def label(self, name: str) -> None:
-        raise NotImplementedError
+        self.item_view.editing.label(name)
 
     def reject(self) -> None:
-        raise NotImplementedError
+        self.item_view.editing.reject()
 
     def return_to(self, place: Place) -> bool:
         raise NotImplementedError

@@ -6,7 +6,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import OrtolanError
 from ortolan.gui.context import Context
-from ortolan.gui.dialogs.problems import FileProblems, file_problems
+from ortolan.gui.dialogs.problems import FileProblems
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.widgets import delayed
@@ -47,11 +47,10 @@ class StatusUpdater(QObject):
         if change.topics & Topic.ACTIVITY:
             self._status.set_progress(*(workspace.activities.current or ("", 0, 0)))
             errors = workspace.activities.take_errors()
-            for error in errors:
-                if isinstance(error, OrtolanError):
-                    self._status.warn(str(error))
-            if bug := next((error for error in errors if not isinstance(error, OrtolanError)), None):
-                raise bug
+            for error in sorted(errors, key=lambda error: not isinstance(error, OrtolanError)):
+                if not isinstance(error, OrtolanError):
+                    raise error
+                self._status.warn(str(error))
 
     def _summarise(self) -> None:
         # Both go through every recording, which is too slow for the GUI thread in a big project.
@@ -78,4 +77,4 @@ class StatusUpdater(QObject):
 
 def _summary(workspace: Workspace) -> tuple[str, FileProblems, bool]:
     is_empty = not (workspace.recordings() or workspace.activities.current)
-    return workspace.next_step(), file_problems(workspace), is_empty
+    return workspace.next_step(), FileProblems(workspace.problems(), workspace.notices()), is_empty

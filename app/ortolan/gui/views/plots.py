@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
 from ortolan.dsp import spectrogram
 from ortolan.gui import theme
+from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.views.sound_image import SoundImage
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Track
@@ -92,9 +93,7 @@ class Plot(pg.GraphicsView):
             self._axis.setTicks([[(tick, f"{tick:g}".replace("-", "−")) for tick in ticks.tolist()]])
 
     def _paint_unit(self, painter: QPainter) -> None:
-        painter.setFont(theme.font(0.85))
-        painter.setPen(theme.current().muted)
-        painter.drawText(QRectF(0, 0, GUTTER - 6, 16), Qt.AlignmentFlag.AlignRight, self._unit)
+        draw_text(painter, QRectF(0, 0, GUTTER - 6, 14), self._unit, theme.current().muted, 0.85, align=RIGHT)
 
 
 def round_step(least: float) -> float:
