@@ -13,7 +13,7 @@ SLOTS = [(0.5 + index / 4, 0.625 + index / 4) for index in range(10)]
 
 @pytest.fixture(autouse=True)
 def as_if_hours_long(monkeypatch):
-    monkeypatch.setattr(views, "_LONG_FROM", 0)
+    monkeypatch.setattr(views, "LONG_FROM", 0)
 
 
 class Simple:

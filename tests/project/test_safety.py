@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import ortolan
-from ortolan.project.storage import backups, writer
+from ortolan.project.storage import backups, database, writer
 from ortolan.project.storage.location import HoldsProjects, ProjectInUse
 from ortolan.project.storage.schema import DamagedProject
 from tests.support.kills import kill_many
@@ -30,6 +30,17 @@ def label_once(folder, label="a", name="song0.wav", span=(1.0, 1.1)):
 def labels_of(folder, name="song0.wav"):
     with ortolan.open_project(folder) as workspace:
         return labels(workspace.syllables(workspace.recording(name).id))
+
+
+def on_connecting(patch, pragma):
+    """Make the drive of the project file misbehave."""
+
+    def connect(*arguments):
+        disk = database.connect(*arguments)
+        disk.execute(pragma)
+        return disk
+
+    patch.setattr(writer, "connect", connect)
 
 
 def close_while_the_drive_is_away(workspace, song, folder, tmp_path):
@@ -104,10 +115,11 @@ def test_the_lock_of_a_killed_process_clears_itself(folder):
     assert label_once(folder)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="an open lock file cannot be deleted there")
 def test_without_locks_another_writers_edit_is_still_not_overwritten(folder):
     first = ortolan.open_project(folder)
     first.wait()
-    first.project.store._release()
+    (folder / ".project.ortolan.lock").unlink()
     label_once(folder, "theirs")
     first.edit.add(first.recording("song0.wav").id, (1.0, 1.1), "mine")
     with pytest.raises(ortolan.OrtolanError, match="another window or program"):
@@ -139,12 +151,9 @@ def test_edits_that_could_not_be_saved_return_at_the_next_opening(workspace, son
 
 
 def test_a_project_that_cannot_be_written_gathers_edits_until_it_can(folder, monkeypatch):
-    def read_only(*_):
-        raise sqlite3.OperationalError("attempt to write a readonly database")
-
     label_once(folder, "a")
     with monkeypatch.context() as patch:
-        patch.setattr(writer.Writer, "_commit", read_only)
+        on_connecting(patch, "PRAGMA query_only = 1")
         for label, onset in (("b", 2.0), ("c", 3.0)):
             with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
                 label_once(folder, label, span=(onset, onset + 0.1))
@@ -160,15 +169,9 @@ def test_a_script_that_never_closes_keeps_its_edits(folder):
 
 
 def test_a_full_disk_is_reported_and_a_copy_can_be_saved_elsewhere(workspace, song, folder, tmp_path, monkeypatch):
-    def full(path, **options):
-        disk = connect(path, **options)
-        disk.execute("PRAGMA max_page_count = 1")
-        return disk
-
     workspace.wait()
-    connect = sqlite3.connect
     with monkeypatch.context() as patch:
-        patch.setattr(sqlite3, "connect", full)
+        on_connecting(patch, "PRAGMA max_page_count = 1")
         workspace.edit.set_note(song, "long " * 9000)
         workspace.wait()
         assert "full" in workspace.save_status.problem
@@ -182,10 +185,10 @@ def test_a_full_disk_is_reported_and_a_copy_can_be_saved_elsewhere(workspace, so
 
 def test_a_drive_that_hangs_is_reported(workspace, song, monkeypatch):
     workspace.wait()
-    reported, commit = threading.Event(), writer.Writer._commit
+    reported, connect = threading.Event(), writer.connect
     workspace.listen(lambda _: workspace.save_status.problem and reported.set())
     monkeypatch.setattr(writer, "STALLED_S", 0.01)
-    monkeypatch.setattr(writer.Writer, "_commit", lambda *arguments: reported.wait(20) and commit(*arguments))
+    monkeypatch.setattr(writer, "connect", lambda *arguments: reported.wait(20) and connect(*arguments))
     workspace.edit.add(song, (1.0, 1.1), "a")
     workspace.wait()
     assert reported.is_set() and workspace.save_status.saved
@@ -208,8 +211,8 @@ def test_a_damaged_project_is_never_overwritten_and_a_backup_restores_it(folder,
 
 def test_a_project_from_a_later_version_is_refused_untouched(folder):
     label_once(folder)
-    with closing(sqlite3.connect(folder / "project.ortolan")) as database:
-        database.execute("PRAGMA user_version = 2")
+    with closing(sqlite3.connect(folder / "project.ortolan")) as file:
+        file.execute("PRAGMA user_version = 3")
     before = tree(folder)
     with pytest.raises(ortolan.BadFile, match="later version"):
         ortolan.open_project(folder)
@@ -222,7 +225,7 @@ def test_backups_keep_the_latest_and_one_a_day(tmp_path):
     for day in range(1, 13):
         for hour in (9, 17):
             (place / f"2020-01-{day:02}_{hour:02}-00-00-000000.ortolan").touch()
-    backups.back_up(tmp_path / "project.ortolan", b"new")
+    backups.back_up(tmp_path / "project.ortolan", database.new_database())
     older = [(each.time.day, each.time.hour) for each in backups.list_backups(tmp_path / "project.ortolan")[1:]]
     assert older == [(12, 17), (12, 9), (11, 17), (10, 17), (9, 17), (8, 17), (7, 17)]
 

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import ortolan
+from ortolan.project.settings import NOTE
 from tests.support.songs import write_bird
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,7 +37,7 @@ def work_until_killed(folder):
         with workspace.edit.drafting("Two things at once") as draft:
             draft.remove(song, workspace.project.stored(song))
             draft.add(song, ortolan.Syllable(0.5, 0.6, str(number), ortolan.State.CONFIRMED))
-            draft.set("note", str(number), song)
+            draft.set(NOTE, str(number), song)
         while not workspace.save_status.saved:
             time.sleep(0.001)
         print(number, flush=True)

@@ -7,6 +7,7 @@ import numpy as np
 from ortolan.core.proposals import Proposals
 from ortolan.core.syllables import State
 from ortolan.learn.model_file import Model
+from ortolan.project.settings import RENAMES
 from ortolan.project.storage.models import GENERAL, StoredProposals
 
 
@@ -35,7 +36,7 @@ def tree(folder):
 class _Fixed:
     """Stands for a trained labeller where a test needs proposals at exact places."""
 
-    method, state_version = "auto", 1
+    method, state_version, strays, needs_noise = "auto", 1, (), False
 
     def __init__(self, types):
         self.types = types
@@ -47,7 +48,7 @@ class _Fixed:
 def propose(workspace, recording, found, confidence=0.95):
     """Give a recording proposals (onset, offset, label), as from a new model."""
     project, types = workspace.project, tuple(sorted({label for *_, label in found}) or "a")
-    renames = project.setting("renames") or []
+    renames = project.setting(RENAMES)
     record = project.models.add({GENERAL: Model.of(_Fixed(types))}, project.revision, renames, False, set())
     chances = np.array([[confidence * (label == name) for name in types] for *_, label in found])
     block = Proposals.from_probabilities(types, np.array([row[:2] for row in found]), chances)

@@ -7,10 +7,11 @@ from pathlib import Path
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress
+from ortolan.features.export.conversion import question
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.audio.files import RawLayout
 from ortolan.io.importing.reading import Choices
-from ortolan.project.importing.importer import Offer, OfferReason
+from ortolan.project.importing.importer import OfferReason
 from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
 
@@ -74,13 +75,3 @@ def _leave_out_unsettled(workspace: Workspace, options: ReadOptions, outcome: Ou
             cause = f"has no channel {options.channel + 1}, only {one.info.channels}."
             outcome.problems.append(BadFile(workspace.folder / one.path, cause))
     workspace.edit.set_excluded(left_out, True)
-
-
-def question(offer: Offer) -> str:
-    if offer.rivals:
-        others = ", ".join(f"{rival.path.name} ({rival.format})" for rival in offer.rivals[:5])
-        alike = all(rival.format == offer.reading.format for rival in offer.rivals)
-        remedy = "Move all but one away." if alike else "Choose with --from FORMAT."
-        return f"({offer.reading.format}) labels the same recording as {others}. {remedy}"
-    asked = (f"{each.text} Say with --answer {each.key}={'|'.join(each.options)}" for each in offer.reading.questions)
-    return f"{offer.reason}. {' '.join(asked)}"

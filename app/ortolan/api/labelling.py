@@ -14,7 +14,7 @@ from ortolan.core.syllable_table import CONFIRMED, SyllableTable
 from ortolan.core.syllables import State
 from ortolan.features.export.exporting import make_item
 from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
-from ortolan.features.labelling.result_cache import Spool
+from ortolan.features.labelling.result_cache import ResultCache
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.features.review.queue_file import QueueFile
 from ortolan.io.export.writing import ExportItem, conflicts, up_to_date, write_annotations
@@ -23,6 +23,7 @@ from ortolan.learn.model_file import Model
 from ortolan.project.overlay import Derived, bounds, derive, offer_names, overlay
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import EXTRAS, KEY
 from ortolan.project.storage.models import GENERAL
 from ortolan.tasks.cluster import Cluster
 from ortolan.tasks.pool import Runner
@@ -84,10 +85,10 @@ def label_into(
         outcome.up_to_date = len(current)
         frames = sum(one.info.frames for one in waiting)
         runner = stack.enter_context(Cluster(scheduler)) if scheduler else workspace.pool.unless_small(frames)
-        spool = stack.enter_context(closing(Spool(out))) if review or shared_file else None
+        cache = stack.enter_context(closing(ResultCache(out))) if review or shared_file else None
 
         def items() -> Generator[ExportItem]:
-            for recording, result in batch.run(waiting, runner, spool, progress):
+            for recording, result in batch.run(waiting, runner, cache, progress):
                 if isinstance(result, BadFile):
                     outcome.problems.append(result)
                     continue
@@ -97,13 +98,12 @@ def label_into(
                     review.add(path, recording, table, None if keep_segments else derived)
                 yield make_item(project, recording, table, under, stamps[path])
 
-        own_labels = (name for (name,) in project.store.read("SELECT DISTINCT label FROM syllables WHERE label != ''"))
-        labels = sorted({*model.types, *own_labels})
-        keys = {name: key for name in labels if (key := project.setting(f"key:{name}"))}
+        labels = sorted({*model.types, *project.store.events.labels(project.tier)})
+        keys = {name: key for name in labels if (key := project.setting(KEY, name))}
         with closing(items()) as stream:
             written = write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite)
         outcome.add(written)
-        outcome.note_aliases(written)
+        outcome.notes += written.losses
         if review:
             outcome.add(review.write())
 
@@ -117,25 +117,27 @@ class _LabelBatch:
         """A digest of all that the recording's output depends on."""
         stored = self._project.stored(recording.id)
         # Earlier output inside the folder comes back as imported proposals, which the new ones replace.
-        given = [each._replace(id=0) for each in stored if self._keep_segments or each.state is not State.PROPOSED]
-        extras = self._project.setting("extras", recording.id) if given else None
+        given = [
+            each._replace(id=0, edit=0) for each in stored if self._keep_segments or each.state is not State.PROPOSED
+        ]
+        extras = self._project.setting(EXTRAS, recording.id) if given else None
         everything = self._made_by, recording.stamp, recording.checked, given, extras
         return hashlib.sha256(repr(everything).encode()).hexdigest()[:16]
 
     def run(
-        self, recordings: Sequence[Recording], runner: Runner, spool: Spool | None, progress: Progress
+        self, recordings: Sequence[Recording], runner: Runner, cache: ResultCache | None, progress: Progress
     ) -> Iterator[tuple[Recording, Labelled | BadFile]]:
         stamps = {}
         for recording in recordings:
-            stamps[recording.id] = stamp = f"{self.stamp(recording)} {self._for_queue}" if spool else ""
-            if spool and (kept := spool.get(recording.path, stamp)):
+            stamps[recording.id] = stamp = f"{self.stamp(recording)} {self._for_queue}" if cache else ""
+            if cache and (kept := cache.get(recording.path, stamp)):
                 del stamps[recording.id]
                 yield recording, kept
         requests = (self._request(self._project.recording(id_)) for id_ in stamps)
         for id_, result in label_recordings(runner, {GENERAL: self._model}, requests, len(stamps), progress):
             recording = self._project.recording(id_)
-            if spool and isinstance(result, Labelled):
-                spool.put(recording.path, stamps[id_], result)
+            if cache and isinstance(result, Labelled):
+                cache.put(recording.path, stamps[id_], result)
             yield recording, result
 
     def table(self, recording: Recording, derived: Derived) -> SyllableTable:

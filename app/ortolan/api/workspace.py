@@ -24,7 +24,6 @@ from ortolan.features.results.results import Results
 from ortolan.features.review.queue import Review
 from ortolan.features.watch.watching import Watching
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioFile, RawLayout
-from ortolan.io.files import write_atomically
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.importing.reading import Choices
 from ortolan.project.editing.editor import Editor
@@ -35,6 +34,7 @@ from ortolan.project.importing.listing import Listing, Stat, list_folder
 from ortolan.project.importing.scanning import AudioScan
 from ortolan.project.project import Listener, load_project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import AUTOMATIC_SEGMENTATION, RAW_LAYOUT
 from ortolan.project.storage import location
 from ortolan.project.storage.writer import SaveStatus
 from ortolan.project.views import Views
@@ -93,7 +93,6 @@ class Workspace:
         """Folders that the last scan left out because they are projects. `combine` takes them in."""
         self._scan_problems: list[BadFile] = []
         self._scanning = threading.Lock()
-        self._focus: int | None = None
         self._live = False
 
     def scan(
@@ -112,8 +111,8 @@ class Workspace:
             if self._combine and listing.projects:
                 listing = self._absorb(listing)
             self.inner_projects = listing.projects
-            layout = self.project.setting("raw_layout")
-            audio = AudioScan(self.project, listing.audio, self.under, layout and RawLayout(*layout))
+            layout = self.project.setting(RAW_LAYOUT)
+            audio = AudioScan(self.project, listing.audio, self.under, layout)
             files = {path: stat for path, stat in listing.annotations.items() if is_settled(path, stat)}
 
             def import_first() -> None:
@@ -140,7 +139,7 @@ class Workspace:
 
         def scan_and_resume(progress: Progress) -> None:
             self.activities.problems = {}
-            had_threshold = self.project.setting("automatic_segmentation")
+            had_threshold = self.project.setting(AUTOMATIC_SEGMENTATION)
             self.scan(progress)
             if not had_threshold:  # One that was chosen in mid-scan knew only the first recordings.
                 self.segmenting.choose_threshold()
@@ -159,7 +158,7 @@ class Workspace:
 
     def set_raw_layout(self, layout: RawLayout) -> None:
         """For the `.cbin` files that have no `.rec`. It takes effect at the next scan."""
-        self.project.remember("raw_layout", list(layout))
+        self.project.remember(RAW_LAYOUT, layout)
 
     def listen(self, listener: Listener) -> None:
         """`listener(change)` is called on whichever thread made the change."""
@@ -186,8 +185,7 @@ class Workspace:
 
     def focus(self, recording: int | None) -> None:
         """Say which recording is on screen, so that its segments and proposals come first."""
-        self._focus = recording
-        self.learning.first = [recording, *self.learning.first[1:]] if recording else []
+        self.learning.on_screen = recording
         self.scheduler.ask(self._segment_focus)
 
     def undo(self) -> Edit | None:
@@ -210,13 +208,13 @@ class Workspace:
 
     @property
     def save_status(self) -> SaveStatus:
-        return self.project.store.status
+        return self.project.store.file.status
 
     def save_copy(self, path: Path | str) -> None:
         """Write the whole project, unsaved edits included, to a file that can be restored. It uses the disk."""
         if Path(path).resolve() == self.project.store.path:
             raise BadFile(path, "is the project file itself. Choose another name for the copy.")
-        write_atomically(Path(path), self.project.store.snapshot())
+        self.project.store.save_copy(Path(path))
 
     def problems(self) -> list[BadFile]:
         """Files that could not be used, each with its cause. `MissingRec` among them asks for `set_raw_layout`."""
@@ -226,7 +224,7 @@ class Workspace:
 
     def notices(self) -> list[BadFile]:
         """What is worth knowing about files, though nothing failed. See also `imports.offers`."""
-        notices = list(self.project.store.notices)
+        notices = list(self.project.store.file.notices)
         for one in self.recordings():
             if one.audio_changed or one.info.notice:
                 notices.append(
@@ -241,7 +239,7 @@ class Workspace:
         for _ in range(2):  # A job can leave chores, and a scheduled call can start a job.
             self.activities.wait()
             self.scheduler.wait()
-        self.project.store.flush()
+        self.project.store.file.flush()
 
     def close(self) -> None:
         """Stop the background and finish writing. Raises `OrtolanError` if edits could not reach the project file."""
@@ -249,7 +247,7 @@ class Workspace:
         self.scheduler.close()
         self.activities.close()
         self.pool.close()
-        self.project.store.close()
+        self.project.store.file.close()
 
     def __enter__(self) -> Self:
         return self
@@ -281,12 +279,12 @@ class Workspace:
             self.scheduler.ask(self._count)
 
     def _segment_focus(self, progress: Progress) -> None:
-        if (recording := self._focus) is None:
+        if (recording := self.learning.on_screen) is None:
             return
 
         def unless_left(stage: str, done: int, total: int) -> None:
             progress(stage, done, total)
-            if self._focus != recording:
+            if self.learning.on_screen != recording:
                 raise Cancelled
 
         try:

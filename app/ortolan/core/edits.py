@@ -1,15 +1,47 @@
 """An edit is data, so that undo is one mechanism; a change record tells the views what to refresh."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import Flag, auto
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Flag, StrEnum, auto
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Syllable
 
+Value = TypeVar("Value")
+
 PROJECT = 0
 """The scope of settings that belong to no one recording."""
+SYLLABLES = 0
+"""The id of the tier that every project has."""
+
+Scope = int | str
+"""`PROJECT`, the id of a recording, or the name of a type."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(Generic[Value]):
+    """Something besides events that a project stores. `project/settings.py` lists them."""
+
+    name: str
+    default: Value
+    parse: Callable[[Any], Value] = lambda data: data
+    """From the plain data that it is stored as."""
+    by_tier: bool = False
+    """Whether each tier has its own."""
+
+
+class SettingKey(NamedTuple):
+    setting: Setting[Any]
+    tier: int
+    scope: Scope
+
+
+class Layer(NamedTuple):
+    """One recording's events in one tier."""
+
+    recording: int
+    tier: int
 
 
 class Place(NamedTuple):
@@ -17,24 +49,43 @@ class Place(NamedTuple):
     span: Span
 
 
+class EditOrigin(StrEnum):
+    TYPED = "typed"
+    ACCEPTED = "accepted"
+    IMPORTED = "imported"
+
+
+class EditRecord(NamedTuple):
+    """Who made some decisions, when and how."""
+
+    author: str
+    time: str
+    """ISO date and time, with its offset from UTC."""
+    origin: EditOrigin
+    source: str = ""
+    """The file that they were imported from."""
+
+
 @dataclass(frozen=True)
 class Edit:
-    """Syllables go by the id of their recording. A changed syllable is removed, and added with the same id."""
+    """A changed syllable is removed, and added with the same id."""
 
     title: str
-    removed: Mapping[int, tuple[Syllable, ...]] = field(default_factory=dict)
-    added: Mapping[int, tuple[Syllable, ...]] = field(default_factory=dict)
-    settings: Mapping[tuple[int, str], tuple[Any, Any]] = field(default_factory=dict)
-    """(before, after) by (scope, key), as JSON data. None is "not set"."""
+    removed: Mapping[Layer, tuple[Syllable, ...]] = field(default_factory=dict)
+    added: Mapping[Layer, tuple[Syllable, ...]] = field(default_factory=dict)
+    settings: Mapping[SettingKey, tuple[Any, Any]] = field(default_factory=dict)
+    """Before and after."""
     place: Place | None = None
     """Where it was made, for undo to return to."""
+    records: Mapping[int, EditRecord] = field(default_factory=dict)
+    """Those that the added syllables are the first to refer to."""
 
     def __bool__(self) -> bool:
         return bool(self.removed or self.added or self.settings)
 
     def inverse(self) -> "Edit":
         settings = {key: (after, before) for key, (before, after) in self.settings.items()}
-        return Edit(self.title, self.added, self.removed, settings, self.place)
+        return replace(self, removed=self.added, added=self.removed, settings=settings)
 
 
 class Topic(Flag):

@@ -1,6 +1,7 @@
 """Songs: runs of syllables between long gaps. `aaabb` is a variant of the song type `ab` (Tao et al. 2008)."""
 
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -12,6 +13,15 @@ from ortolan.core.syllables import Syllable
 
 SONG_GAP_S = 0.5
 """A longer silence ends a song, unless the project has a gap of its own."""
+
+
+class Role(StrEnum):
+    """What a type is to the singer. Calls and others make no song and no transition."""
+
+    SONG = "song"
+    INTRODUCTORY = "introductory"
+    CALL = "call"
+    OTHER = "other"
 
 
 class Song(NamedTuple):

@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,18 +24,23 @@ COLUMNS = np.dtype(
     [
         ("onset_s", "f8"),
         ("offset_s", "f8"),
-        ("id", "i8"),
+        ("id", "i4"),
+        ("edit", "i4"),
         ("label", "i4"),
         ("confidence", "f4"),
         ("guesses", "i4", (GUESSES,)),
         ("probabilities", "f4", (GUESSES,)),
+        ("band_hz", "f4", (2,)),
         ("state", "u1"),
+        ("channel_number", "u1"),
+        ("marked", "?"),
         ("pinned", "?"),
         ("unfamiliar", "?"),
     ],
     align=True,
 )
-"""Labels and guesses are codes of a `Vocabulary`, where 0 is blank. `confidence` is NaN where a proposal has none."""
+"""Labels and guesses are codes of a `Vocabulary`, where 0 is blank. `confidence` is NaN where a proposal has none.
+`band_hz` is (0, 0) where there is none, and `channel_number` counts from 1, with 0 for the recording's own."""
 
 _BYTES = np.dtype((np.void, COLUMNS.itemsize))
 
@@ -78,20 +83,38 @@ def merge(*parts: Rows) -> Rows:
     return take(rows, np.argsort(rows["onset_s"], kind="stable"))
 
 
-def details_text(syllable: Syllable) -> str | None:
-    """The fields that few syllables have, as JSON."""
-    details = {name: value for name in ("placeholder", "band_hz", "extra") if (value := getattr(syllable, name))}
-    if "placeholder" in details:
-        details["mark"] = details.pop("placeholder")
-    if syllable.confidence is not None:
-        details["confidence"] = syllable.confidence
-    return json.dumps(details) if details else None
+class Details(NamedTuple):
+    """The stored fields that few syllables have, exactly as they were given. Each is a column of the project file."""
+
+    placeholder: str | None
+    confidence: float | None
+    channel: int | None
+    low_hz: float | None
+    high_hz: float | None
+    extra: str | None
+    """JSON."""
+
+    @classmethod
+    def of(cls, each: Syllable) -> "Details | None":
+        if not (each.placeholder or each.band_hz or each.extra) and each.confidence is None and each.channel is None:
+            return None
+        (low_hz, high_hz), extra = each.band_hz or (None, None), json.dumps(each.extra) if each.extra else None
+        return cls(each.placeholder or None, each.confidence, each.channel, low_hz, high_hz, extra)
+
+    def added_to(self, each: Syllable) -> Syllable:
+        return each._replace(
+            placeholder=self.placeholder or "",
+            confidence=each.confidence if self.confidence is None else self.confidence,
+            channel=self.channel,
+            band_hz=None if self.low_hz is None and self.high_hz is None else (self.low_hz, self.high_hz),
+            extra=json.loads(self.extra) if self.extra else None,
+        )
 
 
 class SyllableTable(Sequence[Syllable]):
     """A snapshot in order of onset. Read `rows` for speed; indexing makes `Syllable`s on demand."""
 
-    def __init__(self, rows: Rows, vocabulary: Vocabulary, details: Mapping[int, str] | None = None) -> None:
+    def __init__(self, rows: Rows, vocabulary: Vocabulary, details: Mapping[int, Details] | None = None) -> None:
         self.rows = rows
         self.vocabulary = vocabulary
         self.details = details or {}
@@ -130,7 +153,7 @@ class SyllableTable(Sequence[Syllable]):
     @cached_property
     def doubtful(self) -> NDArray[np.bool_]:
         sure = (self.rows["confidence"] >= np.float32(DOUBTFUL_BELOW)) & ~self.rows["unfamiliar"]
-        return (self.rows["state"] == PROPOSED) & ~sure
+        return (self.rows["state"] == PROPOSED) & ~sure | self.rows["marked"]
 
     @property
     def decided(self) -> NDArray[np.bool_]:
@@ -156,24 +179,22 @@ class SyllableTable(Sequence[Syllable]):
 
     def _syllables(self, rows: Rows) -> list[Syllable]:
         names, syllables = self.vocabulary.names, []
-        plain = (
-            rows[name].tolist() for name in ("onset_s", "offset_s", "id", "label", "state", "pinned", "unfamiliar")
-        )
+        plain = ("onset_s", "offset_s", "id", "edit", "label", "state", "pinned", "unfamiliar", "marked", "guesses")
         chances = (rows[name].astype(float).round(4).tolist() for name in ("confidence", "probabilities"))
-        columns = zip(*plain, *chances, rows["guesses"].tolist(), strict=True)
-        for onset, offset, id_, label, state, pinned, unfamiliar, confidence, odds, codes in columns:
+        columns = zip(*(rows[name].tolist() for name in plain), *chances, strict=True)
+        for onset, offset, id_, edit, label, state, pinned, unfamiliar, marked, codes, confidence, odds in columns:
             guesses: tuple[tuple[str, float], ...] = ()
-            if state != PROPOSED or math.isnan(confidence):
-                confidence = None
-            else:
+            if codes[0]:
                 guesses = tuple([(names[code], chance) for code, chance in zip(codes, odds, strict=True) if code])
-            each = Syllable(onset, offset, names[label], STATES[state], confidence, guesses, unfamiliar, id_, pinned)
-            if id_ in self.details:
-                details = json.loads(self.details[id_])
-                if "mark" in details:
-                    details["placeholder"] = details.pop("mark")
-                if "band_hz" in details:
-                    details["band_hz"] = tuple(details["band_hz"])
-                each = each._replace(**details)
-            syllables.append(each)
+            confidence = None if state != PROPOSED or math.isnan(confidence) else confidence
+            each = Syllable(
+                onset, offset, names[label], STATES[state], confidence, guesses, unfamiliar, id_, pinned,
+                marked=marked, edit=edit,
+            )  # fmt: skip
+            syllables.append(self.details[id_].added_to(each) if id_ in self.details else each)
+        for index in np.flatnonzero(rows["band_hz"][:, 1] + rows["channel_number"]).tolist():
+            each, (low_hz, high_hz) = syllables[index], rows["band_hz"][index].astype(float).round(1).tolist()
+            band_hz = each.band_hz or ((low_hz, high_hz) if high_hz else None)
+            number = int(rows["channel_number"][index])
+            syllables[index] = each._replace(band_hz=band_hz, channel=number - 1 if number else None)
         return syllables

@@ -45,8 +45,8 @@ class Syllable(NamedTuple):
     """Counted from 0. None is whichever channel the recording is labelled on."""
     marked: bool = False
     """A *mark*: the model hears this sound in a song and cannot name it. It is unlabelled, and a doubt."""
-    decision: int = 0
-    """The id of the `Decision` that says who decided this, when and how; 0 if that is not known."""
+    edit: int = 0
+    """The id of the `EditRecord` that says who decided this, when and how; 0 if that is not known."""
 
     @property
     def span(self) -> Span:

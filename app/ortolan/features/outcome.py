@@ -46,11 +46,6 @@ class Outcome:
     """Recordings that an earlier run had already done."""
     model: Model | None = None
 
-    def note_aliases(self, written: Written) -> None:
-        """For output that is written as it comes, whose losses cannot be told beforehand."""
-        if written.files and (mapped := [f"{label!r} as {text!r}" for text, label in written.aliases.items()]):
-            self.notes.append(f"The format cannot hold every label, and writes {', '.join(mapped)}.")
-
     def add(self, written: Written) -> None:
         self.files += written.files
         self.problems += written.problems

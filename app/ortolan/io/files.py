@@ -4,6 +4,8 @@ import os
 import secrets
 import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
@@ -28,14 +30,20 @@ def remove_partial_files(path: Path) -> None:
 
 def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
     """Replace `path` whole. Without `sync` it is safe from a kill but not a power cut, which suits bulk output."""
+    with replacing(path, sync=sync) as partial:
+        partial.write_bytes(data)
+
+
+@contextmanager
+def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
+    """A file to write, which then takes the place of `path`."""
     partial = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with partial.open("wb") as file:
-                file.write(data)
-                if sync:
-                    file.flush()
+            yield partial
+            if sync:
+                with partial.open("r+b") as file:
                     os.fsync(file.fileno())
             _replace(partial, path)
         except BaseException:

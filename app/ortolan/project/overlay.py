@@ -7,19 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.proposals import Kind, Proposals
-from ortolan.core.spans import Span
+from ortolan.core.spans import Span, overlap, shared_s
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, SyllableTable, Vocabulary, merge, take
+from ortolan.core.syllables import Syllable
 
 SLIGHT_OVERLAP = 0.3
 """Up to this share of a proposal is trimmed off where a decision overlaps it. With more, it is hidden."""
 
-_OFFER = ("label", "confidence", "guesses", "probabilities", "unfamiliar", "state")
+_OFFER = ("label", "confidence", "guesses", "probabilities", "unfamiliar", "marked", "state")
 
 
 class Derived(NamedTuple):
     """A model's output for one recording, under the types' present names."""
 
     found: Rows
+    """Proposals, and unlabelled rows for the marks and blanks."""
     misses: Rows
     """Sounds that the model left out without being sure."""
     named: Rows
@@ -61,7 +63,7 @@ def cut_afresh(stored: SyllableTable, checked: Sequence[Span]) -> NDArray[np.boo
 
 
 def offer_names(rows: Rows, chosen: NDArray[np.bool_], derived: Derived) -> Rows:
-    """Turn the chosen rows into proposals in place: by the name made for their bounds, else the likest proposal's."""
+    """Turn the chosen rows into proposals in place: by the name made for their bounds, else the closest proposal's."""
     waiting = np.flatnonzero(chosen)
     named = take(derived.named, np.lexsort((derived.named["offset_s"], derived.named["onset_s"])))
     for source, least_shared in ((named, 1.0), (derived.found, 0.5)):
@@ -71,16 +73,17 @@ def offer_names(rows: Rows, chosen: NDArray[np.bool_], derived: Derived) -> Rows
         # Complex numbers sort by onset and then offset, which tells apart segments that start together.
         after = np.searchsorted(source["onset_s"] + 1j * source["offset_s"], wanted[:, 0] + 1j * wanted[:, 1])
         nearby = np.clip(after[:, None] + np.arange(-1, 3), 0, len(source) - 1)
-        onsets, offsets = source["onset_s"][nearby], source["offset_s"][nearby]
-        common = np.minimum(offsets, wanted[:, 1:]) - np.maximum(onsets, wanted[:, :1])
-        total = np.maximum(offsets, wanted[:, 1:]) - np.minimum(onsets, wanted[:, :1])
-        shared = np.divide(common, total, out=np.ones_like(total), where=total > 0)
+        shared = overlap(bounds(source)[nearby], wanted[:, None])
         good = shared.max(axis=1) >= least_shared
         best = nearby[np.arange(len(nearby)), shared.argmax(axis=1)][good]
         for column in _OFFER:
             rows[column][waiting[good]] = source[column][best]
         waiting = waiting[~good]
     return rows
+
+
+def covers(decision: Syllable, other: Syllable) -> bool:
+    return bool(shared_s(decision.span, other.span) > SLIGHT_OVERLAP * (other.offset_s - other.onset_s))
 
 
 def bounds(rows: Rows) -> NDArray[np.float64]:
@@ -119,7 +122,7 @@ def _union(spans: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 def _proposal_rows(proposals: Proposals, codes: NDArray[Any]) -> Rows:
     source = proposals.rows
     rows = np.zeros(len(source), COLUMNS)
-    for column in ("onset_s", "offset_s", "unfamiliar"):
+    for column in ("onset_s", "offset_s", "unfamiliar", "band_hz"):
         rows[column] = source[column]
     guesses, chances = codes[source["guesses"]], source["probabilities"].copy()
     if len(set(codes.tolist())) < len(codes):
@@ -132,4 +135,7 @@ def _proposal_rows(proposals: Proposals, codes: NDArray[Any]) -> Rows:
         guesses, chances = np.take_along_axis(guesses, order, 1), np.take_along_axis(chances, order, 1)
     rows["guesses"], rows["probabilities"] = guesses, chances.round(4)
     rows["label"], rows["confidence"], rows["state"] = guesses[:, 0], rows["probabilities"][:, 0], PROPOSED
+    if (unnamed := source["kind"] >= Kind.MARK).any():
+        rows["label"][unnamed], rows["confidence"][unnamed], rows["state"][unnamed] = 0, 0, UNLABELLED
+        rows["marked"] = source["kind"] == Kind.MARK
     return rows

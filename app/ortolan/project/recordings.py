@@ -1,8 +1,8 @@
 """What a project knows about one recording."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
@@ -26,16 +26,6 @@ class FileFacts(NamedTuple):
     problem: str = ""
     """Why the audio cannot be read now, though it once could."""
 
-    def row(self) -> tuple[Any, ...]:
-        rate_hz, frames, channels, time, notice, expansion = self.info
-        return (*self[:4], rate_hz, frames, channels, time.isoformat(), notice, expansion, self.problem)
-
-    @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "FileFacts":
-        path, size, modified_ns, fingerprint, rate_hz, frames, channels, time, notice, expansion, problem = row
-        info = AudioInfo(rate_hz, frames, channels, datetime.fromisoformat(time), notice, expansion)
-        return cls(path, size, modified_ns, fingerprint, info, problem)
-
 
 @dataclass(frozen=True, slots=True)
 class Recording:
@@ -52,6 +42,7 @@ class Recording:
     """Its own settings, if they differ from the project's."""
     audio_changed: bool = False
     """The audio changed after it was labelled, so its labels teach nothing until a person vouches for them."""
+    tags: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def path(self) -> str:

@@ -3,22 +3,21 @@
 from collections.abc import Iterable
 
 from ortolan.core import spans
-from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.syllables import State
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import PAUSES, SONG_GAP
 
 
 def training_recording(project: Project, recording: Recording) -> TrainingRecording:
-    with project.store.lock:
-        stored, checked = project.stored(recording.id), project.recording(recording.id).checked
-    rows = stored[:]
+    recording, stored = project.snapshot(recording.id)
+    rows, checked = stored[:], recording.checked
     confirmed = tuple(each for each in rows if each.state is State.CONFIRMED)
     rejected = tuple(each.span for each in rows if each.state is State.REJECTED)
     loose = [each.span for each in rows if each.state in (State.UNLABELLED, State.PROPOSED)]
     # Types that were accepted as threshold segments come with their pauses, or every faint click would be a syllable.
-    pauses = [(start, stop) for start, stop in project.setting("pauses", recording.id) or ()]
+    pauses = project.setting(PAUSES, recording.id)
     return TrainingRecording(
         project.sound(recording.id),
         confirmed,
@@ -29,7 +28,7 @@ def training_recording(project: Project, recording: Recording) -> TrainingRecord
         recording.individual,
         recording.day,
         tuple(each.span for each in rows if each.state is State.UNLABELLED and spans.contains(checked, each.middle_s)),
-        project.setting("song_gap_s") or SONG_GAP_S,
+        project.setting(SONG_GAP),
     )
 
 

@@ -1,8 +1,6 @@
 """Each recording as the user sees it, with its counts, kept up to date."""
 
-import threading
 from collections import Counter, OrderedDict
-from dataclasses import astuple
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -15,11 +13,14 @@ from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
 from ortolan.project.partial_overlay import Overlaid, revise
 from ortolan.project.project import Project
+from ortolan.project.recordings import Recording
+from ortolan.project.settings import AUTOMATIC_SEGMENTATION, IMPORTED, RENAMES, SEGMENTATION
 from ortolan.project.storage.models import StoredProposals, present_names
 
 _KEEP_SEGMENTS_OF = 200
 _KEEP_DERIVED_OF = 8
-_LONG_FROM = 5000
+LONG_FROM = 5000
+"""With so many proposals, an edit overlays only the stretch around it again."""
 
 
 class Status(StrEnum):
@@ -43,14 +44,13 @@ class Summary(NamedTuple):
         return self.status in (Status.SONGLESS, Status.DONE) and not (self.confirmed or self.proposed)
 
 
-def automatic_segmentation(project: Project, recording: int) -> list[float] | None:
-    return project.setting("automatic_segmentation", recording) or project.setting("automatic_segmentation")
+def automatic_segmentation(project: Project, recording: int) -> Segmentation | None:
+    return project.setting(AUTOMATIC_SEGMENTATION, recording) or project.setting(AUTOMATIC_SEGMENTATION)
 
 
 class Views:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._lock: threading.RLock = project.store.lock
         self._tables: dict[int, dict[bool, SyllableTable]] = {}
         """By recording, and by whether rejections are in it."""
         self._long: Overlaid | None = None
@@ -63,7 +63,7 @@ class Views:
         project.invalidators.append(self._forget)
 
     def table(self, recording: int, rejections: bool = False) -> SyllableTable:
-        with self._lock:
+        with self._project.store.unchanging():
             if recording not in self._tables:
                 self._tables[recording] = {True: self._overlay(recording)}
             tables = self._tables[recording]
@@ -72,22 +72,27 @@ class Views:
                 tables[False] = tables[True].where(~rejected) if rejected.any() else tables[True]
             return tables[rejections]
 
+    def snapshot(self, recording: int) -> tuple[Recording, SyllableTable]:
+        """A recording and its table with the rejections, as they were at one moment."""
+        with self._project.store.unchanging():
+            return self._project.recording(recording), self.table(recording, rejections=True)
+
     def table_with(self, recording: int, segments: list[Span]) -> SyllableTable:
         """As it would look, rejections included, if it were segmented afresh into these."""
-        with self._lock:
+        with self._project.store.unchanging():
             stored, checked = self._project.stored(recording), self._project.recording(recording).checked
             kept = stored.where(~cut_afresh(stored, checked))
             return overlay(kept, checked, self.derived(recording), segment_rows(segments))
 
     def derived(self, recording: int) -> Derived | None:
         """All that the model said, also where decisions cover it. None if it has not heard this audio."""
-        with self._lock:
+        with self._project.store.unchanging():
             if recording not in self._derived:
                 project = self._project
                 block = project.models.block(recording)
                 if block is None or block.stamp != project.recording(recording).stamp:
                     return None
-                names = present_names(project.models.records[block.model], project.setting("renames") or [])
+                names = present_names(project.models.records[block.model], project.setting(RENAMES))
                 self._derived[recording] = derive(block.found, block.named, project.vocabulary, names)
                 if len(self._derived) > _KEEP_DERIVED_OF:
                     self._derived.popitem(last=False)
@@ -101,8 +106,8 @@ class Views:
 
     def segmentation(self, recording: int) -> Segmentation | None:
         """The settings that apply; None until a threshold has been chosen."""
-        shared = self._project.setting("segmentation") or automatic_segmentation(self._project, recording)
-        return self._project.recording(recording).segmentation or (Segmentation(*shared) if shared else None)
+        shared = self._project.setting(SEGMENTATION) or automatic_segmentation(self._project, recording)
+        return self._project.recording(recording).segmentation or shared
 
     def shows_segments(self, recording: int) -> bool:
         """Proposals and imported segments take their place, unless the user segmented this very recording."""
@@ -113,25 +118,25 @@ class Views:
             return True
         stored = self._project.stored(recording)
         imported = ~stored.decided & ~within(stored.rows, described.checked)
-        if len(stored) and self._project.setting("imported", recording) and not self._project.setting("segmentation"):
+        if len(stored) and self._project.setting(IMPORTED, recording) and not self._project.setting(SEGMENTATION):
             return False
         return not imported.any() and self.derived(recording) is None
 
     def lacks_segments(self, recording: int) -> bool:
-        with self._lock:
+        with self._project.store.unchanging():
             known = self._segments.get(recording, (None,))[0]
             return self.shows_segments(recording) and known != self._segments_key(recording)
 
     def put_segments(self, recording: int, stamp: str, settings: Segmentation, segments: list[Span]) -> None:
         with self._project.changing():
             self._segments.pop(recording, None)
-            self._segments[recording] = (stamp, astuple(settings)), segment_rows(segments)
+            self._segments[recording] = (stamp, settings), segment_rows(segments)
             if len(self._segments) > _KEEP_SEGMENTS_OF:
                 self._tables.pop(self._segments.popitem(last=False)[0], None)
             self._project.announce(Change(Topic.DERIVED, frozenset([recording])))
 
     def summary(self, recording: int) -> Summary:
-        with self._lock:
+        with self._project.store.unchanging():
             if recording in self._outdated:
                 new = self._summarise(recording)
                 if old := self._summaries.get(recording):
@@ -149,12 +154,12 @@ class Views:
 
     def outdated(self) -> list[int]:
         """The recordings whose summaries need working out."""
-        with self._lock:
+        with self._project.store.unchanging():
             return list(self._outdated)
 
     def known_counts(self) -> tuple[Counter[str], Counter[str]]:
         """Confirmed and proposed syllables by type, over the known summaries."""
-        with self._lock:
+        with self._project.store.unchanging():
             return +self._confirmed, +self._proposed
 
     def _overlay(self, recording: int) -> SyllableTable:
@@ -166,13 +171,13 @@ class Views:
             table = revise(self._long, stored, checked)
         else:
             table = overlay(stored, checked, derived, None)
-        if derived and len(derived.found) >= _LONG_FROM:
+        if derived and len(derived.found) >= LONG_FROM:
             self._long = Overlaid(table, stored, checked, derived)
         return table
 
     def _segments_key(self, recording: int) -> object:
         settings = self.segmentation(recording)
-        return self._project.recording(recording).stamp, settings and astuple(settings)
+        return self._project.recording(recording).stamp, settings
 
     def _summarise(self, recording: int) -> Summary:
         described = self._project.recording(recording)

@@ -2,7 +2,7 @@
 
 import time
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from ortolan.project.editing.editor import Editor
 from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import AUDIT, MODEL, RENAMES, AuditPlan, renames
 from ortolan.project.storage.models import ModelRecord, present_names
 from ortolan.project.views import Views
 
@@ -87,12 +88,12 @@ class Auditing:
         was_frozen = self._learning.frozen
         try:
             model = self._freeze(progress)
-            plan = self._plan(np.random.default_rng(seed), progress)
+            plan = self._plan(model, np.random.default_rng(seed), progress)
         except BaseException:
             self._learning.frozen = was_frozen and self._learning.frozen
             raise
         self._findings = {}
-        self._project.remember("audit", plan | {"model": model.id, "method": model.method})
+        self._project.remember(AUDIT, plan)
         report = self.report()
         assert report
         return report
@@ -100,18 +101,18 @@ class Auditing:
     @property
     def is_current(self) -> bool:
         """Whether there is an audit that relabelling would make stale."""
-        plan = self._project.setting("audit")
-        if not plan or not self._learning.frozen or self._project.setting("model") != plan["model"]:
+        plan = self._project.setting(AUDIT)
+        if not plan or not self._learning.frozen or self._project.setting(MODEL) != plan["model"]:
             return False
         # Another channel, or changed audio, is relabelled even while frozen.
         return all(self._project.recording(id_).stamp == stamp for id_, stamp in plan["stamps"])
 
     def report(self) -> AuditReport | None:
         """Stretches count in the order of the draw, up to the first that is unchecked: none can be passed over."""
-        if not (plan := self._project.setting("audit")):
+        if not (plan := self._project.setting(AUDIT)):
             return None
-        then = ModelRecord(0, "", "", plan["types"], {}, 0, plan["renames"], False)
-        names = present_names(then, self._project.setting("renames") or [])
+        then = ModelRecord(0, "", "", plan["types"], {}, 0, renames(plan["renames"]), False)
+        names = present_names(then, self._project.setting(RENAMES))
         findings, seconds, waiting, stale = [], 0.0, list[Place | None](), not self.is_current
         for id_, start_s, stop_s, codes in plan["stretches"]:
             recording, span = self._project.recording(id_), (start_s, stop_s)
@@ -142,7 +143,11 @@ class Auditing:
         if not self.is_current:
             raise OrtolanError("This audit is stale, since the recordings were relabelled. Start a new one.")
         rows = self._views.table(stretch.recording).rows
-        if (within(rows, [stretch.span]) & (rows["state"] == UNLABELLED)).any():
+        if (
+            within(rows, [stretch.span])
+            & (rows["state"] == UNLABELLED)
+            & (rows["marked"] | (rows["guesses"][:, 0] == 0))
+        ).any():
             raise OrtolanError("A syllable in this stretch has no label. Label or delete it first.")
         self._editor.check(*stretch)
 
@@ -159,41 +164,43 @@ class Auditing:
                     self._learning.frozen = True
                     return model
 
-    def _plan(self, rng: np.random.Generator, progress: Progress) -> dict[str, Any]:
+    def _plan(self, model: ModelRecord, rng: np.random.Generator, progress: Progress) -> AuditPlan:
         made_by = self._project.models.made_by
         recordings = [one for one in self._project.recordings() if one.usable and not one.done]
         recordings = [one for one in recordings if made_by.get(one.id, (0, ""))[1] == one.stamp]
         if not recordings:
             raise OrtolanError("There is nothing to audit: no unchecked audio has proposals.")
-        typical_s, renames = self._typical_s(recordings), self._project.setting("renames") or []
-        syllable_tables, tables = {}, []
+        typical_s = self._typical_s(recordings)
+        labelled, parts = {}, []
         for done, recording in enumerate(recordings):
             progress("Drawing stretches", done, len(recordings))
-            syllable_tables[recording.id] = syllables = _labelled(self._views.table(recording.id))
+            labelled[recording.id] = syllables = _labelled(self._views.table(recording.id))
             middles_s = np.sort(bounds(syllables.rows).mean(axis=1))
             for span in spans.subtract((0.0, recording.info.duration_s), recording.checked):
                 near = syllables.rows[syllables.touching(span)]
                 edges = cut(span, bounds(near)[within(near, [span])], typical_s)
                 counts = np.diff(np.searchsorted(middles_s, edges))
-                tables.append(np.column_stack([np.full(len(counts), recording.id), edges[:-1], edges[1:], counts]))
-        table = np.concatenate(tables)
+                parts.append(np.column_stack([np.full(len(counts), recording.id), edges[:-1], edges[1:], counts]))
+        table = np.concatenate(parts)
         quiet, types = table[:, 3] == 0, dict[str, int]()
         stretches = [
             [
                 int(id_),
                 *span,
-                [types.setdefault(name, len(types)) for name in _labels(syllable_tables[int(id_)], tuple(span))],
+                [types.setdefault(name, len(types)) for name in _labels(labelled[int(id_)], tuple(span))],
             ]
             for id_, *span, _ in table[draw(quiet, rng)[:MOST_STRETCHES]].tolist()
         ]
         drawn = {stretch[0] for stretch in stretches}
         return {
+            "model": model.id,
+            "method": model.method,
             "started": date.today().isoformat(),
             "recordings": len(recordings),
             "with_song": int((~quiet).sum()),
             "quiet": int(quiet.sum()),
             "types": list(types),
-            "renames": renames,
+            "renames": [list(each) for each in self._project.setting(RENAMES)],
             "stamps": [[one.id, one.stamp] for one in recordings if one.id in drawn],
             "stretches": stretches,
         }

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
@@ -21,6 +21,7 @@ from ortolan.project.importing.merging import Origin
 from ortolan.project.overlay import within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import EXTRAS, SEGMENTATION
 from ortolan.project.views import Views, automatic_segmentation
 from ortolan.tasks.pool import Pool
 
@@ -37,12 +38,14 @@ def make_item(
     project: Project, recording: Recording, table: SyllableTable, under: str = "", stamp: str = ""
 ) -> ExportItem:
     """`table` includes the rejections, and `under` is cut from the start of the path."""
-    extras = project.setting("extras", recording.id) or {}
-    chosen = astuple(recording.segmentation) if recording.segmentation else project.setting("segmentation")
-    settings: Any = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
+    extras = project.setting(EXTRAS, recording.id)
+    chosen = recording.segmentation or project.setting(SEGMENTATION)
+    settings = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
     annotation = Annotation(tuple(table), recording.checked, extras)
     path = recording.path.removeprefix(under)
-    return ExportItem(path, recording.info, annotation, recording.channel, tuple(settings) if settings else None, stamp)
+    return ExportItem(
+        path, recording.info, annotation, recording.channel, astuple(settings) if settings else None, stamp
+    )
 
 
 class Exporting:
@@ -119,9 +122,7 @@ class Exporting:
             if not checked_only and self._views.shows_segments(recording.id):
                 unsegmented.append(recording.id)
             else:
-                with self._project.store.lock:
-                    shown = self._project.recording(recording.id), self._views.table(recording.id, rejections=True)
-                yield self._item(*shown, checked_only)
+                yield self._item(*self._views.snapshot(recording.id), checked_only)
         requests = ((id_, self._project.sound(id_), self._segmenting.settings(id_)) for id_ in unsegmented)
         for id_, segments in segment_recordings(self._pool, requests, lambda: None):
             if isinstance(segments, BadFile):

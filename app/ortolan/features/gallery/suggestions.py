@@ -22,6 +22,7 @@ from ortolan.learn.embedding.clustering import ASSORTED, clear_members, split_in
 from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
+from ortolan.project.settings import PAUSES
 from ortolan.project.views import Status, Views
 from ortolan.tasks.pool import Pool
 
@@ -195,8 +196,7 @@ def _note_pauses(draft: Draft, survey: Survey, chosen: Indices) -> None:
     for id_, (onset_s, offset_s), (start_s, stop_s) in zip(ids, bounds_s, room_s, strict=True):
         pauses[id_] += (start_s, onset_s), (offset_s, stop_s)
     for id_, new in pauses.items():
-        old = [(start, stop) for start, stop in draft.get("pauses", id_) or ()]
-        draft.set("pauses", [list(span) for span in spans.union(old + new)] or None, id_)
+        draft.check(id_, new, PAUSES)
 
 
 def _answer(tiles: ProjectSyllables) -> str | None:

@@ -12,7 +12,7 @@ from ortolan.core.edits import Place
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress
 from ortolan.core.project_syllables import Indices, ProjectSyllables
-from ortolan.core.songs import SONG_GAP_S
+from ortolan.core.songs import song_starts
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import CONFIRMED, REJECTED, Rows, take
 from ortolan.dsp.bands import Floats
@@ -23,6 +23,7 @@ from ortolan.io.audio.files import AudioFile
 from ortolan.learn.embedding.clustering import find_types
 from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
+from ortolan.project.settings import SONG_GAP
 from ortolan.project.views import Views
 from ortolan.tasks.activities import Activities
 from ortolan.tasks.pool import Pool
@@ -36,6 +37,7 @@ _MOST_PER_STRETCH = 400
 _STRETCHES_AT_A_TIME = 12
 _LABELLED_STRETCHES = 8
 _MARGIN_S = 1.0
+_LONGEST_PAUSE_S = 0.5
 _NO_SOUNDS = "No sounds were found to sort into types. In Label, drag the threshold until the syllables stand above it."
 
 
@@ -66,8 +68,7 @@ class Surveyor:
             raise OrtolanError(_NO_SOUNDS)
         tiles = tiles.take(heard)
         points, clusters = self._pool.run(find_types, embeddings[heard], progress=progress)
-        gaps_s = tiles.bounds_s[1:, 0] - tiles.bounds_s[:-1, 1]
-        songs = np.cumsum(np.r_[False, (np.diff(tiles.recordings) != 0) | (gaps_s > SONG_GAP_S)])
+        songs = np.cumsum(song_starts(tiles.bounds_s, self._project.setting(SONG_GAP), tiles.recordings)) - 1
         return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs], room_s[heard])
 
     def _sample(self, progress: Progress) -> tuple[ProjectSyllables, NDArray[np.float64]]:
@@ -136,8 +137,8 @@ def _room_s(bounds_s: NDArray[np.float64], segments: list[Span] | None) -> NDArr
     onsets_s, offsets_s = np.transpose([(-np.inf, -np.inf), *segments, (np.inf, np.inf)])
     before_s = offsets_s[np.searchsorted(onsets_s, bounds_s[:, 0]) - 1]
     after_s = onsets_s[np.searchsorted(offsets_s, bounds_s[:, 1], "right")]
-    start_s = np.clip(before_s, np.maximum(bounds_s[:, 0] - SONG_GAP_S, 0), bounds_s[:, 0])
-    return np.column_stack([start_s, np.clip(after_s, bounds_s[:, 1], bounds_s[:, 1] + SONG_GAP_S)])
+    start_s = np.clip(before_s, np.maximum(bounds_s[:, 0] - _LONGEST_PAUSE_S, 0), bounds_s[:, 0])
+    return np.column_stack([start_s, np.clip(after_s, bounds_s[:, 1], bounds_s[:, 1] + _LONGEST_PAUSE_S)])
 
 
 def _segment(_: None, task: tuple[Place, AudioFile, Segmentation]) -> list[Span]:

@@ -5,6 +5,7 @@ import numpy as np
 from ortolan.core.edits import Place
 from ortolan.core.wording import counted
 from ortolan.project.project import Project
+from ortolan.project.settings import MODEL, PAUSES
 from ortolan.project.views import Status, Views
 
 SONGS_TO_START = 3
@@ -33,9 +34,9 @@ def next_step(project: Project, views: Views) -> str:
     summaries = [summary for one in project.recordings() if (summary := views.known_summary(one.id))]
     if not summaries:
         return "open a folder of recordings."
-    if project.setting("model") is None:
+    if not project.setting(MODEL):
         done = sum(summary.status is Status.DONE and bool(summary.confirmed) for summary in summaries)
-        if done >= SONGS_TO_START or any(project.setting("pauses", one.id) for one in project.recordings()):
+        if done >= SONGS_TO_START or any(project.setting(PAUSES, one.id) for one in project.recordings()):
             return "press Learn and label."
         if any(summary.status is Status.STARTED for summary in summaries):
             return "label every syllable of this song, then press Ctrl+Enter to mark it done."

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
 from pathlib import Path
 
 from ortolan.core.edits import Change, Topic
@@ -11,11 +12,12 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.prediction import LabelRequest, awaiting_names, label_recordings, request_for
 from ortolan.features.labelling.training import skipping_bad_files, train_project
 from ortolan.learn.labeller import Options, TrainingRecording
-from ortolan.learn.methods import DEFAULT_METHOD, check_method
+from ortolan.learn.methods import check_method
 from ortolan.learn.model_file import Model
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
-from ortolan.project.storage.models import GENERAL, ModelRecord, Rename, StoredProposals, present_names
+from ortolan.project.settings import BASE_MODEL, FROZEN, MANUAL_TRAINING, METHOD, MODEL, OPTIONS, RENAMES, Rename
+from ortolan.project.storage.models import GENERAL, ModelRecord, StoredProposals, present_names
 from ortolan.project.training_data import training_data
 from ortolan.project.views import Views
 from ortolan.tasks.activities import Activities
@@ -28,50 +30,63 @@ RETRAIN_AFTER_S = 3.0
 _USER_BUSY_S, _PAUSE_FOR_USER_S = 0.3, 0.04
 
 
+class _Training(IntEnum):
+    """Of two requests that wait together, the greater stands."""
+
+    NONE = 0
+    AUTOMATIC = 1
+    ASKED_FOR = 2
+
+
 class Learning:
     def __init__(self, project: Project, views: Views, pool: Pool, activities: Activities) -> None:
         self._project, self._views, self._pool, self._activities = project, views, pool, activities
-        self.first: list[int] = []
-        """Recordings to label before the rest: the one on screen, then the head of the review queue."""
+        self.on_screen: int | None = None
+        """The recording to label first. Only `Workspace.focus` sets it."""
+        self.queue_head: tuple[int, ...] = ()
+        """The recordings to label next. Only the review queue sets them."""
         self._lock = threading.Lock()
         self._job: Job | None = None
-        self._train_next: bool | None = None
-        """None for no training, else whether it is automatic."""
+        self._train_next = _Training.NONE
         self._label_next = False
         self._training_s = self._user_busy_until = 0.0
         self._to_rename: set[int] = set()
 
     @property
+    def first(self) -> list[int]:
+        return [self.on_screen] if self.on_screen else []
+
+    @property
     def method(self) -> str:
-        return self._project.setting("method") or DEFAULT_METHOD
+        return self._project.setting(METHOD)
 
     @property
     def options(self) -> Options:
-        return self._project.setting("options") or {}
+        return self._project.setting(OPTIONS)
 
     def choose_method(self, method: str, options: Options | None = None) -> None:
         """For the next training."""
         check_method(method)
-        self._project.remember("method", method)
-        self._project.remember("options", dict(options or {}))
+        self._project.remember(METHOD, method)
+        self._project.remember(OPTIONS, dict(options or {}))
 
     @property
     def automatic(self) -> bool:
         """Whether the model retrains by itself after corrections, in the window."""
-        return not self._project.setting("manual_training")
+        return not self._project.setting(MANUAL_TRAINING)
 
     @automatic.setter
     def automatic(self, value: bool) -> None:
-        self._project.remember("manual_training", not value or None)
+        self._project.remember(MANUAL_TRAINING, not value)
 
     @property
     def frozen(self) -> bool:
         """Whether existing proposals must stay as they are. Training or choosing a model on request lifts it."""
-        return bool(self._project.setting("frozen"))
+        return self._project.setting(FROZEN)
 
     @frozen.setter
     def frozen(self, value: bool) -> None:
-        self._project.remember("frozen", value or None)
+        self._project.remember(FROZEN, value)
 
     @property
     def history(self) -> list[ModelRecord]:
@@ -80,12 +95,12 @@ class Learning:
 
     @property
     def current(self) -> ModelRecord | None:
-        return self._project.models.records.get(self._project.setting("model"))
+        return self._project.models.records.get(self._project.setting(MODEL))
 
     @property
     def base(self) -> ModelRecord | None:
         """The model that the user chose to start from. Training adapts it."""
-        return self._project.models.records.get(self._project.setting("base_model"))
+        return self._project.models.records.get(self._project.setting(BASE_MODEL))
 
     def model(self, id_: int | None = None, individual: str = GENERAL) -> Model:
         """A model under its types' present names, ready to `save` for another project. By default the one in use."""
@@ -106,11 +121,11 @@ class Learning:
     def start_from(self, model: Model | Path | str | None) -> None:
         """Use someone's model now, and adapt it from here on. None goes back to training from this project alone."""
         if model is None:
-            self._project.remember("base_model", None)
+            self._project.remember(BASE_MODEL, 0)
             return
         model = model if isinstance(model, Model) else Model.load(model)
         record = self._store({GENERAL: model}, self._project.revision, self._renames(), automatic=False)
-        self._project.remember("base_model", record.id)
+        self._project.remember(BASE_MODEL, record.id)
         self._switch_to(record.id)
 
     def training_data(self) -> list[TrainingRecording]:
@@ -157,17 +172,15 @@ class Learning:
 
         def requests() -> Iterator[LabelRequest]:
             while waiting and not give_way():
-                id_ = next((id_ for id_ in self.first if id_ in waiting), next(iter(waiting)))
+                first = self.on_screen, *self.queue_head
+                id_ = next((id_ for id_ in first if id_ in waiting), next(iter(waiting)))
                 del waiting[id_]
-                if id_ not in self.first and time.monotonic() < self._user_busy_until:
+                if id_ not in first and time.monotonic() < self._user_busy_until:
                     time.sleep(_PAUSE_FOR_USER_S)
                 self._to_rename.discard(id_)
-                with self._project.store.lock:
-                    if (recording := self._project.recording(id_)).usable:
-                        stamps[id_], request = recording.stamp, request_for(self._project, recording)
-                    else:
-                        continue
-                yield request
+                if (recording := self._project.recording(id_)).usable:
+                    stamps[id_] = recording.stamp
+                    yield request_for(self._project, recording)
 
         files = self._project.models.files(record.id)
         for id_, result in label_recordings(self._pool, files, requests(), total, progress):
@@ -188,17 +201,17 @@ class Learning:
 
     def start(self) -> Job:
         """`learn` in the background: the one action from labels to proposals."""
-        return self._request(train=False)
+        return self._request(_Training.ASKED_FOR)
 
     def start_labelling(self) -> Job:
         """`refresh` in the background."""
-        return self._request(train=None)
+        return self._request(_Training.NONE)
 
     def retrain_now(self) -> bool:
         """Start the automatic retraining without waiting for edits to pause. False if there is to be none."""
         if not (self.current and self.automatic and not self.frozen and self._project.with_syllables()):
             return False
-        self._request(train=True)
+        self._request(_Training.AUTOMATIC)
         return True
 
     def keep_up(self, scheduler: Scheduler) -> None:
@@ -227,13 +240,11 @@ class Learning:
 
         self._project.listeners.append(on_change)
 
-    def _request(self, train: bool | None) -> Job:
+    def _request(self, train: _Training) -> Job:
         with self._lock:
-            self._label_next = True
-            if train is not None:
-                self._train_next = train and self._train_next is not False
+            self._label_next, self._train_next = True, max(train, self._train_next)
             if self._job is None or self._job.cancelled:
-                self._job = self._activities.start("Learning" if train is not None else "Labelling", self._work)
+                self._job = self._activities.start("Learning" if train else "Labelling", self._work)
             return self._job
 
     def _work(self, progress: Progress) -> None:
@@ -244,9 +255,9 @@ class Learning:
                 with self._lock:
                     if not self._label_next or self._job is not job:
                         return self._finish(job)
-                    automatic, self._train_next, self._label_next = self._train_next, None, False
-                if automatic is not None:
-                    self.train(progress, automatic)
+                    train, self._train_next, self._label_next = self._train_next, _Training.NONE, False
+                if train:
+                    self.train(progress, train is _Training.AUTOMATIC)
                 self.refresh(progress, give_way=lambda: self._label_next)
         except BaseException:
             with self._lock:
@@ -255,16 +266,18 @@ class Learning:
 
     def _finish(self, job: Job | None) -> None:
         if self._job is job:
-            self._job = self._train_next = None
+            self._job, self._train_next = None, _Training.NONE
 
-    def _store(self, files: dict[str, Model], revision: int, renames: list[Rename], automatic: bool) -> ModelRecord:
-        keep = {self._project.setting("model"), self._project.setting("base_model")}
+    def _store(
+        self, files: dict[str, Model], revision: int, renames: tuple[Rename, ...], automatic: bool
+    ) -> ModelRecord:
+        keep = {self._project.setting(MODEL), self._project.setting(BASE_MODEL)}
         return self._project.models.add(files, revision, renames, automatic, keep)
 
     def _switch_to(self, id_: int) -> None:
         self.frozen = False
-        self._project.remember("model", id_)
+        self._project.remember(MODEL, id_)
         self._project.tell(Change(Topic.MODELS))
 
-    def _renames(self) -> list[Rename]:
-        return self._project.setting("renames") or []
+    def _renames(self) -> tuple[Rename, ...]:
+        return self._project.setting(RENAMES)

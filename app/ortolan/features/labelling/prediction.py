@@ -49,7 +49,10 @@ def awaiting_names(project: Project, recording: int) -> tuple[Span, ...]:
 
 def request_for(project: Project, recording: Recording) -> LabelRequest:
     return LabelRequest(
-        recording.id, project.sound(recording.id), recording.individual, awaiting_names(project, recording.id)
+        recording.id,
+        AudioFile(project.folder / recording.path, recording.info, recording.channel),
+        recording.individual,
+        awaiting_names(project, recording.id),
     )
 
 

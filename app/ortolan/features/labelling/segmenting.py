@@ -1,10 +1,9 @@
 """Threshold segments, worked out when a recording is looked at or exported."""
 
-from dataclasses import astuple
-
 from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.segmentation import Segmentation, choose_threshold_db, segment
 from ortolan.project.project import Project
+from ortolan.project.settings import AUTOMATIC_SEGMENTATION, SEGMENTATION, THRESHOLDS_VARY
 from ortolan.project.views import Views
 
 _RECORDINGS_TO_JUDGE_BY = 8
@@ -26,8 +25,8 @@ class Segmenting:
         """Those that apply, choosing an automatic threshold if there is none yet."""
         setting = self._project.setting
         settings = self._views.segmentation(recording) or self.choose_threshold()
-        if setting("thresholds_vary") and not (setting("segmentation") or setting("automatic_segmentation", recording)):
-            self._project.remember("automatic_segmentation", list(astuple(self.suggest(recording))), recording)
+        if setting(THRESHOLDS_VARY) and not (setting(SEGMENTATION) or setting(AUTOMATIC_SEGMENTATION, recording)):
+            self._project.remember(AUTOMATIC_SEGMENTATION, self.suggest(recording), recording)
         return self._views.segmentation(recording) or settings
 
     def choose_threshold(self) -> Segmentation:
@@ -37,8 +36,8 @@ class Segmenting:
         """
         settings, own_db = self.suggest(), [self.suggest(id_).threshold_db for id_ in self._sample()]
         vary = any(abs(threshold_db - settings.threshold_db) > _ALIKE_DB for threshold_db in own_db)
-        self._project.remember("thresholds_vary", vary or None)
-        self._project.remember("automatic_segmentation", list(astuple(settings)))
+        self._project.remember(THRESHOLDS_VARY, vary)
+        self._project.remember(AUTOMATIC_SEGMENTATION, settings)
         return settings
 
     def ensure(self, recording: int, progress: Progress = no_progress) -> None:

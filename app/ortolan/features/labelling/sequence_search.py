@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
 from ortolan.core.project_syllables import Indices, ProjectSyllables
-from ortolan.core.songs import SONG_GAP_S
+from ortolan.core.songs import song_starts
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows
 from ortolan.project.editing.editor import Editor
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import SONG_GAP
 from ortolan.project.views import Views
 
 ANY = "?"
@@ -97,9 +98,7 @@ class SequenceSearch:
             sequence = parse_sequence(sequence, [vocabulary.names[code] for code in in_use if code])
         known = [self._gaps_known(one, rows, confirmed_only) for one, (_, rows) in zip(recordings, parts, strict=True)]
         follows = np.concatenate([np.zeros(0, bool), *known])
-        follows[1:] &= tiles.rows["onset_s"][1:] - tiles.rows["offset_s"][:-1] <= SONG_GAP_S
-        follows[1:] &= np.diff(tiles.recordings) == 0
-        follows[:1] = False
+        follows &= ~song_starts(tiles.bounds_s, self._project.setting(SONG_GAP), tiles.recordings)
         starts = np.arange(max(len(tiles) - len(sequence) + 1, 0) if sequence else 0)
         for step, name in enumerate(sequence):
             here = starts + step

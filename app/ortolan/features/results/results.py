@@ -1,4 +1,4 @@
-"""A project's results: its singing as columns, the measures of its sound, and the settings that shape them."""
+"""A project's results: its songs as columns, the measures of its sound, and the settings that shape them."""
 
 from collections.abc import Mapping
 from dataclasses import astuple
@@ -11,7 +11,6 @@ from ortolan.analysis.pitch import PitchWindow
 from ortolan.analysis.song_dataset import Basis, RecordingCoverage, SongDataset, collect
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.songs import SONG_GAP_S
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, Rows
 from ortolan.features.results.measuring import Measurer, unchanged_sound
@@ -19,6 +18,7 @@ from ortolan.project.editing.editor import Editor
 from ortolan.project.editing.repertoire import Repertoire
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import PITCH_WINDOWS, SONG_GAP
 from ortolan.project.views import Views
 from ortolan.tasks.pool import Pool
 
@@ -47,9 +47,7 @@ class Results:
         for done, recording in enumerate(recordings):
             if done % 200 == 0:
                 progress("Collecting syllables", done, len(recordings))
-            with self._project.store.lock:
-                recording = self._project.recording(recording.id)
-                covered, rows = self._covered(recording, proposals)
+            covered, rows = self._covered(recording, proposals)
             about = recording.id, recording.path, recording.individual, recording.info.time, recording.info.duration_s
             parts.append((RecordingCoverage(*about, covered), rows))
         basis = Basis.PROPOSALS if proposals else Basis.CHECKED
@@ -67,7 +65,7 @@ class Results:
         return self._measurer.measure(dataset, windows, only != "pitch_hz", progress)
 
     def average(self, dataset: SongDataset, label: str) -> Average | None:
-        """Of renditions spread over the singing; None if none can be read. It reads the audio."""
+        """Of renditions spread over the dataset; None if none can be read. It reads the audio."""
         rows = dataset.rows.take(spread(dataset.rows_of(label), _AVERAGED))
         renditions = []
         for recording, onset_s, offset_s in rows[["recording", "onset_s", "offset_s"]].tolist():
@@ -83,18 +81,18 @@ class Results:
 
     @property
     def song_gap_s(self) -> float:
-        return self._project.setting("song_gap_s") or SONG_GAP_S
+        return self._project.setting(SONG_GAP)
 
     def set_song_gap(self, gap_s: float) -> None:
         """A longer silence ends a song."""
         if not SONG_GAP_RANGE_S[0] <= gap_s <= SONG_GAP_RANGE_S[1]:
             raise OrtolanError(f"The gap that ends a song must be from 1 ms to an hour, not {1000 * gap_s:g} ms.")
         with self._editor.drafting("Set the song gap") as draft:
-            draft.set("song_gap_s", None if gap_s == SONG_GAP_S else gap_s)
+            draft.set(SONG_GAP, gap_s)
 
     def pitch_window(self, label: str, individual: str = "") -> PitchWindow | None:
         """The individual's own, or else the one for all."""
-        stored = self._project.setting(f"pitch:{label}") or {}
+        stored = self._project.setting(PITCH_WINDOWS, label)
         values = stored.get(individual, stored.get(""))
         return PitchWindow(*values) if values else None
 
@@ -112,19 +110,19 @@ class Results:
         if individual and individual not in {one.individual for one in self._project.recordings()}:
             raise OrtolanError(f"This project has no individual called {individual!r}.")
         with self._editor.drafting(f"{'Mark' if window else 'Remove'} the pitch window of {label}") as draft:
-            stored = dict(draft.get(f"pitch:{label}") or {})
+            stored = dict(draft.get(PITCH_WINDOWS, label))
             if window or (individual and "" in stored):
-                stored[individual] = window and [float(value) for value in astuple(window)]
+                stored[individual] = [float(value) for value in astuple(window)] if window else None
             else:
                 stored.pop(individual, None)
-            draft.set(f"pitch:{label}", stored or None)
+            draft.set(PITCH_WINDOWS, stored, label)
 
     def _covered(self, recording: Recording, proposals: bool) -> tuple[tuple[Span, ...], Rows]:
         if recording.excluded or not (proposals or recording.checked):
             return (), _NOTHING
-        stored = self._project.stored(recording.id).rows
+        recording, stored = self._project.snapshot(recording.id)
         if proposals and not recording.done:
             heard = self._project.models.made_by.get(recording.id, (0, ""))[1] == recording.stamp
-            if heard or (stored["state"] == PROPOSED).any():
+            if heard or (stored.rows["state"] == PROPOSED).any():
                 return (WHOLE,), self._views.table(recording.id, rejections=True).rows
-        return recording.checked, stored
+        return recording.checked, stored.rows

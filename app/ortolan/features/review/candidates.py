@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.songs import SONG_GAP_S
-from ortolan.core.spans import union
+from ortolan.core.songs import song_starts
+from ortolan.core.spans import overlap, union
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, take
 from ortolan.learn.evaluation.held_out import LabelError
 from ortolan.project.overlay import Derived, bounds, uncovered, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import REVIEWED, SONG_GAP
 
 Candidates = NDArray[Any]
 
@@ -38,9 +39,6 @@ CANDIDATE = np.dtype(
 )
 """Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends.
 `confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong."""
-
-REVIEWED = "reviewed"
-"""A recording's setting: the spans that were answered in review, which are not disputed again."""
 
 _BYTES = np.dtype((np.void, CANDIDATE.itemsize))
 _SAME_SOUND = 0.5
@@ -74,9 +72,9 @@ class CandidateFinder:
     ) -> Candidates:
         """`table` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
         rows = take(table.rows, (table.rows["state"] == PROPOSED) | (table.rows["state"] == CONFIRMED))
-        candidates = _shown(rows)
+        candidates = _shown(rows, gap_s := self._project.setting(SONG_GAP))
         if (open_ := candidates["kind"] == SETTLED).any():
-            open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id) or ())
+            open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id))
             open_ &= rows["offset_s"] > rows["onset_s"]
             if derived is not None:
                 _dispute(candidates, open_, derived)
@@ -87,7 +85,8 @@ class CandidateFinder:
             misses, checked = unclaimed(derived.misses, table), recording.checked
             parts = [candidates, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
             if checked:
-                parts.append(_blanks(unclaimed(take(derived.found, within(derived.found, checked)), table), table))
+                heard = take(derived.found, within(derived.found, checked) & (derived.found["state"] == PROPOSED))
+                parts.append(_blanks(unclaimed(heard, table), table, gap_s))
             candidates = join(parts)
         candidates["recording"] = recording.id
         candidates["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
@@ -113,11 +112,8 @@ def _best_match(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.f
     """For each row, the index of the one in `among` that overlaps it best, and their common over their joint length."""
     if not len(among):
         return np.zeros(len(rows), np.intp), np.zeros(len(rows))
-    onsets, offsets = rows["onset_s"][:, None], rows["offset_s"][:, None]
-    near = np.clip(np.searchsorted(among["onset_s"], onsets) + np.arange(-1, 2), 0, len(among) - 1)
-    common = np.minimum(among["offset_s"][near], offsets) - np.maximum(among["onset_s"][near], onsets)
-    joint = np.maximum(among["offset_s"][near], offsets) - np.minimum(among["onset_s"][near], onsets)
-    shares = np.maximum(common, 0) / np.maximum(joint, 1e-9)
+    near = np.clip(np.searchsorted(among["onset_s"], rows["onset_s"][:, None]) + np.arange(-1, 2), 0, len(among) - 1)
+    shares = overlap(bounds(among)[near], bounds(rows)[:, None])
     return near[np.arange(len(rows)), shares.argmax(axis=1)], shares.max(axis=1)
 
 
@@ -129,7 +125,7 @@ def _new(rows: Rows) -> Candidates:
     return candidates
 
 
-def _shown(rows: Rows) -> Candidates:
+def _shown(rows: Rows, gap_s: float) -> Candidates:
     candidates = _new(rows)
     # A proposal that came from a file without its confidence is as doubtful as can be known.
     risks = 1 - rows["confidence"]
@@ -137,7 +133,7 @@ def _shown(rows: Rows) -> Candidates:
     candidates["kind"] = np.where(
         rows["state"] == PROPOSED, np.where(rows["unfamiliar"], UNFAMILIAR, PROPOSAL), SETTLED
     )
-    in_song = rows["onset_s"][1:] - rows["offset_s"][:-1] <= SONG_GAP_S
+    in_song = ~song_starts(bounds(rows), gap_s)[1:]
     candidates["before"][1:], candidates["after"][:-1] = rows["label"][:-1] * in_song, rows["label"][1:] * in_song
     return candidates
 
@@ -165,13 +161,13 @@ def _dispute(candidates: Candidates, open_: NDArray[np.bool_], derived: Derived)
         candidates["risk"][other] = candidates["confidence"][other] = heard["confidence"][other]
 
 
-def _blanks(heard: Rows, table: SyllableTable) -> Candidates:
+def _blanks(heard: Rows, table: SyllableTable, gap_s: float) -> Candidates:
     """A run of sounds with no decision between them is one question, since someone stopped half way."""
     singles = _unshown(take(heard, ~heard["unfamiliar"] & (heard["confidence"] > _DISPUTED_ABOVE)), BLANK)
     if len(heard) < _SHORTEST_STRETCH:
         return singles
     decisions_before = np.searchsorted(table.onsets_s[table.rows["state"] >= CONFIRMED], heard["onset_s"])
-    apart = (heard["onset_s"][1:] - heard["offset_s"][:-1] > SONG_GAP_S) | (np.diff(decisions_before) > 0)
+    apart = song_starts(bounds(heard), gap_s)[1:] | (np.diff(decisions_before) > 0)
     runs = [run for run in np.split(heard, np.flatnonzero(apart) + 1) if len(run) >= _SHORTEST_STRETCH]
     pieces = [piece for run in runs for piece in np.array_split(run, -(-len(run) // _LONGEST_STRETCH))]
     stretches = np.zeros(len(pieces), CANDIDATE)

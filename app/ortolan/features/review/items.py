@@ -8,12 +8,14 @@ from ortolan.core.edits import Place
 from ortolan.core.spans import Span, contains
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, merge, take
 from ortolan.core.syllables import State, Syllable
+from ortolan.core.wording import confidence_text
 from ortolan.features.review import candidates as kinds
-from ortolan.features.review.candidates import REVIEWED, Candidates
+from ortolan.features.review.candidates import Candidates
 from ortolan.features.review.outlier_scores import OutlierModel
 from ortolan.features.review.ranking import ReviewReason, departures
-from ortolan.project.overlay import SLIGHT_OVERLAP, bounds, uncovered, within
+from ortolan.project.overlay import bounds, covers, uncovered, within
 from ortolan.project.project import Project
+from ortolan.project.settings import REVIEWED
 from ortolan.project.views import Views
 
 _EXAMPLES_EACH = 4
@@ -88,7 +90,7 @@ class ItemMaker:
         if not described.usable:
             return False
         if item.reason is ReviewReason.DISPUTED_LABEL:
-            (asked,), reviewed = item.syllables, self._project.setting(REVIEWED, item.recording) or ()
+            (asked,), reviewed = item.syllables, self._project.setting(REVIEWED, item.recording)
             return asked in stored.overlapping(item.span) and not contains(reviewed, asked.middle_s)
         if item.reason is not ReviewReason.DISPUTED_BLANK and contains(described.checked, sum(item.span) / 2):
             return False
@@ -130,9 +132,8 @@ def find_examples(project: Project, views: Views, individual: str, count: int) -
 
 def _is_answered(asked: Syllable, stored: SyllableTable) -> bool:
     for each in stored.overlapping(asked.span):
-        common_s = min(each.offset_s, asked.offset_s) - max(each.onset_s, asked.onset_s)
         awaits_name = each.id == asked.id and each.state is State.UNLABELLED
-        if each.is_decision and not awaits_name and common_s > SLIGHT_OVERLAP * (asked.offset_s - asked.onset_s):
+        if each.is_decision and not awaits_name and covers(each, asked):
             return True
     return False
 
@@ -145,7 +146,7 @@ def _explain(
     outliers: OutlierModel | None,
     names: list[str],
 ) -> str:
-    label, sure = f"“{syllables[0].label}”", _percent(guesses[0][1]) if guesses else ""
+    label, sure = f"“{syllables[0].label}”", confidence_text(guesses[0][1]) if guesses else ""
     match reason:
         case ReviewReason.UNFAMILIAR:
             return f"It is unlike every type that you taught. The nearest is {label}."
@@ -167,12 +168,8 @@ def _explain(
             side = int(shares.argmin())
             other = names[candidate[("before", "after")[side]][0]]
             does = (f"follows “{other}”", f"comes before “{other}”") if other else ("starts a song", "ends a song")
-            return f"Here {label} {does[side]}, as it does {_percent(shares[side])} of the time."
+            return f"Here {label} {does[side]}, as it does {confidence_text(shares[side])} of the time."
     if not guesses:
         return f"It was proposed as {label} in an imported file."
     rival = f"; it may be “{guesses[1][0]}”" if len(guesses) > 1 and guesses[1][1] >= (1 - guesses[0][1]) / 2 else ""
     return f"The model is {sure} sure that it is {label}{rival}."
-
-
-def _percent(share: float) -> str:
-    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"

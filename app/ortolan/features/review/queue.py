@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.edits import Change, EditOrigin, Place, Topic
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.spans import union
 from ortolan.core.syllables import State, Syllable
 from ortolan.features.labelling.learning import Learning
-from ortolan.features.review.candidates import REVIEWED, CandidateFinder, Candidates, join
+from ortolan.features.review.candidates import CandidateFinder, Candidates, join
 from ortolan.features.review.items import ItemMaker, ReviewItem, find_examples
 from ortolan.features.review.ranking import REASONS, Ranking, ReviewReason, rank
 from ortolan.learn.evaluation.held_out import LabelError
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
+from ortolan.project.settings import REVIEWED
 from ortolan.project.views import Views
 from ortolan.tasks.scheduler import Scheduler
 
@@ -52,12 +52,12 @@ class Review:
 
     def __init__(self, project: Project, views: Views, editor: Editor, learning: Learning) -> None:
         self._project, self._views, self._editor, self._learning = project, views, editor, learning
-        self._gatherer, self._maker = CandidateFinder(project), ItemMaker(project, views)
+        self._finder, self._maker = CandidateFinder(project), ItemMaker(project, views)
         self._candidates: dict[int, Candidates] = {}
         self._outdated = {recording.id for recording in project.recordings()}
         self._unranked = True
         self._ranking = rank([])
-        self._ranking_lock = threading.Lock()
+        self._lock, self._ranking_lock = threading.RLock(), threading.Lock()
         self._answered: deque[Candidates] = deque(maxlen=_REMEMBERED_ANSWERS)
         self._answers_to_learn = 0
         self._skipped: dict[Place, None] = {}
@@ -121,9 +121,9 @@ class Review:
         for label_error in label_errors:
             if label_error.recording in ids and label_error.label:
                 found[ids[label_error.recording]].append(label_error)
-        with self._project.store.lock:
+        with self._lock:
             touched, self._label_errors = frozenset({*self._label_errors, *found}), dict(found)
-            self._forget(Change(Topic.DERIVED, touched))
+        self._forget(Change(Topic.DERIVED, touched))
         return sum(map(len, found.values()))
 
     def update(self, progress: Progress = no_progress) -> None:
@@ -137,7 +137,7 @@ class Review:
 
     def keep_up(self, scheduler: Scheduler) -> None:
         """From now on, rank in the background, and have the model relabel the head of the queue first."""
-        with self._project.store.lock:
+        with self._lock:
             self._scheduler, self._resting = scheduler, False
             self._ask()
 
@@ -146,14 +146,14 @@ class Review:
         self._resting = True
 
     def _answer(self, title: str, item: ReviewItem, answers: list[Syllable]) -> None:
-        with self._editor.drafting(title) as draft:
+        with self._editor.drafting(title, EditOrigin.ACCEPTED if title == "Accept" else EditOrigin.TYPED) as draft:
             decided = self._editor.decide_in(draft, item.recording, answers)
             if not decided:
                 raise OrtolanError("That sound has been decided in another way since it was shown.")
-            reviewed = union([*map(tuple, draft.get(REVIEWED, item.recording) or ()), *decided])
-            draft.set(REVIEWED, [list(span) for span in reviewed] or None, item.recording)
+            draft.check(item.recording, decided, REVIEWED)
             draft.place = item.place
-            self._answered.append(item.candidate)
+            with self._lock:
+                self._answered.append(item.candidate)
         self._skipped.pop(item.place, None)
         self._answers_to_learn += 1
         if self._scheduler and self._answers_to_learn >= RETRAIN_EVERY:
@@ -179,8 +179,9 @@ class Review:
     def _forget(self, change: Change) -> None:
         ids = {one.id for one in self._project.recordings()} if change.recordings is None else change.recordings
         if ids:
-            self._outdated |= ids
-            self._ask()
+            with self._lock:
+                self._outdated |= ids
+                self._ask()
 
     def _ask(self) -> None:
         # Asking again would put the scheduled call off, and a long relabelling asks all the time.
@@ -205,30 +206,29 @@ class Review:
             self._rank()
         now = time.monotonic()
         self._next_ranking = now + max(_LEAST_PAUSE_S, _PAUSE_PER_RANKING * (now - started))
-        head = dict.fromkeys(self._ranking.candidates["recording"][:_HEAD].tolist())
-        self._learning.first = [*self._learning.first[:1], *head]
+        self._learning.queue_head = tuple(dict.fromkeys(self._ranking.candidates["recording"][:_HEAD].tolist()))
         self._project.tell(Change(Topic.QUEUE))
 
     def _gather_one(self) -> None:
         project = self._project
-        with project.store.lock:
-            recording, self._unranked = project.recording(self._outdated.pop()), True
-            if not recording.usable:
-                self._candidates.pop(recording.id, None)
-                return
-            table, derived = self._views.table(recording.id, rejections=True), self._views.derived(recording.id)
-            model = project.models.records.get(project.models.made_by.get(recording.id, (0,))[0])
+        with self._lock:
+            id_, self._unranked = self._outdated.pop(), True
+        # A change from here on makes it outdated again.
+        if not project.recording(id_).usable:
+            self._candidates.pop(id_, None)
+            return
+        (recording, table), derived = self._views.snapshot(id_), self._views.derived(id_)
+        model = project.models.records.get(project.models.made_by.get(id_, (0,))[0])
 
         def unseen() -> list[int]:
-            query = "SELECT id FROM syllables WHERE recording = ? AND revision > ?"
-            return [id_ for (id_,) in project.store.read(query, recording.id, model.revision if model else 0)]
+            return project.store.events.written_after(project.layer(id_), model.revision if model else 0)
 
         label_errors = self._label_errors.get(recording.id, ())
-        self._candidates[recording.id] = self._gatherer.candidates(recording, table, derived, unseen, label_errors)
+        self._candidates[recording.id] = self._finder.candidates(recording, table, derived, unseen, label_errors)
 
     def _rank(self) -> None:
         if self._unranked:
-            with self._project.store.lock:
+            with self._lock:
                 self._unranked, answered = False, join(self._answered)
             parts = [self._candidates[one.id] for one in self._project.recordings() if one.id in self._candidates]
             self._ranking = rank(parts, answered)

@@ -1,7 +1,6 @@
 """The review queue of a batch, as a CSV file."""
 
 import math
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +13,7 @@ from ortolan.core.syllable_table import SyllableTable
 from ortolan.features.review.candidates import CANDIDATE, CandidateFinder, Candidates
 from ortolan.features.review.ranking import REASONS, Ranking, rank
 from ortolan.io.export.journal import cannot_write
-from ortolan.io.export.manifest import Manifests, digest_of
-from ortolan.io.export.own_files import own_files
+from ortolan.io.export.own_files import OutputFolder, own_files
 from ortolan.io.export.writing import Written
 from ortolan.io.text import decimal
 from ortolan.project.overlay import Derived
@@ -34,16 +32,16 @@ class QueueFile:
         self._kind = f"queue {path.name}"  # A kind of its own, so that it replaces no other queue in the folder.
         if path.is_dir():
             raise BadFile(path, "is a folder. Give the name of a file for the queue.")
-        if not overwrite and self._is_foreign():
+        if not overwrite and OutputFolder(path.parent, {self._kind}).in_the_way(path):
             raise BadFile(path, "was not written by Ortolan, or was edited since. --overwrite replaces it.")
-        self._gatherer = CandidateFinder(project)
+        self._finder = CandidateFinder(project)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - `close` does
         self._names: dict[int, str] = {}
         self._extents: dict[int, tuple[int, int]] = {}
 
     def add(self, name: str, recording: Recording, table: SyllableTable, derived: Derived | None) -> None:
         """`derived` is None if the model only named given segments."""
-        data = self._gatherer.candidates(recording, table, derived).tobytes()
+        data = self._finder.candidates(recording, table, derived).tobytes()
         # With "./", a name that looks like a formula is still the file's path.
         self._names[recording.id] = as_text(f"./{name}" if name[0] in "=+-@" else name)
         self._extents[recording.id] = self._spool.tell(), len(data)
@@ -82,12 +80,3 @@ class QueueFile:
                     candidates, ranking.reasons[part], strict=True
                 )
             ).encode()
-
-    def _is_foreign(self) -> bool:
-        try:
-            digest = digest_of(self._path.read_bytes())
-        except OSError:
-            return os.path.lexists(self._path)
-        return not any(
-            (entry.format, entry.digest) == (self._kind, digest) for entry in Manifests().recorded(self._path)
-        )

@@ -1,54 +1,71 @@
 """Building one edit out of many small steps."""
 
+import getpass
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from ortolan.core import spans
-from ortolan.core.edits import PROJECT, Edit, Place
+from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, Layer, Place, Scope, Setting, SettingKey, Value
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Syllable, in_time_order
 from ortolan.project.project import Project
+from ortolan.project.settings import CHECKED, Spans
+
+
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # A container's user may have none.
+        return ""
 
 
 class Draft:
     """Use it within `project.changing()`, so that what it reads still holds when it is applied."""
 
-    def __init__(self, project: Project, title: str) -> None:
+    def __init__(self, project: Project, title: str, origin: EditOrigin = EditOrigin.TYPED) -> None:
         self._project, self._title = project, title
-        self._removed: dict[int, dict[int, Syllable]] = defaultdict(dict)
-        self._added: dict[int, list[Syllable]] = defaultdict(list)
-        self._values: dict[tuple[int, str], Any] = {}
+        self._removed: dict[Layer, dict[int, Syllable]] = defaultdict(dict)
+        self._added: dict[Layer, list[Syllable]] = defaultdict(list)
+        self._values: dict[SettingKey, Any] = {}
+        self._records: dict[EditRecord, int] = {}
+        self.record = EditRecord(login_name(), datetime.now().astimezone().isoformat(timespec="seconds"), origin)
+        """What decisions are credited to from here on, unless they have an `edit` already."""
         self.place: Place | None = None
 
     def remove(self, recording: int, syllables: Iterable[Syllable]) -> None:
         """Give them as they are stored, since undo puts them back."""
-        self._removed[recording].update((each.id, each) for each in syllables)
+        self._removed[self._project.layer(recording)].update((each.id, each) for each in syllables)
 
-    def add(self, recording: int, syllable: Syllable) -> Syllable:
-        if not syllable.id:
-            syllable = syllable._replace(id=self._project.new_id())
-        self._added[recording].append(syllable)
+    def add(self, recording: int, syllable: Syllable, credit: bool = True) -> Syllable:
+        store, edit = self._project.store, syllable.edit
+        if credit and not edit and syllable.is_decision:
+            edit = self._records.get(self.record) or self._records.setdefault(self.record, store.new_id())
+        syllable = syllable._replace(id=syllable.id or store.new_id(), edit=edit)
+        self._added[self._project.layer(recording)].append(syllable)
         return syllable
 
-    def replace(self, recording: int, old: Syllable, new: Syllable) -> None:
+    def replace(self, recording: int, old: Syllable, new: Syllable, credit: bool = True) -> None:
+        """Without `credit` it stays its author's decision, as when its type is renamed."""
         if old != new:
             self.remove(recording, [old])
-            self.add(recording, new)
+            self.add(recording, new._replace(edit=0) if credit else new, credit)
 
-    def get(self, key: str, scope: int = PROJECT) -> Any:
-        return self._values[scope, key] if (scope, key) in self._values else self._project.setting(key, scope)
+    def get(self, setting: Setting[Value], scope: Scope = PROJECT) -> Value:
+        key = self._project.key(setting, scope)
+        return self._values[key] if key in self._values else self._project.store.setting(key)
 
-    def set(self, key: str, value: Any, scope: int = PROJECT) -> None:
-        self._values[scope, key] = value
+    def set(self, setting: Setting[Value], value: Value, scope: Scope = PROJECT) -> None:
+        self._values[self._project.key(setting, scope)] = value
 
-    def check(self, recording: int, checked: Iterable[Span]) -> None:
-        before = [(start, stop) for start, stop in self.get("checked", recording) or ()]
-        self.set("checked", [list(span) for span in spans.union([*before, *checked])] or None, recording)
+    def check(self, recording: int, more: Iterable[Span], kind: Setting[Spans] = CHECKED) -> None:
+        self.set(kind, spans.union([*self.get(kind, recording), *more]), recording)
 
     def edit(self) -> Edit:
         removed = {key: tuple(by_id.values()) for key, by_id in self._removed.items() if by_id}
         added = {key: in_time_order(syllables) for key, syllables in self._added.items() if syllables}
-        pairs = {(scope, key): (self._project.setting(key, scope), new) for (scope, key), new in self._values.items()}
-        settings = {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
-        return Edit(self._title, removed, added, settings, self.place)
+        pairs = {key: (self._project.store.setting(key), new) for key, new in self._values.items()}
+        changed = {key: (before, after) for key, (before, after) in pairs.items() if before != after}
+        records = {id_: record for record, id_ in self._records.items()}
+        return Edit(self._title, removed, added, changed, self.place, records)

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple
 from itertools import pairwise
 
 import numpy as np
 
 from ortolan.core import spans
-from ortolan.core.edits import PROJECT, Place
+from ortolan.core.edits import PROJECT, EditOrigin, Place, Setting, Value
 from ortolan.core.errors import OrtolanError
-from ortolan.core.spans import WHOLE, Span
+from ortolan.core.spans import WHOLE, Span, shared_s
 from ortolan.core.syllables import State, Syllable, in_time_order
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.editing.draft import Draft
-from ortolan.project.overlay import SLIGHT_OVERLAP, cut_afresh, within
+from ortolan.project.overlay import covers, cut_afresh, within
 from ortolan.project.project import Project
+from ortolan.project.settings import AUDIO_CHANGED, CHANNEL, CHECKED, EXCLUDED, INDIVIDUALS_DEPTH, NOTE, SEGMENTATION
 from ortolan.project.views import Views
 
 Selection = Mapping[int, Sequence[Syllable]]
@@ -43,7 +43,7 @@ class Editor:
 
     def accept(self, selection: Selection, seen: Span | None = None) -> None:
         """Confirm proposals, or possible misses, under the label that they show."""
-        self._decide("Accept", selection, _accepted, seen)
+        self._decide("Accept", selection, _accepted, seen, EditOrigin.ACCEPTED)
 
     def reject(self, selection: Selection, seen: Span | None = None) -> None:
         self._decide("Not a syllable", selection, lambda each: _as(each, State.REJECTED), seen)
@@ -106,41 +106,44 @@ class Editor:
 
     def check(self, recording: int, span: Span = WHOLE) -> None:
         """Accept the proposals in a stretch and mark it checked. For the whole recording, that makes it done."""
-        with self.drafting("Mark done" if span == WHOLE else "Mark checked") as draft:
+        with self.drafting("Mark done" if span == WHOLE else "Mark checked", EditOrigin.ACCEPTED) as draft:
             table = self._views.table(recording)
             inside = table.where(within(table.rows, [span]))[:]
             self._change(draft, recording, inside, _accepted)
+            for each in inside:  # What the model heard and left unnamed stays a segment, so no sequence skips it.
+                if each.state is State.UNLABELLED and not each.id and (each.marked or each.guesses):
+                    draft.add(recording, _as(each, State.UNLABELLED))
             self._check(draft, recording, [span])
             draft.place = _place(recording, inside[-1:]) or Place(recording, (span[0], span[0]))
 
     def reopen(self, recording: int) -> None:
-        self._set("Reopen", "checked", None, [recording])
+        self._set("Reopen", CHECKED, (), [recording])
 
     def set_note(self, recording: int, note: str) -> None:
-        self._set("Note", "note", note or None, [recording])
+        self._set("Note", NOTE, note, [recording])
 
     def set_excluded(self, recordings: Iterable[int], excluded: bool) -> None:
-        self._set("Exclude" if excluded else "Include", "excluded", excluded or None, recordings)
+        self._set("Exclude" if excluded else "Include", EXCLUDED, excluded, recordings)
 
     def vouch_for_labels(self, recording: int) -> None:
         """Say that the labels still fit audio that has changed."""
-        self._set("Keep labels", "audio_changed", None, [recording])
+        self._set("Keep labels", AUDIO_CHANGED, False, [recording])
 
     def set_channel(self, channel: int, recording: int | None = None) -> None:
         """Counted from 0, for one recording or else all."""
         if channel < 0:
             raise OrtolanError("There is no channel before the first.")
         with self.drafting("Channel") as draft:
-            self._set_for(draft, "channel", channel, recording)
+            self._set_for(draft, CHANNEL, channel, recording)
 
     def set_individuals(self, subfolders: bool, under: str = "") -> None:
         """Whether the sub-folders of `under`, which is blank or ends in a slash, are individuals."""
-        self._set("Individuals", "individuals", under.count("/") + 1 if subfolders else None, [PROJECT])
+        self._set("Individuals", INDIVIDUALS_DEPTH, under.count("/") + 1 if subfolders else 0, [PROJECT])
 
     def set_segmentation(self, settings: Segmentation, recording: int | None = None) -> None:
         """Cut one recording afresh, or else all. Decisions and checked spans stay as they are."""
         with self.drafting("Segment") as draft:
-            self._set_for(draft, "segmentation", list(astuple(settings)), recording)
+            self._set_for(draft, SEGMENTATION, settings, recording)
             for id_ in self._project.with_syllables() if recording is None else [recording]:
                 described = self._project.recording(id_)
                 if not described.done:
@@ -148,20 +151,20 @@ class Editor:
                     draft.remove(id_, stored.where(cut_afresh(stored, described.checked)))
 
     @contextmanager
-    def drafting(self, title: str) -> Iterator[Draft]:
+    def drafting(self, title: str, origin: EditOrigin = EditOrigin.TYPED) -> Iterator[Draft]:
         """Whatever is put in the draft becomes one edit, unless an error is raised."""
         with self._project.changing():
-            draft = Draft(self._project, title)
+            draft = Draft(self._project, title, origin)
             yield draft
             self._project.apply(draft.edit())
 
-    def _set(self, title: str, key: str, value: object, scopes: Iterable[int]) -> None:
+    def _set(self, title: str, key: Setting[Value], value: Value, scopes: Iterable[int]) -> None:
         with self.drafting(title) as draft:
             for scope in scopes:
                 draft.set(key, value, scope)
                 draft.place = None if scope == PROJECT else Place(scope, (0.0, 0.0))
 
-    def _set_for(self, draft: Draft, key: str, value: object, recording: int | None) -> None:
+    def _set_for(self, draft: Draft, key: Setting[Value | None], value: Value, recording: int | None) -> None:
         draft.set(key, value, recording or PROJECT)
         if recording is None:
             for described in self._project.recordings():
@@ -171,9 +174,14 @@ class Editor:
             draft.place = Place(recording, (0.0, 0.0))
 
     def _decide(
-        self, title: str, selection: Selection, change: Callable[[Syllable], Syllable | None], seen: Span | None = None
+        self,
+        title: str,
+        selection: Selection,
+        change: Callable[[Syllable], Syllable | None],
+        seen: Span | None = None,
+        origin: EditOrigin = EditOrigin.TYPED,
     ) -> None:
-        with self.drafting(title) as draft:
+        with self.drafting(title, origin) as draft:
             for recording, syllables in selection.items():
                 decided = self._change(draft, recording, syllables, change)
                 draft.place = draft.place or _place(recording, syllables)
@@ -197,7 +205,7 @@ class Editor:
             if old is None:
                 under = stored.overlapping(new.span) if len(stored) else []
                 # A queue or gallery may still show a proposal that a person has since decided otherwise.
-                if any(each.is_decision and _covers(each, new) for each in under):
+                if any(each.is_decision and covers(each, new) for each in under):
                     continue
                 draft.remove(recording, [each for each in under if not each.is_decision])
                 draft.add(recording, new)
@@ -254,7 +262,7 @@ class Editor:
             if before is None or each.offset_s <= before[0] or each.onset_s >= before[1]:
                 draft.remove(recording, [each])
         draft.place = Place(recording, syllable.span)
-        confirmed = syllable.state is State.CONFIRMED
+        confirmed, syllable = syllable.state is State.CONFIRMED, syllable._replace(edit=0)
         return draft.add(recording, syllable._replace(pinned=True) if confirmed else _pinned(syllable))
 
     def _fit(self, recording: int, span: Span, moved: Syllable | None = None) -> Span:
@@ -268,11 +276,11 @@ class Editor:
             each.span
             for each in self._project.stored(recording).overlapping((onset, offset))
             if each.is_decision and each.state is not State.REJECTED
-            if not (moved and (each.id == moved.id or _overlap_s(each.span, moved.span) > 0))
+            if not (moved and (each.id == moved.id or shared_s(each.span, moved.span) > 0))
         ]
         free = spans.subtract((onset, offset), spans.union(in_the_way))
         anchor = moved.span if moved else (onset, offset)
-        best = max(free, key=lambda part: _overlap_s(part, anchor), default=(0.0, 0.0))
+        best = max(free, key=lambda part: float(shared_s(part, anchor)), default=(0.0, 0.0))
         if best[1] - best[0] < SHORTEST_S:
             raise OrtolanError("There is no room for a syllable there.")
         return best
@@ -283,7 +291,7 @@ class Editor:
 
 
 def _as(syllable: Syllable, state: State, label: str = "") -> Syllable:
-    return syllable._replace(state=state, label=label, confidence=None, guesses=(), unfamiliar=False)
+    return syllable._replace(state=state, label=label, confidence=None, guesses=(), unfamiliar=False, marked=False)
 
 
 def _accepted(syllable: Syllable) -> Syllable | None:
@@ -292,14 +300,6 @@ def _accepted(syllable: Syllable) -> Syllable | None:
 
 def _pinned(syllable: Syllable) -> Syllable:
     return _as(syllable, State.UNLABELLED)._replace(pinned=True)
-
-
-def _overlap_s(first: Span, second: Span) -> float:
-    return min(first[1], second[1]) - max(first[0], second[0])
-
-
-def _covers(decision: Syllable, other: Syllable) -> bool:
-    return _overlap_s(decision.span, other.span) > SLIGHT_OVERLAP * (other.offset_s - other.onset_s)
 
 
 def _place(recording: int, syllables: Sequence[Syllable]) -> Place | None:

@@ -3,15 +3,16 @@
 import itertools
 import string
 import uuid
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ortolan.core.edits import Place
+from ortolan.core.edits import Place, Setting
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
+from ortolan.project.settings import COLOUR, KEY, OF_A_TYPE, PITCH_WINDOWS, RENAMES, ROLE, Rename
 from ortolan.project.views import Views
 
 _SPARE_KEYS = string.ascii_lowercase + string.digits[1:] + string.ascii_uppercase
@@ -71,7 +72,7 @@ class Repertoire:
         if taken := [each.name for each in self.types(wait=False) if each.key == key and each.name != name]:
             raise OrtolanError(f"The key {key} belongs to the type {taken[0]}.")
         with self._editor.drafting("Set key") as draft:
-            draft.set(f"key:{name}", key)
+            draft.set(KEY, key, name)
 
     def rename(self, old: str, new: str) -> None:
         """Rename a type everywhere, proposals included. If `new` exists, the two merge."""
@@ -85,13 +86,14 @@ class Repertoire:
             for recording in self._project.with_syllables():
                 stored = self._project.stored(recording)
                 for each in stored.where(stored.rows["label"] == code):
-                    draft.replace(recording, each, each._replace(label=new))
-            draft.set("renames", [*(draft.get("renames") or []), [uuid.uuid4().hex, old, new, merged]])
+                    draft.replace(recording, each, each._replace(label=new), credit=False)
+            draft.set(RENAMES, (*draft.get(RENAMES), Rename(uuid.uuid4().hex, old, new, merged)))
             if old in types and not merged:
-                draft.set(f"colour:{new}", types[old].colour)
-                draft.set(f"key:{new}", types[old].key or None)
-                draft.set(f"pitch:{new}", draft.get(f"pitch:{old}"))
-            draft.set(f"pitch:{old}", None)
+                for setting in OF_A_TYPE:
+                    draft.set(setting, draft.get(setting, old), new)
+                draft.set(KEY, types[old].key, new)
+            draft.set(PITCH_WINDOWS, {}, old)
+            draft.set(ROLE, None, old)
 
     def _typical(self, recording: int, code: int, confirmed: bool) -> Place | None:
         rows = self._views.table(recording).rows
@@ -106,10 +108,11 @@ class Repertoire:
         setting = self._project.setting
         keys = {name: name for name in names if len(name) == 1 and name.isprintable() and not name.isspace()}
         colours: dict[str, int] = {}
-        for kind, given in (("key", keys), ("colour", colours)):
-            taken: set[object] = set(given.values())
+        kinds: list[tuple[Setting[Any], dict[str, Any]]] = [(KEY, keys), (COLOUR, colours)]
+        for kind, given in kinds:
+            taken = {kind.default, *given.values()}
             for name in names:
-                if name not in given and (value := setting(f"{kind}:{name}")) is not None and value not in taken:
+                if name not in given and (value := setting(kind, name)) not in taken:
                     given[name] = value
                     taken.add(value)
         used_keys, used_colours = set(keys.values()), set(colours.values())
@@ -117,10 +120,10 @@ class Repertoire:
         for name in names:
             if name not in colours:
                 colours[name] = next(free_colours)
-                self._project.remember(f"colour:{name}", colours[name])
+                self._project.remember(COLOUR, colours[name], name)
             if name not in keys:
                 wanted = [letter for letter in name.lower() + _SPARE_KEYS if letter.isalnum()]
                 keys[name] = next((letter for letter in wanted if letter not in used_keys), "")
                 used_keys.add(keys[name])
-                self._project.remember(f"key:{name}", keys[name] or None)
+                self._project.remember(KEY, keys[name], name)
         return {name: (keys[name], colours[name]) for name in names}

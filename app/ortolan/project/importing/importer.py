@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from ortolan.core.edits import Change, Topic
+from ortolan.core.edits import Change, EditOrigin, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Annotation, State
@@ -19,7 +19,8 @@ from ortolan.project.importing import notmat_zero
 from ortolan.project.importing.listing import Stat
 from ortolan.project.importing.merging import Merged, Origin, merge_into
 from ortolan.project.project import Project
-from ortolan.project.storage.writer import Statement
+from ortolan.project.settings import IMPORTED, ZERO_IS_TYPE, ZERO_SEEN
+from ortolan.project.storage.store import KnownFile
 
 _FILES_AN_EDIT = 20
 _READ_AGAIN = Stat(-1, -1)
@@ -56,12 +57,11 @@ class Importer:
     ) -> None:
         """Take in the files that are new, and offer those that changed."""
         known = {
-            path: (Stat(*stat), digest) for path, *stat, digest in self._project.store.read("SELECT * FROM sources")
+            each.path: (Stat(each.size, each.modified_ns), each.digest) for each in self._project.store.known_files()
         }
         catalogue, ids = self._catalogue(), self._ids()
-        audio = hash(
-            frozenset(ids)
-        )  # Files pair by name, so any change among the recordings' paths calls for a reread.
+        # Files pair by name, so any change among the recordings' paths calls for a reread.
+        audio = hash(frozenset(ids))
         self._forget_absent(files)
         wanted = {
             path: stat
@@ -102,7 +102,7 @@ class Importer:
         idle = {offer.reading.path for offer in offers if self._is_old_news(offer, ids)}
         settled += [offer.reading for offer in offers if offer.reading.path in idle]
         offers = [offer for offer in offers if offer.reading.path not in idle]
-        self._project.store.write([self._as_sources(settled, wanted)])
+        self._project.store.put_known_files(self._as_known(settled, wanted))
         stale = {self._project.folder / path for path in wanted}
         kept = {path: offer for path, offer in self.offers.items() if path not in stale}
         self.offers = kept | {offer.reading.path: offer for offer in offers}
@@ -141,15 +141,15 @@ class Importer:
 
     def decline(self, readings: Sequence[AnnotationFile]) -> None:
         """Stop offering these files until they change again."""
-        self._project.store.write([self._as_sources(readings, {})])
+        self._project.store.put_known_files(self._as_known(readings, {}))
         paths = {reading.path for reading in readings}
         self.offers = {path: offer for path, offer in self.offers.items() if path not in paths}
         self._project.tell(Change(Topic.NOTICES))
 
     def note_exported(self, digests: Mapping[Path, str]) -> None:
         """The project's own exports are no news to it, even if their manifest is lost."""
-        rows = [(path, 0, 0, digest) for file, digest in digests.items() if (path := self._relative(file))]
-        self._project.store.write([("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", rows)])
+        rows = [KnownFile(path, 0, 0, digest) for file, digest in digests.items() if (path := self._relative(file))]
+        self._project.store.put_known_files(rows)
         self.offers = {path: offer for path, offer in self.offers.items() if path not in digests}
         self._project.tell(Change(Topic.NOTICES))
 
@@ -161,7 +161,7 @@ class Importer:
     @property
     def zero_is_type(self) -> bool | None:
         """None unless an imported `.not.mat` had a `0`."""
-        return bool(self._project.setting("zero_is_type")) if self._project.setting("zero_seen") else None
+        return bool(self._project.setting(ZERO_IS_TYPE)) if self._project.setting(ZERO_SEEN) else None
 
     def set_zero_is_type(self, is_type: bool) -> None:
         with self._project.changing():
@@ -229,10 +229,10 @@ class Importer:
     def _decide_zero(self, readings: Iterable[AnnotationFile]) -> None:
         labels = notmat_zero.marks_in(readings)
         if notmat_zero.ZERO in labels:
-            self._project.remember("zero_seen", True)
+            self._project.remember(ZERO_SEEN, True)
         with self._project.changing():
             if (
-                self._project.setting("zero_is_type") is None
+                self._project.setting(ZERO_IS_TYPE) is None
                 and (verdict := notmat_zero.looks_like_type(labels)) is not None
             ):
                 draft = Draft(self._project, "")
@@ -247,15 +247,14 @@ class Importer:
         undoable: bool,
         stats: Mapping[str, Stat],
     ) -> None:
-        draft, revisions = Draft(self._project, "Import labels"), {}
+        draft, revisions = Draft(self._project, "Import labels", EditOrigin.IMPORTED), {}
         for reading in readings:
+            draft.record = draft.record._replace(source=self._relative(reading.path) or reading.path.name)
             self._draft(draft, reading, ids, replace)
             revision = Origin.within(self._project, reading.origin).revision
             revisions.update({ids[key]: revision for key in reading.annotations})
         # Rows from a file are not work done here: a later version of the file may replace them.
-        rows = [(revision, id_, self._project.revision + 1) for id_, revision in revisions.items()]
-        backdate = "UPDATE syllables SET revision = ? WHERE recording = ? AND revision = ?", rows
-        self._project.apply(draft.edit(), undoable, also=[backdate, self._as_sources(readings, stats)])
+        self._project.apply(draft.edit(), undoable, self._as_known(readings, stats), backdated=revisions)
         if not self._project.store.persist:
             rows_of = ((key, new.syllables) for each in readings for key, new in each.annotations.items())
             self.unsaved.update(ids[key] for key, syllables in rows_of if any(row.is_decision for row in syllables))
@@ -271,23 +270,22 @@ class Importer:
             if FORMATS[reading.format].drawn_by_hand and not (reading.own_export or reading.origin):
                 annotation = _with_bounds_kept(annotation)
             effects.append(merge_into(self._project, draft, ids[key], annotation, origin, replace))
-            draft.set("imported", True, ids[key])
+            draft.set(IMPORTED, True, ids[key])
         return effects
 
-    def _as_sources(self, readings: Iterable[AnnotationFile], stats: Mapping[str, Stat]) -> Statement:
-        rows = [
-            (path, *(_READ_AGAIN if reading.unpaired else stats.get(path, Stat(0, 0))), reading.digest)
+    def _as_known(self, readings: Iterable[AnnotationFile], stats: Mapping[str, Stat]) -> list[KnownFile]:
+        return [
+            KnownFile(path, *(_READ_AGAIN if reading.unpaired else stats.get(path, Stat(0, 0))), reading.digest)
             for reading in readings
             if (path := self._relative(reading.path))
         ]
-        return "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", rows
 
     def _relative(self, file: Path) -> str | None:
         inside = file.is_relative_to(self._project.folder)
         return file.relative_to(self._project.folder).as_posix() if inside else None
 
     def _imported(self, recording: int) -> bool:
-        return bool(self._project.setting("imported", recording))
+        return self._project.setting(IMPORTED, recording)
 
     def _decided(self, recording: int) -> bool:
         project = self._project

@@ -8,6 +8,7 @@ from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.project.editing.draft import Draft
 from ortolan.project.project import Project
+from ortolan.project.settings import CHECKED, EXTRAS
 
 _SAME_WITHIN_SAMPLES = 0.51
 _SAME_WITHIN_HZ = 0.1
@@ -27,20 +28,14 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, project: Project, checked_only: bool) -> "Origin":
-        if project.store.persist:
-            with project.store.lock:
-                return cls(project.identity, project.revision, checked_only)
-        # A command's own changes stay in memory, so the project file will number its next edits from here.
-        return (
-            cls(project.identity, project.revision_at_opening, checked_only) if project.store.path.exists() else cls()
-        )
+        return cls(*state, checked_only) if (state := project.store.saved_state()) else cls()
 
     @classmethod
     def within(cls, project: Project, text: str) -> "Origin":
         """Blank, unless the export was this project's."""
         match text.split(":"):
             case [identity, revision, checked_only] if revision.isdecimal():
-                if project.has_been(identity, int(revision)):
+                if project.store.has_been(identity, int(revision)):
                     return cls(identity, int(revision), checked_only == "1")
         return cls()
 
@@ -57,8 +52,9 @@ def merge_into(
 ) -> Merged:
     """The file wins, except against decisions made here since `origin`. With `replace` it wins against those too."""
     stored = project.stored(recording)[:] if project.has_work(recording) else []
-    query = "SELECT id FROM syllables WHERE recording = ? AND revision > ?"
-    later = {id_ for (id_,) in project.store.read(query, recording, origin.revision)} if stored and not replace else ()
+    later = set(
+        project.store.events.written_after(project.layer(recording), origin.revision) if stored and not replace else ()
+    )
     exported = spans.union(annotation.checked or ()) if origin.checked_only else (WHOLE,)
     silent = set() if replace or origin.project else _not_spoken_for(stored, annotation)
     unseen = [
@@ -94,10 +90,10 @@ def merge_into(
     draft.remove(recording, gone)
     labelled = any(each.state is State.CONFIRMED for each in annotation.syllables)
     if replace:
-        draft.set("checked", None, recording)
+        draft.set(CHECKED, (), recording)
     draft.check(recording, annotation.checked if annotation.checked is not None else [WHOLE] if labelled else [])
     if annotation.extras:
-        draft.set("extras", {**(draft.get("extras", recording) or {}), **annotation.extras}, recording)
+        draft.set(EXTRAS, {**draft.get(EXTRAS, recording), **annotation.extras}, recording)
     return Merged(added + amended, len(gone) + amended, overruled)
 
 

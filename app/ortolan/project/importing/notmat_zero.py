@@ -9,14 +9,15 @@ from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.importing.reading import AnnotationFile
 from ortolan.project.editing.draft import Draft
 from ortolan.project.project import Project
+from ortolan.project.settings import CHECKED, ZERO_IS_TYPE
 
 ZERO = "0"
 
 
 def marks_in(readings: Iterable[AnnotationFile]) -> Counter[str]:
     """The labels in those of the files that are `.not.mat`."""
-    marked = (each for each in readings if each.format == "notmat")
-    annotations = (one for each in marked for one in (*each.annotations.values(), *each.unpaired.values()))
+    notmat = (each for each in readings if each.format == "notmat")
+    annotations = (one for each in notmat for one in (*each.annotations.values(), *each.unpaired.values()))
     return Counter(syllable.label for annotation in annotations for syllable in annotation.syllables)
 
 
@@ -27,15 +28,14 @@ def looks_like_type(labels: Counter[str]) -> bool | None:
 
 
 def as_decided(syllable: Syllable, is_type: bool) -> Syllable:
-    """The mark stays either way, so that the decision can be changed."""
+    """The placeholder stays either way, so that the decision can be changed."""
     label, state = (ZERO, State.CONFIRMED) if is_type else ("", State.UNLABELLED)
     return syllable._replace(label=label, state=state, placeholder=ZERO)
 
 
 def is_type_in(project: Project, recording: int) -> bool:
     """Whatever was decided for `.not.mat` files, a `0` that the recording already has as a label stays one."""
-    query = "SELECT 1 FROM syllables WHERE recording = ? AND label = ? AND state = ? LIMIT 1"
-    return bool(project.setting("zero_is_type") or project.store.read(query, recording, ZERO, State.CONFIRMED.value))
+    return bool(project.setting(ZERO_IS_TYPE)) or project.store.events.has_label(project.layer(recording), ZERO)
 
 
 def read_as_decided(reading: AnnotationFile, annotation: Annotation, is_type: bool) -> Annotation:
@@ -51,12 +51,11 @@ def read_as_decided(reading: AnnotationFile, annotation: Annotation, is_type: bo
 
 def decide(project: Project, draft: Draft, is_type: bool) -> None:
     """Turn every `0` that nobody has touched. A file with no other label is checked only if `0` is one."""
-    draft.set("zero_is_type", is_type)
-    query = "SELECT DISTINCT recording FROM syllables WHERE json_extract(details, '$.mark') = ?"
-    for (recording,) in project.store.read(query, ZERO):
+    draft.set(ZERO_IS_TYPE, is_type)
+    for recording in project.store.events.recordings(project.tier, placeholder=ZERO):
         stored = project.stored(recording)[:]
         zeros = [each for each in stored if each == as_decided(each, not is_type)]
         for each in zeros:
-            draft.replace(recording, each, as_decided(each, is_type))
+            draft.replace(recording, each, as_decided(each, is_type), credit=False)
         if zeros and sum(each.is_decision for each in stored) == (0 if is_type else len(zeros)):
-            draft.set("checked", [list(WHOLE)] if is_type else None, recording)
+            draft.set(CHECKED, (WHOLE,) if is_type else (), recording)

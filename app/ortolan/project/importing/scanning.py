@@ -12,6 +12,7 @@ from ortolan.io.audio.files import RawLayout, fingerprint, probe
 from ortolan.project.importing.listing import Stat
 from ortolan.project.project import Project
 from ortolan.project.recordings import GONE, MISSING, FileFacts, Recording
+from ortolan.project.settings import AUDIO_CHANGED
 
 _BATCH_S = 0.2
 
@@ -98,7 +99,7 @@ class AudioScan:
             if adopted is None and known.id in self._orphans[known.facts.fingerprint]:
                 del self._orphans[known.facts.fingerprint][known.id]
                 if known.checked or len(self._project.stored(known.id)):
-                    self._project.remember("audio_changed", True, known.id)
+                    self._project.remember(AUDIO_CHANGED, True, known.id)
                 adopted = known.id
             self._batch.append((adopted, facts))
         for orphan in (one for same in self._orphans.values() for one in same.values()):

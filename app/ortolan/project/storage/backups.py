@@ -1,15 +1,17 @@
 """Rotating copies of the project file, and going back to one."""
 
+import shutil
+import sqlite3
 import uuid
-from contextlib import closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
-from ortolan.io.files import write_atomically
+from ortolan.io.files import replacing, write_atomically
 from ortolan.project.storage import location
-from ortolan.project.storage.schema import load_database
+from ortolan.project.storage.database import load_database, save_database
 
 BACKUP_FOLDER = ".ortolan-backups"
 KEEP_LATEST = 4
@@ -33,9 +35,10 @@ def rescue_files(project_file: Path) -> list[Path]:
 
 
 def restorable(project_file: Path) -> list[Backup]:
-    """The backups, and any copies with edits that never reached the project file. Newest first."""
-    rescued = [Backup(path, datetime.fromtimestamp(path.stat().st_mtime)) for path in rescue_files(project_file)]
-    return sorted([*list_backups(project_file), *rescued], key=lambda backup: backup.time, reverse=True)
+    """The backups, the file from before a migration, and any copies with edits that were not saved. Newest first."""
+    others = [*rescue_files(project_file), *(project_file.parent / BACKUP_FOLDER).glob("format*.ortolan")]
+    dated = [Backup(path, datetime.fromtimestamp(path.stat().st_mtime)) for path in others]
+    return sorted([*list_backups(project_file), *dated], key=lambda backup: backup.time, reverse=True)
 
 
 def list_backups(project_file: Path) -> list[Backup]:
@@ -47,21 +50,25 @@ def list_backups(project_file: Path) -> list[Backup]:
     return sorted(found, key=lambda backup: backup.time, reverse=True)
 
 
-def back_up(project_file: Path, data: bytes) -> None:
+def back_up(project_file: Path, database: sqlite3.Connection) -> None:
     """Add a backup, then keep the latest few and the last of each recent working day."""
-    write_atomically(project_file.parent / BACKUP_FOLDER / f"{datetime.now():{_TIME_FORMAT}}.ortolan", data)
+    save_database(database, project_file.parent / BACKUP_FOLDER / f"{datetime.now():{_TIME_FORMAT}}.ortolan")
     backups = list_backups(project_file)
     last_of_day = {backup.time.date(): backup for backup in reversed(backups)}
     for backup in set(backups[KEEP_LATEST:]) - set(list(last_of_day.values())[-KEEP_DAYS:]):
         backup.path.unlink(missing_ok=True)
 
 
+def keep_original(project_file: Path, version: int, token: str) -> None:
+    """Before a migration: the file as it is, which the earlier release can still open. It is never rotated away."""
+    with replacing(project_file.parent / BACKUP_FOLDER / f"format{version}_{token[:8]}.ortolan") as partial:
+        shutil.copyfile(project_file, partial)
+
+
 def restore(project_file: Path, backup: Path) -> Path | None:
     """Put a backup or saved copy in place of a closed project, and return where the replaced file is kept."""
-    with closing(load_database(backup)) as database:
-        with database:
-            database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))
-        data = database.serialize()
+    with (database := load_database(backup)[0]):
+        database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))
     claim = location.lock(project_file)
     try:
         kept = None
@@ -74,7 +81,7 @@ def restore(project_file: Path, backup: Path) -> Path | None:
                     Path(f"{project_file}-journal").replace(f"{kept}-journal")
             except OSError as error:
                 raise BadFile(project_file, f"cannot be set aside: {error.strerror}") from error
-        write_atomically(project_file, data)
+        save_database(database, project_file)
     finally:
         claim.release()
     if backup in rescue_files(project_file):

@@ -36,10 +36,10 @@ def private_folder(path: Path) -> Path:
 def project_file(folder: Path, to_write: bool = False) -> Path:
     """The file that holds the project of exactly this folder. `to_write` finds a place for a new one."""
     beside, private = folder / PROJECT_FILE, private_folder(folder) / PROJECT_FILE
-    return private if private.exists() or (to_write and not beside.exists() and not _is_writable(folder)) else beside
+    return private if private.exists() or (to_write and not beside.exists() and not is_writable(folder)) else beside
 
 
-def _is_writable(folder: Path) -> bool:
+def is_writable(folder: Path) -> bool:
     # An administrator's account should respect a read-only mode. On Windows that only marks a customised folder.
     if os.name != "nt" and not folder.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
         return False

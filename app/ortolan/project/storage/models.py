@@ -1,23 +1,23 @@
 """A project's trained models, and the proposals that they made."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from ortolan.core.proposals import ROW, Proposals
+from ortolan.core.proposals import Proposals
 from ortolan.learn.model_file import Model
-from ortolan.project.storage.store import Store
-from ortolan.project.storage.writer import Statement
+from ortolan.project.settings import Rename, renames
+from ortolan.project.storage.schema import Statement
+from ortolan.project.storage.working_copy import WorkingCopy
 
 GENERAL = ""
 """The key of the model that serves individuals without one of their own."""
 KEEP_MODELS = 8
 
-Rename = Sequence[Any]
-"""[unique token, old name, new name, whether it merged two types]."""
+_PUT_MODEL = "INSERT OR REPLACE INTO models VALUES (?, ?, ?)"
+_PUT_FILE = "INSERT OR REPLACE INTO model_files VALUES (?, ?, ?, ?)"
+_PUT_PROPOSALS = "INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?)"
 
 
 class ModelRecord(NamedTuple):
@@ -32,7 +32,7 @@ class ModelRecord(NamedTuple):
     """How each of its models was made, by individual."""
     revision: int
     """The project's revision when the decisions were read."""
-    renames: list[Rename]
+    renames: tuple[Rename, ...]
     """The project's renames at that moment."""
     automatic: bool
     """Made by automatic retraining, rather than asked for."""
@@ -55,69 +55,85 @@ def present_names(record: ModelRecord, renames: Sequence[Rename]) -> dict[str, s
 
 
 def _lacking(these: Sequence[Rename], those: Sequence[Rename]) -> list[Rename]:
-    tokens = {rename[0] for rename in those}
-    return [rename for rename in these if rename[0] not in tokens]
-
-
-_STORED = np.dtype([field for field in ROW.descr if field[0] != "band_hz"])
-
-
-def _rows(blob: bytes) -> Any:
-    stored = np.frombuffer(blob, _STORED)
-    rows = np.zeros(len(stored), ROW)
-    rows[list(_STORED.names or ())] = stored
-    return rows
+    tokens = {rename.token for rename in those}
+    return [rename for rename in these if rename.token not in tokens]
 
 
 class Models:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.records = {id_: ModelRecord(id_, **json.loads(facts)) for id_, facts in store.read("SELECT * FROM models")}
+    """One tier's. They are held beside the working copy, so that labelling does not hold up its snapshots."""
+
+    def __init__(self, file: WorkingCopy, tier: int) -> None:
+        self._file, self._tier = file, tier
+        self.records: dict[int, ModelRecord] = {}
         """Replaced, never changed, so that any thread can read it."""
-        self.made_by = {row[0]: row[1:] for row in store.read("SELECT recording, model, stamp FROM proposals")}
+        self.made_by: dict[int, tuple[int, str]] = {}
         """The (model, stamp) of each recording's proposals."""
+        self.data: dict[int, dict[str, bytes]] = {}
+        """Each training's model files, by individual."""
+        self.blobs: dict[int, tuple[bytes, bytes]] = {}
 
     def add(
-        self, files: Mapping[str, Model], revision: int, renames: list[Rename], automatic: bool, keep: set[int | None]
+        self, files: Mapping[str, Model], revision: int, renames: Sequence[Rename], automatic: bool, keep: set[int]
     ) -> ModelRecord:
         """Store a training, and drop the oldest ones that nothing uses, automatic ones first."""
         types = sorted({name for model in files.values() for name in model.types})
         summaries = {individual: model.summary for individual, model in files.items()}
-        created = datetime.now().isoformat(timespec="seconds")
-        with self._store.lock:
+        created, method = datetime.now().isoformat(timespec="seconds"), files[GENERAL].method
+        with self._file.lock:
             id_ = max(self.records, default=0) + 1
-            record = ModelRecord(id_, created, files[GENERAL].method, types, summaries, revision, renames, automatic)
+            record = ModelRecord(id_, created, method, types, summaries, revision, tuple(renames), automatic)
             used = keep | {model for model, _ in self.made_by.values()} | set(sorted(self.records)[-2:])
             spare = sorted(set(self.records) - used, key=lambda old: (not self.records[old].automatic, old))
-            dropped = [(old,) for old in spare[: max(len(self.records) + 1 - KEEP_MODELS, 0)]]
-            facts = {key: value for key, value in record._asdict().items() if key != "id"}
+            dropped = spare[: max(len(self.records) + 1 - KEEP_MODELS, 0)]
+            self.data = {key: old for key, old in self.data.items() if key not in dropped}
+            self.data[id_] = {individual: model.data for individual, model in files.items()}
+            gone = [(self._tier, old) for old in dropped]
             statements: list[Statement] = [
-                ("DELETE FROM models WHERE id = ?", dropped),
-                ("DELETE FROM model_files WHERE model = ?", dropped),
-                ("INSERT INTO models VALUES (?, ?)", [(id_, json.dumps(facts))]),
-                ("INSERT INTO model_files VALUES (?, ?, ?)", [(id_, key, model.data) for key, model in files.items()]),
+                ("DELETE FROM models WHERE tier = ? AND id = ?", gone),
+                ("DELETE FROM model_files WHERE tier = ? AND model = ?", gone),
+                *self._inserts(record),
             ]
-            self._store.write(statements)
-            self.records = {key: old for key, old in self.records.items() if (key,) not in dropped} | {id_: record}
+            self._file.write(statements, file_only=True)
+            self.records = {key: old for key, old in self.records.items() if key not in dropped} | {id_: record}
         return record
 
     def files(self, id_: int) -> dict[str, Model]:
-        rows = self._store.read("SELECT individual, data FROM model_files WHERE model = ?", id_)
-        return {individual: Model(data, f"model {id_} of {self._store.path}") for individual, data in rows}
+        return {key: Model(data, f"model {id_} of {self._file.path}") for key, data in self.data.get(id_, {}).items()}
 
     def block(self, recording: int) -> StoredProposals | None:
-        if recording not in self.made_by:
-            return None
-        query = "SELECT model, stamp, types, found, named FROM proposals WHERE recording = ?"
-        ((model, stamp, types, *blobs),) = self._store.read(query, recording)
-        found, named = (Proposals(tuple(json.loads(types)), _rows(blob)) for blob in blobs)
-        return StoredProposals(model, stamp, found, named)
+        with self._file.lock:
+            if recording not in self.made_by:
+                return None
+            return StoredProposals(*self.made_by[recording], *map(Proposals.from_bytes, self.blobs[recording]))
 
     def put_block(self, recording: int, block: StoredProposals) -> None:
-        blobs = (
-            np.array(each.rows[list(_STORED.names or ())], _STORED).tobytes() for each in (block.found, block.named)
-        )
-        row = (recording, block.model, block.stamp, json.dumps(block.found.types), *blobs)
-        with self._store.lock:
-            self._store.write([("INSERT OR REPLACE INTO proposals VALUES (?, ?, ?, ?, ?, ?)", [row])])
-            self.made_by[recording] = block.model, block.stamp
+        made_by, blobs = (block.model, block.stamp), (block.found.to_bytes(), block.named.to_bytes())
+        with self._file.lock:
+            self._file.write([(_PUT_PROPOSALS, [(self._tier, recording, *made_by, *blobs)])], file_only=True)
+            self.made_by[recording], self.blobs[recording] = made_by, blobs
+
+    def statements(self, only: Collection[int] | None) -> Iterator[Statement]:
+        """What puts everything in a database, or else `only` these models: proposals can be made again."""
+        for record in self.records.values():
+            if only is None or record.id in only:
+                yield from self._inserts(record)
+        if only is None:
+            yield _PUT_PROPOSALS, [(self._tier, id_, *self.made_by[id_], *blobs) for id_, blobs in self.blobs.items()]
+
+    def _inserts(self, record: ModelRecord) -> Iterator[Statement]:
+        facts = {key: value for key, value in record._asdict().items() if key != "id"}
+        yield _PUT_MODEL, [(self._tier, record.id, json.dumps(facts))]
+        yield _PUT_FILE, [(self._tier, record.id, *file) for file in self.data[record.id].items()]
+
+
+def load_models(file: WorkingCopy) -> dict[int, Models]:
+    """By tier."""
+    tiers: dict[int, Models] = {}
+    for tier, id_, text in file.take_out("models"):
+        facts, models = json.loads(text), tiers.setdefault(tier, Models(file, tier))
+        models.records[id_], models.data[id_] = ModelRecord(id_, **facts | {"renames": renames(facts["renames"])}), {}
+    for tier, id_, individual, data in file.take_out("model_files"):
+        tiers[tier].data[id_][individual] = data
+    for tier, recording, model, stamp, found, named in file.take_out("proposals"):
+        tiers[tier].made_by[recording], tiers[tier].blobs[recording] = (model, stamp), (found, named)
+    return tiers

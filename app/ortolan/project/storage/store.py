@@ -1,99 +1,157 @@
-"""The project's database: a copy in memory for reading, with every write also queued for the file."""
+"""What a project file holds, read and written by name. Nothing outside this package uses SQL or the lock."""
 
-import atexit
-import threading
-from collections.abc import Callable, Sequence
+import json
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.io.files import write_atomically
-from ortolan.project.storage import location
-from ortolan.project.storage.backups import rescue_file, rescue_files
-from ortolan.project.storage.schema import TABLES, load_database, new_database
-from ortolan.project.storage.writer import SaveStatus, Statement, Writer
+from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, SettingKey
+from ortolan.core.errors import OrtolanError
+from ortolan.io.audio.files import AudioInfo
+from ortolan.project import settings
+from ortolan.project.recordings import FileFacts
+from ortolan.project.storage.database import save_database
+from ortolan.project.storage.events import Events
+from ortolan.project.storage.models import Models, load_models
+from ortolan.project.storage.schema import DamagedProject, Statement
+from ortolan.project.storage.setting_tables import read_settings, write_setting
+from ortolan.project.storage.working_copy import WorkingCopy
+
+_SOURCES = "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)"
+
+
+class KnownFile(NamedTuple):
+    """An annotation file that was imported, exported or declined."""
+
+    path: str
+    size: int
+    modified_ns: int
+    digest: str
 
 
 class Store:
     def __init__(self, path: Path, persist: bool) -> None:
         """Unless it is to `persist`, the file is only read, if it exists, and changes stay in memory."""
         self.path, self.persist = path, persist
-        self.lock = threading.RLock()
-        self.on_status: Callable[[], None] = lambda: None
-        self.notices: list[BadFile] = []
-        self._claim = location.lock(path) if persist else None
-        self._closed = False
+        self.file = file = WorkingCopy(path, persist)
         try:
-            self._database = load_database(path) if path.exists() else new_database()
-            ((token,),) = self.read("SELECT token FROM meta")
-            rescue = rescue_file(path, token)
-            if rescued := rescue.exists():
-                self._database = load_database(rescue)
-            self._writer = self._start_writing(token, rescue, rescued) if persist else None
-        except BaseException:
-            self._release()
+            ((self.identity, self.revision, self._last_id),) = file.read("SELECT identity, revision, last_id FROM meta")
+            self.revision_at_opening = self.revision
+            self._lineage: dict[str, int] = dict(file.read("SELECT * FROM lineage"))
+            self.settings = read_settings(file.read)
+            """Those that differ from their defaults, but for the extras."""
+            self.files = {id_: _facts(*row) for id_, *row in file.read("SELECT * FROM recordings")}
+            self.events = Events(file.read)
+            self._models = load_models(file)
+            file.models = self._model_statements
+            if persist:
+                file.start_writing()
+        except BaseException as error:
+            file.close()
+            if isinstance(error, ValueError | TypeError | KeyError | sqlite3.Error):
+                raise DamagedProject.because(path, error) from error
             raise
 
-    def read(self, query: str, *parameters: object) -> list[Any]:
-        with self.lock:
-            return self._database.execute(query, parameters).fetchall()
+    def unchanging(self) -> AbstractContextManager[object]:
+        """Within it, no other thread writes."""
+        return self.file.lock
 
-    def write(self, statements: Sequence[Statement], is_edit: bool = False) -> None:
-        """One transaction. `is_edit` marks a person's work, as opposed to what can be derived again."""
-        with self.lock:
-            if self._closed:
-                raise OrtolanError("The project is closed.")
-            with self._database:
-                for sql, rows in statements:
-                    self._database.executemany(sql, rows)
-            if self._writer:
-                self._writer.submit(statements, is_edit)
+    def models(self, tier: int) -> Models:
+        return self._models.setdefault(tier, Models(self.file, tier))
 
-    @property
-    def status(self) -> SaveStatus:
-        return self._writer.status if self._writer else SaveStatus()
+    def setting(self, key: SettingKey) -> Any:
+        if key.setting is not settings.EXTRAS:
+            return self.settings.get(key, key.setting.default)
+        query = "SELECT value FROM settings WHERE tier = ? AND scope = ? AND name = ?"
+        rows = self.file.read(query, key.tier, key.scope, key.setting.name)
+        return json.loads(rows[0][0]) if rows else {}
 
-    def flush(self) -> bool:
-        return self._writer.flush() if self._writer else True
+    def edit_record(self, id_: int) -> EditRecord | None:
+        rows = self.file.read("SELECT author, time, origin, source FROM edits WHERE id = ?", id_)
+        return next((EditRecord(author, time, EditOrigin(how), source) for author, time, how, source in rows), None)
 
-    def snapshot(self) -> bytes:
-        with self.lock:
-            return self._database.serialize()
+    def known_files(self) -> list[KnownFile]:
+        return [KnownFile(*row) for row in self.file.read("SELECT * FROM sources")]
 
-    def close(self) -> None:
-        """Finish writing. Raises `OrtolanError` if edits could not reach the project file."""
-        with self.lock:
-            was_closed, self._closed = self._closed, True
-        if was_closed or not self._writer:
-            return
-        atexit.unregister(self.close)
-        self._writer.close()
-        self._release()
-        status = self.status
-        if status.waiting:
-            fate = "are kept on this computer, and return when it is next opened" if status.rescued else "are not saved"
-            raise OrtolanError(f"{status.problem} The latest edits {fate}.")
+    def has_been(self, identity: str, revision: int) -> bool:
+        """Whether the project file went through this state, as opposed to a copy or a version lost to a restore."""
+        with self.file.lock:
+            if identity == self.identity:
+                return revision <= (self.revision if self.persist else self.revision_at_opening)
+            return revision <= self._lineage.get(identity, -1)
 
-    def _start_writing(self, token: str, rescue: Path, rescued: bool) -> Writer:
-        if not self.path.exists():
-            write_atomically(self.path, self.snapshot())
-        cause = "holds edits that could not be saved, and the project has changed since. Restore can bring it back."
-        self.notices += [BadFile(other, cause) for other in rescue_files(self.path) if other != rescue]
-        writer = Writer(self.path, token, self.snapshot, lambda: self.on_status())
-        if rescued:
-            writer.resume(rescue, self._rewriting())
-        atexit.register(self.close)  # A script that forgets to close must not lose its last edits.
-        return writer
+    def saved_state(self) -> tuple[str, int] | None:
+        """The identity and revision that the project file has, or soon will; None if there is no file."""
+        with self.file.lock:
+            if self.persist:
+                return self.identity, self.revision
+        # A command's own changes stay in memory, so the project file will number its next edits from here.
+        return (self.identity, self.revision_at_opening) if self.path.exists() else None
 
-    def _rewriting(self) -> list[Statement]:
-        """A transaction that makes the file the same as the copy in memory."""
-        statements: list[Statement] = []
-        for table in sorted(TABLES):
-            statements.append((f"DELETE FROM {table}", [()]))
-            if rows := self.read(f"SELECT * FROM {table}"):
-                statements.append((f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows))
-        return statements
+    def new_id(self) -> int:
+        with self.file.lock:
+            self._last_id += 1
+            return self._last_id
 
-    def _release(self) -> None:
-        if self._claim:
-            self._claim.release()
+    def write(self, edit: Edit, known: Iterable[KnownFile] = (), backdated: Mapping[int, int] | None = None) -> None:
+        """One transaction. `backdated` gives, by recording, the revision that imported rows count as written at."""
+        with self.file.lock:
+            revision = self.revision + 1
+            # Copies of a project number their edits alike, so each opening's edits go under a new identity.
+            past = {self.identity: self.revision} if self.persist and self.revision == self.revision_at_opening else {}
+            identity = uuid.uuid4().hex if past else self.identity
+            records = [(id_, *record) for id_, record in edit.records.items()]
+            statements: list[Statement] = [
+                *self.events.statements(edit, revision, backdated or {}),
+                *(each for key, (_, value) in edit.settings.items() for each in write_setting(key, value)),
+                ("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?)", records),
+                ("INSERT OR REPLACE INTO lineage VALUES (?, ?)", list(past.items())),
+                ("UPDATE meta SET identity = ?, revision = ?, last_id = ?", [(identity, revision, self._last_id)]),
+                (_SOURCES, list(known)),
+            ]
+            try:
+                self.file.write(statements, is_edit=True)
+            except UnicodeEncodeError as error:
+                raise OrtolanError(f"{error.object!r} holds a character that cannot be stored.") from error
+            self.identity, self.revision = identity, revision
+            self._lineage.update(past)
+            self.events.update(edit)
+            for key, (_, value) in edit.settings.items():
+                if value == key.setting.default or key.setting is settings.EXTRAS:
+                    self.settings.pop(key, None)
+                else:
+                    self.settings[key] = value
+
+    def put_known_files(self, known: Iterable[KnownFile]) -> None:
+        self.file.write([(_SOURCES, list(known))])
+
+    def put_files(self, files: Mapping[int, FileFacts]) -> None:
+        rows = [(id_, *_row(facts)) for id_, facts in files.items()]
+        with self.file.lock:
+            insert = f"INSERT OR REPLACE INTO recordings VALUES ({', '.join('?' * len(rows[0]))})"
+            self.file.write([(insert, rows), ("UPDATE meta SET last_id = ?", [(self._last_id,)])])
+            self.files.update(files)
+
+    def save_copy(self, path: Path) -> None:
+        save_database(self.file.snapshot(True), path)
+
+    def _model_statements(self, everything: bool) -> Iterator[Statement]:
+        for tier, models in list(self._models.items()):
+            in_use = {self.setting(SettingKey(each, tier, PROJECT)) for each in (settings.MODEL, settings.BASE_MODEL)}
+            yield from models.statements(None if everything else in_use)
+
+
+def _row(facts: FileFacts) -> tuple[Any, ...]:
+    info = facts.info
+    sound = info.rate_hz, info.frames, info.channels, info.time.isoformat(), info.notice, info.expansion
+    return facts.path, facts.size, facts.modified_ns, facts.fingerprint, *sound, facts.problem
+
+
+def _facts(path: str, size: int, modified_ns: int, fingerprint: str, *rest: Any) -> FileFacts:
+    rate_hz, frames, channels, time, notice, expansion, problem = rest
+    info = AudioInfo(rate_hz, frames, channels, datetime.fromisoformat(time), notice, expansion)
+    return FileFacts(path, size, modified_ns, fingerprint, info, problem)

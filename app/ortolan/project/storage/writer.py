@@ -7,15 +7,15 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
-from ortolan.io.files import write_atomically
-from ortolan.project.storage.backups import back_up, rescue_file
-
-Statement = tuple[str, Sequence[Sequence[Any]]]
-"""SQL, and the rows of parameters to run it with."""
+from ortolan.project.storage import location
+from ortolan.project.storage.backups import back_up, keep_original, rescue_file
+from ortolan.project.storage.database import connect, execute, one, save_database
+from ortolan.project.storage.schema import FORMAT_VERSION, Statement
 
 RETRY_S = 1.0
 STALLED_S = 5.0
@@ -40,7 +40,14 @@ class SaveStatus(NamedTuple):
 
 
 class Writer:
-    def __init__(self, path: Path, token: str, snapshot: Callable[[], bytes], on_status: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        token: str,
+        version: int,
+        snapshot: Callable[[bool], sqlite3.Connection],
+        on_status: Callable[[], None],
+    ) -> None:
         self._path, self._token, self._snapshot, self._on_status = path, token, snapshot, on_status
         self._queue: list[tuple[Sequence[Statement], bool]] = []
         self._edits_waiting = 0
@@ -52,6 +59,12 @@ class Writer:
         self._backup_due, self._edited_since_backup = 0.0, False
         self._closing = False
         self._wake = threading.Condition()
+        rescued = rescue_file(path, token).exists()
+        self._version, self._rewrite = version, rescued or version < FORMAT_VERSION
+        """Whether the file lacks more than the queue holds, so that the next commit must replace all of it."""
+        if self._rewrite:
+            self._rescued = (rescue_file(path, token), 1) if rescued else None
+            self.submit([], is_edit=rescued)
         self._thread = threading.Thread(target=self._run, name="ortolan-writer", daemon=True)
         self._thread.start()
 
@@ -67,11 +80,6 @@ class Writer:
             self._edits_waiting += is_edit
             if is_edit or len(self._queue) == 1:
                 self._wake.notify_all()
-
-    def resume(self, rescue: Path, statements: Sequence[Statement]) -> None:
-        """Write what an earlier writer left in a rescue copy, and then remove that."""
-        self._rescued = rescue, 1
-        self.submit(statements, is_edit=True)
 
     def flush(self) -> bool:
         """Wait until all is written, or a fresh attempt has failed."""
@@ -138,8 +146,10 @@ class Writer:
     def _attempt(self, batch: list[tuple[Sequence[Statement], bool]]) -> str:
         try:
             written = self._commit([statements for statements, _ in batch])
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.Error, BadFile) as error:
             self._rescue()
+            if isinstance(error, BadFile):
+                return str(error)
             return f"{self._path} cannot be written: {getattr(error, 'strerror', None) or error}."
         with self._wake:
             self._edits_waiting -= sum(is_edit for _, is_edit in batch[:written])
@@ -149,28 +159,42 @@ class Writer:
     def _commit(self, transactions: list[Sequence[Statement]]) -> int:
         # A fresh connection each time outlives a drive that went away and came back.
         self._path.stat()
-        with closing(sqlite3.connect(self._path, timeout=2, isolation_level=None)) as disk:
+        if self._rewrite and not location.is_writable(self._path.parent):
+            raise OSError("its folder is read-only")
+        if self._version < FORMAT_VERSION:
+            keep_original(self._path, self._version, self._token)
+            self._version = FORMAT_VERSION
+        with closing(connect(self._path, 2)) as disk:
+            disk.execute("PRAGMA locking_mode = EXCLUSIVE")  # So that nobody comes between the check and a rewrite.
             disk.execute("BEGIN IMMEDIATE")
-            (token,) = disk.execute("SELECT token FROM meta").fetchone()
+            token = one(disk, "SELECT token FROM meta")
             if self._in_doubt and token == self._in_doubt[0]:
                 written = self._in_doubt[1]  # That commit reported failure, but reached the disk.
             elif token != self._token:
                 raise sqlite3.OperationalError("another window or program has changed it")
             else:
                 token, written = self._in_doubt = uuid.uuid4().hex, len(transactions)
-                for statements in transactions:
-                    for sql, rows in statements:
-                        disk.executemany(sql, rows)
-                disk.execute("UPDATE meta SET token = ?", (token,))
-                disk.execute("COMMIT")
-        self._token, self._in_doubt = token, None
+                self._write(disk, transactions, token)
+        self._token, self._in_doubt, self._rewrite = token, None, False
         return written
+
+    def _write(self, disk: sqlite3.Connection, transactions: list[Sequence[Statement]], token: str) -> None:
+        stamp: Statement = "UPDATE meta SET token = ?", [(token,)]
+        if not self._rewrite:
+            execute(disk, [*chain.from_iterable(transactions), stamp])
+            disk.execute("COMMIT")
+            return
+        disk.execute("COMMIT")
+        with closing(self._snapshot(True)) as whole:
+            with whole:
+                execute(whole, [stamp])
+            whole.backup(disk, progress=_unless_busy)  # One transaction, so a kill leaves the old file or the new.
 
     def _rescue(self) -> None:
         count, file = len(self._queue), rescue_file(self._path, self._token)
-        if (file, count) != self._rescued:
+        if self._edits_waiting and (file, count) != self._rescued:
             try:
-                write_atomically(file, self._snapshot())
+                save_database(self._snapshot(True), file)
                 self._rescued = file, count
             except BadFile as error:
                 log.warning("No rescue copy: %s", error)
@@ -179,6 +203,11 @@ class Writer:
         if self._edited_since_backup:
             self._backup_due, self._edited_since_backup = time.monotonic() + BACKUP_EVERY_S, False
             try:
-                back_up(self._path, self._snapshot())
+                back_up(self._path, self._snapshot(False))
             except (BadFile, OSError) as error:
                 log.warning("No backup: %s", error)
+
+
+def _unless_busy(status: int, _remaining: int, _total: int) -> None:
+    if status == sqlite3.SQLITE_BUSY:
+        raise sqlite3.OperationalError("another program is reading it")

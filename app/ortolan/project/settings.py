@@ -1,0 +1,115 @@
+"""All that a project stores besides its events, files and models, each with its type."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, TypedDict
+
+from ortolan.core.edits import Setting
+from ortolan.core.songs import SONG_GAP_S, Role
+from ortolan.core.spans import Span
+from ortolan.dsp.segmentation import Segmentation
+from ortolan.io.audio.files import RawLayout
+from ortolan.learn.methods import DEFAULT_METHOD
+
+Spans = tuple[Span, ...]
+
+
+class Rename(NamedTuple):
+    token: str
+    """Unique, since the same rename can be made twice."""
+    old: str
+    new: str
+    merged: bool
+
+
+class AuditPlan(TypedDict):
+    started: str
+    model: int
+    method: str
+    recordings: int
+    with_song: int
+    quiet: int
+    types: list[str]
+    renames: list[list[Any]]
+    stamps: list[list[Any]]
+    """[recording, its stamp]"""
+    stretches: list[list[Any]]
+    """[recording, start, stop, its labels as indices of `types`]"""
+
+
+def renames(data: list[list[Any]]) -> tuple[Rename, ...]:
+    return tuple(Rename(*each) for each in data)
+
+
+def _segmentation(data: list[float]) -> Segmentation:
+    return Segmentation(*data)
+
+
+# Of a recording.
+CHECKED: Setting[Spans] = Setting("checked", (), tuple, by_tier=True)
+REVIEWED: Setting[Spans] = Setting("reviewed", (), tuple, by_tier=True)
+"""Answered in Review, and so not disputed again."""
+PAUSES: Setting[Spans] = Setting("pauses", (), tuple, by_tier=True)
+"""Beside the sounds of a suggested type, and under the threshold. They are for training only."""
+IMPORTED: Setting[bool] = Setting("imported", False, by_tier=True)
+NOTE: Setting[str] = Setting("note", "")
+EXCLUDED: Setting[bool] = Setting("excluded", False)
+AUDIO_CHANGED: Setting[bool] = Setting("audio_changed", False)
+INDIVIDUAL: Setting[str] = Setting("individual", "")
+"""Where it is not that of its sub-folder."""
+TAGS: Setting[Mapping[str, str]] = Setting("tags", {}, dict)
+EXTRAS: Setting[Mapping[str, Any]] = Setting("extras", {})
+"""What else its imported files held. These can be large, so they are read only when asked for."""
+
+# Of the project, or of a recording that differs.
+CHANNEL: Setting[int | None] = Setting("channel", None)
+SEGMENTATION: Setting[Segmentation | None] = Setting("segmentation", None, _segmentation, by_tier=True)
+AUTOMATIC_SEGMENTATION: Setting[Segmentation | None] = Setting("automatic_segmentation", None, _segmentation)
+OF_A_RECORDING: tuple[Setting[Any], ...] = (
+    CHECKED,
+    REVIEWED,
+    PAUSES,
+    IMPORTED,
+    NOTE,
+    EXCLUDED,
+    AUDIO_CHANGED,
+    INDIVIDUAL,
+    TAGS,
+    EXTRAS,
+    CHANNEL,
+    SEGMENTATION,
+    AUTOMATIC_SEGMENTATION,
+)
+
+# Of a type.
+KEY: Setting[str] = Setting("key", "", by_tier=True)
+COLOUR: Setting[int | None] = Setting("colour", None, by_tier=True)
+ROLE: Setting[Role | None] = Setting("role", None, Role, by_tier=True)
+PITCH_WINDOWS: Setting[Mapping[str, list[float] | None]] = Setting("pitch_windows", {}, by_tier=True)
+"""By individual. The blank name's serves those that are not listed."""
+OF_A_TYPE: tuple[Setting[Any], ...] = KEY, COLOUR, ROLE, PITCH_WINDOWS
+
+# Of a tier.
+TIER_NAME: Setting[str] = Setting("name", "", by_tier=True)
+TIER_HIDDEN: Setting[bool] = Setting("hidden", False, bool, by_tier=True)
+RENAMES: Setting[tuple[Rename, ...]] = Setting("renames", (), renames, by_tier=True)
+METHOD: Setting[str] = Setting("method", DEFAULT_METHOD, by_tier=True)
+OPTIONS: Setting[Mapping[str, Any]] = Setting("options", {}, by_tier=True)
+MODEL: Setting[int] = Setting("model", 0, by_tier=True)
+BASE_MODEL: Setting[int] = Setting("base_model", 0, by_tier=True)
+MANUAL_TRAINING: Setting[bool] = Setting("manual_training", False, by_tier=True)
+FROZEN: Setting[bool] = Setting("frozen", False, by_tier=True)
+AUDIT: Setting[AuditPlan | None] = Setting("audit", None, by_tier=True)
+
+# Of the project.
+INDIVIDUALS_DEPTH: Setting[int] = Setting("individuals", 0, int)
+"""How many folders down the sub-folders are individuals; 0 if they are not."""
+SONG_GAP: Setting[float] = Setting("song_gap_s", SONG_GAP_S)
+THRESHOLDS_VARY: Setting[bool] = Setting("thresholds_vary", False)
+RAW_LAYOUT: Setting[RawLayout | None] = Setting("raw_layout", None, lambda data: RawLayout(*data))
+ZERO_SEEN: Setting[bool] = Setting("zero_seen", False)
+ZERO_IS_TYPE: Setting[bool | None] = Setting("zero_is_type", None)
+WATCHING: Setting[bool] = Setting("watching", False)
+EXPORT_FOLDER: Setting[str] = Setting("export_folder", "")
+REPORT_FOLDER: Setting[str] = Setting("report_folder", "")
+
+BY_NAME: dict[str, Setting[Any]] = {each.name: each for each in list(globals().values()) if isinstance(each, Setting)}

@@ -1,0 +1,105 @@
+"""The stored events: each layer's are read when first asked for, and then kept up to date."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ortolan.core.edits import Edit, Layer
+from ortolan.core.syllable_table import COLUMNS, STATE_CODES, Details, SyllableTable, Vocabulary, merge, take
+from ortolan.core.syllables import State, Syllable
+from ortolan.project.storage.schema import Statement
+
+_PLAIN = "id, onset_s, offset_s, label, state, pinned, edit"
+_DETAILS = ", ".join(Details._fields)
+_IN_LAYER = "FROM events WHERE recording = ? AND tier = ?"
+_INSERT = f"INSERT OR REPLACE INTO events (recording, tier, revision, {_PLAIN}) VALUES ({', '.join('?' * 10)})"
+_ADD_DETAILS = (
+    f"UPDATE events SET ({_DETAILS}) = ({', '.join('?' * len(Details._fields))}) "
+    "WHERE recording = ? AND tier = ? AND id = ?"
+)
+
+
+class Events:
+    """Call it with the store's lock held, except for the queries that keep nothing."""
+
+    def __init__(self, read: Callable[..., list[Any]]) -> None:
+        self._read = read
+        self._tables: dict[Layer, SyllableTable] = {}
+        self.vocabulary = Vocabulary()
+
+    def table(self, layer: Layer) -> SyllableTable:
+        if layer not in self._tables:
+            records, details = self._read(f"SELECT {_PLAIN} {_IN_LAYER}", *layer), {}
+            if records:
+                query = f"SELECT id, {_DETAILS} {_IN_LAYER} AND coalesce({_DETAILS}) IS NOT NULL"
+                details = {id_: Details(*rest) for id_, *rest in self._read(query, *layer)}
+            self._tables[layer] = self._table(records, details)
+        return self._tables[layer]
+
+    def recordings(self, tier: int, placeholder: str | None = None) -> set[int]:
+        """Those that have any event, or any with this placeholder."""
+        inner = (
+            "SELECT 1 FROM events WHERE recording = recordings.id AND tier = ?1 AND (?2 IS NULL OR placeholder = ?2)"
+        )
+        return {id_ for (id_,) in self._read(f"SELECT id FROM recordings WHERE EXISTS ({inner})", tier, placeholder)}
+
+    def any_in(self, recording: int) -> bool:
+        """In any tier."""
+        return bool(self._read("SELECT 1 FROM events WHERE recording = ? LIMIT 1", recording))
+
+    def has_label(self, layer: Layer, label: str) -> bool:
+        query = f"SELECT 1 {_IN_LAYER} AND label = ? AND state = ? LIMIT 1"
+        return bool(self._read(query, *layer, label, State.CONFIRMED.value))
+
+    def labels(self, tier: int) -> set[str]:
+        return {name for (name,) in self._read("SELECT DISTINCT label FROM events WHERE tier = ?", tier)} - {""}
+
+    def written_after(self, layer: Layer, revision: int) -> list[int]:
+        """The ids of the events that a later edit wrote."""
+        return [id_ for (id_,) in self._read(f"SELECT id {_IN_LAYER} AND revision > ?", *layer, revision)]
+
+    def statements(self, edit: Edit, revision: int, backdated: Mapping[int, int]) -> Iterator[Statement]:
+        gone = [(*layer, each.id) for layer, syllables in edit.removed.items() for each in syllables]
+        yield f"DELETE {_IN_LAYER} AND id = ?", gone
+        for layer, syllables in edit.added.items():
+            start = *layer, backdated.get(layer.recording, revision)
+            yield _INSERT, [start + _plain(each) for each in syllables]
+            yield _ADD_DETAILS, [(*details, *layer, id_) for id_, details in _details(syllables).items()]
+
+    def update(self, edit: Edit) -> None:
+        for layer in {*edit.removed, *edit.added} & self._tables.keys():
+            added = edit.added.get(layer, ())
+            old, new = self._tables[layer], self._table([_plain(each) for each in added], _details(added))
+            gone = [each.id for each in (*edit.removed.get(layer, ()), *added)]
+            details = {**old.details}
+            for id_ in gone:
+                details.pop(id_, None)
+            rows = merge(take(old.rows, ~np.isin(old.rows["id"], gone)), new.rows)
+            self._tables[layer] = SyllableTable(rows, self.vocabulary, details | dict(new.details))
+
+    def _table(self, records: list[tuple[Any, ...]], details: Mapping[int, Details]) -> SyllableTable:
+        rows = np.zeros(len(records), COLUMNS)
+        if not records:
+            return SyllableTable(rows, self.vocabulary)
+        ids, rows["onset_s"], rows["offset_s"], labels, states, rows["pinned"], rows["edit"] = zip(
+            *records, strict=True
+        )
+        rows["id"], rows["confidence"] = ids, np.nan
+        codes = {label: self.vocabulary.code(label) for label in dict.fromkeys(labels)}
+        rows["label"], rows["state"] = [codes[label] for label in labels], [STATE_CODES[state] for state in states]
+        if details:
+            has, found = np.isin(rows["id"], list(details)), [details[id_] for id_ in ids if id_ in details]
+            rows["confidence"][has] = np.array([each.confidence for each in found], float)
+            rows["band_hz"][has] = [(each.low_hz or 0, each.high_hz or 0) for each in found]
+            rows["channel_number"][has] = [0 if each.channel is None else min(each.channel + 1, 255) for each in found]
+        order = np.lexsort((rows["id"], rows["offset_s"], rows["onset_s"]))
+        return SyllableTable(take(rows, order), self.vocabulary, details)
+
+
+def _plain(each: Syllable) -> tuple[Any, ...]:
+    return each.id, each.onset_s, each.offset_s, each.label, each.state.value, int(each.pinned), each.edit
+
+
+def _details(syllables: Sequence[Syllable]) -> dict[int, Details]:
+    return {each.id: details for each in syllables if (details := Details.of(each))}
