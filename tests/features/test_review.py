@@ -204,9 +204,9 @@ def test_answers_without_a_pause_retrain_and_the_head_is_relabelled_first(bird):
         bird.plant({i: {"chances": {each.label: 0.5}} for i, each in enumerate(bird.song[:5])}, recording)
     before, workspace.learning.automatic = workspace.learning.current, True
     bird.review.keep_up(workspace.scheduler)
-    while not workspace.learning.first:
+    while not workspace.learning.queue_head:
         time.sleep(0.01)
-    assert set(workspace.learning.first) == set(bird.ids[3:])
+    assert set(workspace.learning.queue_head) == set(bird.ids[3:])
     for item in bird.review.head(RETRAIN_EVERY):
         bird.review.accept(item)
     workspace.wait()

@@ -4,28 +4,17 @@ import io
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import ortolan
-from ortolan.api.batch import Outcome, ReadOptions
-from ortolan.cli.common import (
-    Folder,
-    FormatName,
-    Jobs,
-    MethodName,
-    MethodOptions,
-    Out,
-    Overwrite,
-    batch_command,
-    pairs,
-)
+from ortolan.cli.common import Folder, MethodName, MethodOptions, Out, pairs, passing
 from ortolan.cli.evaluate import evaluate
 from ortolan.cli.report import pitch_window, report
 from ortolan.cli.watch import watch
 from ortolan.core.errors import OrtolanError
-from ortolan.core.progress import Progress
+from ortolan.features.outcome import Outcome
 from ortolan.learn.methods import DEFAULT_METHOD
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -57,86 +46,51 @@ def demo() -> None:
 
 
 @app.command()
-@batch_command
+@passing("overwrite")
 def train(
     folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", help="Folders with labelled recordings.")],
     out: ModelOut,
     method: MethodName = DEFAULT_METHOD,
     option: MethodOptions = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Train a model on people's labels."""
-    options = pairs(option)
-    return ortolan.train(
-        folders, out, method=method, options=options, overwrite=overwrite, read=read, progress=progress
-    )
+    return ortolan.train(folders, out, method=method, options=pairs(option), **common)
 
 
 @app.command()
-@batch_command
+@passing("overwrite")
 def adapt(
     model: Annotated[Path, typer.Argument(metavar="MODEL")],
     folder: Folder,
     out: ModelOut,
     unsupervised: Annotated[bool, typer.Option("--unsupervised", help="Use the audio without labels.")] = False,
     option: MethodOptions = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Adapt a model to a new individual, day or microphone."""
-    return ortolan.adapt(
-        model,
-        folder,
-        out,
-        unsupervised=unsupervised,
-        options=pairs(option),
-        overwrite=overwrite,
-        read=read,
-        progress=progress,
-    )
+    return ortolan.adapt(model, folder, out, unsupervised=unsupervised, options=pairs(option), **common)
 
 
 @app.command()
-@batch_command
+@passing("format", "jobs", "overwrite")
 def label(
     folder: Folder,
     model: Annotated[Path, typer.Option(metavar="MODEL", help="An .ortolan-model file.")],
     out: Out,
-    format: FormatName = "csv",
     keep_segments: Annotated[
         bool, typer.Option("--keep-segments", help="Name the given segments, and neither move, add nor drop any.")
     ] = False,
     queue: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the review queue here.")] = None,
-    jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Propose syllables for every recording."""
-    return ortolan.label(
-        folder,
-        model,
-        out,
-        format=format,
-        keep_segments=keep_segments,
-        queue=queue,
-        scheduler=scheduler,
-        jobs=jobs,
-        overwrite=overwrite,
-        read=read,
-        progress=progress,
-    )
+    return ortolan.label(folder, model, out, keep_segments=keep_segments, queue=queue, scheduler=scheduler, **common)
 
 
 @app.command()
-@batch_command
+@passing("format", "jobs", "overwrite")
 def segment(
     folder: Folder,
     out: Out,
@@ -147,12 +101,7 @@ def segment(
     min_duration_ms: Annotated[
         float | None, typer.Option(min=0, help="Shorter segments are dropped. By default 20.")
     ] = None,
-    format: FormatName = "csv",
-    jobs: Jobs = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Cut recordings into unlabelled segments by a threshold."""
     return ortolan.segment(
@@ -161,55 +110,33 @@ def segment(
         threshold_db=threshold_db,
         min_gap_s=min_gap_ms and min_gap_ms / 1000,
         min_duration_s=min_duration_ms and min_duration_ms / 1000,
-        format=format,
-        jobs=jobs,
-        overwrite=overwrite,
-        read=read,
-        progress=progress,
+        **common,
     )
 
 
 @app.command()
-@batch_command
+@passing("format", "overwrite")
 def convert(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="An annotation file, or a folder.")],
     out: Out,
-    format: FormatName = "csv",
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Write annotations in another format."""
-    return ortolan.convert(source, out, format=format, overwrite=overwrite, read=read, progress=progress)
+    return ortolan.convert(source, out, **common)
 
 
 @app.command()
-@batch_command
+@passing("format", "jobs", "overwrite")
 def export(
     folder: Folder,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="DIR", help="By default beside the audio.")] = None,
-    format: FormatName = "csv",
     checked_only: Annotated[
         bool, typer.Option("--checked-only", help="Only done recordings and checked spans.")
     ] = False,
-    jobs: Jobs = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Write a project's labels and proposals, as the window shows them."""
-    return ortolan.export(
-        folder,
-        out,
-        format=format,
-        checked_only=checked_only,
-        jobs=jobs,
-        overwrite=overwrite,
-        read=read,
-        progress=progress,
-    )
+    return ortolan.export(folder, out, checked_only=checked_only, **common)
 
 
 app.command()(evaluate)

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ortolan.api.batch import Outcome, ReadOptions
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.audio.files import MissingRec
 from ortolan.io.formats.registry import FORMATS
 from ortolan.learn.methods import METHODS
@@ -80,10 +80,19 @@ def read_options(
     )
 
 
-def batch_command(command: Callable[..., Outcome]) -> Callable[..., None]:
+def _common_options(format: FormatName = "csv", jobs: Jobs = None, overwrite: Overwrite = False) -> None: ...
+
+
+def passing(*options: str) -> Callable[[Callable[..., Outcome]], Callable[..., None]]:
+    """A `batch_command` whose `**common` holds `read`, `progress` and these options, for the API as they are."""
+    return functools.partial(batch_command, passes=options)
+
+
+def batch_command(command: Callable[..., Outcome], passes: tuple[str, ...] = ()) -> Callable[..., None]:
     """Give a command the reading options as its `read`, a progress bar as its `progress`, and its exit status."""
-    shared = inspect.signature(read_options).parameters
-    own = [each for each in inspect.signature(command).parameters.values() if each.name not in ("read", "progress")]
+    shared, given = inspect.signature(read_options).parameters, inspect.signature(command).parameters.values()
+    own = [each for each in given if each.name not in ("read", "progress") and each.kind != each.VAR_KEYWORD]
+    own += [inspect.signature(_common_options).parameters[name] for name in passes]
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
 
     @functools.wraps(command)
