@@ -97,7 +97,7 @@ def test_only_what_changed_is_measured_again(workspace, monkeypatch):
     pitch_alone, _ = results.measure(results.singing(), only="pitch_hz")
     assert np.isnan(pitch_alone.rows["amplitude_db"]).all()
     second, _ = results.measure(results.singing())
-    assert [(len(item.bounds_s), item.window) for item in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
+    assert [(len(bounds_s), window) for bounds_s, window in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
     assert (first.rows["amplitude_db"] == second.rows["amplitude_db"]).all()
 
 
@@ -105,8 +105,8 @@ def test_workers_measure_the_same_and_can_be_cancelled(bird, workspace, monkeypa
     with ortolan.Workspace(bird, persist=False) as other:
         other.scan()
         expected, _ = other.results.measure(other.results.singing())
-    monkeypatch.setattr(measuring, "_WORTH_WORKERS", 0)
-    monkeypatch.setattr(measuring, "_PART", 4)
+    monkeypatch.setattr(measuring, "WORTH_WORKERS", 0)
+    monkeypatch.setattr(measuring, "SYLLABLES_A_TASK", 4)
 
     def cancel(stage, done, total):
         raise Cancelled

@@ -20,20 +20,17 @@ from ortolan.project.overlay import bounds
 from ortolan.project.project import Project
 from ortolan.tasks.pool import Inline, Pool
 
-_PART = 2000
-"""Syllables to a task, so that a long recording is shared out and can be cancelled."""
-_WORTH_WORKERS = 10_000
+SYLLABLES_A_TASK = 2000
+"""So that a long recording is shared out and can be cancelled."""
+WORTH_WORKERS = 10_000
 """Fewer syllables are measured before a worker has started."""
 
 Windows = Callable[[str], Mapping[str, PitchWindow]]
 """An individual's pitch windows, by type."""
 
 
-class MeasureRequest(NamedTuple):
-    """Some syllables, for their pitch in a window, or else for amplitude and entropy."""
-
-    bounds_s: NDArray[np.float64]
-    window: PitchWindow | None
+MeasureRequest = tuple[NDArray[np.float64], PitchWindow | None]
+"""The bounds of some syllables, for their pitch in a window, or else for amplitude and entropy."""
 
 
 class Task(NamedTuple):
@@ -96,12 +93,12 @@ class Measurer:
         return replace(dataset, rows=rows), list(problems.values())
 
     def _run(self, tasks: list[Task], progress: Progress) -> Iterator[tuple[Task, Any]]:
-        syllables, done = sum(len(item.bounds_s) for task in tasks for item in task.items.values()), 0
+        syllables, done = sum(len(bounds_s) for task in tasks for bounds_s, _ in task.items.values()), 0
 
         def poll() -> None:
             progress("Measuring", done, len(tasks))
 
-        for result in (self._pool if syllables > _WORTH_WORKERS else Inline()).map(measure_task, None, tasks, poll):
+        for result in (self._pool if syllables > WORTH_WORKERS else Inline()).map(measure_task, None, tasks, poll):
             done += 1
             yield result
 
@@ -114,8 +111,8 @@ class Measurer:
         amplitude: bool,
     ) -> Iterator[dict[bytes, tuple[NDArray[np.intp], MeasureRequest]]]:
         origin = f"{source.id} {self._project.recording(source.id).stamp}"
-        for start in range(part.start, part.stop, _PART):
-            rows = dataset.rows[start : min(start + _PART, part.stop)]
+        for start in range(part.start, part.stop, SYLLABLES_A_TASK):
+            rows = dataset.rows[start : min(start + SYLLABLES_A_TASK, part.stop)]
             groups: list[tuple[NDArray[np.intp], PitchWindow | None]] = []
             if amplitude:
                 groups.append((np.arange(len(rows)), None))
@@ -126,7 +123,7 @@ class Measurer:
             for chosen, window in groups:
                 about = f"{origin} {start - part.start} {window!r}".encode() + chosen.tobytes()
                 key = hashlib.blake2b(about + bounds_s[chosen].tobytes(), digest_size=16).digest()
-                items[key] = start + chosen, MeasureRequest(bounds_s[chosen], window)
+                items[key] = start + chosen, (bounds_s[chosen], window)
             yield items
 
 

@@ -14,6 +14,7 @@ from ortolan.core.wording import confidence_text
 from ortolan.features.evaluation.tables import describe_cell, examples_advice, percent
 from ortolan.gui import theme
 from ortolan.gui.context import Context
+from ortolan.gui.drawing import draw_text
 from ortolan.gui.models.confusion_matrix import ConfusionMatrix
 from ortolan.gui.models.experiment_view import ExperimentView
 from ortolan.gui.rows import RowList
@@ -24,7 +25,6 @@ from ortolan.project.recordings import Recording
 _PICTURE_WIDTH = 92
 _LIST_WIDTH = 330
 _LONGEST_ADVICE = 400
-_ALIGN, _ELIDE = Qt.AlignmentFlag, Qt.TextElideMode
 
 
 class SoundEntry(NamedTuple):
@@ -42,7 +42,7 @@ class SoundList(RowList):
         self._opened: set[tuple[str, Span]] = set()
         self._window_s = 0.2
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
-        context.thumbnails.ready.connect(self._repaint)
+        context.thumbnails.ready.connect(self.redraw)
         self.pressed.connect(self._open)
 
     def present(self, entries: Sequence[SoundEntry]) -> None:
@@ -57,24 +57,17 @@ class SoundList(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         (path, span, text), colours = self.entries[row], theme.current()
-        if row == self.hovered:
-            painter.fillRect(rect, colours.hover)
+        self.highlight(painter, rect, row)
         picture = QRectF(rect.left() + 4, rect.top() + 4, _PICTURE_WIDTH, rect.height() - 8)
         if (known := self.recordings.get(path)) and not self._context.workspace.recording(known.id).problem:
             sound, window_s = self._context.workspace.sound(known.id), max(self._window_s, span[1] - span[0])
             self._context.thumbnails.paint(painter, picture, sound, span, window_s, self)
         painter.setPen(colours.line)
         painter.drawRect(picture)
-        inner, metrics = rect.adjusted(_PICTURE_WIDTH + 14, 0, -4, 0), painter.fontMetrics()
-        upper, lower = inner.adjusted(0, 0, 0, -rect.height() // 2), inner.adjusted(0, rect.height() // 2 + 1, 0, 0)
-        where = f"{path.rpartition('/')[2]}, {span[0]:.2f} s"
-        painter.setPen(colours.muted if (path, span) in self._opened else colours.text)
-        painter.drawText(upper, _ALIGN.AlignBottom, metrics.elidedText(text, _ELIDE.ElideRight, inner.width()))
-        painter.setPen(colours.muted)
-        painter.drawText(lower, _ALIGN.AlignTop, metrics.elidedText(where, _ELIDE.ElideLeft, inner.width()))
-
-    def _repaint(self) -> None:
-        self.viewport().update()
+        line, where = painter.fontMetrics().height(), f"{path.rpartition('/')[2]}, {span[0]:.2f} s"
+        upper = QRectF(picture.right() + 10, rect.center().y() - line, rect.right() - picture.right() - 14, line)
+        draw_text(painter, upper, text, colours.muted if (path, span) in self._opened else colours.text)
+        draw_text(painter, upper.translated(0, line), where, colours.muted, elide=Qt.TextElideMode.ElideLeft)
 
     def _open(self, row: int) -> None:
         path, span, _ = self.entries[row]
@@ -126,15 +119,13 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         self.matrix.clearSelection()
         self.slips_button.hide()
         self.list_title.setText(f"Labels that look like slips ({len(slips):,})")
-        self.sounds.present(
-            [SoundEntry(one.recording, one.span, one.reason[0].upper() + one.reason[1:]) for one in slips]
-        )
+        entries = [SoundEntry(one.recording, one.span, one.reason[0].upper() + one.reason[1:]) for one in slips]
+        self.sounds.present(entries)
 
     def _show_cell(self, true: str, found: str) -> None:
         cases = self.result.cells[true, found] if self.result else []
         self.slips_button.show()
         self.list_title.setText(f"{describe_cell(true, found)} ({len(cases):,})")
-        texts = (
-            f"Proposed as {found}, {confidence_text(one.confidence)} sure" if found else "Not proposed" for one in cases
-        )
+        text = "Proposed as {}, {} sure" if found else "Not proposed"
+        texts = (text.format(found, found and confidence_text(one.confidence)) for one in cases)
         self.sounds.present([SoundEntry(one.recording, one.span, text) for one, text in zip(cases, texts, strict=True)])

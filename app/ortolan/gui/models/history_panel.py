@@ -15,10 +15,11 @@ from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.context import Context
+from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.rows import RowList
-from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
+from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row, set_choices
 from ortolan.learn.model_file import MODEL_SUFFIX
-from ortolan.project.storage.models import GENERAL, ModelRecord
+from ortolan.project.storage.models import ModelRecord
 
 _LONGEST_TEXT = 400
 _FILTER = f"Ortolan models (*{MODEL_SUFFIX})"
@@ -34,20 +35,13 @@ class ModelList(RowList):
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         record, colours = self.records[row], theme.current()
-        if record == self.selected or row == self.hovered:
-            painter.fillRect(rect, colours.selected if record == self.selected else colours.hover)
-        inner, flag = rect.adjusted(8, 5, -8, -5), Qt.AlignmentFlag
-        painter.setFont(theme.font(bold=True))
-        painter.setPen(colours.text)
-        painter.drawText(inner, flag.AlignTop, f"Model {record.id}")
-        painter.setPen(colours.accent)
-        painter.drawText(inner, flag.AlignTop | flag.AlignRight, self.marks.get(record.id, ""))
-        painter.setFont(theme.font())
-        painter.setPen(colours.muted)
-        painter.drawText(inner, flag.AlignBottom, f"{record.method}, {counted(len(record.types), 'type')}")
-        painter.drawText(
-            inner, flag.AlignBottom | flag.AlignRight, f"{datetime.fromisoformat(record.created):%d %b, %H:%M}"
-        )
+        self.highlight(painter, rect, row, record == self.selected)
+        upper = QRect(rect.left() + 8, rect.top() + 5, rect.width() - 16, rect.height() // 2 - 5)
+        lower = upper.translated(0, upper.height())
+        draw_text(painter, upper, f"Model {record.id}", colours.text, 1, bold=True)
+        draw_text(painter, upper, self.marks.get(record.id, ""), colours.accent, align=RIGHT)
+        draw_text(painter, lower, f"{record.method}, {counted(len(record.types), 'type')}", colours.muted, 1)
+        draw_text(painter, lower, f"{datetime.fromisoformat(record.created):%d %b, %H:%M}", colours.muted, align=RIGHT)
 
 
 class HistoryPanel(Panel):
@@ -67,7 +61,7 @@ class HistoryPanel(Panel):
         buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
         self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.about, *buttons, margin=10))
         self.about.setContentsMargins(2, 2, 2, 4)
-        self.list.pressed.connect(self._select_row)
+        self.list.pressed.connect(lambda row: self._select(self.list.records[row]))
         self.individual.activated.connect(self._show_summary)
 
     def refresh(self) -> None:
@@ -126,22 +120,15 @@ class HistoryPanel(Panel):
         dialog.fileSelected.connect(lambda path: chosen(Path(path)))
         return dialog
 
-    def _select_row(self, row: int) -> None:
-        self._select(self.list.records[row])
-        self.list.viewport().update()
-
     def _select(self, record: ModelRecord | None) -> None:
         self.list.selected = record
-        before = self.individual.currentData()
-        self.individual.clear()
-        for name in record.summaries if record else ():
-            self.individual.addItem(f"For {name}" if name != GENERAL else "For any other individual", name)
-        self.individual.setCurrentIndex(max(self.individual.findData(before), 0))
+        self.list.redraw()
+        names = record.summaries if record else ()
+        set_choices(self.individual, {name: f"For {name or 'any other individual'}" for name in names})
         self.individual.setVisible(self.individual.count() > 1)
         self.about.setVisible(record is not None)
-        self.use_button.setText(
-            "Go back to it" if not (record and self._in_use) or record.id <= self._in_use.id else "Use it"
-        )
+        newer = record and self._in_use and record.id > self._in_use.id
+        self.use_button.setText("Use it" if newer else "Go back to it")
         self.use_button.setEnabled(record is not None and record != self._in_use)
         self.save_button.setEnabled(record is not None)
         self._show_summary()

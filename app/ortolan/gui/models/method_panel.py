@@ -12,6 +12,7 @@ from ortolan.gui.widgets import STRETCH, Panel, button, choice, column, label, r
 from ortolan.learn.labeller import Options
 from ortolan.learn.methods import METHODS
 from ortolan.learn.options import Option
+from ortolan.project import settings
 
 
 class MethodPanel(Panel):
@@ -29,15 +30,17 @@ class MethodPanel(Panel):
         heading = row(label("Method", "heading"), STRETCH, self.options)
         self.setLayout(column(heading, self.method, self.note, 2, self.automatic, self.individuals, margin=10))
         self.method.activated.connect(self._choose)
-        self.automatic.clicked.connect(self._set_automatic)
-        self.individuals.clicked.connect(self._set_individuals)
+        self.automatic.clicked.connect(lambda on: context.attempt(partial(setattr, self._learning, "automatic", on)))
+        self.individuals.clicked.connect(
+            lambda on: context.threads.run(partial(context.workspace.edit.set_individuals, on))
+        )
 
     def refresh(self) -> None:
         learning = self._learning
         self.method.setCurrentIndex(list(METHODS).index(learning.method))
         self.options.setText(f"Options ({len(learning.options)} set)…" if learning.options else "Options…")
         self.automatic.setChecked(learning.automatic)
-        self.individuals.setChecked(bool(self._context.workspace.project.setting("individuals")))
+        self.individuals.setChecked(bool(self._context.workspace.project.setting(settings.INDIVIDUALS_DEPTH)))
         note = ""
         if learning.base and learning.base.method != learning.method:
             note = f"The model that you start from keeps its own method, {learning.base.method}."
@@ -64,9 +67,3 @@ class MethodPanel(Panel):
     def _choose(self, index: int) -> None:
         if (method := list(METHODS)[index]) != self._learning.method:
             self._context.attempt(lambda: self._learning.choose_method(method))
-
-    def _set_automatic(self, on: bool) -> None:
-        self._context.attempt(lambda: setattr(self._learning, "automatic", on))
-
-    def _set_individuals(self, on: bool) -> None:
-        self._context.threads.run(partial(self._context.workspace.edit.set_individuals, on))

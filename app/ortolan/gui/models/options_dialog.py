@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from ortolan.core.errors import OrtolanError
 from ortolan.gui.dialogs.base import Dialog
@@ -28,14 +28,10 @@ class OptionsDialog(Dialog):
         self.fields = {option.name: _field(option, values.get(option.name)) for option in described}
         self.problem = label(role="alarm", wrap=True)
         self.problem.hide()
-        form = QGridLayout()
-        form.setHorizontalSpacing(14)
-        form.setVerticalSpacing(5)
-        form.setColumnStretch(1, 1)
-        for row, option in enumerate(described):
+        form = QFormLayout(horizontalSpacing=14, verticalSpacing=5)
+        for option in described:
             self.fields[option.name].setToolTip(tooltip(option.help))
-            form.addWidget(label(option.title), row, 0)
-            form.addWidget(self.fields[option.name], row, 1)
+            form.addRow(label(option.title), self.fields[option.name])
         self.add_main_button("Use these")
         hint = "None of these needs setting. Point at one to see what it does."
         self.lay_out(label(hint, "muted", wrap=True), form, self.problem)

@@ -1,6 +1,6 @@
 """The Models tab."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -18,11 +18,6 @@ from ortolan.gui.pages import Page
 from ortolan.gui.widgets import Panel, column, row
 
 _SIDE_WIDTH = 304
-_VIEWS: dict[str, Callable[[Context], ExperimentView[Any]]] = {
-    "Accuracy": HeldOutView,
-    "Learning curve": CurveView,
-    "Individuals": IndividualsView,
-}
 
 
 class ModelsPage(Page):
@@ -30,10 +25,11 @@ class ModelsPage(Page):
         super().__init__(context, table)
         self.method, self.history = MethodPanel(context), HistoryPanel(context)
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in _VIEWS:
-            self.tabs.addTab(title)
         self._stack = QStackedWidget()
-        self._views: dict[int, ExperimentView[Any]] = {}
+        self._views: list[ExperimentView[Any]] = [HeldOutView(context), CurveView(context), IndividualsView(context)]
+        for title, view in zip(("Accuracy", "Learning curve", "Individuals"), self._views, strict=True):
+            self.tabs.addTab(title)
+            self._stack.addWidget(view)
         self._tested = False
         side = QWidget()
         side.setLayout(column(self.method, self.history, spacing=8))
@@ -41,8 +37,8 @@ class ModelsPage(Page):
         self.setLayout(row(side, Panel(column(self.tabs, self._stack, margin=2, spacing=0)), spacing=8))
         self.commands.bind(test=lambda: self.view.toggle(), options=self.method.edit_options)
         self.commands.bind(start_from=self.history.start_from, save=self.history.save)
-        self.tabs.currentChanged.connect(self._show_view)
-        self._show_view(0)
+        self.tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.tabs.currentChanged.connect(self.next_step_changed)
 
     @property
     def view(self) -> ExperimentView[Any]:
@@ -52,7 +48,7 @@ class ModelsPage(Page):
         if change.topics & (Topic.MODELS | Topic.SETTINGS):
             self.method.refresh()
             self.history.refresh()
-        for view in self._views.values():
+        for view in self._views:
             view.edits += bool(change.topics & (Topic.DECISIONS | Topic.RECORDINGS))
             view.refresh()
         accuracy = self._views[0]
@@ -73,11 +69,3 @@ class ModelsPage(Page):
         if needing := [score.label for score in report.needing_examples()]:
             return f"label more examples of {', '.join(needing)}."
         return ""
-
-    def _show_view(self, index: int) -> None:
-        if index not in self._views:
-            self._views[index] = list(_VIEWS.values())[index](self.context)
-            self._stack.addWidget(self.view)
-        self._stack.setCurrentWidget(self.view)
-        self.view.refresh()
-        self.next_step_changed.emit()

@@ -56,8 +56,8 @@ class ResultsPage(Page):
         sections = {"Overview": self.overview, "Songs": self.songs, "Syntax": self.syntax, "Measures": self.measures}
         self._sections: list[Section] = list(sections.values())
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        self._stack, self.empty = QStackedWidget(), label("Collecting syllables…", "muted", True)
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self.empty = label("Collecting syllables…", "muted", True, Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(self.empty)
         self._stack.setContentsMargins(14, 10, 14, 8)
         for title, section in sections.items():
@@ -85,7 +85,9 @@ class ResultsPage(Page):
         self.tabs.currentChanged.connect(self._show)
         self.individual.currentIndexChanged.connect(self._show)
         self.basis.currentIndexChanged.connect(self._collect)
-        self.song_gap.valueChanged.connect(self._set_song_gap)
+        self.song_gap.valueChanged.connect(
+            lambda ms: context.attempt(partial(context.workspace.results.set_song_gap, ms / 1000))
+        )
         FocusReturn(self, *self.findChildren(QAbstractSpinBox))
 
     @property
@@ -143,9 +145,6 @@ class ResultsPage(Page):
         if subject:
             self.section.present(subject)
         self.next_step_changed.emit()
-
-    def _set_song_gap(self, gap_ms: float) -> None:
-        self.context.attempt(partial(self.context.workspace.results.set_song_gap, gap_ms / 1000))
 
     def _write_report(self) -> None:
         if dataset := self._dataset:

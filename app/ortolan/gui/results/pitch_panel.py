@@ -67,7 +67,8 @@ class PitchPanel(QWidget):
         self.boxes = [*times, *(number_box(LOWEST_HZ, HIGHEST_HZ, " Hz", 10, 0) for _ in range(2))]
         self.remove = button("Remove", partial(self.marked.emit, None), "link")
         self._hint = label("Drag a box around a steady part of the lowest harmonic to measure pitch.", "muted", True)
-        grid = QGridLayout()
+        self._numbers = QWidget()
+        grid = QGridLayout(self._numbers)
         grid.setSpacing(5)
         grid.setContentsMargins(0, 0, 0, 0)
         for line, name in enumerate(("Time", "Range")):
@@ -75,15 +76,13 @@ class PitchPanel(QWidget):
             for place, part in enumerate(parts):
                 grid.addWidget(part, line, place)
         grid.addWidget(self.remove, 1, 4)
-        self._numbers = QWidget()
-        self._numbers.setLayout(grid)
         self._hint.setFixedHeight(self._numbers.sizeHint().height())
         self._numbers.setFixedHeight(self._hint.height())
         self._numbers.hide()
         self.setLayout(column(self.heading, self.view, self._hint, self._numbers))
         self.view.dragged.connect(self._dragged)
         for box in self.boxes:
-            box.valueChanged.connect(self._typed)
+            box.valueChanged.connect(lambda: self._mark(*(each.value() for each in self.boxes)))
 
     def present(self, average: Average | None, window: PitchWindow | None) -> None:
         self.average = average
@@ -103,9 +102,6 @@ class PitchPanel(QWidget):
         if average := self.average:
             times_ms = np.interp((left, right), (0, 1), average.span_ms).clip(0).round(1).tolist()
             self._mark(*times_ms, *(max(round(share * average.top_hz, -1), LOWEST_HZ) for share in (bottom, top)))
-
-    def _typed(self) -> None:
-        self._mark(*(box.value() for box in self.boxes))
 
     def _mark(self, *values: float) -> None:
         self._context.attempt(lambda: self.marked.emit(PitchWindow(*values)))

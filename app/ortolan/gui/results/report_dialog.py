@@ -16,9 +16,13 @@ from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.job_runner import run_job
 from ortolan.gui.widgets import ask, button, choice, column, label, menu_text, row
 from ortolan.io.export.own_files import InTheWay
+from ortolan.project import settings
 
 _CLIPS = {"None": 0, "20 of each type": 20, "200 of each type": 200, "Every syllable": None}
 _MOST_LISTED = 200
+_IN_THE_WAY = "What is in their place was edited, or is not Ortolan’s. If you replace it, a .bak copy is kept."
+_Written = Callable[[Path], None]
+"""It is told the web page's path."""
 
 
 class ReportDialog(Dialog):
@@ -29,15 +33,14 @@ class ReportDialog(Dialog):
         proposals: bool,
         coverage: str,
         conditions: Sequence[Condition],
-        written: Callable[[Path], None],
+        written: _Written,
     ) -> None:
-        """`written` is told the web page's path."""
         super().__init__(page, "Write report", 600)
         self._page, self._context, self._written = page, context, written
         self._proposals, self._conditions = proposals, conditions
         project = context.workspace.folder
         usual = str(project.parent / f"{project.name} results")
-        self.folder = QLineEdit(context.workspace.project.setting("report_folder") or usual)
+        self.folder = QLineEdit(context.workspace.project.setting(settings.REPORT_FOLDER) or usual)
         browse = button("Choose…", self._choose_folder)
         browse.setAutoDefault(False)
         self.sound = QCheckBox("Amplitude, spectral entropy and pitch, which read all the audio")
@@ -52,7 +55,7 @@ class ReportDialog(Dialog):
         form.addRow(label("Include", "muted"), column(self.sound, self.compare))
         form.addRow(label("Audio clips", "muted"), self.clips)
         self.write_button = self.add_main_button("Write")
-        self.folder.textChanged.connect(self._check)
+        self.folder.textChanged.connect(lambda text: self.write_button.setEnabled(bool(text.strip())))
         about = label("A web page, CSV tables, and figures as PNG, SVG and PDF, for every individual.", "muted", True)
         self.lay_out(label(coverage, "strong", True), about, 6, form)
 
@@ -60,46 +63,32 @@ class ReportDialog(Dialog):
         folder = self._context.workspace.folder.parent / Path(self.folder.text().strip().strip('"')).expanduser()
         compare = self._conditions if self.compare.isChecked() else ()
         options = ReportOptions(self._proposals, compare, _CLIPS[self.clips.currentText()], self.sound.isChecked())
-        self._context.workspace.project.remember("report_folder", str(folder))
-        _Writing(self._page, self._context, folder, options, self._written).start(overwrite=False)
+        self._context.workspace.project.remember(settings.REPORT_FOLDER, str(folder))
+        _write(self._page, self._context, folder, options, self._written, overwrite=False)
         super().accept()
-
-    def _check(self, text: str) -> None:
-        self.write_button.setEnabled(bool(text.strip()))
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Write the report to", self.folder.text()):
             self.folder.setText(folder)
 
 
-class _Writing:
+def _write(
+    page: QWidget, context: Context, folder: Path, options: ReportOptions, written: _Written, overwrite: bool
+) -> None:
     """It outlives the dialog."""
 
-    def __init__(
-        self, page: QWidget, context: Context, folder: Path, options: ReportOptions, written: Callable[[Path], None]
-    ) -> None:
-        self._page, self._context, self._folder, self._options, self._written = page, context, folder, options, written
-
-    def start(self, overwrite: bool) -> None:
-        work = partial(write_report, self._context.workspace, self._folder, self._options, overwrite)
-        run_job(self._context, "Writing the report", work, self._finish)
-
-    def _finish(self, outcome: Outcome) -> None:
+    def finish(outcome: Outcome) -> None:
         kept = [Path(problem.path) for problem in outcome.problems if isinstance(problem, InTheWay)]
-        failed = [problem for problem in outcome.problems if not isinstance(problem, InTheWay)]
-        text = f"Wrote {counted(len(outcome.files), 'file')} to {self._folder}."
-        if failed:
-            self._context.warn(f"{text} {counted(len(failed), 'file')} failed: {failed[0]}")
+        text = f"Wrote {counted(len(outcome.files), 'file')} to {folder}."
+        if failed := [problem for problem in outcome.problems if not isinstance(problem, InTheWay)]:
+            context.warn(f"{text} {counted(len(failed), 'file')} failed: {failed[0]}")
         else:
-            self._context.say(text)
-        if self._folder / PAGE in outcome.files:
-            self._written(self._folder / PAGE)
+            context.say(text)
+        if folder / PAGE in outcome.files:
+            written(folder / PAGE)
         if kept:
-            ask(
-                self._page,
-                f"The report lacks {counted(len(kept), 'file')}, such as {kept[0].name}.",
-                "What stands in their place was edited, or is not Ortolan’s. If you replace it, a copy ending in .bak "
-                "is kept.",
-                {"Replace": partial(self.start, True)},
-                more="\n".join(map(str, kept[:_MOST_LISTED])),
-            )
+            question = f"The report lacks {counted(len(kept), 'file')}, such as {kept[0].name}."
+            answers = {"Replace": lambda: _write(page, context, folder, options, written, overwrite=True)}
+            ask(page, question, _IN_THE_WAY, answers, more="\n".join(map(str, kept[:_MOST_LISTED])))
+
+    run_job(context, "Writing the report", partial(write_report, context.workspace, folder, options, overwrite), finish)

@@ -3,8 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex
-
 from ortolan.analysis import syntax
 from ortolan.analysis.conditions import EVERYTHING
 from ortolan.analysis.figures import overview
@@ -42,9 +40,9 @@ class SongsSection(Section):
         layout.setStretch(2, 2)
         self.setLayout(layout)
         self.period.changed.connect(self._ask)
-        self.types.chosen.connect(self._show_variants)
-        self.types.activated.connect(self._open_type)
-        self.variants.activated.connect(self._open_variant)
+        self.types.selectionModel().currentRowChanged.connect(lambda index: self._show_variants(index.row()))
+        self.types.activated.connect(lambda index: self._open(index.row(), 0))
+        self.variants.activated.connect(lambda index: self._open(self.types.currentIndex().row(), index.row()))
 
     def renew(self, subject: Subject) -> None:
         self.period.offer(subject.dataset)
@@ -74,12 +72,6 @@ class SongsSection(Section):
             for text, songs in kind.variants.items():
                 rows.append((text, f"{len(songs):,}", _share(len(songs), kind.songs), f"{lengths[songs[0]]:,}"))
         self.variants.present(rows)
-
-    def _open_type(self, index: QModelIndex) -> None:
-        self._open(index.row(), 0)
-
-    def _open_variant(self, index: QModelIndex) -> None:
-        self._open(self.types.currentIndex().row(), index.row())
 
     def _open(self, kind: int, variant: int) -> None:
         if found := self._found:

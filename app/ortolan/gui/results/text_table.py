@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFont, QFontDatabase
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -57,8 +57,6 @@ class TextModel(QAbstractTableModel):
 
 
 class TextTable(QTableView):
-    chosen = Signal(int)
-
     def __init__(self, meanings: Mapping[str, str] = {}, model: type[TextModel] = TextModel) -> None:
         """`meanings` has each column's heading with its tip."""
         super().__init__(showGrid=False, wordWrap=False)
@@ -76,7 +74,6 @@ class TextTable(QTableView):
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000-00-00") + 16)
         self.present((), meanings)
-        self.selectionModel().currentRowChanged.connect(self._moved)
 
     def show_sequences(self) -> None:
         """The first texts are long: put them after the numbers, with their letters in line."""
@@ -98,7 +95,3 @@ class TextTable(QTableView):
         for column, heading in enumerate(meanings):
             self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(heading) + 24)
             self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-
-    def _moved(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self.chosen.emit(index.row())
