@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from ortolan.api.watch_batch import watch_loop
+import ortolan
 from ortolan.api.workspace import Workspace
 from ortolan.features.watch import arrivals
 from tests.support.planted import MOTIF, plant, planted_project, small_model
@@ -15,17 +15,24 @@ from tests.support.projects import rows
 from tests.support.songs import song, write_song
 
 
+@pytest.fixture
+def clock(monkeypatch):
+    monkeypatch.setattr(arrivals, "monotonic", lambda: Watch.now)
+
+
 class Watch:
-    """`ortolan watch`, on a clock that the test moves."""
+    """`ortolan watch`, on a `clock` that the test moves."""
+
+    now = 0.0
 
     def __init__(self, folder, out, **options):
         folder.mkdir(exist_ok=True)
-        self.now, self.out = 0.0, out
-        self.watcher = watch_loop(folder, small_model(), out, jobs=1, clock=lambda: self.now, **options)
+        self.out = out
+        self.watcher = ortolan.watch(folder, small_model(), out, jobs=1, **options)
 
     def after(self, seconds=arrivals.SETTLE_S):
         assert self.watcher.step() is None
-        self.now += seconds
+        Watch.now += seconds
         return self.watcher.step()
 
     def written(self, seconds=arrivals.SETTLE_S):
@@ -34,7 +41,7 @@ class Watch:
 
 
 @pytest.mark.parametrize("beside", [False, True])
-def test_only_new_and_fully_written_recordings_are_labelled(tmp_path, beside):
+def test_only_new_and_fully_written_recordings_are_labelled(tmp_path, beside, clock):
     folder = tmp_path / "bird"
     watch = Watch(folder, folder if beside else tmp_path / "out")
     assert watch.after() is None
@@ -52,7 +59,7 @@ def test_only_new_and_fully_written_recordings_are_labelled(tmp_path, beside):
     assert watch.after() is None
 
 
-def test_a_cbin_waits_for_its_rec_and_a_broken_file_is_named_once(tmp_path):
+def test_a_cbin_waits_for_its_rec_and_a_broken_file_is_named_once(tmp_path, clock):
     watch = Watch(folder := tmp_path / "bird", tmp_path / "out")
     samples = song(1)[0].samples
     (folder / "a.cbin").write_bytes((samples * 32767).astype(">i2").tobytes())
@@ -65,7 +72,7 @@ def test_a_cbin_waits_for_its_rec_and_a_broken_file_is_named_once(tmp_path):
     assert watch.after().problems == []
 
 
-def test_labels_that_arrive_later_pass_through_and_a_lost_folder_comes_back(tmp_path):
+def test_labels_that_arrive_later_pass_through_and_a_lost_folder_comes_back(tmp_path, clock):
     watch = Watch(folder := tmp_path / "bird", tmp_path / "out")
     write_song(folder / "one.wav", 1)
     watch.after()
@@ -79,7 +86,7 @@ def test_labels_that_arrive_later_pass_through_and_a_lost_folder_comes_back(tmp_
     assert watch.written() == ["two.wav.csv"]
 
 
-def test_one_file_for_all_recordings_keeps_the_earlier_ones(tmp_path):
+def test_one_file_for_all_recordings_keeps_the_earlier_ones(tmp_path, clock):
     watch = Watch(folder := tmp_path / "bird", tmp_path / "out", format="generic-seq")
     for seed in (1, 2):
         write_song(folder / f"song{seed}.wav", seed)
@@ -88,7 +95,7 @@ def test_one_file_for_all_recordings_keeps_the_earlier_ones(tmp_path):
     assert "song2.wav" in file.read_text()
 
 
-def test_the_command_line_warns_once_of_drift_from_days_that_an_earlier_run_labelled(tmp_path):
+def test_the_command_line_warns_once_of_drift_from_days_that_an_earlier_run_labelled(tmp_path, clock):
     folder, out = tmp_path / "bird", tmp_path / "out"
 
     def record(day, numbers, **voice):

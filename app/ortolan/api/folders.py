@@ -13,6 +13,7 @@ from ortolan.features.labelling.prediction import segment_recordings
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.formats.registry import writable_format
+from ortolan.project import settings
 from ortolan.project.importing.listing import list_folder
 from ortolan.project.overlay import overlay, segment_rows, within
 from ortolan.project.storage.location import has_project
@@ -38,21 +39,21 @@ def segment(
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
         project, recordings = workspace.project, usable(workspace)
-        settings = {one.id: replace(workspace.segmenting.settings(one.id), **changes) for one in recordings}
+        used = {one.id: replace(workspace.segmenting.settings(one.id), **changes) for one in recordings}
         if threshold_db is None:
-            levels = sorted({chosen.threshold_db for chosen in settings.values()})
+            levels = sorted({chosen.threshold_db for chosen in used.values()})
             span = f"{levels[0]:g} to {levels[-1]:g}" if levels[1:] else f"{levels[0]:g}"
             outcome.notes.append(f"The threshold is {span} dB.")
 
         def items() -> Iterator[ExportItem]:
-            requests = ((id_, project.sound(id_), chosen) for id_, chosen in settings.items())
+            requests = ((id_, project.sound(id_), chosen) for id_, chosen in used.items())
             runner = workspace.pool.unless_small(sum(one.info.frames for one in recordings))
             for done, (id_, segments) in enumerate(segment_recordings(runner, requests, lambda: None), 1):
                 progress("Segmenting", done, len(recordings))
                 if isinstance(segments, BadFile):
                     outcome.problems.append(segments)
                     continue
-                recording, stored = replace(project.recording(id_), segmentation=settings[id_]), project.stored(id_)
+                recording, stored = replace(project.recording(id_), segmentation=used[id_]), project.stored(id_)
                 kept = stored.where(stored.decided | within(stored.rows, recording.checked))
                 table = overlay(kept, recording.checked, None, segment_rows(segments))
                 yield make_item(project, recording, table, workspace.under)
@@ -90,7 +91,7 @@ def convert(
             make_item(project, one, workspace.syllables(one.id, rejections=True), workspace.under)
             for one in workspace.recordings()
             if not one.excluded
-            if project.has_work(one.id) or project.setting("imported", one.id) or workspace.views.derived(one.id)
+            if project.has_work(one.id) or project.setting(settings.IMPORTED, one.id) or workspace.views.derived(one.id)
         ]
         if not items:
             raise BadFile(source, "has no annotations that belong to its recordings.")

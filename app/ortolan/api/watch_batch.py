@@ -1,7 +1,6 @@
 """`watch`: `label`, again and again, for the recordings that arrive in a folder."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from ortolan.api.batch import reading
@@ -29,24 +28,11 @@ def watch(
     overwrite: bool = False,
     read: ReadOptions = ReadOptions(),
     progress: Progress = no_progress,
-) -> Iterator[Outcome]:
+) -> WatchLoop:
     """Label what is there, then each new recording once it is fully written. It yields each round, and never ends.
 
     A problem or a warning of drift is told once. `progress` is also called while it waits, and can cancel.
     """
-    return filter(None, watch_loop(folder, model, out, format, jobs, overwrite, read).rounds(progress))
-
-
-def watch_loop(
-    folder: Path | str,
-    model: Model | Path | str,
-    out: Path | str,
-    format: str = "csv",
-    jobs: int | None = None,
-    overwrite: bool = False,
-    read: ReadOptions = ReadOptions(),
-    clock: Callable[[], float] = time.monotonic,
-) -> WatchLoop:
     loaded = model if isinstance(model, Model) else Model.load(model)
     _ = loaded.labeller
     if not (given := Path(folder)).is_dir():
@@ -54,14 +40,12 @@ def watch_loop(
     watched, output = given.resolve(), Path(out).resolve()
     root = location.enclosing_project(watched) or watched
 
-    def label(
-        wanted: set[str], is_read: Callable[[str, Stat], bool], outcome: Outcome, progress: Progress
-    ) -> dict[str, Recording]:
+    def label(wanted: set[str], is_read: Callable[[str, Stat], bool], outcome: Outcome) -> dict[str, Recording]:
         with reading(watched, read, outcome, progress, jobs, is_settled=is_read) as workspace:
             if recordings := [one for one in workspace.recordings() if one.usable and one.path in wanted]:
                 label_into(workspace, recordings, loaded, output, outcome, progress, format, overwrite)
             return {one.path.removeprefix(workspace.under): one for one in recordings}
 
-    arrivals = Arrivals(root, "" if root == watched else f"{watched.relative_to(root).as_posix()}/", clock)
+    arrivals = Arrivals(root, "" if root == watched else f"{watched.relative_to(root).as_posix()}/")
     layout = RawLayout(read.rate_hz, read.channels) if read.rate_hz and read.channels else None
-    return WatchLoop(arrivals, lambda: layout, WatchedBatch(arrivals, output, format, label).take_in)
+    return WatchLoop(arrivals, lambda: layout, WatchedBatch(arrivals, output, format, label).take_in, progress)

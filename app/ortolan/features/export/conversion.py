@@ -140,19 +140,12 @@ def _items(
 def _read_with_audio(source: Path, choices: Choices) -> tuple[AnnotationFile, dict[str, AudioInfo]]:
     folder = source.parent
     recordings = _probed(folder, [*folder.glob("*"), *folder.glob("[Ww]ave/*")])
-    file = _read(source, recordings, choices)
-    named = [Path(name) for name in file.unpaired]
-    if further := _probed(folder, [folder / path for path in named if not path.anchor and ".." not in path.parts]):
+    while file := read_annotation_file(source, Catalogue(folder, recordings), choices, picked=True):
+        named = [folder / path for path in map(Path, file.unpaired) if not path.anchor and ".." not in path.parts]
+        if (further := _probed(folder, named)).keys() <= recordings.keys():
+            return file, recordings
         recordings |= further
-        file = _read(source, recordings, choices)
-    return file, recordings
-
-
-def _read(source: Path, recordings: dict[str, AudioInfo], choices: Choices) -> AnnotationFile:
-    file = read_annotation_file(source, Catalogue(source.parent, recordings), choices, picked=True)
-    if file is None:
-        raise BadFile(source, "is not an annotation file in any format that Ortolan reads")
-    return file
+    raise BadFile(source, "is not an annotation file in any format that Ortolan reads")
 
 
 def _probed(folder: Path, paths: Iterable[Path]) -> dict[str, AudioInfo]:

@@ -29,6 +29,3 @@ class ResultCache:
 
     def close(self) -> None:
         self._files.trim()
-
-
-Spool = ResultCache

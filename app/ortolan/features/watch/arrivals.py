@@ -1,8 +1,7 @@
 """Telling which files of a watched folder are fully written."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
+from time import monotonic
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
@@ -21,8 +20,8 @@ _PAUSE_PER_LISTING = 20
 class Arrivals:
     """It goes by its own clock, since a network drive's may be hours off."""
 
-    def __init__(self, root: Path, under: str = "", clock: Callable[[], float] = time.monotonic) -> None:
-        self.root, self._under, self._clock = root, under, clock
+    def __init__(self, root: Path, under: str = "") -> None:
+        self.root, self._under = root, under
         self._waiting: dict[str, tuple[Stat, float]] = {}
         self.settled: dict[str, Stat] = {}
         """Audio and annotation files, as they were when they settled."""
@@ -33,8 +32,8 @@ class Arrivals:
 
     def look(self, layout: RawLayout | None, progress: Progress) -> set[str]:
         """The paths that have settled or vanished since the last look. Raises `BadFile` if the folder is unreadable."""
-        started = self._clock()
-        listing, now = list_folder(self.root, self._under, progress), self._clock()
+        started = monotonic()
+        listing, now = list_folder(self.root, self._under, progress), monotonic()
         self.pause_s = min(max(LOOK_EVERY_S, _PAUSE_PER_LISTING * (now - started)), PATIENCE_S)
         files, self.audio = listing.audio | listing.annotations, set(listing.audio)
         changed = self.settled.keys() - files.keys()

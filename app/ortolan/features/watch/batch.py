@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ortolan.core.progress import Progress
 from ortolan.features.outcome import Outcome
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
@@ -12,7 +11,7 @@ from ortolan.io.formats.registry import writable_format
 from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
 
-LabelSettled = Callable[[set[str], Callable[[str, Stat], bool], Outcome, Progress], dict[str, Recording]]
+LabelSettled = Callable[[set[str], Callable[[str, Stat], bool], Outcome], dict[str, Recording]]
 """Labels these recordings, reading only the files that pass the test. It gives them by their paths in the output."""
 
 
@@ -26,7 +25,7 @@ class WatchedBatch:
         self._told: set[str] = set()
         self._warned_of: set[tuple[str, str]] = set()
 
-    def take_in(self, paths: set[str], outcome: Outcome, progress: Progress) -> None:
+    def take_in(self, paths: set[str], outcome: Outcome) -> None:
         root, settled, audio = self._arrivals.root, self._arrivals.settled, self._arrivals.audio
         wanted = {path for path in paths & settled.keys() if root / path not in self._own_files}
         self._own_files -= {root / path for path in paths}
@@ -42,7 +41,7 @@ class WatchedBatch:
 
         try:
             if wanted:
-                outcome.notes.extend(self._drift(self._label(wanted, is_read, outcome, progress)))
+                outcome.notes.extend(self._drift(self._label(wanted, is_read, outcome)))
         finally:
             self._own_files.update(file for file in outcome.files if file.is_relative_to(root))
             outcome.problems = [problem for problem in outcome.problems if self._is_news(str(problem))]

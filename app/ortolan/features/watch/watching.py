@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
 from ortolan.features.watch.loop import WatchLoop
-from ortolan.io.audio.files import RawLayout
+from ortolan.project import settings
 from ortolan.project.importing.listing import Stat
 from ortolan.project.project import Project
 from ortolan.tasks.activities import Activities
@@ -33,11 +34,11 @@ class Watching:
     @property
     def on(self) -> bool:
         """Kept in the project, so that the window watches again when it reopens."""
-        return bool(self._project.setting("watching"))
+        return self._project.setting(settings.WATCHING)
 
     @on.setter
     def on(self, value: bool) -> None:
-        self._project.remember("watching", value or None)
+        self._project.remember(settings.WATCHING, value)
         self.resume()
 
     def resume(self) -> None:
@@ -56,7 +57,7 @@ class Watching:
         for one in project.recordings():
             made_by = project.models.made_by.get(one.id)
             # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
-            if one.usable and made_by == (project.setting("model"), one.stamp) and not one.done:
+            if one.usable and made_by == (project.setting(settings.MODEL), one.stamp) and not one.done:
                 if self._tallies.get(one.id, (None,))[0] != made_by and (block := project.models.block(one.id)):
                     rows = block.found.rows[block.found.rows["kind"] == Kind.SYLLABLE]
                     doubtful = rows["unfamiliar"] | (rows["probabilities"][:, 0] < np.float32(DOUBTFUL_BELOW))
@@ -84,13 +85,11 @@ class Watching:
             if stop.is_set():
                 raise Cancelled
 
-        def layout() -> RawLayout | None:
-            return RawLayout(*given) if (given := self._project.setting("raw_layout")) else None
-
-        loop = WatchLoop(arrivals, layout, lambda *_: self._scan(progress, is_settled=arrivals.is_settled))
+        layout = partial(self._project.setting, settings.RAW_LAYOUT)
+        loop = WatchLoop(arrivals, layout, lambda *_: self._scan(progress, is_settled=arrivals.is_settled), progress)
         try:
-            stop.wait(arrivals.pause_s)  # Opening a project scans it anyway.
-            for outcome in loop.rounds(progress, stop.wait):
+            while not stop.wait(arrivals.pause_s):
+                outcome = loop.step()
                 for problem in outcome.problems if outcome else ():
                     self._activities.fail(problem)
                 if self._changed and not self._activities.current:

@@ -83,7 +83,7 @@ def probe(path: Path, layout: RawLayout | None = None) -> AudioInfo:
         time = time_in_name(path.name) or _file_time(status.st_mtime)
         if _is_cbin(path):
             return _probe_cbin(path, status.st_size, time, layout)
-        header = wav.read_header(path, file) if wav.is_wav(file.read(12)) else wav.Wav(None, {}, "")
+        header = wav.read_header(path, file)
     if header.layout:
         rate_hz, channels, frames, notice = *header.layout[:3], header.notice
     else:
@@ -154,8 +154,12 @@ class AudioFile:
         if not count:
             return np.zeros(0, np.float32)
         with _opened(self.path) as file:
-            layout = self._layout(file)
-            samples = self._read_plain(file, layout, start, count) if layout else self._read_compressed(start, count)
+            if layout := self._layout(file):
+                samples = self._read_plain(file, layout, start, count)
+            else:
+                from ortolan.io.audio import compressed
+
+                samples = compressed.read(self.path, start, count, self.channel)
         if len(samples) < count:
             raise BadFile(self.path, "is damaged, or has changed since it was opened: part of its audio is not there")
         if (layout is None or layout.kind == "f") and not np.isfinite(samples).all():
@@ -165,7 +169,7 @@ class AudioFile:
     def _layout(self, file: BinaryIO) -> wav.Layout | None:
         if _is_cbin(self.path):
             return wav.Layout(self.rate_hz, self.info.channels, self.frames, 0, "i", 2, ">")
-        return wav.read_header(self.path, file).layout if wav.is_wav(file.read(12)) else None
+        return wav.read_header(self.path, file).layout
 
     def _read_plain(self, file: BinaryIO, layout: wav.Layout, start: int, count: int) -> Samples:
         if layout.channels != self.info.channels:
@@ -179,11 +183,6 @@ class AudioFile:
             samples[filled : filled + len(block)] = block
             filled += len(block)
         return samples[:filled]
-
-    def _read_compressed(self, start: int, count: int) -> Samples:
-        from ortolan.io.audio import compressed
-
-        return compressed.read(self.path, start, count, self.channel)
 
 
 def open_audio(path: Path, channel: int = 0, layout: RawLayout | None = None) -> AudioFile:

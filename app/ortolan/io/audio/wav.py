@@ -55,14 +55,10 @@ class Layout(NamedTuple):
 
 class Wav(NamedTuple):
     layout: Layout | None
-    """None for a compressed encoding."""
+    """None for a compressed encoding, or a file that is no WAV."""
     metadata: dict[bytes, bytes]
     """The `guan`, `LIST` and `bext` chunks."""
     notice: str
-
-
-def is_wav(start: bytes) -> bool:
-    return start[:4] in (b"RIFF", b"RIFX", b"RF64", b"BW64") and start[8:12] == b"WAVE"
 
 
 class _Chunks:
@@ -112,8 +108,9 @@ class _Chunks:
 
 
 def read_header(path: Path, file: BinaryIO) -> Wav:
-    file.seek(0)
-    chunks = _Chunks(file, ">" if file.read(4) == b"RIFX" else "<")
+    if (head := file.read(12))[:4] not in (b"RIFF", b"RIFX", b"RF64", b"BW64") or head[8:] != b"WAVE":
+        return Wav(None, {}, "")
+    chunks = _Chunks(file, ">" if head[:4] == b"RIFX" else "<")
     found: dict[bytes, tuple[int, int]] = {}
     position = 12
     for _ in range(MAX_CHUNKS):

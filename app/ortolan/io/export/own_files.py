@@ -27,8 +27,6 @@ class Written:
     """Each file with the digest of its content, as `AnnotationFile.digest` gives it."""
     problems: list[BadFile] = field(default_factory=list)
     backups: list[Path] = field(default_factory=list)
-    aliases: dict[str, str] = field(default_factory=dict)
-    """The true label behind each alias."""
     losses: list[str] = field(default_factory=list)
     """What the format dropped or changed, in sentences."""
 

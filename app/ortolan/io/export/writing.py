@@ -124,7 +124,7 @@ def write_annotations(
         if chosen.join and parts:
             entry = ManifestEntry(origin=shared_origin, names=aliases.names, records=tuple(records))
             files.put(chosen.shared_name, chosen.join(parts), entry, shared=True)
-    return replace(files.written, aliases=aliases.names, losses=dropped.sentences())
+    return replace(files.written, losses=dropped.sentences())
 
 
 def _render(format: Format, aliases: LabelAliases, item: ExportItem, target: TargetFile) -> tuple[bytes, Record]:

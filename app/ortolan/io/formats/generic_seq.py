@@ -17,9 +17,8 @@ def _is_generic(keys: tuple[str, ...]) -> bool:
 
 
 def _recognises(source: SourceFile) -> bool:
-    if header := columns.header_of(source):
-        return _is_generic(header.keys)
-    return find_header(source.text, _is_generic) is not None
+    header = columns.header_of(source) or find_header(source.text, _is_generic)
+    return header is not None and _is_generic(header.keys)
 
 
 def _read(source: SourceFile) -> dict[str, Annotation]:

@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ortolan.io.formats.base import SourceFile
@@ -128,30 +128,22 @@ class _Binary:
         ]
 
 
-def _tier(values: _Text | _Binary) -> PraatTier:
-    kind = values.kind()
-    if kind not in (INTERVALS, POINTS):
-        raise ValueError(f"'{kind[:40]}' is no kind of tier")
-    return PraatTier(kind, values.string(), values.number(), values.number(), [])
-
-
-def _tier_count(values: _Text | _Binary) -> int:
-    count = values.count()
-    if count > MAX_TIERS:
+def _tiers(values: _Text | _Binary) -> Iterator[PraatTier]:
+    """Each tier's heading, read only when it is asked for, since its entries may come before the next."""
+    if (count := values.count()) > MAX_TIERS:
         raise ValueError(f"it has {count:,} tiers, and the limit is {MAX_TIERS:,}")
-    return count
+    for _ in range(count):
+        if (kind := values.kind()) not in (INTERVALS, POINTS):
+            raise ValueError(f"'{kind[:40]}' is no kind of tier")
+        yield PraatTier(kind, values.string(), values.number(), values.number(), [])
 
 
 def _tier_by_tier(values: _Text | _Binary) -> list[PraatTier]:
-    tiers = []
-    for _ in range(_tier_count(values)):
-        tier = _tier(values)
-        tiers.append(tier._replace(entries=values.entries(tier.kind, values.count())))
-    return tiers
+    return [tier._replace(entries=values.entries(tier.kind, values.count())) for tier in _tiers(values)]
 
 
 def _in_order_of_time(values: _Text) -> list[PraatTier]:
-    tiers = [_tier(values) for _ in range(_tier_count(values))]
+    tiers = list(_tiers(values))
     while values.more():
         if not 1 <= (number := values.count()) <= len(tiers):
             raise ValueError(f"it has an entry for tier {number}, which does not exist")

@@ -27,21 +27,14 @@ def _recognises(source: SourceFile) -> bool:
     return _START.search(source.text, 0, 200) is not None
 
 
-def _with_overflow(tiers: Sequence[PraatTier], main: int) -> list[int]:
-    """A tier, and those after it that hold its overlaps and points."""
-    places = [main]
-    for place in range(main + 1, len(tiers)):
-        if (match := _OVERFLOW.fullmatch(tiers[place].name)) is None or match[1] != tiers[main].name:
-            break
-        places.append(place)
-    return places
-
-
 def _groups(tiers: Sequence[PraatTier]) -> list[list[int]]:
+    """Each tier's place, with those of the tiers after it that hold its overlaps and points."""
     groups: list[list[int]] = []
-    for place in range(len(tiers)):
-        if not groups or place > groups[-1][-1]:
-            groups.append(_with_overflow(tiers, place))
+    for place, tier in enumerate(tiers):
+        if groups and (match := _OVERFLOW.fullmatch(tier.name)) and match[1] == tiers[groups[-1][0]].name:
+            groups[-1].append(place)
+        else:
+            groups.append([place])
     return groups
 
 
