@@ -73,7 +73,7 @@ def test_a_lost_drive_shows_at_once_and_a_copy_can_be_saved(open_window, folder,
     user.until(user.view.banners.saving.isVisible)
     user.click(user.view.banners.saving.button)
     user.until((tmp_path / "copy.ortolan").exists)
-    assert sqlite3.connect(tmp_path / "copy.ortolan").execute("SELECT label FROM syllables").fetchall() == [("k",)]
+    assert sqlite3.connect(tmp_path / "copy.ortolan").execute("SELECT label FROM events").fetchall() == [("k",)]
     (tmp_path / "away").rename(folder)
     user.until(lambda: user.view.status.saved.text() == "Saved" and not user.view.banners.isVisible())
 

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
-from ortolan.gui import keys
+from tests.support import keys
 from ortolan.gui.actions import MENUS, PROJECT_ACTIONS, WINDOW_ACTIONS
 from ortolan.gui.pages import TABS
 from ortolan.io.places import resource
@@ -19,7 +19,7 @@ def active(tab):
 
 def test_the_manual_has_the_current_keys():
     page = Path(__file__).resolve().parents[2] / "docs" / "keys.md"
-    assert page.read_text(encoding="utf-8") == keys.markdown(), "run: python -m ortolan.gui.keys docs/keys.md"
+    assert page.read_text(encoding="utf-8") == keys.markdown(), "run: python -m tests.support.keys docs/keys.md"
 
 
 @every_tab

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from ortolan.api.workspace import Workspace
-from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import OrtolanError
 from ortolan.gui.player import Player
 from ortolan.gui.preferences import Preferences
@@ -29,6 +29,7 @@ class Context(QObject):
     changed = Signal(object)
     """A `Change` that sums up the latest ones: on the GUI thread, and at most 25 times a second."""
     said = Signal(str)
+    """A passing message for the status bar. Routine work raises no pop-up."""
     warned = Signal(str)
     place_wanted = Signal(object)
     tab_wanted = Signal(str)
@@ -38,6 +39,8 @@ class Context(QObject):
     def __init__(self, parent: QObject, workspace: Workspace, preferences: Preferences) -> None:
         super().__init__(parent)
         self.workspace, self.preferences = workspace, preferences
+        self.say, self.warn = self.said.emit, self.warned.emit
+        self.show_in_label, self.open_tab = self.place_wanted.emit, self.tab_wanted.emit
         self.threads = WorkerThreads(self)
         self.tiles = AsyncCache(self, TILE_BUDGET_BYTES)
         self.thumbnails = Thumbnails(self)
@@ -51,19 +54,6 @@ class Context(QObject):
         self._examples_due = delayed(self, self._renew_examples, _EXAMPLES_EVERY_MS)
         workspace.listen(self._collect)
         self._collect(Change(Topic.COUNTS | Topic.SETTINGS))
-
-    def say(self, text: str) -> None:
-        """Show a passing message in the status bar. Routine work raises no pop-up."""
-        self.said.emit(text)
-
-    def warn(self, text: str) -> None:
-        self.warned.emit(text)
-
-    def show_in_label(self, place: Place) -> None:
-        self.place_wanted.emit(place)
-
-    def open_tab(self, title: str) -> None:
-        self.tab_wanted.emit(title)
 
     def attempt(self, edit: Callable[[], Any]) -> bool:
         """Make a quick edit, and say why if it is refused. Give slow ones to `threads`."""

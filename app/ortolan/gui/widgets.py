@@ -198,8 +198,7 @@ class ElidedLabel(QLabel):
     def sizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
 
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
+    minimumSizeHint = sizeHint
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

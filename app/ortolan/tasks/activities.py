@@ -38,12 +38,11 @@ class Activities:
     @property
     def current(self) -> Activity | None:
         """What the newest job is doing."""
-        shown = self._shown()
-        return shown[-1].activity if shown else None
+        return next((job.activity for job in reversed(self._running()) if job.running), None)
 
     def cancel(self) -> None:
         """Cancel the job that `current` shows."""
-        for job in self._shown()[-1:]:
+        for job in [job for job in self._running() if job.running][-1:]:
             job.cancel()
 
     def take_errors(self) -> list[Exception]:
@@ -80,9 +79,6 @@ class Activities:
     def _running(self) -> list[Job]:
         with self._lock:
             return list(self._jobs)
-
-    def _shown(self) -> list[Job]:
-        return [job for job in self._running() if job.running]
 
     def _changed(self, job: Job) -> None:
         if job.error and not isinstance(job.error, Cancelled):

@@ -15,6 +15,7 @@ from ortolan.gui.job_runner import run_job
 from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
+from ortolan.project import settings
 
 _TYPING_MS = 250
 _MOST_LISTED = 200
@@ -41,7 +42,7 @@ class ExportDialog(PreviewDialog):
         self.to_folder, self.beside = self._either("In a folder", "Beside the audio, where evsonganaly looks")
         project = context.workspace.folder
         usual = str(project.parent / f"{project.name} labels")
-        self.folder = QLineEdit(context.workspace.project.setting("export_folder") or usual)
+        self.folder = QLineEdit(context.workspace.project.setting(settings.EXPORT_FOLDER) or usual)
         self._browse = button("Choose…", self._choose_folder)
         self._browse.setAutoDefault(False)
         self.notes = QTextBrowser()
@@ -121,7 +122,7 @@ class ExportDialog(PreviewDialog):
         context, request = self._context, self.request
         context.preferences.setValue("export/format", request.format)
         if request.folder:
-            context.workspace.project.remember("export_folder", str(request.folder))
+            context.workspace.project.remember(settings.EXPORT_FOLDER, str(request.folder))
         kept = set() if overwrite or not self._plan else {str(path) for path in self._plan.conflicts}
         write = partial(context.workspace.exporting.write, *request, overwrite)
         run_job(context, "Exporting", write, partial(_announce, context, request, kept))

@@ -148,7 +148,7 @@ class ImportDialog(PreviewDialog):
         workspace, paired = self._context.workspace, self._readings[0].annotations
         recordings = workspace.recordings()
         box = self._ask("These are the labels of", [one.path for one in recordings], [one.id for one in recordings])
-        guess = next((one.id for one in recordings if one.path in paired), next(iter(workspace.learning.first), None))
+        guess = next((one.id for one in recordings if one.path in paired), workspace.learning.on_screen)
         box.setCurrentIndex(max(box.findData(guess), 0))
         self.files.hideColumn(2)
         return box

@@ -4,11 +4,11 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialogButtonBox, QTextBrowser, QWidget
 
+from ortolan.gui import theme
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import Panel, column
 from ortolan.io.places import manual_folder
 
-_FIRST_PAGE = "first-project.md"
 _PICTURE_WIDTH = 820
 _PARAGRAPH_GAP = 8
 
@@ -42,13 +42,18 @@ class _Pages(QTextBrowser):
                 style.setBottomMargin(_PARAGRAPH_GAP)
                 QTextCursor(block).setBlockFormat(style)
             block = block.next()
+        for table in self.document().rootFrame().childFrames():
+            ruled = table.frameFormat()
+            ruled.setBorderStyle(ruled.BorderStyle.BorderStyle_Solid)
+            ruled.setBorderBrush(theme.current().line)
+            table.setFrameFormat(ruled)
 
 
 class ManualDialog(Dialog):
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, page: str) -> None:
         super().__init__(parent, "Guide", _PICTURE_WIDTH + 100)
         self.pages = _Pages()
-        self.pages.setSource(QUrl.fromLocalFile(manual_folder() / _FIRST_PAGE))
+        self.pages.setSource(QUrl.fromLocalFile(manual_folder() / page))
         back = self.buttons.addButton("Back", QDialogButtonBox.ButtonRole.ResetRole)
         back.setEnabled(False)
         back.clicked.connect(self.pages.backward)

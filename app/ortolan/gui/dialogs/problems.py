@@ -17,6 +17,7 @@ from ortolan.gui.dialogs.projects import COMBINING
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.widgets import Panel, ask, column, label
 from ortolan.io.audio.files import MissingRec
+from ortolan.project import settings
 
 _MOST_LISTED = 500
 
@@ -44,7 +45,7 @@ class ProblemsDialog(Dialog):
         self.text = QTextBrowser()
         self._list()
         self._button("Try again", True, self._workspace.start)
-        needs_layout = bool(self._found.lack_rec or self._workspace.project.setting("raw_layout"))
+        needs_layout = bool(self._found.lack_rec or self._workspace.project.setting(settings.RAW_LAYOUT))
         self.layout_button = self._button("Give sample rate and channels…", needs_layout, self._ask_for_layout)
         self._button("Combine projects…", bool(self._workspace.inner_projects), self._combine)
         calm = label("The other files go on as usual, and no label is lost.", "muted")

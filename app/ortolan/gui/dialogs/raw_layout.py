@@ -11,6 +11,7 @@ from ortolan.core.wording import counted
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.widgets import label, number_box
 from ortolan.io.audio.files import RawLayout
+from ortolan.project import settings
 
 _EVTAF_USUAL = RawLayout(32_000, 2)
 
@@ -20,7 +21,7 @@ class RawLayoutDialog(Dialog):
         super().__init__(parent, "Sample rate and channels", 440)
         self._workspace = workspace
         siblings = (one.info for one in workspace.recordings() if one.path.lower().endswith(".cbin"))
-        earlier = workspace.project.setting("raw_layout")
+        earlier = workspace.project.setting(settings.RAW_LAYOUT)
         rate_hz, channels = earlier or next(((info.rate_hz, info.channels) for info in siblings), _EVTAF_USUAL)
         self.rate, self.channels = number_box(1000, 1e6, " Hz", 1000, decimals=0), number_box(1, 64, "", decimals=0)
         self.rate.setValue(rate_hz)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.dsp.bands import Floats
-from ortolan.features.gallery.gallery import Order, TileEmbedding
+from ortolan.features.gallery.gallery import Order, TileEmbedding, in_order
 from ortolan.gui.context import Context, either
 from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.snapshot import GallerySnapshot, TileSource
@@ -96,11 +96,15 @@ class GalleryModel(QObject):
     def reload(self) -> None:
         self._due.stop()
         self._overdue, self._fetching, self._outdated = False, either(self._fetching, self._outdated), frozenset()
-        before, gallery = self._display, self._gallery
-        if self._must_sort or not (self.in_use and self.tiles):
-            load = partial(before.sorted_afresh, gallery, self.source, self._embedding, self.order, self._like)
-        else:
-            load = partial(before.renewed, gallery, self.source, self._embedding, self._fetching)
+        before, gallery, source, embedding = self._display, self._gallery, self.source, self._embedding
+        order, like = self.order, self._like
+
+        def sort() -> tuple[GallerySnapshot, Indices]:
+            tiles = in_order(source.fetch(gallery), order, embedding, like, one_kind=source.row is not None)
+            return GallerySnapshot.of(tiles, embedding), before.tiles.find(tiles)
+
+        renew = partial(before.renewed, gallery, source, embedding, self._fetching)
+        load = sort if self._must_sort or not (self.in_use and self.tiles) else renew
         self._context.threads.run(load, partial(self._take, before), replaces="gallery")
 
     def stop(self) -> None:

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from ortolan.core.edits import Change, Place, Topic
-from ortolan.core.project_syllables import ProjectSyllables
 from ortolan.core.wording import counted
 from ortolan.features.gallery.gallery import Show
 from ortolan.gui.actions import Action
@@ -107,7 +106,8 @@ class GalleryPage(Page):
         self.browser.grid.menu_wanted.connect(partial(self.show_menu, _TILE_MENU))
         self.browser.model.changed.connect(self.next_step_changed)
         self.suggesting.changed.connect(self.next_step_changed)
-        self.suggesting.row_wanted.connect(self._open_row)
+        self.suggesting.row_wanted.connect(self.browser.open_row)
+        self.suggesting.row_wanted.connect(lambda: self._switch(self.browser, None))
         self.suggesting.list.menu_wanted.connect(self._show_row_menu)
 
     def _bind(self) -> None:
@@ -130,10 +130,6 @@ class GalleryPage(Page):
         )
         self.setFocus()
         self.next_step_changed.emit()
-
-    def _open_row(self, tiles: ProjectSyllables, title: str) -> None:
-        self.browser.open_row(tiles, title)
-        self._switch(self.browser, None)
 
     def _suggest(self) -> None:
         """Rows that are there stay, with whatever merging and splitting was done to them."""

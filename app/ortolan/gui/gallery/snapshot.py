@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.syllable_table import join
 from ortolan.dsp.bands import Floats
-from ortolan.features.gallery.gallery import Gallery, Order, Show, TileEmbedding, in_order
+from ortolan.features.gallery.gallery import Gallery, Show, TileEmbedding
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,6 @@ class GallerySnapshot(NamedTuple):
                 kept[decided] &= now.rows["label"] == now.vocabulary.code(source.label)
         parts = self.tiles.take(kept), self.positions[kept], self.compared[kept], self.ranks[kept]
         return GallerySnapshot(*parts, self.arrangement), np.flatnonzero(kept)
-
-    def sorted_afresh(
-        self,
-        gallery: Gallery,
-        source: TileSource,
-        embedding: TileEmbedding | None,
-        order: Order,
-        like: ProjectSyllables | None,
-    ) -> tuple["GallerySnapshot", Indices]:
-        tiles = in_order(source.fetch(gallery), order, embedding, like, one_kind=source.row is not None)
-        return GallerySnapshot.of(tiles, embedding), self.tiles.find(tiles)
 
     def renewed(
         self, gallery: Gallery, source: TileSource, embedding: TileEmbedding | None, recordings: Set[int] | None

@@ -137,11 +137,6 @@ class Editing(QObject):
 
     def _chosen(self) -> list[Syllable]:
         """The selection, provided that the user can see it."""
-        if (span := self._track.selected_span) is None:
+        if not self._track.selected:
             self._context.say("Nothing is selected. Click a syllable, or use the arrow keys.")
-        elif not self._navigator.selection_in_sight:
-            self._timeline.reveal(span)
-            self._context.say("The selection was out of sight, so nothing changed. Here it is.")
-        else:
-            return self._track.selection
-        return []
+        return [] if self._navigator.reveal_lost_selection() else self._track.selection

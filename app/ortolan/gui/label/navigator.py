@@ -49,6 +49,14 @@ class Navigator(QObject):
         span, (start_s, stop_s) = self._track.selected_span, self._timeline.span
         return span is not None and span[0] <= stop_s and start_s <= span[1]
 
+    def reveal_lost_selection(self) -> bool:
+        """Whether the selection was out of sight, in which case a key must not change it."""
+        if (span := self._track.selected_span) is None or self.selection_in_sight:
+            return False
+        self._timeline.reveal(span)
+        self._context.say("The selection was out of sight, so nothing changed. Here it is.")
+        return True
+
     def open(self, id_: int, span: Span | None = None) -> None:
         """Show a recording at a syllable, or else where there is work to do. The zoom carries over."""
         if id_ != self.id:

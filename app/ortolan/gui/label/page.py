@@ -1,7 +1,8 @@
 """The Label tab: it lays out its parts and connects them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint
@@ -27,6 +28,7 @@ from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.views.lanes import Lanes
 from ortolan.gui.widgets import Panel, column, delayed
+from ortolan.project.recordings import Recording
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
@@ -40,7 +42,7 @@ class LabelPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
         self._workspace = workspace = context.workspace
-        self.recordings = RecordingsPanel(workspace.recordings, workspace.recording, workspace.views.known_summary)
+        self.recordings = RecordingsPanel(workspace)
         self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
@@ -121,7 +123,7 @@ class LabelPage(Page):
         self.display.changed.connect(self.lanes.picture.set_display)
         self.display.changed.connect(partial(self.context.preferences.set_display, self._workspace.folder))
         self.display.channel_chosen.connect(self._set_channel)
-        self.header.vouched.connect(self._vouch)
+        self.header.vouched.connect(self._on_recording(lambda one: self._workspace.edit.vouch_for_labels(one.id)))
 
     def _bind(self) -> None:
         bind, edit, go = self.commands.bind, self._editing, self.navigator
@@ -130,14 +132,18 @@ class LabelPage(Page):
         bind(add=edit.add_here, split=edit.split, merge=edit.merge, select_all=go.select_all, deselect=self._escape)
         bind(onset_earlier=partial(edit.nudge, -1, 0), onset_later=partial(edit.nudge, 1, 0))
         bind(offset_earlier=partial(edit.nudge, 0, -1), offset_later=partial(edit.nudge, 0, 1))
-        bind(done=self._mark_done, reopen=self._reopen, note=self._ask_for_note, exclude=self._exclude)
+        on, project = self._on_recording, self._workspace.edit
+        bind(done=on(self._mark_done), reopen=on(lambda one: project.reopen(one.id)), note=on(self._ask_for_note))
+        bind(exclude=on(lambda one: project.set_excluded([one.id], not one.excluded)))
         bind(next=partial(go.step, 1), previous=partial(go.step, -1), find=self.recordings.search.setFocus)
         bind(extend_next=partial(go.step, 1, True), extend_previous=partial(go.step, -1, True))
         bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.table)))
         bind(next_doubt=partial(self._go_to_doubt, False), previous_doubt=partial(self._go_to_doubt, True))
         bind(next_recording=partial(self._turn, 1), previous_recording=partial(self._turn, -1))
         bind(play=go.play, play_view=partial(go.play, whole_view=True), rejections=self._show_rejections)
-        bind(zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=self._adjust)
+        bind(
+            zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=on(self._adjust)
+        )
         bind(batch=self.batch.browse)
         self.commands.ignore_repeats("done", "exclude", "play")
 
@@ -190,9 +196,10 @@ class LabelPage(Page):
         else:
             self.context.say("There is no doubtful syllable in the listed recordings.")
 
-    def _mark_done(self) -> None:
-        if (recording := self.navigator.recording) is None:
-            return
+    def _on_recording(self, act: Callable[[Recording], Any]) -> Callable[[], Any]:
+        return lambda: self.navigator.recording and act(self.navigator.recording)
+
+    def _mark_done(self, recording: Recording) -> None:
         if recording.problem or self.lanes.picture.problem:
             self.context.warn(f"{recording.name} cannot be read, so it cannot be checked.")
             return
@@ -213,27 +220,13 @@ class LabelPage(Page):
             )
         self.navigator.open(self.recordings.neighbour(1) or recording.id)
 
-    def _reopen(self) -> None:
-        if self.navigator.id is not None:
-            self._workspace.edit.reopen(self.navigator.id)
-
-    def _exclude(self) -> None:
-        if recording := self.navigator.recording:
-            self._workspace.edit.set_excluded([recording.id], not recording.excluded)
-
-    def _vouch(self) -> None:
-        if self.navigator.id is not None:
-            self._workspace.edit.vouch_for_labels(self.navigator.id)
-
     def _set_channel(self, channel: int, for_all: bool) -> None:
         edit = partial(self._workspace.edit.set_channel, channel, None if for_all else self.navigator.id)
         self.context.threads.run(edit)
 
-    def _ask_for_note(self) -> None:
-        if recording := self.navigator.recording:
-            near = self.lanes.mapToGlobal(QPoint(40, 0))
-            note = partial(self._workspace.edit.set_note, recording.id)
-            self.prompt.ask(f"Note on {recording.name}", recording.note, note, near, width=520)
+    def _ask_for_note(self, recording: Recording) -> None:
+        near, note = self.lanes.mapToGlobal(QPoint(40, 0)), partial(self._workspace.edit.set_note, recording.id)
+        self.prompt.ask(f"Note on {recording.name}", recording.note, note, near, width=520)
 
     def _take_label(self, name: str) -> None:
         self._editing.label(name) if name else self._editing.clear()
@@ -252,6 +245,5 @@ class LabelPage(Page):
         self.navigator.show_rejections = self.commands["rejections"].isChecked()
         self.navigator.refresh()
 
-    def _adjust(self) -> None:
-        if recording := self.navigator.recording:
-            self.display.open_under(self.header.display_button, recording.channel, recording.info.channels)
+    def _adjust(self, recording: Recording) -> None:
+        self.display.open_under(self.header.display_button, recording.channel, recording.info.channels)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
+from ortolan.api.workspace import Workspace
 from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.label.recording_list import Heading, RecordingList, day_text
@@ -45,20 +46,15 @@ class RecordingsPanel(Panel):
     chosen = Signal(int)
     menu_wanted = Signal(QPoint)
 
-    def __init__(
-        self,
-        recordings: Callable[[], Sequence[Recording]],
-        recording: Callable[[int], Recording],
-        summary: Callable[[int], Summary | None],
-    ) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._fetch, self._summary = recordings, summary
+        self._fetch, self._summary = workspace.recordings, workspace.views.known_summary
         self._recordings: Sequence[Recording] = ()
         self._order = _BY_DAY[0]
         self._batch: Sequence[int] | None = None
         self.listed: list[int] = []
         """The ids that pass the filters, in the order shown."""
-        self.list = RecordingList(recording, summary)
+        self.list = RecordingList(workspace.recording, self._summary)
         self.search = QLineEdit(placeholderText="Find a recording", clearButtonEnabled=True)
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.status, self.day, self.individual = choice(_FILTERS), choice(), choice()

@@ -59,14 +59,9 @@ class ItemView(Navigator):
 
     def can_be_judged(self) -> bool:
         """Whether the sound and the selection are there to be seen. If not, the user is told."""
-        if self.lanes.picture.problem:
-            self._context.warn(self.lanes.picture.problem)
-        elif (span := self._track.selected_span) and not self.selection_in_sight:
-            self._timeline.reveal(span)
-            self._context.say("The selection was out of sight, so nothing changed. Here it is.")
-        else:
-            return True
-        return False
+        if problem := self.lanes.picture.problem:
+            self._context.warn(problem)
+        return not (problem or self.reveal_lost_selection())
 
     def _table(self, id_: int) -> SyllableTable:
         table = super()._table(id_)

@@ -45,7 +45,8 @@ class QueueMode(Mode):
         self._seen: list[ReviewItem] = []
         self._outlook: Outlook | None = None
         self._individual: str | None = None
-        self.comparison, self.list = GuessComparison(context.types), Upcoming(context.types, self._sound_of)
+        self.comparison = GuessComparison(context.types)
+        self.list = Upcoming(context, self.comparison.window_s)
         self.total, self.hint = label(role="strong"), label(role="muted", wrap=True)
         self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
         self.unskip_button = button("", self._unskip, "link")
@@ -58,7 +59,6 @@ class QueueMode(Mode):
         )
         self.item_view.lanes.envelope.hide()
         self.unskip_button.hide()
-        self.list.window_s = self.comparison.window_s
         self.list.pressed.connect(self._jump)
         self.filter.activated.connect(self._refilter)
         self.comparison.chosen.connect(self.label)
@@ -185,7 +185,8 @@ class QueueMode(Mode):
         guesses = [Guess(*guess) for guess in item.guesses]
         if item.reason is ReviewReason.DISPUTED_LABEL or not guesses:
             guesses.insert(0, Guess(item.label, None))
-        self.comparison.present(None if several else self._sound_of(item), [] if several else guesses, _ON_A_STRETCH)
+        sound = None if several else example_at(self.workspace, item.place)
+        self.comparison.present(sound, [] if several else guesses, _ON_A_STRETCH)
         keeps = item.reason is ReviewReason.DISPUTED_LABEL or not is_open
         self.accept_button.setText(f"{'Keep' if keeps else 'Accept'}  (Enter)")
         if self.workspace.recording(item.recording).individual != self._individual:
@@ -285,9 +286,6 @@ class QueueMode(Mode):
     def _unskip(self) -> None:
         self._review.unskip()
         self._fetch()
-
-    def _sound_of(self, item: ReviewItem) -> Example | None:
-        return example_at(self.workspace, item.place)
 
 
 def _same(first: ReviewItem, second: ReviewItem) -> bool:

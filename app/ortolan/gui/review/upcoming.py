@@ -8,20 +8,20 @@ from PySide6.QtGui import QPainter
 from ortolan.core.wording import confidence_text
 from ortolan.features.review.items import ReviewItem
 from ortolan.gui import theme
+from ortolan.gui.context import Context
 from ortolan.gui.drawing import draw_text
 from ortolan.gui.rows import RowList
-from ortolan.gui.views.types import Example, Types
+from ortolan.gui.views.types import Example, example_at
 
 
 class Upcoming(RowList):
     """The first row is the item on screen."""
 
-    def __init__(self, types: Types, sound_of: Callable[[ReviewItem], Example | None]) -> None:
+    def __init__(self, context: Context, window_s: Callable[[Example], float]) -> None:
         super().__init__(46)
-        self._types, self._sound_of = types, sound_of
+        self._types, self._workspace, self._window_s = context.types, context.workspace, window_s
         self.items: Sequence[ReviewItem] = ()
-        self.window_s: Callable[[Example], float] = lambda _: 0.2
-        types.thumbnails.ready.connect(self.redraw)
+        context.thumbnails.ready.connect(self.redraw)
 
     def set_items(self, items: Sequence[ReviewItem]) -> None:
         self.items = items
@@ -33,9 +33,9 @@ class Upcoming(RowList):
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         colours, item = theme.current(), self.items[row]
         self.highlight(painter, rect, row, row == 0)
-        if sound := self._sound_of(item):
+        if sound := example_at(self._workspace, item.place):
             picture = QRectF(5, rect.top() + 4, 50, rect.height() - 8)
-            self._types.thumbnails.paint(painter, picture, sound.sound, sound.span, self.window_s(sound))
+            self._types.thumbnails.paint(painter, picture, sound.sound, sound.span, self._window_s(sound))
         if item.label:
             self._types.paint_key(painter, QRectF(rect.right() - 28, rect.center().y() - 10, 22, 22), item.label)
         line = QRect(64, rect.top() + 6, rect.width() - 98, 18)

@@ -21,6 +21,7 @@ from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.shell.status_updater import StatusUpdater
 from ortolan.gui.shell.tools import Tools
 from ortolan.gui.widgets import STRETCH, action_button, column, menu_text, row, tool_button
+from ortolan.project import settings
 
 _LABEL_TAB = 0
 
@@ -51,7 +52,10 @@ class ProjectView(QWidget):
         self._stack.setContentsMargins(8, 0, 8, 0)
         self.setLayout(column(self.top, self.banners, self._stack, self.status, spacing=0))
         commands.bind(learn=self._learn, export=lambda: ExportDialog(self, context).open(), rescan=workspace.start)
-        commands.bind(undo=lambda: self._returned("Undone", workspace.undo()), problems=self._show_problems)
+        commands.bind(
+            undo=lambda: self._returned("Undone", workspace.undo()),
+            problems=lambda: ProblemsDialog(self, context).open(),
+        )
         commands.bind(redo=lambda: self._returned("Redone", workspace.redo()), individuals=self._set_individuals)
         commands.bind(import_labels=lambda: pick_files(self, context), save_copy=self.banners.save_copy)
         commands.bind(watch=self._set_watching)
@@ -59,7 +63,7 @@ class ProjectView(QWidget):
         commands.bind(next_tab=lambda: self._turn(1), previous_tab=lambda: self._turn(-1))
         Tools(self, context, commands)
         self.tabs.currentChanged.connect(self._show_page)
-        self.status.show_problems.connect(self._show_problems)
+        self.status.show_problems.connect(commands["problems"].trigger)
         context.changed.connect(self._refresh)
         context.place_wanted.connect(self._show_place)
         context.tab_wanted.connect(self.open_tab)
@@ -121,7 +125,7 @@ class ProjectView(QWidget):
             self.commands["undo"].setText(menu_text(f"Undo {project.undo_title or ''}".strip()))
             self.commands["redo"].setText(menu_text(f"Redo {project.redo_title or ''}".strip()))
         if change.topics & Topic.SETTINGS:
-            self.commands["individuals"].setChecked(bool(project.setting("individuals")))
+            self.commands["individuals"].setChecked(bool(project.setting(settings.INDIVIDUALS_DEPTH)))
             self.commands["watch"].setChecked(self.context.workspace.watching.on)
         if self._wanted_path and change.topics & (Topic.RECORDINGS | Topic.ACTIVITY):
             self._show_wanted()
@@ -165,9 +169,6 @@ class ProjectView(QWidget):
     def _set_watching(self) -> None:
         self.context.workspace.watching.on = on = self.commands["watch"].isChecked()
         self.status.say("New recordings will be labelled as they arrive." if on else "The folder is no longer watched.")
-
-    def _show_problems(self) -> None:
-        ProblemsDialog(self, self.context).open()
 
     def _set_individuals(self) -> None:
         subfolders = self.commands["individuals"].isChecked()

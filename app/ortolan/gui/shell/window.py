@@ -13,7 +13,6 @@ from ortolan.core.errors import OrtolanError
 from ortolan.features.demo import demo_folder
 from ortolan.gui import theme
 from ortolan.gui.actions import MENUS, WINDOW_ACTIONS, Actions, fill_menu
-from ortolan.gui.dialogs.help import KeysDialog
 from ortolan.gui.dialogs.manual import ManualDialog
 from ortolan.gui.dialogs.projects import ProjectsDialog
 from ortolan.gui.dialogs.restore import RestoreDialog
@@ -52,8 +51,8 @@ class MainWindow(QMainWindow):
         self.commands["recent"].setMenu(self._recent)
         self.commands["dark"].setChecked(theme.current().name == "dark")
         self.commands.bind(open=self._browse, close=self._ask_to_close_project, quit=self.close, dark=self._retheme)
-        self.commands.bind(keys=lambda: KeysDialog(self).show(), log=_open_log_folder, about=self._about)
-        self.commands.bind(guide=lambda: ManualDialog(self).show(), restore=self._restore_open_project)
+        self.commands.bind(keys=lambda: ManualDialog(self, "keys.md").show(), log=_open_log_folder, about=self._about)
+        self.commands.bind(guide=lambda: ManualDialog(self, "first-project.md").show(), restore=self._restore)
         self.welcome.browse.connect(self._browse)
         self.welcome.demo.connect(self._open_demo)
         self.welcome.chosen.connect(self.open)
@@ -157,7 +156,7 @@ class MainWindow(QMainWindow):
         else:
             self.warn(str(error))
 
-    def _restore_open_project(self) -> None:
+    def _restore(self) -> None:
         if self.view:
             workspace = self.view.context.workspace
             self._offer_backups(workspace.project.store.path, workspace.folder)

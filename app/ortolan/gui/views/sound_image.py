@@ -22,6 +22,8 @@ TILE_BUDGET_BYTES = 96 << 20
 
 _TILE = 256
 _MOST_ZOOM_LEVELS = 6
+_Kind = tuple[Sound, Callable[..., NDArray[Any]], tuple[int, ...]]
+"""A sound, the function that makes its columns, and that function's further arguments."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class SoundImage(QObject):
     def _envelope(self, sound: Sound, span: Span, pixels: float, asker: object, urgent: bool) -> Mosaic:
         # Finer than the screen, or the maximum would close the short gaps that the threshold is set by.
         blank, hop = np.full(_TILE, SILENCE_DB, np.float32), _hop(sound, span, 1.4 * pixels, 4)
-        return self._mosaic(sound, _envelope_columns, (), blank, hop, span, asker, urgent)
+        return self._mosaic((sound, _envelope_columns, ()), blank, hop, span, asker, urgent)
 
     def _fft_size(self, sound: Sound) -> int:
         return self.display.fft_size or spectrogram.default_fft_size(sound.rate_hz)
@@ -123,7 +125,7 @@ class SoundImage(QObject):
         size = self._fft_size(sound)
         blank = np.zeros((size // 2 + 1, _TILE), np.uint8)
         hop = _hop(sound, span, pixels, max(size // 32, 4))
-        return self._mosaic(sound, spectrogram.columns, (size,), blank, hop, span, asker, urgent)
+        return self._mosaic((sound, spectrogram.columns, (size,)), blank, hop, span, asker, urgent)
 
     def _whole(self, sound: Sound | None, measure: Callable[..., Any], *more: int, urgent: bool = True) -> Any:
         if sound is None:
@@ -131,38 +133,29 @@ class SoundImage(QObject):
         value = self._cache.get((sound, measure, more), partial(measure, sound, *more), None, urgent)
         return self._unless_failed(sound, value)
 
-    def _mosaic(
-        self,
-        sound: Sound,
-        columns: Callable[..., NDArray[Any]],
-        more: tuple[int, ...],
-        blank: NDArray[Any],
-        hop: int,
-        span: Span,
-        asker: object,
-        urgent: bool = True,
-    ) -> Mosaic:
+    def _mosaic(self, kind: _Kind, blank: NDArray[Any], hop: int, span: Span, asker: object, urgent: bool) -> Mosaic:
+        sound, columns, more = kind
         frames = hop * _TILE
         last_of_all = max(sound.frames - 1, 0) // frames
         first, last = (min(int(edge * sound.rate_hz) // frames, last_of_all) for edge in span)
 
         def tile(index: int, urgent: bool) -> NDArray[Any] | None:
             make = partial(columns, sound, index * frames, _TILE, hop, *more)
-            return self._unless_failed(sound, self._cache.get((sound, columns, more, hop, index), make, asker, urgent))
+            return self._unless_failed(sound, self._cache.get((*kind, hop, index), make, asker, urgent))
 
         found = {index: tile(index, urgent) for index in range(last, first - 1, -1)}
         for index in (last + 1, first - 1):
             if 0 <= index <= last_of_all:
                 tile(index, urgent=False)
         tiles = [
-            self._from_other_zoom((sound, columns, more), hop, index, blank) if (each := found[index]) is None else each
+            self._from_other_zoom(kind, hop, index, blank) if (each := found[index]) is None else each
             for index in range(first, last + 1)
         ]
         present = tuple(index for index, each in found.items() if each is not None)
         covered = first * frames / sound.rate_hz, (last + 1) * frames / sound.rate_hz
         return Mosaic(tiles, covered, (sound, more, hop, first, last, present), len(present) == len(tiles))
 
-    def _from_other_zoom(self, kind: tuple[Any, ...], hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
+    def _from_other_zoom(self, kind: _Kind, hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
         """The same stretch from another zoom, so that zooming never flashes blank."""
         halves = [self._cache.peek((*kind, hop // 2, 2 * index + half)) for half in (0, 1)]
         if all(isinstance(half, np.ndarray) for half in halves):

@@ -1,4 +1,4 @@
-"""The sheet of keys, from the tables of actions. `python -m ortolan.gui.keys docs/keys.md` renews the manual's copy."""
+"""The manual's page of keys, from the tables of actions. `python -m tests.support.keys docs/keys.md` renews it."""
 
 import sys
 from collections.abc import Iterable
