@@ -96,3 +96,9 @@ def test_the_guide_opens_offline_and_its_links_work(open_window):
     assert "Learn and label" in pages.toPlainText()
     pages.anchorClicked.emit(QUrl("keys.md"))
     assert "Ctrl+Enter" in pages.toPlainText() and pages.source().fileName() == "keys.md"
+
+
+def test_f1_shows_the_keys(open_window):
+    user = open_window()
+    user.press("F1")
+    assert "Ctrl+Enter" in user.shown(ManualDialog).pages.toPlainText()

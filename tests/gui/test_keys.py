@@ -5,10 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 
-from tests.support import keys
 from ortolan.gui.actions import MENUS, PROJECT_ACTIONS, WINDOW_ACTIONS
 from ortolan.gui.pages import TABS
 from ortolan.io.places import resource
+from tests.support import keys
 
 every_tab = pytest.mark.parametrize("tab", TABS, ids=lambda tab: tab.title)
 
