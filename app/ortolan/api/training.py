@@ -51,8 +51,8 @@ def train(
     _check_free(out, overwrite)
     outcome = Outcome()
 
-    def run(usable_training_data: Sequence[TrainingRecording]) -> Model:
-        return Inline().run(train_model, usable_training_data, method, options or {}, progress=progress)
+    def run(kept: Sequence[TrainingRecording]) -> Model:
+        return Inline().run(train_model, kept, method, options or {}, progress=progress)
 
     model = skipping_bad_files(run, gather_training_data(folders, read, outcome, progress), outcome.problems.extend)
     return _finish(model, out, outcome)
@@ -80,15 +80,15 @@ def adapt(
     else:
         found = gather_training_data(folder, read, outcome, progress)
 
-    def run(usable_training_data: Sequence[TrainingRecording]) -> Model:
-        return Inline().run(adapt_model, base, usable_training_data, not unsupervised, options or {}, progress=progress)
+    def run(kept: Sequence[TrainingRecording]) -> Model:
+        return Inline().run(adapt_model, base, kept, not unsupervised, options or {}, progress=progress)
 
     return _finish(skipping_bad_files(run, found, outcome.problems.extend), out, outcome)
 
 
-def _without_labels(taught: TrainingRecording) -> TrainingRecording:
-    segments = sorted([*taught.segments, *(each.span for each in taught.syllables)])
-    return replace(taught, syllables=(), rejected=(), checked=(), segments=tuple(segments))
+def _without_labels(recording: TrainingRecording) -> TrainingRecording:
+    segments = sorted([*recording.segments, *(each.span for each in recording.syllables)])
+    return replace(recording, syllables=(), rejected=(), checked=(), segments=tuple(segments))
 
 
 def _is_foreign(path: Path) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.edits import Place
-from ortolan.core.syllable_table import COLUMNS, Rows, SyllableTable, Vocabulary, join, take
+from ortolan.core.syllable_table import Rows, SyllableTable, Vocabulary, join, take
 from ortolan.core.syllables import Syllable
 
 Indices = NDArray[np.intp]
@@ -27,7 +27,7 @@ class ProjectSyllables:
     @classmethod
     def of(cls, parts: Sequence[tuple[int, Rows]], vocabulary: Vocabulary) -> "ProjectSyllables":
         ids = np.repeat(np.array([id_ for id_, _ in parts], np.int64), [len(rows) for _, rows in parts])
-        return cls(ids, join([np.zeros(0, COLUMNS), *(rows for _, rows in parts)]), vocabulary)
+        return cls(ids, join(rows for _, rows in parts), vocabulary)
 
     def __len__(self) -> int:
         return len(self.rows)

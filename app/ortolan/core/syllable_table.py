@@ -3,7 +3,7 @@
 import json
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, overload
 
@@ -42,8 +42,6 @@ COLUMNS = np.dtype(
 """Labels and guesses are codes of a `Vocabulary`, where 0 is blank. `confidence` is NaN where a proposal has none.
 `band_hz` is (0, 0) where there is none, and `channel_number` counts from 1, with 0 for the recording's own."""
 
-_BYTES = np.dtype((np.void, COLUMNS.itemsize))
-
 
 class Vocabulary:
     """Numbers for labels, shared by all the tables of a project. It only grows, so codes stay valid."""
@@ -64,17 +62,17 @@ class Vocabulary:
 
 def as_bytes(rows: Rows) -> NDArray[np.void]:
     """Copying and comparing rows as plain bytes is several times faster than field by field."""
-    return rows.view(_BYTES)
+    return rows.view((np.void, rows.itemsize))
 
 
 def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
     """`rows[chosen]`."""
-    return as_bytes(rows).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(COLUMNS)
+    return as_bytes(rows).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(rows.dtype)
 
 
-def join(parts: Sequence[Rows]) -> Rows:
+def join(parts: Iterable[Rows], dtype: np.dtype[Any] = COLUMNS) -> Rows:
     """One array of the parts as they come."""
-    return np.concatenate([as_bytes(part) for part in parts]).view(COLUMNS)
+    return np.concatenate([as_bytes(part) for part in (np.zeros(0, dtype), *parts)]).view(dtype)
 
 
 def merge(*parts: Rows) -> Rows:

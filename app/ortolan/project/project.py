@@ -72,7 +72,6 @@ class Project:
         return AudioFile(self.folder / recording.path, recording.info, recording.channel)
 
     def key(self, setting: Setting[Any], scope: Scope = PROJECT) -> SettingKey:
-        setting = settings.BY_NAME[setting] if isinstance(setting, str) else setting
         return SettingKey(setting, self.tier if setting.by_tier else SYLLABLES, scope)
 
     def layer(self, recording: int) -> Layer:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable
 from enum import Enum
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +63,7 @@ class TileEmbedding(NamedTuple):
     projection: SoundProjection
 
     def of(self, tiles: ProjectSyllables) -> tuple[Floats, Floats]:
-        """Their points, between which distance is unlikeness, and their places (n, 2) on the map. NaN if unknown."""
+        """Their points, between which distance is dissimilarity, and their places (n, 2) on the map. NaN if unknown."""
         found = self.tiles.find(tiles)
         values = self.values[found]
         values[found < 0] = np.nan
@@ -82,7 +83,7 @@ class TileExamples(NamedTuple):
 class Gallery:
     def __init__(self, project: Project, views: Views, editor: Editor, pool: Pool, activities: Activities) -> None:
         self._project, self._views, self._editor = project, views, editor
-        self._pool, self._activities = pool, activities
+        self._pool, self._embed = pool, partial(embed, pool, project, report=activities.report)
 
     def tiles(
         self,
@@ -95,11 +96,8 @@ class Gallery:
         vocabulary, parts = self._project.vocabulary, []
         code = None if label is None else vocabulary.code(label)
         for recording in self._project.recordings():
-            if (
-                (among is None or recording.id in among)
-                and recording.usable
-                and individual in (None, recording.individual)
-            ):
+            wanted = (among is None or recording.id in among) and individual in (None, recording.individual)
+            if wanted and recording.usable:
                 rows = self._views.table(recording.id, rejections=True).rows
                 parts.append((recording.id, rows if code is None else take(rows, rows["label"] == code)))
         tiles = ProjectSyllables.of(parts, vocabulary)
@@ -134,15 +132,14 @@ class Gallery:
         known: TileEmbedding | None = None,
         preview: Callable[[TileEmbedding], None] = lambda embedding: None,
     ) -> TileEmbedding:
-        """Listen to the tiles in workers. What is `known` keeps its map; else `preview` gets a sample's first."""
+        """Embed the tiles in workers. What is `known` keeps its map; else `preview` gets a sample's first."""
         if known is None:
             known = self._map_sample(tiles.take(spread(len(tiles), _LANDMARKS)), progress)
             if len(tiles) > _LANDMARKS:
                 preview(known)
         values = np.hstack(known.of(tiles))
         missing = np.isnan(values[:, 0])
-        report = self._activities.report
-        values[missing] = embed(self._pool, self._project, tiles.take(missing), progress, report, known.projection)
+        values[missing] = self._embed(tiles.take(missing), progress, projection=known.projection)
         return TileEmbedding(tiles, values, known.projection)
 
     def examples(self, count: int, progress: Progress = no_progress) -> list[TileExamples]:
@@ -154,7 +151,7 @@ class Gallery:
             confirmed = tiles.rows["state"] == CONFIRMED
             best = tiles.take(next(each for each in (confirmed, ~tiles.doubtful, ~confirmed) if each.any()))
             sample = best.take(spread(len(best), _EXAMPLES_FROM))
-            embeddings = embed(self._pool, self._project, sample, progress, self._activities.report)
+            embeddings = self._embed(sample, progress)
             heard = np.flatnonzero(~np.isnan(embeddings[:, 0]))
             typical = heard[np.argsort(oddness(embeddings[heard], np.zeros(len(heard))))]
             ranks = np.linspace(0, max(0.8 * len(heard), min(count, len(heard))) - 1, min(count, len(heard)))
@@ -164,7 +161,7 @@ class Gallery:
         return sorted(result, key=lambda each: each.label)
 
     def _map_sample(self, sample: ProjectSyllables, progress: Progress) -> TileEmbedding:
-        embeddings = embed(self._pool, self._project, sample, progress, self._activities.report)
+        embeddings = self._embed(sample, progress)
         heard = ~np.isnan(embeddings[:, 0])
         if not heard.any():
             raise OrtolanError("There is nothing to compare: none of these sounds could be read.")
@@ -179,11 +176,21 @@ def in_order(
     like: ProjectSyllables | None = None,
     one_kind: bool = False,
 ) -> ProjectSyllables:
-    """Sort tiles that are in order of time. In orders that need a `embedding`, those it lacks come last.
+    """Sort tiles that are in order of time. In orders that need an `embedding`, those it lacks come last.
 
     Oddness is among the tiles with the same label, unless they are all to be of `one_kind`.
     """
-    return tiles.take(np.argsort(_sort_keys(tiles, order, embedding, like, one_kind), kind="stable"))
+    rows, keys = tiles.rows, np.full(len(tiles), np.nan)
+    if order is Order.CONFIDENCE:
+        keys = np.where(rows["state"] == PROPOSED, np.nan_to_num(rows["confidence"]) - tiles.doubtful, 2)
+    elif order in (Order.SHORTEST, Order.LONGEST):
+        keys = tiles.durations_s if order is Order.SHORTEST else -tiles.durations_s
+    elif order is Order.ODDNESS and embedding:
+        heard = ~np.isnan((points := embedding.of(tiles)[0])[:, 0])
+        keys[heard] = -oddness(points[heard], rows["label"][heard] * (not one_kind))
+    elif order is Order.SIMILARITY and embedding and like:
+        keys = np.square(embedding.of(tiles)[0] - embedding.of(like)[0].mean(axis=0)).sum(axis=1)
+    return tiles.take(np.argsort(keys, kind="stable"))
 
 
 def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray[np.bool_]:
@@ -199,27 +206,3 @@ def inside(positions: Floats, outline: Iterable[tuple[float, float]]) -> NDArray
     enclosed = np.empty(len(positions), bool)
     enclosed[order] = turns != 0
     return enclosed
-
-
-def _sort_keys(
-    tiles: ProjectSyllables,
-    order: Order,
-    embedding: TileEmbedding | None,
-    like: ProjectSyllables | None,
-    one_kind: bool,
-) -> NDArray[Any]:
-    rows = tiles.rows
-    if order is Order.CONFIDENCE:
-        return np.where(rows["state"] == PROPOSED, np.nan_to_num(rows["confidence"]) - tiles.doubtful, 2)
-    if order in (Order.SHORTEST, Order.LONGEST):
-        return tiles.durations_s if order is Order.SHORTEST else -tiles.durations_s
-    keys = np.full(len(tiles), np.nan)
-    if order is Order.TIME or embedding is None:
-        return keys
-    points = embedding.of(tiles)[0]
-    if order is Order.ODDNESS:
-        heard = ~np.isnan(points[:, 0])
-        keys[heard] = -oddness(points[heard], rows["label"][heard] * (not one_kind))
-    elif like:
-        keys = np.square(points - embedding.of(like)[0].mean(axis=0)).sum(axis=1)
-    return keys

@@ -53,10 +53,6 @@ class Learning:
         self._to_rename: set[int] = set()
 
     @property
-    def first(self) -> list[int]:
-        return [self.on_screen] if self.on_screen else []
-
-    @property
     def method(self) -> str:
         return self._project.setting(METHOD)
 

@@ -1,11 +1,13 @@
 """Everything in one recording that could be put to a person, as one small array."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.core import syllable_table
 from ortolan.core.songs import song_starts
 from ortolan.core.spans import overlap, union
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, take
@@ -40,19 +42,13 @@ CANDIDATE = np.dtype(
 """Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends.
 `confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong."""
 
-_BYTES = np.dtype((np.void, CANDIDATE.itemsize))
 _SAME_SOUND = 0.5
 _DISPUTED_ABOVE = 0.5
 _UNHEARD_RISK = 0.05
 _SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
 
 
-def join(parts: Iterable[Candidates]) -> Candidates:
-    return np.concatenate([np.zeros(0, _BYTES), *(part.view(_BYTES) for part in parts)]).view(CANDIDATE)
-
-
-def pick(candidates: Candidates, chosen: NDArray[Any]) -> Candidates:
-    return candidates.view(_BYTES)[chosen].view(CANDIDATE)
+join = partial(syllable_table.join, dtype=CANDIDATE)
 
 
 class CandidateFinder:
@@ -175,4 +171,4 @@ def _blanks(heard: Rows, table: SyllableTable, gap_s: float) -> Candidates:
     stretches["onset_s"] = [piece["onset_s"][0] for piece in pieces]
     stretches["offset_s"] = [piece["offset_s"][-1] for piece in pieces]
     stretches["risk"] = stretches["confidence"] = [piece["confidence"].mean() for piece in pieces]
-    return join([stretches, pick(singles, ~within(singles, union(map(tuple, bounds(stretches).tolist()))))])
+    return join([stretches, take(singles, ~within(singles, union(map(tuple, bounds(stretches).tolist()))))])

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.core.syllable_table import take
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.features.review import candidates as kinds
-from ortolan.features.review.candidates import Candidates, join, pick
+from ortolan.features.review.candidates import Candidates, join
 from ortolan.features.review.outlier_scores import Codes, OutlierModel
 
 LEAST_RISK = 0.002
@@ -77,7 +78,7 @@ def rank(parts: Iterable[Candidates], answered: Candidates | None = None) -> Ran
     turns = _turns(np.concatenate([earlier, _duplicate_keys(candidates)[order]]))[len(earlier) :]
     urgency = candidates["risk"][order] * (_LEAST_WEIGHT + (1 - _LEAST_WEIGHT) / (1 + turns))
     order = order[np.argsort(-urgency, kind="stable")]
-    return Ranking(pick(candidates, order), reasons[order], outliers)
+    return Ranking(take(candidates, order), reasons[order], outliers)
 
 
 def departures(candidates: Candidates, outliers: OutlierModel) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -101,9 +102,9 @@ def _learn_outliers(parts: Iterable[Candidates]) -> OutlierModel | None:
     sample, rng, share = join([]), np.random.default_rng(0), 1.0
     for block in _blocks(parts):
         sung = (block["kind"] <= kinds.PROPOSAL) | (block["kind"] == kinds.LABEL)
-        sample = join([sample, pick(block, sung & (rng.random(len(block)) < share))])
+        sample = join([sample, take(block, sung & (rng.random(len(block)) < share))])
         while len(sample) > _OUTLIERS_FROM:
-            sample, share = pick(sample, rng.random(len(sample)) < 0.5), share / 2
+            sample, share = take(sample, rng.random(len(sample)) < 0.5), share / 2
     return OutlierModel(*_traits(sample)) if len(sample) else None
 
 
@@ -115,7 +116,7 @@ def _traits(candidates: Candidates) -> tuple[Codes, NDArray[Any], Codes, Codes]:
 
 
 def _weigh(candidates: Candidates, outliers: OutlierModel | None) -> tuple[Candidates, NDArray[np.uint8]]:
-    candidates = pick(candidates, candidates["kind"] != kinds.SETTLED)
+    candidates = take(candidates, candidates["kind"] != kinds.SETTLED)
     kind, risk = candidates["kind"], candidates["risk"].astype(float)
     reasons = _REASON_CODES[kind]
     risk = np.where(kind == kinds.UNFAMILIAR, np.maximum(risk, _UNFAMILIAR_RISK), risk)
@@ -131,7 +132,7 @@ def _weigh(candidates: Candidates, outliers: OutlierModel | None) -> tuple[Candi
         raised = np.maximum(risk, _RISK_FLOOR * (is_odd | is_rare)) * odd * rare
         risk = np.where(proposal, raised / (raised + 1 - risk), risk)
     candidates["risk"] = np.minimum(risk, 1)
-    return pick(candidates, risk >= LEAST_RISK), reasons[risk >= LEAST_RISK]
+    return take(candidates, risk >= LEAST_RISK), reasons[risk >= LEAST_RISK]
 
 
 def _duplicate_keys(candidates: Candidates) -> NDArray[np.uint64]:

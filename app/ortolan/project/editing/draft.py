@@ -2,7 +2,8 @@
 
 import getpass
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -69,3 +70,13 @@ class Draft:
         changed = {key: (before, after) for key, (before, after) in pairs.items() if before != after}
         records = {id_: record for record, id_ in self._records.items()}
         return Edit(self._title, removed, added, changed, self.place, records)
+
+
+@contextmanager
+def drafting(
+    project: Project, title: str, origin: EditOrigin = EditOrigin.TYPED, undoable: bool = True
+) -> Iterator[Draft]:
+    """Whatever is put in the draft becomes one edit, unless an error is raised."""
+    with project.changing():
+        yield (draft := Draft(project, title, origin))
+        project.apply(draft.edit(), undoable)

@@ -1,7 +1,7 @@
 """What a person can do to syllables and recordings. Each call is one undoable edit."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import WHOLE, Span, shared_s
 from ortolan.core.syllables import State, Syllable, in_time_order
 from ortolan.dsp.segmentation import Segmentation
-from ortolan.project.editing.draft import Draft
+from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.overlay import covers, cut_afresh, within
 from ortolan.project.project import Project
 from ortolan.project.settings import AUDIO_CHANGED, CHANNEL, CHECKED, EXCLUDED, INDIVIDUALS_DEPTH, NOTE, SEGMENTATION
@@ -35,6 +35,7 @@ class Editor:
 
     def __init__(self, project: Project, views: Views) -> None:
         self._project, self._views = project, views
+        self.drafting = partial(drafting, project)
         self._last_decided: Place | None = None
 
     def label(self, selection: Selection, label: str, seen: Span | None = None) -> None:
@@ -149,14 +150,6 @@ class Editor:
                 if not described.done:
                     stored = self._project.stored(id_)
                     draft.remove(id_, stored.where(cut_afresh(stored, described.checked)))
-
-    @contextmanager
-    def drafting(self, title: str, origin: EditOrigin = EditOrigin.TYPED) -> Iterator[Draft]:
-        """Whatever is put in the draft becomes one edit, unless an error is raised."""
-        with self._project.changing():
-            draft = Draft(self._project, title, origin)
-            yield draft
-            self._project.apply(draft.edit())
 
     def _set(self, title: str, key: Setting[Value], value: Value, scopes: Iterable[int]) -> None:
         with self.drafting(title) as draft:

@@ -14,7 +14,7 @@ from ortolan.core.syllables import Annotation, State
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
-from ortolan.project.editing.draft import Draft
+from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.importing import notmat_zero
 from ortolan.project.importing.listing import Stat
 from ortolan.project.importing.merging import Merged, Origin, merge_into
@@ -164,10 +164,8 @@ class Importer:
         return bool(self._project.setting(ZERO_IS_TYPE)) if self._project.setting(ZERO_SEEN) else None
 
     def set_zero_is_type(self, is_type: bool) -> None:
-        with self._project.changing():
-            draft = Draft(self._project, "0 is a type" if is_type else "0 means no label")
+        with drafting(self._project, "0 is a type" if is_type else "0 means no label") as draft:
             notmat_zero.decide(self._project, draft, is_type)
-            self._project.apply(draft.edit())
 
     def _forget_absent(self, files: Mapping[str, Stat]) -> None:
         self._read = {path: seen for path, seen in self._read.items() if path in files}
@@ -230,14 +228,9 @@ class Importer:
         labels = notmat_zero.marks_in(readings)
         if notmat_zero.ZERO in labels:
             self._project.remember(ZERO_SEEN, True)
-        with self._project.changing():
-            if (
-                self._project.setting(ZERO_IS_TYPE) is None
-                and (verdict := notmat_zero.looks_like_type(labels)) is not None
-            ):
-                draft = Draft(self._project, "")
-                notmat_zero.decide(self._project, draft, verdict)
-                self._project.apply(draft.edit(), undoable=False)
+        with drafting(self._project, "", undoable=False) as draft:
+            if draft.get(ZERO_IS_TYPE) is None and (is_type := notmat_zero.looks_like_type(labels)) is not None:
+                notmat_zero.decide(self._project, draft, is_type)
 
     def _merge(
         self,
