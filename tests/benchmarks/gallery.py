@@ -21,6 +21,7 @@ from ortolan.learn.evaluation.metrics import edit_distance
 from ortolan.project.storage.models import StoredProposals
 from tests.benchmarks.timing import place
 from tests.support.corpus import recording, splits, truth
+from tests.support.projects import decide
 
 RECORDINGS = 5000
 
@@ -94,7 +95,7 @@ def songs(scratch):
             for _ in range(3):
                 id_ = workspace.suggestions.next_song()
                 chosen.append(names[id_])
-                workspace.edit.decide("Label", {id_: truth()[names[id_]]})
+                decide(workspace, id_, truth()[names[id_]])
                 workspace.edit.check(id_)
         repertoire = {each.label for name in split["pool"] for each in truth()[name]}
         draws = [[split["pool"][index] for index in draw] for draw in split["draws"]["3"]]
@@ -114,7 +115,7 @@ def timed(title, work):
 def propose_everywhere(workspace, names):
     """Train on three songs, and give every copy of a recording the proposals of its original."""
     for id_ in list(names)[:3]:
-        workspace.edit.decide("Label", {id_: truth()[names[id_]]})
+        decide(workspace, id_, truth()[names[id_]])
         workspace.edit.check(id_)
     record = workspace.learning.train()
     workspace.learning.automatic = False

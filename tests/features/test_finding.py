@@ -7,7 +7,7 @@ from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.syllables import State, Syllable
 from ortolan.features.labelling.sequence_search import parse_sequence
 from ortolan.project.importing import batch_lists
-from tests.support.projects import decisions, labels, propose
+from tests.support.projects import decide, decisions, labels, propose
 
 NAMES = ("mon/one.wav", "mon/Same.wav", "tue/Same.wav", "tue/two words.wav")
 
@@ -30,7 +30,7 @@ def write(workspace, name, text, done=True):
     id_ = workspace.recording(name).id
     blank = {"label": "", "state": State.UNLABELLED, "pinned": True}
     syllables = [Syllable(*each, State.CONFIRMED) for each in placed(text)]
-    workspace.edit.decide("Label", {id_: [each._replace(**blank) if each.label == "_" else each for each in syllables]})
+    decide(workspace, id_, [each._replace(**blank) if each.label == "_" else each for each in syllables])
     if done:
         workspace.edit.check(id_)
     return id_

@@ -61,3 +61,9 @@ def propose(workspace, recording, found, confidence=0.95):
 def states(syllables):
     marks = {State.UNLABELLED: "u", State.PROPOSED: "p", State.CONFIRMED: "c", State.REJECTED: "r"}
     return "".join(marks[each.state] for each in syllables)
+
+
+def decide(workspace, recording, syllables):
+    """Store the syllables that are decisions, with their labels and states, as one edit."""
+    with workspace.edit.drafting("Label") as draft:
+        workspace.edit.decide_in(draft, recording, [each for each in syllables if each.is_decision])

@@ -104,7 +104,7 @@ class Learning:
         if record is None:
             raise OrtolanError("There is no such model. Label a few songs and learn from them first.")
         files = self._project.models.files(record.id)
-        names = present_names(record, self._renames())
+        names = present_names(record, self._project.setting(RENAMES))
         return files.get(individual, files[GENERAL]).renamed(names)
 
     def use(self, id_: int) -> None:
@@ -120,7 +120,7 @@ class Learning:
             self._project.remember(BASE_MODEL, 0)
             return
         model = model if isinstance(model, Model) else Model.load(model)
-        record = self._store({GENERAL: model}, self._project.revision, self._renames(), automatic=False)
+        record = self._store({GENERAL: model}, self._project.revision, self._project.setting(RENAMES), automatic=False)
         self._project.remember(BASE_MODEL, record.id)
         self._switch_to(record.id)
 
@@ -131,8 +131,8 @@ class Learning:
         """Train in a worker on the decisions as they are now, and put the result in use."""
         started = time.monotonic()
         while True:
-            revision, renames, snapshot = self._project.revision, self._renames(), self.training_data()
-            if renames == self._renames():
+            revision, renames, snapshot = self._project.revision, self._project.setting(RENAMES), self.training_data()
+            if renames == self._project.setting(RENAMES):
                 break
         base = self.model(self.base.id) if self.base else None
 
@@ -274,6 +274,3 @@ class Learning:
         self.frozen = False
         self._project.remember(MODEL, id_)
         self._project.tell(Change(Topic.MODELS))
-
-    def _renames(self) -> tuple[Rename, ...]:
-        return self._project.setting(RENAMES)

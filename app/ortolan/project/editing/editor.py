@@ -52,12 +52,8 @@ class Editor:
     def clear_labels(self, selection: Selection) -> None:
         self._decide("Clear label", selection, lambda each: _pinned(each) if each.state is State.CONFIRMED else None)
 
-    def decide(self, title: str, selection: Selection) -> None:
-        """Store each syllable with the label and state that the caller gave it: for mixed answers as one edit."""
-        self._decide(title, selection, lambda each: _as(each, each.state, each.label) if each.is_decision else None)
-
     def decide_in(self, draft: Draft, recording: int, syllables: Sequence[Syllable]) -> list[Span]:
-        """`decide`, as part of a larger edit. Returns the spans that no other decision stood in the way of."""
+        """Store each syllable with its label and state. Returns the spans that no other decision stood in the way of."""
         self._last_decided = None
         return self._change(draft, recording, syllables, lambda each: _as(each, each.state, each.label))
 
