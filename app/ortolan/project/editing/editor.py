@@ -53,7 +53,7 @@ class Editor:
         self._decide("Clear label", selection, lambda each: _pinned(each) if each.state is State.CONFIRMED else None)
 
     def decide_in(self, draft: Draft, recording: int, syllables: Sequence[Syllable]) -> list[Span]:
-        """Store each syllable with its label and state. Returns the spans that no other decision stood in the way of."""
+        """Store each syllable with its label and state. Returns the spans that no other decision was in the way of."""
         self._last_decided = None
         return self._change(draft, recording, syllables, lambda each: _as(each, each.state, each.label))
 
