@@ -1,14 +1,13 @@
 """`ortolan evaluate`: the tests of the Models tab, as text."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import ortolan
-from ortolan.cli.common import Folder, Jobs, MethodOptions, batch_command, pairs
-from ortolan.core.progress import Progress
-from ortolan.features.outcome import Outcome, ReadOptions
+from ortolan.cli.common import Folder, MethodOptions, pairs, passing
+from ortolan.features.outcome import Outcome
 from ortolan.learn.methods import METHODS
 
 if TYPE_CHECKING:
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from ortolan.features.evaluation.tables import TextRows
 
 
-@batch_command
+@passing("jobs")
 def evaluate(
     context: typer.Context,
     folder: Folder,
@@ -35,22 +34,11 @@ def evaluate(
         list[str] | None, typer.Option(metavar="TYPE", help="Leave a type out of the learning curve. Repeatable.")
     ] = None,
     mistakes: Annotated[bool, typer.Option("--mistakes", help="List the syllable behind every mistake.")] = False,
-    jobs: Jobs = None,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Test how good a model of these labels is, and whether more labels will pay."""
-    outcome = ortolan.evaluate(
-        folder,
-        experiment,
-        methods=method or (),
-        options=pairs(option),
-        leave_out=leave_out or (),
-        jobs=jobs,
-        read=read,
-        progress=progress,
-    )
+    methods, options, left_out = method or (), pairs(option), leave_out or ()
+    outcome = ortolan.evaluate(folder, experiment, methods=methods, options=options, leave_out=left_out, **common)
     # Only once the progress bar is gone, which would otherwise divert the text to standard error.
     context.call_on_close(lambda: print(*_paragraphs(outcome, mistakes), sep="\n\n"))
     return outcome

@@ -1,20 +1,19 @@
 """`ortolan report`, and `ortolan pitch-window`, which stores what it needs for pitch."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import ortolan
-from ortolan.cli.common import Folder, Jobs, Out, Overwrite, batch_command
+from ortolan.cli.common import Folder, Out, passing
 from ortolan.core.errors import OrtolanError
-from ortolan.core.progress import Progress
-from ortolan.features.outcome import Outcome, ReadOptions
+from ortolan.features.outcome import Outcome
 
 _WINDOW = "20-40ms,2000-2600Hz"
 
 
-@batch_command
+@passing("jobs", "overwrite")
 def report(
     folder: Folder,
     out: Out,
@@ -33,11 +32,7 @@ def report(
     ] = None,
     clips: Annotated[str, typer.Option(metavar="N|all", help="Cut so many audio clips of each type.")] = "0",
     sound: Annotated[bool, typer.Option(help="Measure amplitude, spectral entropy and pitch.")] = True,
-    jobs: Jobs = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Write counts, syntax and acoustic measures as tables, figures and one HTML page."""
     if not (clips.isdecimal() or clips.lower() == "all"):
@@ -47,17 +42,8 @@ def report(
         label, _, windows[label] = text.rpartition("=")  # A label may hold an equals sign.
         if not label:
             raise OrtolanError(f"Write {text!r} as TYPE=WINDOW, such as a={_WINDOW}.")
-    return ortolan.report(
-        folder,
-        out,
-        ortolan.ReportOptions(proposals, compare or (), int(clips) if clips.isdecimal() else None, sound),
-        pitch=windows,
-        song_gap_s=song_gap_ms and song_gap_ms / 1000,
-        jobs=jobs,
-        overwrite=overwrite,
-        read=read,
-        progress=progress,
-    )
+    options = ortolan.ReportOptions(proposals, compare or (), int(clips) if clips.isdecimal() else None, sound)
+    return ortolan.report(folder, out, options, pitch=windows, song_gap_s=song_gap_ms and song_gap_ms / 1000, **common)
 
 
 def pitch_window(
