@@ -59,9 +59,7 @@ def segment(
                 yield make_item(project, recording, table, workspace.under)
 
         keys = workspace.repertoire.keys_by_name()
-        written = write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite)
-        outcome.add(written)
-        outcome.notes += written.losses
+        outcome.add(write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite))
     return outcome
 
 
@@ -99,7 +97,6 @@ def convert(
         written = write_annotations(
             format, items, Path(out), labels=list(keys), keys=keys, overwrite=overwrite, progress=progress
         )
-        outcome.notes += written.losses
         outcome.add(written)
     return outcome
 
@@ -120,6 +117,6 @@ def export(
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
         removed = workspace.exporting.removal(format, out) if checked_only else []
-        outcome.add(written := workspace.exporting.write(format, out, checked_only, overwrite, progress))
-        outcome.notes += written.losses + removed
+        outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
+        outcome.notes += removed
     return outcome

@@ -38,9 +38,3 @@ def label(
         batch = LabelBatch(model, Path(out), format, overwrite, keep_segments, queue, scheduler)
         batch.run(workspace.project, workspace.pool, workspace.under, usable(workspace), outcome, progress)
     return outcome
-
-
-def label_into(workspace, recordings, model, out, outcome, progress, format, overwrite):  # type: ignore[no-untyped-def]
-    LabelBatch(model, out, format, overwrite).run(
-        workspace.project, workspace.pool, workspace.under, recordings, outcome, progress
-    )

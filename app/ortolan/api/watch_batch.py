@@ -4,9 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ortolan.api.batch import reading
-from ortolan.api.labelling import label_into
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.labelling.batch import LabelBatch
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.batch import WatchedBatch
@@ -39,11 +39,12 @@ def watch(
         raise BadFile(given, "is not a folder." if given.exists() else "does not exist.")
     watched, output = given.resolve(), Path(out).resolve()
     root = location.enclosing_project(watched) or watched
+    batch = LabelBatch(loaded, output, format, overwrite)
 
     def label(wanted: set[str], is_read: Callable[[str, Stat], bool], outcome: Outcome) -> dict[str, Recording]:
         with reading(watched, read, outcome, progress, jobs, is_settled=is_read) as workspace:
             if recordings := [one for one in workspace.recordings() if one.usable and one.path in wanted]:
-                label_into(workspace, recordings, loaded, output, outcome, progress, format, overwrite)
+                batch.run(workspace.project, workspace.pool, workspace.under, recordings, outcome, progress)
             return {one.path.removeprefix(workspace.under): one for one in recordings}
 
     arrivals = Arrivals(root, "" if root == watched else f"{watched.relative_to(root).as_posix()}/")

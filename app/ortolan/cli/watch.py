@@ -2,32 +2,24 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import ortolan
-from ortolan.cli.common import Folder, FormatName, Jobs, Out, Overwrite, batch_command, report
-from ortolan.core.progress import Progress
-from ortolan.features.outcome import Outcome, ReadOptions
+from ortolan.cli.common import Folder, Out, passing, report
+from ortolan.features.outcome import Outcome
 
 
-@batch_command
+@passing("format", "jobs", "overwrite")
 def watch(
     folder: Folder,
     model: Annotated[Path, typer.Option(metavar="MODEL", help="An .ortolan-model file.")],
     out: Out,
-    format: FormatName = "csv",
-    jobs: Jobs = None,
-    overwrite: Overwrite = False,
-    *,
-    read: ReadOptions,
-    progress: Progress,
+    **common: Any,
 ) -> Outcome:
     """Label new recordings as they arrive, until Ctrl+C."""
-    rounds = ortolan.watch(
-        folder, model, out, format=format, jobs=jobs, overwrite=overwrite, read=read, progress=progress
-    )
+    rounds = ortolan.watch(folder, model, out, **common)
     print(f"Watching {folder}. Ctrl+C stops.", flush=True)
     failed = False
     with suppress(KeyboardInterrupt):

@@ -49,4 +49,4 @@ class Outcome:
     def add(self, written: Written) -> None:
         self.files += written.files
         self.problems += written.problems
-        self.notes += [f"The file that was replaced is kept as {backup}." for backup in written.backups]
+        self.notes += written.losses + [f"The file that was replaced is kept as {path}." for path in written.backups]

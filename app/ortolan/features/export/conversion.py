@@ -96,9 +96,7 @@ def _write(
     items: list[ExportItem], out: Path, format: str, overwrite: bool, outcome: Outcome, progress: Progress
 ) -> Outcome:
     labels = sorted({row.label for item in items for row in item.annotation.syllables})
-    written = write_annotations(format, items, out, labels=labels, overwrite=overwrite, progress=progress)
-    outcome.notes += written.losses
-    outcome.add(written)
+    outcome.add(write_annotations(format, items, out, labels=labels, overwrite=overwrite, progress=progress))
     return outcome
 
 

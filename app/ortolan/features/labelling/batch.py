@@ -94,9 +94,7 @@ class LabelBatch:
             labels = sorted({*self.model.types, *project.store.events.labels(project.tier)})
             keys = {name: key for name in labels if (key := project.setting(KEY, name))}
             with closing(items()) as stream:
-                written = write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite)
-            outcome.add(written)
-            outcome.notes += written.losses
+                outcome.add(write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite))
             if review:
                 outcome.add(review.write())
 
