@@ -23,7 +23,7 @@ def workspace(truth, tmp_path):
 
 def test_one_call_gives_the_same_proposals_as_the_commands(workspace, truth, model_file, tmp_path):
     before = decisions(workspace)
-    workspace.learning.start().wait()
+    workspace.learning.start().join()
     assert decisions(workspace) == before
     ortolan.label(workspace.folder, model_file, tmp_path / "batch")
     workspace.exporting.write("csv", tmp_path / "window")
@@ -49,7 +49,7 @@ def test_edits_and_renames_made_during_training_stand(workspace, truth):
 def test_corrections_retrain_by_themselves_and_an_earlier_model_can_return(workspace, monkeypatch):
     monkeypatch.setattr(learning, "RETRAIN_AFTER_S", 0.0)
     first = workspace.learning.learn()
-    workspace.start().wait()
+    workspace.start().join()
     retrained = threading.Event()
     workspace.listen(lambda change: change.topics & Topic.MODELS and retrained.set())
     song = workspace.recording("song3.wav").id
@@ -65,10 +65,10 @@ def test_corrections_retrain_by_themselves_and_an_earlier_model_can_return(works
 def test_cancelling_leaves_the_project_as_it_was(workspace):
     job = workspace.learning.start()
     job.cancel()
-    with pytest.raises(ortolan.Cancelled):
-        job.wait()
+    job.join()
+    assert isinstance(job.error, ortolan.Cancelled)
     assert (workspace.learning.current, workspace.activities.take_errors()) == (None, [])
-    workspace.learning.start().wait()
+    workspace.learning.start().join()
     assert workspace.learning.current
 
 

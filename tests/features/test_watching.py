@@ -143,7 +143,7 @@ def test_a_watched_project_labels_arrivals_and_watches_again_when_reopened(tmp_p
     with planted_project(tmp_path, songs=1)[0] as workspace:
         workspace.watching.on = True
     with Workspace(tmp_path, jobs=1) as workspace:
-        workspace.start().wait()
+        workspace.start().join()
         write_song(tmp_path / "new.wav", 3)
         until(lambda: len(workspace.recordings()) == 2)
         until(lambda: workspace.views.summary(workspace.recording("new.wav").id).proposed)

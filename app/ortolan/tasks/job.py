@@ -23,7 +23,6 @@ class Job:
 
     def __init__(self, title: str, work: Callable[[Progress], Any], on_change: Callable[["Job"], None]) -> None:
         self.activity = Activity(title)
-        self.result: Any = None
         self.error: Exception | None = None
         self.running = True
         self._work, self._on_change = work, on_change
@@ -45,13 +44,6 @@ class Job:
         if self._thread.ident:
             self._thread.join()
 
-    def wait(self) -> Any:
-        """Its result, or its error raised here."""
-        self.join()
-        if self.error:
-            raise self.error
-        return self.result
-
     def _progress(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise Cancelled
@@ -62,7 +54,7 @@ class Job:
 
     def _run(self) -> None:
         try:
-            self.result = self._work(self._progress)
+            self._work(self._progress)
         except Exception as error:
             self.error = error
         self.running = False

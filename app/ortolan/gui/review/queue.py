@@ -60,7 +60,7 @@ class QueueMode(Mode):
         self.item_view.lanes.envelope.hide()
         self.unskip_button.hide()
         self.list.pressed.connect(self._jump)
-        self.filter.activated.connect(self._refilter)
+        self.filter.currentIndexChanged.connect(self._refilter)
         self.comparison.chosen.connect(self.label)
         self.comparison.played.connect(lambda example: context.player.play(example.sound, example.span))
         self._ahead = delayed(self, self._work_ahead, _AHEAD_MS)
@@ -225,7 +225,9 @@ class QueueMode(Mode):
         if outlook is None or (outlook.behind and learning.current and not self.workspace.activities.current):
             say("Putting the doubts in order…")
         elif self._reason is not None:
-            say(f"No item is left for “{self._reason}”", "", "Show all reasons", self._clear_filter)
+            say(
+                f"No item is left for “{self._reason}”", "", "Show all reasons", partial(self.filter.setCurrentIndex, 0)
+            )
         elif self._review.skipped:
             say("Only skipped items are left", "", "Bring them back", self._unskip)
         elif activity := self.workspace.activities.current:
@@ -278,10 +280,6 @@ class QueueMode(Mode):
         self._head, self._outlook = [], None
         self._show(None)
         self._fetch()
-
-    def _clear_filter(self) -> None:
-        self.filter.setCurrentIndex(0)
-        self._refilter()
 
     def _unskip(self) -> None:
         self._review.unskip()

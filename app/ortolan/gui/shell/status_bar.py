@@ -27,7 +27,7 @@ class StatusBar(QWidget):
         self.setLayout(row(*parts, margin=(14, 0, 8, 0), grow=self.line))
         self.setFixedHeight(30)
         self._message = delayed(self, self._show_next_step)
-        self._slow_save = delayed(self, self._show_saving, _SLOW_SAVE_MS)
+        self._slow_save = delayed(self, lambda: self.saved.setText("Saving…"), _SLOW_SAVE_MS)
         self.set_progress("", 0, 0)
         self.set_problems("")
 
@@ -73,9 +73,6 @@ class StatusBar(QWidget):
         elif self.saved.text() in ("Saved", "Not saved"):
             self.saved.setText("")
             self._slow_save.start()
-
-    def _show_saving(self) -> None:
-        self.saved.setText("Saving…")
 
     def _show_next_step(self) -> None:
         self._lead.setVisible(bool(self._next_step))
