@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from ortolan.core.sound import Samples, Sound, read_padded
 
+Band = tuple[float, float]
+"""Lowest and highest frequency, in Hz."""
+
 SMOOTHING_S = 0.002
 SILENCE_DB = -140.0
 """The level given to digital silence."""
@@ -28,25 +31,33 @@ def song_band_hz(rate_hz: float) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=16)
-def _band_pass_spectrum(rate_hz: float) -> NDArray[np.complex64]:
+def _band_pass_spectrum(rate_hz: float, band_hz: Band) -> NDArray[np.complex64]:
     """A Hamming-window filter run forwards and backwards, which delays by exactly `_ORDER` samples."""
-    low, high = (2 * edge / rate_hz for edge in song_band_hz(rate_hz))
+    low, high = (2 * edge / rate_hz for edge in band_hz)
     lags = np.arange(_ORDER + 1) - _ORDER / 2
     taps = (high * np.sinc(high * lags) - low * np.sinc(low * lags)) * np.hamming(_ORDER + 1)
     taps /= taps @ np.cos(np.pi * lags * (low + high) / 2)
     return (scipy.fft.rfft(taps, _FFT_SIZE) ** 2).astype(np.complex64)
 
 
-def envelope(sound: Sound, start: int, stop: int) -> Samples:
-    """Smoothed power for each of the frames `start` to `stop`. Adjoining stretches join without a seam."""
+def envelope(sound: Sound, start: int, stop: int, band_hz: Band | None = None) -> Samples:
+    """Smoothed power for each of the frames `start` to `stop`. Adjoining stretches join without a seam.
+
+    A `band_hz` takes the place of the song band. It is cut to what the sample rate holds.
+    """
     count = max(min(stop, sound.frames) - start, 0)
-    width = max(round(sound.rate_hz * SMOOTHING_S), 1)
+    smoothing_s = SMOOTHING_S
+    if band_hz:
+        high_hz = min(band_hz[1], sound.rate_hz / 2)
+        band_hz = min(band_hz[0], 0.99 * high_hz), high_hz
+        smoothing_s = max(SMOOTHING_S, 2 / sum(band_hz))  # A whole cycle, or a low tone's power would ripple.
+    width = max(round(sound.rate_hz * smoothing_s), 1)
     step = _FFT_SIZE - 2 * _ORDER
     blocks = -(-(count + width) // step)
     first = start - width // 2 - _ORDER
     samples = read_padded(sound, first, first + blocks * step + 2 * _ORDER)
     spectra = scipy.fft.rfft(sliding_window_view(samples, _FFT_SIZE)[::step])
-    spectra *= _band_pass_spectrum(sound.rate_hz)
+    spectra *= _band_pass_spectrum(sound.rate_hz, band_hz or song_band_hz(sound.rate_hz))
     filtered = scipy.fft.irfft(spectra, overwrite_x=True)[:, 2 * _ORDER :]
     energy = np.square(filtered, dtype=np.float64).ravel()
     np.cumsum(energy, out=energy)
