@@ -86,8 +86,8 @@ def test_a_fan_that_starts_in_mid_recording_is_background():
 def test_band_and_window_follow_an_ultrasonic_voice():
     voice = {"rate_hz": 250_000, "pitch": 10, "tempo": 2}
     model = train([recording(seed, **voice) for seed in range(2)])
-    assert model.frontend.layout.high_hz > 50_000
-    assert model.frontend.layout.window_s <= 0.002
+    assert model.voices[0].frontend.layout.high_hz > 50_000
+    assert model.voices[0].frontend.layout.window_s <= 0.002
     assert error(model, [song(10, **voice)]) == 0
     with pytest.raises(OrtolanError, match="nothing above 16,000 Hz"):
         model.propose(song(10)[0])
@@ -191,17 +191,9 @@ def test_adapting_to_another_individual():
     assert error(trained().adapt([recording(3, **voice)], supervised=True), unheard(**voice)) < 0.02
 
 
-def test_adapting_to_drift_without_labels():
-    voice = {"pitch": 1.08, "tempo": 1.08}
-
-    def doubtful(model):
-        return np.mean([each.is_doubtful for sound, _ in unheard(**voice) for each in model.propose(sound).syllables()])
-
-    adapted = trained().adapt(
-        [TrainingRecording(song(seed, **voice)[0], checked=()) for seed in (3, 4, 5)], supervised=False
-    )
-    assert error(adapted, unheard(**voice)) <= error(trained(), unheard(**voice))
-    assert doubtful(adapted) < doubtful(trained())
+@pytest.mark.parametrize("drift", [0.88, 1.1])
+def test_drift_in_pitch_and_tempo_needs_no_adapting(drift):
+    assert error(trained(), unheard(pitch=drift, tempo=drift)) < 0.03
 
 
 def test_odd_imported_labels():

@@ -197,6 +197,13 @@ def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
 def _adapt_without_labels(base: Labeller, training_data: Sequence[TrainingRecording], progress: Progress) -> Adaptation:
     if not training_data:
         raise OrtolanError("There are no recordings to adapt to.")
+    if not base.adapts_without_labels:
+        return Adaptation(
+            base,
+            Choice.ORIGINAL,
+            "Using the original model: this method already allows for drift in pitch and tempo, and gains nothing "
+            "from recordings without labels. Label a few songs to adapt.",
+        )
     adapted = base.adapt(training_data, False, progress)
     watched = training_data[:: math.ceil(len(training_data) / GUARD_RECORDINGS)]
     pairs: list[Pair] = []

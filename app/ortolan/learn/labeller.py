@@ -52,6 +52,7 @@ class Labeller(ABC):
     needs_noise: bool = False
     """Whether it was shown too little background to tell that from syllables."""
     OPTIONS: ClassVar[tuple[Option, ...]] = ()
+    adapts_without_labels: ClassVar[bool] = True
     state_version: ClassVar[int] = 1
     """Raised, with a migration in `from_state`, whenever a released `state` changes its meaning."""
 

@@ -26,7 +26,7 @@ MOST_PULSES = 6
 
 def find_candidates(normalised: NormalisedBlock, frontend: Frontend) -> Bounds:
     """Those inside the block's own part, in order of offset."""
-    pulses = _pulses(normalised)
+    pulses = find_pulses(normalised)
     start_s, stop_s = normalised.block.own
     pulses = np.clip(pulses, start_s, min(stop_s, normalised.block.end_s))
     pulses = pulses[pulses[:, 1] > pulses[:, 0]]
@@ -55,7 +55,7 @@ def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: 
     return np.column_stack([firsts[piece], lasts[reach[piece, extra]]])
 
 
-def _pulses(normalised: NormalisedBlock) -> Bounds:
+def find_pulses(normalised: NormalisedBlock) -> Bounds:
     level = np.full(len(normalised.envelope_db) + 2, -np.inf, np.float32)
     np.copyto(level[1:-1], normalised.envelope_db, where=normalised.envelope_db > AUDIBLE_DB)
     rising = level[1:] > level[:-1]

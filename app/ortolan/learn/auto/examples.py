@@ -25,6 +25,10 @@ class Examples(NamedTuple):
     """What takes a candidate's bounds to the person's (n, 2), in typical lengths; NaN where there is no such pair."""
     inherited: NDArray[np.bool_]
     """From the individual, day or microphone that the model is being adapted away from."""
+    disturbed: NDArray[np.bool_]
+    """From a copy with drift, echoes or other sounds, which does not show how a usual rendition sounds."""
+    bands: Floats
+    """The frequency bounds that the person drew (n, 2), on the scale of `boxes.to_scale`, or NaN."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -51,6 +55,8 @@ class Examples(NamedTuple):
             "vectors": np.rint((self.vectors - low) / step).astype(np.uint8),
             "corrections": np.nan_to_num(self.corrections),
             "corrected": ~np.isnan(self.corrections[:, :1]),
+            "bands": np.nan_to_num(self.bands),
+            "boxed": ~np.isnan(self.bands[:, :1]),
             "low": low,
             "step": step,
         }
@@ -60,4 +66,5 @@ class Examples(NamedTuple):
         return cls(*(arrays[name] for name in cls._fields))._replace(
             vectors=arrays["vectors"] * arrays["step"] + arrays["low"],
             corrections=np.where(arrays["corrected"], arrays["corrections"], np.float32(np.nan)),
+            bands=np.where(arrays["boxed"], arrays["bands"], np.float32(np.nan)),
         )

@@ -102,11 +102,10 @@ def emphasis(surroundings: float) -> Floats:
     return weights
 
 
-def spectral_shape(change: Floats) -> Floats:
-    """The part of a difference between vectors that a filter could make: the same in every slice."""
-    colour = np.zeros_like(change)
-    colour[: SLICES * BANDS] = np.tile(change[: SLICES * BANDS].reshape(SLICES, BANDS).mean(axis=0), SLICES)
-    return colour
+def mean_spectrum(vectors: Floats) -> Floats:
+    """Each segment's levels (segments, BANDS), plus a constant."""
+    spectra = vectors[:, : SLICES * BANDS].reshape(-1, SLICES, BANDS).mean(axis=1)
+    return spectra + spectra.mean(axis=1, keepdims=True)
 
 
 def is_clipped(vectors: Floats) -> NDArray[np.bool_]:

@@ -15,6 +15,8 @@ from ortolan.dsp.noise_floor import noise_floor
 
 BANDS = 40
 HOPS_PER_WINDOW = 3
+LONGEST_NOTE_S = 0.12
+"""A longer label is likely to be a phrase or a trill, whose fine rhythm needs as short a window."""
 SURVEYED = 80
 """Syllables whose spectra decide the band, shared evenly among the types."""
 
@@ -26,6 +28,7 @@ class SyllableClip(NamedTuple):
     onset_s: float
     offset_s: float
     label: str
+    band_hz: tuple[float, float] = (np.nan, np.nan)
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Frontend:
         """The same features, for the syllables of both and the recordings of `other`."""
         shortest_s, longest_s = min(self.shortest_s, other.shortest_s), max(self.longest_s, other.longest_s)
         return replace(other, layout=self.layout, typical_s=self.typical_s, shortest_s=shortest_s, longest_s=longest_s)
+
+    def stretched(self, factor: float) -> Self:
+        """For syllables that last `factor` times as long."""
+        lengths_s = {name: getattr(self, name) * factor for name in ("typical_s", "shortest_s", "longest_s")}
+        return replace(self, **lengths_s)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -72,10 +80,16 @@ def fit_frontend(clips: Sequence[SyllableClip], progress: Progress = no_progress
         chosen = group[:: -(-len(group) // quota)]
         spectra.append(np.array([_spectra(each, survey, typical_s) for each in chosen], float))
     low_hz, high_hz = _band(spectra, survey)
+    boxes_hz = np.array([clip.band_hz for clip in clips if clip.band_hz[1] < 0.9 * nyquist_hz]).reshape(-1, 2)
+    if len(boxes_hz) > len(clips) / 2:
+        high_hz = min(1.2 * float(np.quantile(boxes_hz[:, 1], 0.9)), 0.95 * nyquist_hz)
+        low_hz = float(np.clip(0.7 * np.quantile(boxes_hz[:, 0], 0.05), high_hz / 40, high_hz / 2))
 
     # 8 ms suits a finch. Slower and deeper voices take a longer window; powers of two keep the FFT fast at usual rates.
-    window_s = 0.008 * (typical_s / 0.07) ** 0.25 * (9000 / high_hz) ** 0.6
-    window_s = 0.008 * 2.0 ** round(np.log2(np.clip(window_s, typical_s / 30, typical_s / 4) / 0.008))
+    window_s = 0.008 * (min(typical_s, LONGEST_NOTE_S) / 0.07) ** 0.25 * (9000 / high_hz) ** 0.6
+    window_s = 0.008 * 2.0 ** round(
+        np.log2(np.clip(window_s, min(typical_s, LONGEST_NOTE_S) / 30, typical_s / 4) / 0.008)
+    )
     layout = BandLayout(low_hz, high_hz, high_hz / 4, BANDS, window_s, window_s / HOPS_PER_WINDOW)
     inside = (survey.edges_hz()[2:] > low_hz) & (survey.edges_hz()[:-2] < high_hz)
     sung, quiet = np.concatenate(spectra)[..., inside].transpose(1, 0, 2)

@@ -2,129 +2,131 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.proposals import ROW, Proposals
+from ortolan.core.proposals import Proposals
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
-from ortolan.learn.auto.blocks import normalise, read_blocks
-from ortolan.learn.auto.examples import Examples
-from ortolan.learn.auto.frontend import Frontend, fit_frontend
-from ortolan.learn.auto.kernel import Kernel
-from ortolan.learn.auto.novelty import NoveltyModel
-from ortolan.learn.auto.prediction import name_segments, predict
-from ortolan.learn.auto.scorer import Scorer, fit_scorer
-from ortolan.learn.auto.training import inherit, make_examples, pseudo_label, spectral_shift, with_guesses
-from ortolan.learn.auto.training_data import clip_recordings, clips
+from ortolan.learn.auto.background import needs_noise
+from ortolan.learn.auto.frontend import fit_frontend
+from ortolan.learn.auto.grouping import group_types, without_duplicates
+from ortolan.learn.auto.prediction import name_segments
+from ortolan.learn.auto.rows import find_rows
+from ortolan.learn.auto.screening import screen
+from ortolan.learn.auto.training import adapt_voice, train_voice
+from ortolan.learn.auto.training_data import BLANK, clip_recordings, clips
+from ortolan.learn.auto.voice import Voice, prefixed
 from ortolan.learn.labeller import Labeller, Options, TrainingRecording
-
-SELF_TRAINING_ROUNDS = 2
-REMEMBERED = 5000
-"""Examples that a model keeps, at about 600 bytes each."""
 
 
 @dataclass(frozen=True, eq=False)
 class AutoLabeller(Labeller):
-    types: tuple[str, ...]
-    frontend: Frontend
-    scorer: Scorer
-    memory: Mapping[str, NDArray[Any]]
-    """Packed examples, from which it adapts without its audio."""
+    voices: tuple[Voice, ...]
+    strays: tuple[str, ...] = ()
+    needs_noise: bool = False
 
     method = "auto"
+    state_version: ClassVar[int] = 2
+    adapts_without_labels: ClassVar[bool] = False
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(sorted({label for voice in self.voices for label in voice.types} - {BLANK}))
 
     @classmethod
     def train(
         cls, training_data: Sequence[TrainingRecording], method: str, options: Options, progress: Progress = no_progress
     ) -> Self:
         recordings = clip_recordings(training_data)
-        frontend = fit_frontend(clips(recordings), progress)
-        types = tuple(sorted({label for recording in recordings for label in recording.labels}))
-        return cls._fit(types, frontend, make_examples(recordings, types, frontend, progress), progress)
+        if not any(recording.labels for recording in recordings):
+            raise OrtolanError(
+                "No labelled syllable has any length inside its recording, so there is nothing to learn."
+            )
+        voices = []
+        strays: list[str] = []
+        for types in group_types(recordings):
+            own = [recording.only(types) for recording in recordings]
+            frontend = fit_frontend(clips(own), progress)
+            own, set_aside = screen(own, frontend, progress)
+            voices.append(train_voice(own, frontend, progress))
+            strays += set_aside
+        labeller = cls(tuple(voices), tuple(sorted(strays)))
+        return replace(labeller, needs_noise=needs_noise(labeller, recordings, progress))
 
     def adapt(
         self, training_data: Sequence[TrainingRecording], supervised: bool, progress: Progress = no_progress
     ) -> Self:
         for recording in training_data:
             self._check_rate(recording.sound)
-        if supervised:
-            return self._learn_from_people(training_data, progress)
-        adapted = self
-        for _ in range(SELF_TRAINING_ROUNDS):
-            guesses = [pseudo_label(adapted, recording, progress) for recording in training_data]
-            adapted = self._learn_from_guesses(guesses, progress)
-        return adapted
+        recordings = clip_recordings(training_data)
+        if not supervised or not recordings:
+            return self
+        new_types = {label for recording in recordings for label in recording.labels} - set(self.types)
+        voices = []
+        strays: list[str] = []
+        for voice in self.voices:
+            types = {*voice.types, *(new_types if voice is self.voices[0] else ())}
+            own = [recording.only(types) for recording in recordings]
+            own, set_aside = screen(own, voice.frontend, progress, voice.types)
+            voices.append(adapt_voice(voice, own, progress))
+            strays += set_aside
+        labeller = type(self)(tuple(voices), tuple(sorted(strays)))
+        return replace(labeller, needs_noise=needs_noise(labeller, recordings, progress))
 
     def propose(self, sound: Sound, within: Span = WHOLE) -> Proposals:
         self._check_rate(sound)
-        blocks = read_blocks(sound, self.frontend, [within])
-        parts = [predict(normalise(block), self.frontend, self.scorer, self.types).rows for block in blocks]
-        rows = np.concatenate([np.empty(0, ROW), *parts])
-        return Proposals(self.types, rows[(rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])])
+        # Whether a row gives way to another voice's depends on rows that start outside the stretch.
+        reach_s = 3 * max(voice.frontend.longest_s for voice in self.voices) * (len(self.voices) > 1)
+        around = within[0] - reach_s, within[1] + reach_s
+        parts = [self._renumbered(find_rows(sound, around, voice), voice) for voice in self.voices]
+        rows = without_duplicates(parts)
+        rows = rows[(rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])]
+        return Proposals(self.types, rows[np.argsort(rows["onset_s"], kind="stable")])
 
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
         self._check_rate(sound)
-        return name_segments(sound, np.array(bounds_s, float).reshape(-1, 2), self.frontend, self.scorer, self.types)
+        given_s = np.array(bounds_s, float).reshape(-1, 2)
+        named = [name_segments(sound, given_s, voice) for voice in self.voices]
+        presence = np.array([each.presence for each in named])
+        shares = np.exp(presence - presence.max(axis=0))
+        probabilities = np.zeros((len(given_s), len(self.types)))
+        for voice, each, share in zip(self.voices, named, shares / shares.sum(axis=0), strict=True):
+            real = np.not_equal(voice.types, BLANK)
+            probabilities[:, np.isin(self.types, voice.types)] = (each.probabilities[:, real] + 1e-9) * share[:, None]
+        unfamiliar = np.all([each.unfamiliar for each in named], axis=0)
+        return Proposals.from_probabilities(self.types, given_s, np.minimum(probabilities, 1), unfamiliar)
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
-        parts = {
-            "finder": self.scorer.finder._asdict(),
-            "namer": self.scorer.namer._asdict(),
-            "likeness": self.scorer.novelty_model._asdict(),
-            "memory": self.memory,
-        }
-        data = {
-            "types": list(self.types),
-            "tuning": self.frontend.to_json(),
-            "boldness": self.scorer.inverse_temperature,
-        }
-        return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+        voices, parts = zip(*(voice.state() for voice in self.voices), strict=True)
+        data = {"voices": list(voices), "strays": list(self.strays), "needs_noise": self.needs_noise}
+        return data, {f"{index}.{name}": array for index, part in enumerate(parts) for name, array in part.items()}
 
     @classmethod
     def from_state(cls, data: dict[str, Any], arrays: Mapping[str, NDArray[Any]], version: int) -> Self:
-        def part(prefix: str) -> dict[str, NDArray[Any]]:
-            return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+        if version == 1:
+            return cls((Voice.from_version_1(data, arrays),))
+        voices = (Voice.from_state(each, prefixed(arrays, f"{index}.")) for index, each in enumerate(data["voices"]))
+        return cls(tuple(voices), tuple(data["strays"]), data["needs_noise"])
 
-        scorer = Scorer(
-            Kernel(**part("finder.")), Kernel(**part("namer.")), NoveltyModel(**part("likeness.")), data["boldness"]
-        )
-        return cls(tuple(data["types"]), Frontend.from_json(data["tuning"]), scorer, part("memory."))
-
-    @classmethod
-    def _fit(cls, types: tuple[str, ...], frontend: Frontend, examples: Examples, progress: Progress) -> Self:
-        scorer = fit_scorer(examples, len(types), progress)
-        return cls(types, frontend, scorer, examples.take(examples.sample(REMEMBERED, True)).pack())
-
-    def _learn_from_people(self, training_data: Sequence[TrainingRecording], progress: Progress) -> Self:
-        recordings = clip_recordings(training_data)
-        if not recordings:
-            return self
-        labels = {label for recording in recordings for label in recording.labels}
-        frontend = self.frontend.covering(fit_frontend(clips(recordings), progress)) if labels else self.frontend
-        types = tuple(sorted(labels.union(self.types)))
-        new = make_examples(recordings, types, frontend, progress)
-        return self._fit(types, frontend, inherit(Examples.unpack(self.memory), self.types, new, types), progress)
-
-    def _learn_from_guesses(self, training_data: Sequence[TrainingRecording], progress: Progress) -> Self:
-        recordings = clip_recordings(training_data)
-        if not recordings:
-            return self
-        old, guessed = Examples.unpack(self.memory), make_examples(recordings, self.types, self.frontend, progress)
-        change = spectral_shift(old, guessed)
-        old = old._replace(vectors=old.vectors + change)
-        if (both := with_guesses(old, guessed)) is not None:
-            return self._fit(self.types, self.frontend, both, progress)
-        return replace(self, scorer=self.scorer.moved(change), memory=old.pack())
+    def _renumbered(self, rows: NDArray[Any], voice: Voice) -> NDArray[Any]:
+        """A voice's rows, with guesses that index all the types. `BLANK` is never a guess."""
+        numbers = np.array([self.types.index(label) if label != BLANK else -1 for label in voice.types] + [-1])
+        guesses = numbers[rows["guesses"]]
+        order = np.argsort(guesses < 0, axis=1, kind="stable")
+        rows["probabilities"] = np.take_along_axis(rows["probabilities"] * (guesses >= 0), order, axis=1)
+        rows["guesses"] = np.take_along_axis(guesses, order, axis=1)
+        return rows
 
     def _check_rate(self, sound: Sound) -> None:
-        layout = self.frontend.layout
-        if sound.rate_hz / 2 < layout.edges_hz()[layout.count // 2]:
-            raise OrtolanError(
-                f"The model listens from {layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, but a recording at "
-                f"{sound.rate_hz:,.0f} Hz holds nothing above {sound.rate_hz / 2:,.0f} Hz."
-            )
+        for layout in (voice.frontend.layout for voice in self.voices):
+            if sound.rate_hz / 2 < layout.edges_hz()[layout.count // 2]:
+                raise OrtolanError(
+                    f"The model listens from {layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, but a recording at "
+                    f"{sound.rate_hz:,.0f} Hz holds nothing above {sound.rate_hz / 2:,.0f} Hz."
+                )

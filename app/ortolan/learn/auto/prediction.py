@@ -1,63 +1,119 @@
-"""Putting a fitted scorer to work: proposals for a normalised block, and names for given segments."""
+"""From the evidence on a block's candidates to rows, each with its probability of being right."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ortolan.core.proposals import Proposals
 from ortolan.core.sound import Sound, duration_s
 from ortolan.dsp.bands import Floats
-from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
-from ortolan.learn.auto.candidates import Bounds, find_candidates
-from ortolan.learn.auto.decoder import Decoding, decode
-from ortolan.learn.auto.features import describe
-from ortolan.learn.auto.frontend import Frontend
-from ortolan.learn.auto.scorer import UNFAMILIAR, Scorer, Scores
+from ortolan.learn.auto.blocks import normalise, read_blocks
+from ortolan.learn.auto.candidates import Bounds
+from ortolan.learn.auto.combiner import Combiner, shared_combiner
+from ortolan.learn.auto.decoder import decode
+from ortolan.learn.auto.evidence import Evidence, evidence_for
+from ortolan.learn.auto.network import sigmoid
+from ortolan.learn.auto.scorer import UNFAMILIAR
+from ortolan.learn.auto.voice import Voice
 
 CLIPPED_TRUST = 0.8
 """People label some of the sounds that a recording cuts off, and leave others."""
+NAMED_FROM = 0.4
+"""A guess that is less likely to be right is not proposed."""
+NEAR, FAR = 3, 25
+"""Typical lengths over which the other rows show whether the singer is there."""
 
 
-def decode_block(normalised: NormalisedBlock, frontend: Frontend, scorer: Scorer) -> tuple[Bounds, Scores, Decoding]:
-    """The candidates, the scores on each, and the best reading of them."""
-    bounds_s = find_candidates(normalised, frontend)
-    scores = _weigh(normalised, bounds_s, frontend, scorer)
-    return bounds_s, scores, decode(bounds_s, scores.log_odds)
+class Reading(NamedTuple):
+    """The decoded rows of a block, in order of time."""
+
+    chosen: NDArray[np.intp]
+    """The candidate behind each."""
+    probabilities: NDArray[np.float64]
+    """Of each type (rows, types)."""
+    sung: NDArray[np.floating]
+    """The probability that each lies on a syllable, whatever its name and bounds."""
+    named: NDArray[np.bool_]
 
 
-def predict(normalised: NormalisedBlock, frontend: Frontend, scorer: Scorer, types: Sequence[str]) -> Proposals:
-    bounds_s, scores, (chosen, probabilities, offered) = decode_block(normalised, frontend, scorer)
-    probabilities[scores.clipped[chosen]] *= CLIPPED_TRUST
-    bounds_s = _corrected(bounds_s[chosen], scores.corrections[chosen] * frontend.typical_s, normalised)
-    return Proposals.from_probabilities(types, bounds_s, probabilities, scores.novelty[chosen] > UNFAMILIAR, offered)
+class Naming(NamedTuple):
+    """What a voice says of given segments."""
+
+    probabilities: NDArray[np.float64]
+    presence: NDArray[np.float64]
+    """The log odds that each is one of its syllables."""
+    unfamiliar: NDArray[np.bool_]
 
 
-def name_segments(
-    sound: Sound, bounds_s: Bounds, frontend: Frontend, scorer: Scorer, types: Sequence[str]
-) -> Proposals:
+def name_segments(sound: Sound, bounds_s: Bounds, voice: Voice) -> Naming:
     """Each segment is taken to be a syllable. One that lies outside the recording is unfamiliar, and any type."""
-    probabilities, unfamiliar = np.full((len(bounds_s), len(types)), 1 / len(types)), np.ones(len(bounds_s), bool)
+    count, types = len(bounds_s), len(voice.types)
+    named = Naming(np.full((count, types), 1 / types), np.zeros(count), np.ones(count, bool))
     inside = (bounds_s[:, 1] >= 0) & (bounds_s[:, 0] < duration_s(sound))
     middles_s = np.clip(bounds_s, 0, duration_s(sound)).mean(axis=1)
-    for block in read_blocks(sound, frontend, np.column_stack([middles_s, middles_s]).tolist()):
+    for block in read_blocks(sound, voice.frontend, np.column_stack([middles_s, middles_s]).tolist()):
         own = inside & (middles_s >= block.own[0]) & (middles_s < block.own[1])
-        scores = _weigh(normalise(block), bounds_s[own], frontend, scorer)
+        evidence = evidence_for(normalise(block), bounds_s[own], voice)
+        naming = evidence.naming(shared_combiner().naming)
+        novelty = evidence.segments.novelty[np.arange(len(naming)), naming.argmax(axis=1)]
         # The stranger a sound, the less it means that it is nearer to one type than to another.
-        guessing = 1 / (1 + np.exp(5 * (UNFAMILIAR + 0.5 - scores.novelty[:, None])))
-        probabilities[own] = (1 - guessing) * np.exp(scores.naming) + guessing / len(types)
-        unfamiliar[own] = scores.novelty > UNFAMILIAR
-    return Proposals.from_probabilities(types, bounds_s, probabilities, unfamiliar)
+        guessing = sigmoid(5 * (novelty[:, None] - UNFAMILIAR - 0.5))
+        named.probabilities[own] = (1 - guessing) * np.exp(naming) + guessing / types
+        named.presence[own], named.unfamiliar[own] = evidence.segments.presence, novelty > UNFAMILIAR
+    return named
 
 
-def _weigh(normalised: NormalisedBlock, bounds_s: Bounds, frontend: Frontend, scorer: Scorer) -> Scores:
-    return scorer.weigh(scorer.evidence(describe(normalised, bounds_s, frontend)))
+def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
+    if evidence.frames is None:
+        segments = evidence.segments
+        chosen, probabilities, named = decode(evidence.bounds_s, segments.naming + segments.presence[:, None])
+        probabilities[segments.clipped[chosen]] *= CLIPPED_TRUST
+        return Reading(chosen, probabilities, probabilities.sum(axis=1), named)
+    chosen, shares, inputs = decode_rows(evidence, voice, combiner)
+    right, sung = sigmoid(combiner.rows.logits(inputs)).T
+    right = np.where(evidence.segments.clipped[chosen], np.minimum(right, CLIPPED_TRUST), right)
+    # The other types share what is left of the chance that it is a syllable, but none overtakes the best.
+    best = shares.max(axis=1, keepdims=True)
+    rest = np.minimum(np.maximum(sung - right, 0)[:, None] / (1.01 - best), 0.99 * right[:, None] / best)
+    probabilities = np.where(shares == best, right[:, None], shares * rest)
+    return Reading(chosen, probabilities, sung, right > NAMED_FROM)
 
 
-def _corrected(bounds_s: Bounds, corrections_s: Floats, normalised: NormalisedBlock) -> Bounds:
-    """Bounds moved to where the person would have put them, but never past the middle of a gap."""
-    start_s, stop_s = normalised.block.own
-    fences_s = np.concatenate(
-        [[start_s], (bounds_s[:-1, 1] + bounds_s[1:, 0]) / 2, [min(stop_s, normalised.block.end_s)]]
-    )
-    most_s = np.diff(bounds_s) / 3
-    return np.clip(bounds_s + np.clip(corrections_s, -most_s, most_s), fences_s[:-1, None], fences_s[1:, None])
+def decode_rows(
+    evidence: Evidence, voice: Voice, combiner: Combiner
+) -> tuple[NDArray[np.intp], NDArray[np.float64], Floats]:
+    """The best candidates that do not overlap, their shares of each type, and the inputs of `Combiner.rows`."""
+    naming = evidence.naming(combiner.naming)
+    inputs = evidence.for_presence(naming)
+    presence = combiner.candidates.logits(inputs)
+    cores_s = _cores(evidence.bounds_s, voice)
+    order = np.argsort(cores_s[:, 1], kind="stable")
+    chosen, probabilities, _ = decode(cores_s[order], (naming + presence)[order])
+    chosen, total = order[chosen], probabilities.sum(axis=1)
+    shares = probabilities / total[:, None]
+    own, novelty = sigmoid(presence[chosen, 0]), evidence.segments.novelty[chosen].min(axis=1).clip(-1, 3)
+    times = evidence.bounds_s[chosen].mean(axis=1) / voice.frontend.typical_s
+    values = np.array([own, own * own, own * novelty, np.ones_like(own)])
+    columns = [presence[chosen, 0] / 3, _logit(total) / 3, _logit(shares.max(axis=1)) / 3]
+    for reach in (NEAR, FAR):
+        count, squares, novelties, _ = _around(values, times, reach)
+        columns += [np.log(count + 0.3), _logit((squares + 0.25) / (count + 0.5)) / 2, novelties / (count + 0.5)]
+    return chosen, shares, np.hstack([inputs[chosen], np.array(columns, np.float32).T])
+
+
+def _cores(bounds_s: Bounds, voice: Voice) -> Bounds:
+    """The parts that no other syllable can share. The detector may put the ends of touching ones a step apart."""
+    assert voice.detector is not None
+    slack_s = voice.detector.step * voice.frontend.layout.hop_s + voice.overlap_s / 2
+    return bounds_s + np.minimum(slack_s, 0.25 * np.diff(bounds_s)) * (1, -1)
+
+
+def _around(values: Floats, times: NDArray[np.float64], reach: float) -> NDArray[np.float64]:
+    """The sums of `values` (kinds, rows) over the other rows within `reach`, on either side alike."""
+    sums = np.zeros((len(values), len(times) + 1))
+    np.cumsum(values, axis=1, out=sums[:, 1:])
+    return sums[:, np.searchsorted(times, times + reach)] - sums[:, np.searchsorted(times, times - reach)] - values
+
+
+def _logit(probabilities: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.log((probabilities + 2e-4) / (1.0002 - probabilities))

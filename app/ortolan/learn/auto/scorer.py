@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress
 from ortolan.dsp.bands import Floats
-from ortolan.learn.auto.examples import NOISE, Examples
-from ortolan.learn.auto.features import LENGTH, LEVEL, ROUGHNESS, emphasis, is_clipped
+from ortolan.learn.auto.boxes import BoxModel, fit_box_model, spectral_quantiles
+from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
+from ortolan.learn.auto.features import LENGTH, LEVEL, ROUGHNESS, emphasis, is_clipped, traits
 from ortolan.learn.auto.kernel import Kernel, KernelRegression
 from ortolan.learn.auto.novelty import NoveltyModel, fit_novelty_model
 
@@ -21,6 +22,7 @@ FINDER_SHARPNESS, FINDER_RIDGE, FINDER_PER_CENTRE = 1.2, 0.2, 10
 NAMER_SHARPNESS, NAMER_RIDGE, NAMER_PER_CENTRE = 2.5, 0.25, 4
 NAMER_SURROUNDINGS = 0.35
 LARGEST_CORRECTION = 0.25
+BOX_RIDGE = 3.0
 
 # Evidence for one type over another, in log odds, before each model's own calibration.
 NAME_SCORE, NAME_LENGTH, NAME_NOVELTY = 8.0, 1.0, 1.3
@@ -35,84 +37,56 @@ NOVELTY_FROM = 0.3
 UNFAMILIAR = 1.0
 
 
-class Evidence(NamedTuple):
+class SegmentScores(NamedTuple):
     """What the three models say about some segments."""
 
     found: Floats
     """The finder's scores (n, types + 2), near 1 for the right kind and 0 for others."""
-    named: Floats
-    """The namer's (n, types)."""
-    novelty: Floats
-    deviations: Floats
-    corrections: Floats
-    clipped: NDArray[np.bool_]
-
-
-class Scores(NamedTuple):
     naming: Floats
     """The log probability of each type (n, types), if the segment is a syllable."""
     presence: Floats
     """The log odds that it is one."""
     novelty: Floats
-    """Against the likeliest type."""
+    """Against each type (n, types)."""
+    deviations: Floats
+    level_db: Floats
     corrections: Floats
     """Of onset and offset, in typical lengths."""
+    bands: Floats
+    """On the scale of `boxes.to_scale`, or NaN."""
     clipped: NDArray[np.bool_]
-
-    @property
-    def log_odds(self) -> Floats:
-        return self.naming + self.presence[:, None]
 
 
 class Scorer(NamedTuple):
     finder: Kernel
     namer: Kernel
+    """Its outputs are the types, two corrections of the bounds, and two of the band."""
     novelty_model: NoveltyModel
+    box_model: BoxModel
     inverse_temperature: float
     """What the evidence between types is multiplied by, to make it honest on examples that were held out."""
 
-    def moved(self, change: Floats) -> "Scorer":
-        """The scorer that would come of adding `change` to every example."""
-        finder, namer = (
-            each._replace(origin=each.origin + change @ each.projection) for each in (self.finder, self.namer)
-        )
-        return Scorer(
-            finder,
-            namer,
-            self.novelty_model._replace(means=self.novelty_model.means + change),
-            self.inverse_temperature,
-        )
-
-    def evidence(self, vectors: Floats) -> Evidence:
-        clipped = is_clipped(vectors)
-        deviations = self.novelty_model.deviations(vectors)
+    def scores(self, vectors: Floats) -> SegmentScores:
+        clipped, deviations = is_clipped(vectors), self.novelty_model.deviations(vectors)
         deviations[LENGTH, clipped] = np.maximum(deviations[LENGTH, clipped], 0)
-        named = self.namer.outputs(vectors)
-        return Evidence(
-            self.finder.outputs(vectors),
-            named[:, :-2],
-            self.novelty_model.novelty(vectors),
-            deviations,
-            named[:, -2:],
-            clipped,
-        )
-
-    def weigh(self, evidence: Evidence) -> Scores:
-        found, named, novelty, deviations, corrections, clipped = evidence
-        surprise = _surprise(deviations)
-        naming = _log_softmax(self.inverse_temperature * _for_each_type(named, surprise, novelty))
+        found, named = self.finder.outputs(vectors), self.namer.outputs(vectors)
+        novelty, surprises = self.novelty_model.novelty(vectors), surprise(deviations)
+        naming = log_softmax(self.inverse_temperature * _for_each_type(named[:, :-4], surprises, novelty))
         shares = np.exp(naming)
         doubts = (
-            np.where(deviations[LENGTH] < 0, np.float32(SHORT), np.float32(LONG)) * surprise[LENGTH]
-            + FAINT * surprise[LEVEL] * (deviations[LEVEL] < 0)
-            + ROUGH * surprise[ROUGHNESS]
+            np.where(deviations[LENGTH] < 0, np.float32(SHORT), np.float32(LONG)) * surprises[LENGTH]
+            + FAINT * surprises[LEVEL] * (deviations[LEVEL] < 0)
+            + ROUGH * surprises[ROUGHNESS]
             + NOVELTY * np.maximum(novelty - NOVELTY_FROM, 0)
         )
         cover = np.exp(np.minimum((shares * deviations[LENGTH]) @ self.novelty_model.trait_spreads[:, LENGTH], 0))
-        presence = SCORE * found[:, :-2].max(axis=1) - THRESHOLD + cover * (COVER - COVER_NOISE * found[:, NOISE])
-
+        presence = SCORE * found[:, :MISCUT].max(axis=1) - THRESHOLD + cover * (COVER - COVER_NOISE * found[:, NOISE])
         presence -= np.einsum("nt,nt->n", shares, doubts)
-        return Scores(naming, presence, novelty[np.arange(len(naming)), naming.argmax(axis=1)], corrections, clipped)
+        bands = np.full((len(vectors), 2), np.nan, np.float32)
+        if self.box_model.boxed.any():
+            bands = self.box_model.estimate(spectral_quantiles(vectors), naming.argmax(axis=1)) + named[:, -2:]
+        level_db = np.exp(traits(vectors)[:, LEVEL])
+        return SegmentScores(found, naming, presence, novelty, deviations, level_db, named[:, -4:-2], bands, clipped)
 
 
 def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: int = FOLDS) -> Scorer:
@@ -124,16 +98,21 @@ def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: i
     fold = np.where(sung.inherited, -1, np.unique(sung.groups, return_inverse=True)[1] % folds)
     naming = KernelRegression(sung, emphasis(NAMER_SURROUNDINGS), NAMER_SHARPNESS, NAMER_PER_CENTRE, progress)
     coefficients, named = naming.cross_fit(_one_hot(sung.kinds, type_count), NAMER_RIDGE, fold)
-    corrections = np.clip(sung.corrections, -LARGEST_CORRECTION, LARGEST_CORRECTION)
-    namer = naming.kernel(coefficients, naming.fit(corrections, 1.0))
-    real = real[examples.kinds >= 0]
-    sung, named, fold = sung.take(real), named[real], fold[real]
+    corrections = naming.fit(np.clip(sung.corrections, -LARGEST_CORRECTION, LARGEST_CORRECTION), 1.0)
+    box_model, remainders = fit_box_model(sung.vectors, sung.kinds, sung.bands, type_count), np.zeros_like(corrections)
+    if box_model.boxed.any():
+        remainders = naming.fit(
+            sung.bands - box_model.estimate(spectral_quantiles(sung.vectors), sung.kinds), BOX_RIDGE
+        )
+    namer = naming.kernel(coefficients, corrections, remainders)
+    usual = real[examples.kinds >= 0] & ~sung.disturbed
+    sung, named, fold = sung.take(usual), named[usual], fold[usual]
     novelty_model, novelty = fit_novelty_model(sung, type_count, fold, progress)
 
     tested = np.flatnonzero(sung.plain & np.isfinite(novelty[np.arange(len(fold)), sung.kinds]))
-    surprise = _surprise(novelty_model.deviations(sung.vectors[tested]))
-    evidence = _for_each_type(named[tested], surprise, np.nan_to_num(novelty[tested], nan=3))
-    return Scorer(finder, namer, novelty_model, _fit_inverse_temperature(evidence, sung.kinds[tested]))
+    surprises = surprise(novelty_model.deviations(sung.vectors[tested]))
+    evidence = _for_each_type(named[tested], surprises, np.nan_to_num(novelty[tested], nan=3))
+    return Scorer(finder, namer, novelty_model, box_model, _fit_inverse_temperature(evidence, sung.kinds[tested]))
 
 
 def _fit_finder(examples: Examples, type_count: int, progress: Progress) -> Kernel:
@@ -144,7 +123,7 @@ def _fit_finder(examples: Examples, type_count: int, progress: Progress) -> Kern
 def _fit_inverse_temperature(evidence: Floats, kinds: NDArray[np.integer]) -> float:
     """The likeliest factor. A prior keeps a few faultless examples from giving certainty, and outliers cost little."""
     logs = np.linspace(-1.2, 0.8, 21)
-    right = [np.exp(_log_softmax(evidence * np.exp(log))[np.arange(len(kinds)), kinds]) for log in logs]
+    right = [np.exp(log_softmax(evidence * np.exp(log))[np.arange(len(kinds)), kinds]) for log in logs]
     # A syllable is there twice: with the person's bounds and as a candidate.
     fit = np.log(np.array(right) + 0.002).sum(axis=1) / 2
     return float(np.exp(logs[np.argmax(fit - logs**2 / (2 * CALIBRATION_PRIOR**2))]))
@@ -154,15 +133,15 @@ def _one_hot(kinds: NDArray[np.integer], width: int) -> Floats:
     return np.eye(width, dtype=np.float32)[kinds]
 
 
-def _for_each_type(named: Floats, surprise: Floats, novelty: Floats) -> Floats:
-    return NAME_SCORE * named - NAME_LENGTH * surprise[LENGTH] - NAME_NOVELTY * novelty
+def _for_each_type(named: Floats, surprises: Floats, novelty: Floats) -> Floats:
+    return NAME_SCORE * named - NAME_LENGTH * surprises[LENGTH] - NAME_NOVELTY * novelty
 
 
-def _surprise(deviations: Floats) -> Floats:
+def surprise(deviations: Floats) -> Floats:
     """With the heavy tails of a Student's t distribution."""
     return np.log1p(deviations**2 / 4)
 
 
-def _log_softmax(evidence: Floats) -> Floats:
+def log_softmax(evidence: Floats) -> Floats:
     evidence = np.maximum(evidence - evidence.max(axis=1, keepdims=True), -40)
     return evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True))

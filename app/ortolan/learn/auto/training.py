@@ -1,40 +1,68 @@
-"""What a model is fitted to: people's labels, what an earlier model remembers, or its own surest proposals."""
+"""Fitting a voice to people's labels, alone or together with what an earlier voice remembers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from ortolan.core.progress import Progress
-from ortolan.dsp.bands import Floats
-from ortolan.learn.auto.blocks import NormalisedBlock
+from ortolan.core.spans import overlap
+from ortolan.learn.auto.blocks import normalise
+from ortolan.learn.auto.candidates import find_candidates
+from ortolan.learn.auto.detector import Detector
+from ortolan.learn.auto.detector_training import fit_detector
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
-from ortolan.learn.auto.features import SIZE, spectral_shape
-from ortolan.learn.auto.frontend import Frontend
-from ortolan.learn.auto.prediction import decode_block
-from ortolan.learn.auto.sampling import SongFinder, gather
-from ortolan.learn.auto.scorer import UNFAMILIAR, fit_scorer
-from ortolan.learn.auto.training_data import ClippedRecording, most_informative, unlabelled_song
-from ortolan.learn.labeller import Labeller, TrainingRecording
+from ortolan.learn.auto.frontend import Frontend, fit_frontend
+from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
+from ortolan.learn.auto.sampling import gather
+from ortolan.learn.auto.scorer import fit_scorer
+from ortolan.learn.auto.training_data import ClippedRecording, clips, most_informative
+from ortolan.learn.auto.voice import Voice
 
-AUGMENTATIONS = 4
-SCOUT_SYLLABLES = 400
+COPIES = (4, 3)
+"""Of each song: varied like other renditions, and disturbed."""
+DETECTOR_SYLLABLES = 1500
+DETECTOR_FRAMES = 150_000
+"""Of the front end, from recordings with labels. Half as many again come from the others."""
+REMEMBERED = 5000
+"""Examples that a model keeps, at about 600 bytes each."""
 NEW_WEIGHT = 4.0
 """Of a person's label for the new individual, against an inherited example."""
-
-GUESS_WEIGHT = 0.5
-WELL_SEEN = 8
-PSEUDO_LABEL_CONFIDENCE = 0.5
+WELL_CUT = 0.75
 
 
-def make_examples(
-    recordings: Sequence[ClippedRecording], types: Sequence[str], frontend: Frontend, progress: Progress
-) -> Examples:
-    """Examples from all that is known, except for checked stretches in which someone left a song unlabelled."""
-    return gather(recordings, types, frontend, AUGMENTATIONS, _scout(recordings, frontend, progress), progress)
+def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> Voice:
+    types = tuple(sorted({label for recording in recordings for label in recording.labels}))
+    blocks = _sample_blocks(recordings, types, frontend)
+    others = [sound for block in blocks for sound in block.other_sounds(frontend)]
+    detector = fit_detector(blocks, others, frontend, len(types), progress)
+    examples = gather(recordings, types, frontend, detector, others, COPIES, progress)
+    measures = _pulse_share(blocks, frontend), _overlap_s(blocks), recordings[0].song_gap_s
+    return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
 
 
-def inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str]) -> Examples:
+def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: Progress) -> Voice:
+    labels = {label for recording in recordings for label in recording.labels}
+    frontend = voice.frontend.covering(fit_frontend(clips(recordings), progress)) if labels else voice.frontend
+    types = tuple(sorted(labels.union(voice.types)))
+    blocks = _sample_blocks(recordings, types, frontend)
+    others = [sound for block in blocks for sound in block.other_sounds(frontend)]
+    detector, pulse_share = voice.detector, voice.pulse_share
+    if labels and (detector or labels.issuperset(voice.types)):
+        start = detector and _with_types(detector, voice.types, types)
+        detector = fit_detector(blocks, others, frontend, len(types), progress, start)
+        pulse_share = _pulse_share(blocks, frontend)
+    new = gather(recordings, types, frontend, detector, others, COPIES, progress)
+    examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
+    measures = pulse_share, max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s
+    return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
+
+
+def _memory(examples: Examples) -> dict[str, np.ndarray]:
+    return examples.take(examples.sample(REMEMBERED, True)).pack()
+
+
+def _inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str]) -> Examples:
     """Old examples with people's new ones. If those name any syllable, the old ones only advise."""
     kinds = np.array([*map(types.index, old_types), MISCUT, NOISE], np.int16)[old.kinds]
     inherited = np.full(len(kinds), np.any(new.kinds >= 0))
@@ -42,44 +70,44 @@ def inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Seque
     return Examples.join([old, new._replace(weights=np.full_like(new.weights, NEW_WEIGHT))])
 
 
-def spectral_shift(old: Examples, guessed: Examples) -> Floats:
-    """What all types differ by in the new recordings, as with another microphone. Wrong guesses hardly touch it."""
-    changes = [
-        guessed.vectors[guessed.kinds == kind].mean(axis=0) - old.vectors[old.kinds == kind].mean(axis=0)
-        for kind in np.unique(guessed.kinds[guessed.kinds >= 0])
-    ]
-    # Two more types that did not change stand for the doubt that only a few leave.
-    return spectral_shape(np.reshape(changes, (-1, SIZE)).sum(axis=0) / (len(changes) + 2)).astype(np.float32)
-
-
-def with_guesses(old: Examples, guessed: Examples) -> Examples | None:
-    """Both together, or None if common types are scarce among the guesses: the others would take their syllables."""
-    seen = np.flatnonzero(np.bincount(guessed.kinds[guessed.plain & (guessed.kinds >= 0)]) >= WELL_SEEN)
-    if np.isin(old.kinds[old.kinds >= 0], seen).mean() < 0.9:
-        return None
-    return Examples.join([old, guessed._replace(weights=np.full_like(guessed.weights, GUESS_WEIGHT))])
-
-
-def pseudo_label(labeller: Labeller, recording: TrainingRecording, progress: Progress) -> TrainingRecording:
-    """A training recording of the labeller's own sure answers."""
-    progress("Listening", 0, 1)
-    found = (
-        labeller.name(recording.sound, recording.segments) if recording.segments else labeller.propose(recording.sound)
+def _with_types(detector: Detector, old_types: Sequence[str], types: Sequence[str]) -> Detector:
+    network, placing = detector.network, np.equal.outer(old_types, types).astype(np.float32)
+    return detector._replace(
+        network=network._replace(naming=network.naming @ placing, naming_bias=network.naming_bias @ placing)
     )
-    sure = tuple(each for each in found.syllables() if (each.confidence or 0) > PSEUDO_LABEL_CONFIDENCE)
-    return replace(recording, syllables=sure, checked=(), rejected=())
 
 
-def _scout(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> SongFinder | None:
-    """A quick model that has learnt nothing from long unlabelled stretches, and so can hear song in them."""
-    sample = [recording.near_labels(frontend.typical_s) for recording in most_informative(recordings, SCOUT_SYLLABLES)]
-    if not sample or not any(recording.checked for recording in recordings):
-        return None
-    types = sorted({label for recording in sample for label in recording.labels})
-    scorer = fit_scorer(gather(sample, types, frontend, 1, None, progress), len(types), progress, folds=2)
+def _sample_blocks(
+    recordings: Sequence[ClippedRecording], types: Sequence[str], frontend: Frontend
+) -> list[LabelledBlock]:
+    """As many blocks as the detector can use, with the rare types and the answers to questions among them."""
+    sung = most_informative(recordings, DETECTOR_SYLLABLES)
+    others = sorted(
+        (each for each in recordings if each not in sung), key=lambda each: (not each.rejected, len(each.labels))
+    )
+    blocks: list[LabelledBlock] = []
+    for group, budget in (
+        (sung, DETECTOR_FRAMES),
+        ([each for each in others if each.rejected or not each.labels], DETECTOR_FRAMES // 2),
+    ):
+        for block in (block for each in group for block in labelled_blocks(each, types, frontend)):
+            blocks.append(block)
+            if (budget := budget - len(block.block.power)) < 0:
+                break
+    return blocks
 
-    def find_song(recording: ClippedRecording, normalised: NormalisedBlock) -> list[float]:
-        bounds_s, scores, decoding = decode_block(normalised, frontend, scorer)
-        return unlabelled_song(recording, bounds_s, decoding, scores.novelty < UNFAMILIAR, frontend.typical_s)
 
-    return find_song
+def _pulse_share(blocks: Sequence[LabelledBlock], frontend: Frontend) -> float:
+    fits = [
+        overlap(each.bounds_s[:, None], find_candidates(normalise(each.block), frontend)).max(axis=1, initial=0)
+        for each in islice((each for each in blocks if len(each.kinds)), 12)
+    ]
+    return float(np.mean(np.concatenate(fits) > WELL_CUT))
+
+
+def _overlap_s(blocks: Sequence[LabelledBlock]) -> float:
+    overlaps_s = np.concatenate(
+        [[], *((each.bounds_s[:-1, 1] - each.bounds_s[1:, 0])[~np.isnan(each.bands_hz[1:, 0])] for each in blocks)]
+    )
+    overlaps_s = overlaps_s[overlaps_s > 0]
+    return float(np.quantile(overlaps_s, 0.9)) if len(overlaps_s) > 1 else 0.0

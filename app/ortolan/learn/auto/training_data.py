@@ -1,22 +1,22 @@
 """What a set of training recordings teaches: which sounds are which type, and which are known not to be syllables."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core import spans
-from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import Span
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.decoder import Decoding
 from ortolan.learn.auto.frontend import SyllableClip
 from ortolan.learn.labeller import TrainingRecording
 
+BLANK = ""
+"""The type of the syllables that people leave unlabelled on purpose."""
 PAUSE = 4.0
 """The longest gap within a song, in typical lengths."""
 SCATTERED = 3
@@ -30,19 +30,35 @@ class ClippedRecording:
     sound: Sound
     bounds_s: Bounds
     labels: tuple[str, ...]
+    bands_hz: NDArray[np.float64]
     rejected: tuple[Span, ...]
     checked: tuple[Span, ...]
-    individual: str
+    blanks_s: Bounds
+    song_gap_s: float
 
     @classmethod
     def of(cls, recording: TrainingRecording) -> Self:
         whole = (0.0, duration_s(recording.sound))
-        kept = sorted(each[:3] for each in recording.syllables if min(each.offset_s, whole[1]) > max(each.onset_s, 0))
-        bounds_s = np.clip(np.array([each[:2] for each in kept], float).reshape(-1, 2), *whole)
+        inside = (each for each in recording.syllables if min(each.offset_s, whole[1]) > max(each.onset_s, 0))
+        kept = sorted(inside, key=lambda each: (each.span, each.label))
+        bounds_s = np.clip(np.array([each.span for each in kept], float).reshape(-1, 2), *whole)
+        bands_hz = np.array([each.band_hz or (None, None) for each in kept], float).reshape(-1, 2)
+        bands_hz[~(bands_hz[:, 1] > np.maximum(bands_hz[:, 0], 0))] = np.nan
         rejected, checked = (
             tuple(spans.intersect(whole, spans.union(each))) for each in (recording.rejected, recording.checked)
         )
-        return cls(recording.sound, bounds_s, tuple(each[2] for each in kept), rejected, checked, recording.individual)
+        blanks_s = np.reshape(np.clip(sorted(recording.blanks), *whole), (-1, 2))
+        blanks_s = blanks_s[blanks_s[:, 1] > blanks_s[:, 0]]
+        return cls(
+            recording.sound,
+            bounds_s,
+            tuple(each.label for each in kept),
+            bands_hz,
+            rejected,
+            checked,
+            blanks_s,
+            recording.song_gap_s,
+        )
 
     @property
     def labelled(self) -> tuple[Span, ...]:
@@ -57,6 +73,25 @@ class ClippedRecording:
         part = np.searchsorted([start_s for start_s, _ in self.known], self.bounds_s.mean(axis=1))
         return np.bincount(part, minlength=1)[part] <= SCATTERED
 
+    def only(self, types: Collection[str]) -> Self:
+        """With the syllables of other types as sound that is known not to be wanted."""
+        own = np.isin(self.labels, list(types))
+        return replace(self._taking(own), checked=spans.union([*self.checked, *self._taking(~own).labelled]))
+
+    def hiding(self, types: Collection[str]) -> Self:
+        """As if nobody had looked at the syllables of these types."""
+        hidden = np.isin(self.labels, list(types))
+        return self._taking(~hidden)._unchecking(spans.union(map(tuple, self.bounds_s[hidden].tolist())))
+
+    def adding(self, bounds_s: Bounds, label: str) -> Self:
+        more = replace(
+            self,
+            bounds_s=np.vstack([self.bounds_s, bounds_s]),
+            labels=self.labels + (label,) * len(bounds_s),
+            bands_hz=np.vstack([self.bands_hz, np.full(bounds_s.shape, np.nan)]),
+        )
+        return more._taking(np.argsort(more.bounds_s[:, 0], kind="stable"))
+
     def near_labels(self, typical_s: float) -> Self:
         """Checked only between syllables of one song, where nobody can have given up."""
         songs = spans.union((onset_s, offset_s + PAUSE * typical_s) for onset_s, offset_s in self.labelled)
@@ -68,8 +103,14 @@ class ClippedRecording:
         labelled = self.labelled
         stretches = [part for span in self.checked for part in spans.subtract(span, labelled)]
         holds = np.diff(np.searchsorted(np.sort(song_times_s), np.reshape(stretches, (-1, 2))))[:, 0] > 0
-        left_out = spans.union(stretch for stretch, held in zip(stretches, holds, strict=True) if held)
-        return replace(self, checked=tuple(part for span in self.checked for part in spans.subtract(span, left_out)))
+        return self._unchecking(spans.union(stretch for stretch, held in zip(stretches, holds, strict=True) if held))
+
+    def _taking(self, rows: NDArray[Any]) -> Self:
+        labels = tuple(np.array(self.labels, object)[rows])
+        return replace(self, bounds_s=self.bounds_s[rows], labels=labels, bands_hz=self.bands_hz[rows])
+
+    def _unchecking(self, union: Sequence[Span]) -> Self:
+        return replace(self, checked=tuple(part for span in self.checked for part in spans.subtract(span, union)))
 
 
 def clip_recordings(training_data: Sequence[TrainingRecording]) -> list[ClippedRecording]:
@@ -77,14 +118,13 @@ def clip_recordings(training_data: Sequence[TrainingRecording]) -> list[ClippedR
 
 
 def clips(recordings: Sequence[ClippedRecording]) -> list[SyllableClip]:
-    found = [
-        SyllableClip(recording.sound, onset_s, offset_s, label)
+    return [
+        SyllableClip(recording.sound, onset_s, offset_s, label, tuple(band_hz))
         for recording in recordings
-        for (onset_s, offset_s), label in zip(recording.bounds_s.tolist(), recording.labels, strict=True)
+        for (onset_s, offset_s), label, band_hz in zip(
+            recording.bounds_s.tolist(), recording.labels, recording.bands_hz.tolist(), strict=True
+        )
     ]
-    if not found:
-        raise OrtolanError("No labelled syllable has any length inside its recording, so there is nothing to learn.")
-    return found
 
 
 def most_informative(recordings: Sequence[ClippedRecording], syllables: int) -> list[ClippedRecording]:
@@ -106,25 +146,3 @@ def most_informative(recordings: Sequence[ClippedRecording], syllables: int) -> 
         chosen.append(left[gain.argmax()])
         taken, left = taken + counts[chosen[-1]], np.delete(left, gain.argmax())
     return [recordings[index] for index in sorted(chosen)]
-
-
-def unlabelled_song(
-    recording: ClippedRecording, bounds_s: Bounds, decoding: Decoding, familiar: NDArray[np.bool_], typical_s: float
-) -> list[float]:
-    """Times at which the model hears song that has no labels: three clear syllables in a row, not all of one type.
-
-    A run of one type may be calls, unless it is long or there is no other type.
-    """
-    clear = decoding.offered & (decoding.probabilities.max(axis=1) > 0.9) & familiar[decoding.chosen]
-    heard_s, kinds = bounds_s[decoding.chosen[clear]], decoding.probabilities[clear].argmax(axis=1)
-    decided = spans.union([*recording.labelled, *recording.rejected])
-    runs: list[list[int]] = [[]]
-    for index, (onset_s, offset_s) in enumerate(heard_s.tolist()):
-        is_decided = bool(spans.intersect((onset_s, offset_s), decided))
-        if is_decided or (index and onset_s - heard_s[index - 1, 1] > PAUSE * typical_s):
-            runs.append([])
-        if not is_decided:
-            runs[-1].append(index)
-    monotone = 3 if decoding.probabilities.shape[1] == 1 else 6
-    songs = [run for run in runs if len(run) >= monotone or (len(run) >= 3 and np.ptp(kinds[run]))]
-    return [float(heard_s[index].mean()) for run in songs for index in run]

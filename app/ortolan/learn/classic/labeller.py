@@ -89,6 +89,7 @@ class ClassicLabeller(Labeller):
     def __init__(self, describer: _Describer, examples: FeatureExamples, classifier: CalibratedClassifier) -> None:
         self._describer, self._examples, self._classifier = describer, examples, classifier
         self.method, self.types = classifier.method, classifier.types
+        self.strays, self.needs_noise = describer.finder.strays, describer.finder.needs_noise
 
     @classmethod
     def feature_set(cls, method: str, options: Options) -> str:

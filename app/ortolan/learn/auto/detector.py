@@ -1,0 +1,145 @@
+"""The frame detector: where syllables start and end, also where the envelope has no dip to show it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.spans import overlap
+from ortolan.dsp.bands import Floats
+from ortolan.learn.auto.blocks import NormalisedBlock, PowerBlock
+from ortolan.learn.auto.candidates import Bounds
+from ortolan.learn.auto.frame_features import frame_features
+from ortolan.learn.auto.frontend import Frontend
+from ortolan.learn.auto.network import INSIDE, OFFSET, ONSET, Network, sigmoid
+
+LEAST_EDGE = 0.04
+LEVELS = (0.12, 0.5, 0.85)
+"""Where the probability of being inside a syllable crosses one of these, a syllable may start or end."""
+ENDS_PER_START = 5
+IMPLAUSIBLE, PULSE_CREDIT = -4.0, 2.5
+SAME_CUT = 0.8
+
+
+class Shortlist(NamedTuple):
+    """The candidates that are worth describing, with `FrameScores.support`."""
+
+    bounds_s: Bounds
+    is_pulse: NDArray[np.bool_]
+    """Whether dips of the envelope cut it out."""
+    support: Floats
+    types: Floats
+
+
+class FrameScores(NamedTuple):
+    """The detector's view of one block."""
+
+    start_s: float
+    """Where the first step begins."""
+    step_s: float
+    logits: Floats
+    chances: Floats
+    """Of INSIDE, ONSET and OFFSET (steps, 3)."""
+    types: Floats
+    """Each type's probability (steps, types), were the step in a syllable."""
+
+    def widen(self, pulses_s: Bounds, block: PowerBlock, frontend: Frontend) -> tuple[Bounds, NDArray[np.bool_]]:
+        """Candidates from the envelope, then the detector's plausible others; and which are the former."""
+        own_s = np.clip(self._candidates(), block.own[0], min(block.own[1], block.end_s))
+        lengths_s = np.diff(own_s)[:, 0]
+        own_s = own_s[(lengths_s > 0.4 * frontend.shortest_s) & (lengths_s < 2.5 * frontend.longest_s)]
+        own_s = own_s[self._plausibility(self._measures(own_s)) > IMPLAUSIBLE]
+        if len(pulses_s):
+            # The envelope gives the finer bounds.
+            nearby = np.searchsorted(pulses_s[:, 1], own_s[:, 1])[:, None] + np.arange(-6, 6)
+            own_s = own_s[overlap(own_s[:, None], pulses_s.take(nearby, axis=0, mode="clip")).max(axis=1) < SAME_CUT]
+        return np.vstack([pulses_s, own_s]), np.arange(len(pulses_s) + len(own_s)) < len(pulses_s)
+
+    def shortlist(self, pulses_s: Bounds, block: PowerBlock, frontend: Frontend) -> Shortlist:
+        """As `widen`, without the cuts that are clearly wrong."""
+        bounds_s, is_pulse = self.widen(pulses_s, block, frontend)
+        keep = self._plausibility(self._measures(bounds_s)) > IMPLAUSIBLE - PULSE_CREDIT * is_pulse
+        return Shortlist(bounds_s[keep], is_pulse[keep], *self.support(bounds_s[keep]))
+
+    def _plausibility(self, measures: Floats) -> Floats:
+        inside, _, _, onset, offset, _, _, breaks = measures.T
+        return 5 * inside - 2.5 + 0.6 * (onset + offset) - 1.5 * np.maximum(breaks, -0.5)
+
+    def _candidates(self) -> Bounds:
+        """Each likely start with the next few likely ends."""
+        inside = np.concatenate([[0], self.chances[:, INSIDE], [0]])
+        level = np.searchsorted(LEVELS, inside)
+        starts, ends = (
+            _edges(self.chances[:, column], np.flatnonzero(sign * np.diff(level) > 0))
+            for column, sign in ((ONSET, 1), (OFFSET, -1))
+        )
+        following = np.searchsorted(ends, starts + 0.75)[:, None] + np.arange(ENDS_PER_START)
+        start, end = np.nonzero(following < len(ends))
+        return self.start_s + self.step_s * np.column_stack([starts[start], ends[following[start, end]]])
+
+    def support(self, bounds_s: Bounds) -> tuple[Floats, Floats]:
+        """For each segment, how well the steps support its bounds, and the log share of them that each type has."""
+        times_s = bounds_s[:, 0] + np.diff(bounds_s)[:, 0] * np.linspace(0.06, 0.94, 10)[:, None]
+        steps = np.clip((times_s - self.start_s) / self.step_s, 0, len(self.types) - 1).astype(np.intp)
+        weights = self.chances[steps, INSIDE] + np.float32(0.02)
+        shares = np.einsum("sn,snt->nt", weights / weights.sum(axis=0), self.types[steps])
+        return np.column_stack([self._measures(bounds_s), shares.max(axis=1)]), np.log(shares + 0.01)
+
+    def _measures(self, bounds_s: Bounds) -> Floats:
+        """How far inside a syllable each segment is (mean, mean logit, weakest third), the evidence for its onset and
+        its offset, how far inside one its flanks are, and the evidence for bounds within it."""
+        count = len(self.chances)
+        bounds = (bounds_s - self.start_s) / self.step_s
+        first = np.clip(np.rint(bounds[:, 0]).astype(np.intp), 0, count - 1)
+        stop = np.clip(np.rint(bounds[:, 1]).astype(np.intp), first + 1, count)
+        inside, edges = self.chances[:, INSIDE], self.chances[:, ONSET:]
+        columns = [inside, np.clip(self.logits[:, INSIDE], -6, 6), edges[:, 0] + edges[:, 1]]
+        sums = np.zeros((3, count + 1))
+        np.cumsum(columns, axis=1, out=sums[:, 1:])
+
+        def total(column: int, start: NDArray[np.intp], end: NDArray[np.intp]) -> NDArray[np.float64]:
+            return sums[column].take(np.maximum(end, start), mode="clip") - sums[column].take(start, mode="clip")
+
+        def edge(column: int, at: NDArray[np.intp]) -> Floats:
+            return edges[:, column].take(at + np.arange(-2, 2)[:, None], mode="clip").sum(axis=0)
+
+        length = stop - first
+        third = -(-length // 3)
+        thirds = [total(0, start, start + third) for start in (first, (first + stop - third) // 2, stop - third)]
+        measures = [
+            total(0, first, stop) / length,
+            total(1, first, stop) / length / 3,
+            np.min(thirds, axis=0) / third,
+            np.log(edge(0, first) + 0.02),
+            np.log(edge(1, stop) + 0.02),
+            total(0, first - 3, first) / 3,
+            total(0, stop, stop + 3) / 3,
+            np.log(total(2, first + 2, stop - 2) + 0.1),
+        ]
+        return np.array(measures, np.float32).T
+
+
+class Detector(NamedTuple):
+    network: Network
+    step: int
+    """Frames of the front end in each of its own."""
+    absent: tuple[int, ...] = ()
+    """Types that its latest training lacked. It says nothing against them."""
+
+    def scores(self, normalised: NormalisedBlock) -> FrameScores:
+        logits, naming = self.network.logits(frame_features(normalised.levels, self.step))
+        types = np.exp(np.clip(naming, -25, 25))
+        types /= types @ np.ones((types.shape[1], 1), np.float32)
+        if self.absent:
+            types[:, self.absent] = types.max(axis=1, keepdims=True)
+        block = normalised.block
+        return FrameScores(block.start_s - block.hop_s / 2, self.step * block.hop_s, logits, sigmoid(logits), types)
+
+
+def _edges(chances: Floats, crossings: NDArray[np.intp]) -> NDArray[np.float64]:
+    """In steps: the peaks of `chances`, and those `crossings` that have no peak near them."""
+    padded = np.concatenate([[0], chances, [0]])
+    at = np.flatnonzero((chances > LEAST_EDGE) & (chances >= padded[:-2]) & (chances > padded[2:]))
+    peaks = at + 0.5 + (padded[at + 2] - padded[at]) / (padded[at] + padded[at + 1] + padded[at + 2])
+    alone = crossings[np.searchsorted(peaks, crossings - 2) == np.searchsorted(peaks, crossings + 2)]
+    return np.sort(np.concatenate([peaks, alone[np.diff(alone, prepend=-9) > 1]]))

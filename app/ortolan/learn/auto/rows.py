@@ -1,0 +1,127 @@
+"""From a block's reading to what the user sees: syllables, blanks, possible misses, and marks.
+
+A mark is a sound in a song that could not be named. Sound like what people left unlabelled gets none.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core import spans
+from ortolan.core.proposals import ROW, Kind, Proposals
+from ortolan.core.sound import Sound
+from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
+from ortolan.learn.auto.boxes import to_hz
+from ortolan.learn.auto.candidates import EDGE_DB, Bounds
+from ortolan.learn.auto.combiner import Combiner, shared_combiner
+from ortolan.learn.auto.decoder import POSSIBLE_MISS
+from ortolan.learn.auto.evidence import Evidence, find_evidence
+from ortolan.learn.auto.examples import NOISE
+from ortolan.learn.auto.features import describe
+from ortolan.learn.auto.prediction import read
+from ortolan.learn.auto.scorer import UNFAMILIAR
+from ortolan.learn.auto.training_data import BLANK
+from ortolan.learn.auto.voice import Voice
+
+LIKELY_SUNG, MAYBE_SUNG = 0.3, 0.1
+"""The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
+LIKE_NOISE = 0.5
+QUIETER_DB = 6.0
+"""How much quieter than the block's faint syllables a sound in a song may be, and be marked for its loudness alone."""
+
+
+def find_rows(sound: Sound, within: spans.Span, voice: Voice) -> NDArray[Any]:
+    """One voice's rows, for all the blocks that touch a stretch."""
+    parts = [np.empty(0, ROW)]
+    for normalised in map(normalise, read_blocks(sound, voice.frontend, [within])):
+        evidence = find_evidence(normalised, voice)
+        proposals = block_rows(evidence, voice, shared_combiner())
+        parts.append(_without_known_noise(proposals.rows, normalised, voice))
+    return np.concatenate(parts)
+
+
+def _without_known_noise(rows: NDArray[Any], normalised: NormalisedBlock, voice: Voice) -> NDArray[Any]:
+    """The marks that rest on loudness alone are described, for guesses and to drop those like known noise."""
+    bare = np.flatnonzero((rows["kind"] == Kind.MARK) & (rows["probabilities"][:, 0] == 0))
+    if not len(bare):
+        return rows
+    bounds_s = np.column_stack([rows["onset_s"][bare], rows["offset_s"][bare]])
+    scores = voice.scorer.scores(describe(normalised, bounds_s, voice.frontend))
+    guesses, bands_hz = MAYBE_SUNG * np.exp(scores.naming), to_hz(scores.bands, voice.frontend.layout)
+    rows[bare] = Proposals.from_probabilities(voice.types, bounds_s, guesses, True, Kind.MARK, bands_hz).rows
+    return np.delete(rows, bare[(scores.found[:, NOISE] > LIKE_NOISE) | _is_blank(guesses, voice)])
+
+
+def _is_blank(probabilities: NDArray[np.floating], voice: Voice) -> NDArray[np.bool_]:
+    return (probabilities.argmax(axis=1) == 0) & (voice.types[0] == BLANK)
+
+
+def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposals:
+    chosen, probabilities, sung, named = read(evidence, voice, combiner)
+    segments, best = evidence.segments, probabilities.argmax(axis=1)
+    bounds_s = evidence.bounds_s[chosen]
+    before_s, after_s = _distances_s(bounds_s, bounds_s[named])
+    near = np.minimum(before_s, after_s) < voice.song_gap_s
+    marked = ~named & ((sung > LIKELY_SUNG) | (near & (sung > MAYBE_SUNG)))
+    kinds = np.select([named, marked], [Kind.SYLLABLE, Kind.MARK], Kind.MISS)
+    is_blank = _is_blank(probabilities, voice)
+    kinds[named & is_blank] = Kind.BLANK
+
+    shown = named | marked
+    bounds_s[shown] = _corrected(bounds_s[shown], segments.corrections[chosen[shown]], evidence.own, voice)
+    unexplained_s = _unexplained(evidence, chosen[named], bounds_s[shown], voice)
+    taken_s = np.vstack([bounds_s[shown], unexplained_s])
+    possible = ~shown & ~is_blank & (probabilities.max(axis=1) > POSSIBLE_MISS)
+    bounds_s[possible] = _fenced(bounds_s[possible], taken_s[np.argsort(taken_s[:, 0])])
+    keep = shown | (possible & (bounds_s[:, 1] > bounds_s[:, 0]))
+    unfamiliar = segments.novelty[chosen, best] > UNFAMILIAR
+    bands_hz = to_hz(segments.bands[chosen], voice.frontend.layout)
+    columns = (bounds_s, probabilities, unfamiliar, kinds, bands_hz)
+    guesses = np.zeros((len(unexplained_s), len(voice.types)))
+    return Proposals.join(
+        [
+            Proposals.from_probabilities(voice.types, *(column[keep] for column in columns)),
+            Proposals.from_probabilities(voice.types, unexplained_s, guesses, True, Kind.MARK),
+        ]
+    )
+
+
+def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
+    """Stretches within a song that are about as loud as its syllables, and lie under no row."""
+    if len(named) < 2:
+        return np.empty((0, 2))
+    (start_s, hop_s, levels_db), frontend = evidence.envelope, voice.frontend
+    loud_db = max(float(np.quantile(evidence.segments.level_db[named], 0.2)) - QUIETER_DB, EDGE_DB)
+    frames = np.clip((shown_s - start_s) / hop_s + (0, 2), 0, len(levels_db)).astype(np.intp)
+    starts, stops = (np.bincount(column, minlength=len(levels_db) + 1) for column in frames.T)
+    loud = (levels_db > loud_db) & (np.cumsum(starts - stops)[:-1] == 0)
+    runs_s = start_s + hop_s * (np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2) - 0.5)
+    runs_s = runs_s[np.diff(runs_s)[:, 0] > min(frontend.shortest_s, frontend.typical_s / 2)]
+    return runs_s[np.maximum(*_distances_s(runs_s, evidence.bounds_s[named])) < voice.song_gap_s]
+
+
+def _corrected(bounds_s: Bounds, corrections: NDArray[np.floating], own: spans.Span, voice: Voice) -> Bounds:
+    """Bounds moved to where the person would have put them, and past the middle of a gap only where theirs overlap."""
+    middles_s, slack_s = (bounds_s[:-1, 1] + bounds_s[1:, 0]) / 2, voice.overlap_s / 2
+    fences_s = np.append(own[0], middles_s - slack_s)[:, None], np.append(middles_s + slack_s, own[1])[:, None]
+    most_s = np.diff(bounds_s) / 3
+    moved_s = bounds_s + np.clip(corrections * voice.frontend.typical_s, -most_s, most_s)
+    return np.clip(np.clip(moved_s, *fences_s), *own)
+
+
+def _fenced(bounds_s: Bounds, others_s: Bounds) -> Bounds:
+    """Segments cut back so that they overlap neither the others nor one another."""
+    before_s, after_s = _distances_s(bounds_s, others_s)
+    bounds_s = bounds_s + np.minimum(np.column_stack([before_s, after_s]), 0) * (-1, 1)
+    bounds_s[1:, 0] = np.maximum(bounds_s[1:, 0], bounds_s[:-1, 1])
+    return bounds_s
+
+
+def _distances_s(bounds_s: Bounds, others_s: Bounds) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """From each segment back to the last of the others, which are in order, and on to the next."""
+    after = np.searchsorted(others_s.mean(axis=1), bounds_s.mean(axis=1))
+    return (
+        bounds_s[:, 0] - np.append(-np.inf, others_s[:, 1])[after],
+        np.append(others_s[:, 0], np.inf)[after] - bounds_s[:, 1],
+    )

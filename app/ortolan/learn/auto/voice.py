@@ -1,0 +1,112 @@
+"""A voice: the models for types that follow one another. Types that sound at the same time get separate voices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core.songs import SONG_GAP_S
+from ortolan.dsp.bands import Floats
+from ortolan.learn.auto.boxes import QUANTILES, BoxModel
+from ortolan.learn.auto.detector import Detector
+from ortolan.learn.auto.frontend import Frontend
+from ortolan.learn.auto.kernel import Kernel
+from ortolan.learn.auto.network import Network
+from ortolan.learn.auto.novelty import USUAL_DISTANCE, NoveltyModel
+from ortolan.learn.auto.scorer import Scorer
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Voice:
+    types: tuple[str, ...]
+    """Sorted. The first may be `BLANK`."""
+    frontend: Frontend
+    detector: Detector | None
+    """Models of state version 1 have none, and the audio to train one is gone."""
+    scorer: Scorer
+    memory: Arrays
+    """Packed examples, from which it adapts without its audio."""
+    pulse_share: float = 1.0
+    """Of the taught syllables, those that dips of the envelope cut out well."""
+    overlap_s: float = 0.0
+    """How far the boxes of neighbouring syllables may overlap."""
+    song_gap_s: float = SONG_GAP_S
+
+    @property
+    def conditions(self) -> Floats:
+        """What its own training data say about which evidence to trust."""
+        variety = np.median(self.scorer.novelty_model.usual) - USUAL_DISTANCE
+        return np.array([1 - self.pulse_share, len(self.types) == 1, np.clip(variety, -1, 1.5)], np.float32)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+        scorer, detector = self.scorer, self.detector
+        parts = {
+            "finder": scorer.finder._asdict(),
+            "namer": scorer.namer._asdict(),
+            "novelty": scorer.novelty_model._asdict(),
+            "boxes": scorer.box_model._asdict(),
+            "network": detector.network._asdict() if detector else {},
+            "memory": self.memory,
+        }
+        data = {
+            "types": list(self.types),
+            "frontend": self.frontend.to_json(),
+            "inverse_temperature": scorer.inverse_temperature,
+            "step": detector.step if detector else 0,
+            "absent": list(detector.absent) if detector else [],
+            "pulse_share": self.pulse_share,
+            "overlap_s": self.overlap_s,
+            "song_gap_s": self.song_gap_s,
+        }
+        return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
+
+    @classmethod
+    def from_state(cls, data: Mapping[str, Any], arrays: Arrays) -> Self:
+        scorer = Scorer(
+            Kernel(**prefixed(arrays, "finder.")),
+            Kernel(**prefixed(arrays, "namer.")),
+            NoveltyModel(**prefixed(arrays, "novelty.")),
+            BoxModel(**prefixed(arrays, "boxes.")),
+            data["inverse_temperature"],
+        )
+        return cls(
+            tuple(data["types"]),
+            Frontend.from_json(data["frontend"]),
+            Detector(Network(**prefixed(arrays, "network.")), data["step"], tuple(data["absent"]))
+            if data["step"]
+            else None,
+            scorer,
+            prefixed(arrays, "memory."),
+            data["pulse_share"],
+            data["overlap_s"],
+            data["song_gap_s"],
+        )
+
+    @classmethod
+    def from_version_1(cls, data: Mapping[str, Any], arrays: Arrays) -> Self:
+        """That state was one voice without a detector or boxes."""
+        types, examples = len(data["types"]), len(arrays["memory.kinds"])
+        namer = Kernel(**prefixed(arrays, "namer."))
+        scorer = Scorer(
+            Kernel(**prefixed(arrays, "finder.")),
+            namer._replace(weights=np.pad(namer.weights, ((0, 0), (0, 2)))),
+            NoveltyModel(**prefixed(arrays, "likeness.")),
+            BoxModel(
+                np.zeros((len(QUANTILES), 2), np.float32), np.zeros((types, 2), np.float32), np.zeros(types, bool)
+            ),
+            data["boldness"],
+        )
+        memory = prefixed(arrays, "memory.") | {
+            "disturbed": np.zeros(examples, bool),
+            "bands": np.zeros((examples, 2), np.float32),
+            "boxed": np.zeros((examples, 1), bool),
+        }
+        return cls(tuple(data["types"]), Frontend.from_json(data["tuning"]), None, scorer, memory)
+
+
+def prefixed(arrays: Arrays, prefix: str) -> dict[str, NDArray[Any]]:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
