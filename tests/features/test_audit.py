@@ -40,6 +40,8 @@ def test_checking_all_finds_each_kind_of_error_even_in_a_recording_without_propo
     assert "2 recordings" in report.sentence
     assert "1 was misnamed, 21 missed and 1 spurious" in report.sentence
     assert "57.50% (95% confidence interval" in report.sentence
+    workspace.learning.start_from(small_model())
+    assert workspace.audit.report().sentence.startswith("STALE")
 
 
 def test_undo_reopening_and_renaming_keep_the_audit_true(project):
@@ -92,7 +94,7 @@ def test_proposals_stay_frozen_through_export_until_relabelling_makes_it_stale(p
     workspace.learning.start_from(small_model())
     after = workspace.audit.report()
     assert (after.stale, after.next, after.estimate) == (True, None, before.estimate)
-    assert after.sentence.startswith("STALE")
+    assert (before.estimate is not None, before.sentence) == (True, "")
     with pytest.raises(OrtolanError, match="stale"):
         workspace.audit.confirm(before.next)
 

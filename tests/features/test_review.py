@@ -5,6 +5,7 @@ import pytest
 
 import ortolan
 from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.proposals import Kind
 from ortolan.core.syllables import State
 from ortolan.features.review.queue import RETRAIN_EVERY
 from ortolan.features.review.ranking import ReviewReason
@@ -44,6 +45,35 @@ def bird(tmp_path):
 def test_faultless_proposals_make_an_empty_queue(bird):
     assert bird.review.head(10) == []
     assert bird.review.outlook().total == 0
+
+
+def test_a_mark_is_an_item_that_can_be_named_or_left_blank(bird):
+    mark = {"chances": {"b": 0.3}, "offered": Kind.MARK}
+    bird.plant({1: mark, 6: mark, 13: {"offered": Kind.BLANK}})
+    named, blank = [item for item in bird.review.head(10) if item.span[1] < bird.song[11].onset_s]
+    assert (named.reason, named.label, named.guesses[0][0]) == (ReviewReason.MARK, "", "b")
+    assert bird.review.outlook().counts[ReviewReason.MARK] == 2
+    bird.review.relabel(named, "b")
+    bird.review.accept(blank)
+    table = bird.workspace.syllables(bird.first)
+    assert (table[1].state, table[6].state, table.doubtful.any()) == (State.CONFIRMED, State.UNLABELLED, False)
+    assert not bird.review.is_open(blank)
+    bird.workspace.undo()
+    assert bird.review.head()[0].place == blank.place
+
+
+def test_a_skipped_sound_stays_away_when_a_new_model_moves_its_bounds(bird):
+    bird.doubt(1)
+    bird.review.skip(bird.review.head()[0])
+    onset_s, offset_s = bird.song[1].span
+    bird.plant({1: {"chances": {"b": 0.5}, "span": (onset_s + 0.002, offset_s)}})
+    assert (bird.review.head(), bird.review.skipped) == ([], 1)
+
+
+def test_the_outlook_counts_errors_and_not_slight_doubts(bird):
+    bird.plant({index: {"chances": {each.label: 0.99 if index > 1 else 0.1}} for index, each in enumerate(bird.song)})
+    outlook = bird.review.outlook()
+    assert (outlook.total, round(outlook.expected_errors), outlook.worth_checking) == (20, 2, 2)
 
 
 def test_each_reason_for_a_proposal(bird):
@@ -226,7 +256,7 @@ def test_the_queue_file_is_the_windows_queue(tmp_path):
     labels.write_text("".join(labels.read_text().splitlines(keepends=True)[:12]).replace(",a", ",@a"))
     ortolan.label(folder, small_model(), tmp_path / "out", queue=tmp_path / "queue.csv")
     rows = read(tmp_path / "queue.csv")
-    assert list(rows[0]) == ["file", "onset_s", "offset_s", "label", "confidence", "reason"]
+    assert ",".join(rows[0]) == "file,onset_s,offset_s,label,confidence,reason,state,proposed"
     assert {"./=odd, one.wav", "song0.wav"} <= {row["file"] for row in rows}
     assert ("'@a", "disputed label") in {(row["label"], row["reason"]) for row in rows}
     assert "disputed blank" in {row["reason"] for row in rows}

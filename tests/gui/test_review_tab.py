@@ -157,8 +157,7 @@ def test_an_audit_from_start_to_stale(reviewing):
     assert (audit.report.misnamed, audit.item_view.shown != stretch) == (1, True)
     assert audit.error.text() == f"{audit.report.estimate.error:.2%}"
     assert "more syllables" in audit.more.text()
-    user.click(audit.copy_button)
-    assert "1 was misnamed" in QApplication.clipboard().text()
+    assert not audit.copy_button.isVisible()
     user.press("Ctrl+Z")
     assert (audit.item_view.shown, audit.report.misnamed) == (stretch, 0)
     user.press("Ctrl+L")
@@ -186,6 +185,10 @@ def test_a_missed_syllable_is_drawn_in_the_audit(reviewing):
     user.type("a")
     user.press("Return")
     assert (audit.report.missed, audit.report.misnamed, audit.report.extra) == (1, 0, 0)
+    while audit.is_working:
+        user.press("Return")
+    user.click(audit.copy_button)
+    assert "1 missed" in QApplication.clipboard().text()
 
 
 def test_the_folder_is_watched_from_the_menu(reviewing):

@@ -12,7 +12,7 @@ from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
-from ortolan.dsp.envelope import SILENCE_DB, envelope, to_db
+from ortolan.dsp.envelope import SILENCE_DB, Band, envelope, to_db
 
 CHUNK_FRAMES = 1 << 17
 _SAMPLE_STRETCHES = 12
@@ -25,12 +25,19 @@ class Segmentation:
     """Of the envelope, where 0 dB is a power of 1."""
     min_gap_s: float = 0.005
     min_duration_s: float = 0.02
+    band_hz: Band | None = None
+    """The frequencies that the envelope is taken from, if not the usual ones for the sample rate."""
 
     def __post_init__(self) -> None:
         if not (
             abs(self.threshold_db) < 1000 and 0 <= self.min_gap_s < math.inf and 0 <= self.min_duration_s < math.inf
         ):
             raise OrtolanError("The threshold must be a level in dB, and the minimum gap and duration 0 or more.")
+        if self.band_hz is not None:
+            low_hz, high_hz = map(float, self.band_hz)
+            if not 0 <= low_hz < high_hz < math.inf:
+                raise OrtolanError("The band must go from a lower to a higher frequency.")
+            object.__setattr__(self, "band_hz", (low_hz, high_hz))  # JSON gives a list.
 
 
 def runs_above(above: NDArray[np.bool_]) -> NDArray[np.int64]:
@@ -55,15 +62,15 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress
     runs = [np.empty((0, 2), np.int64)]
     for start in range(first, last, CHUNK_FRAMES):
         progress("Segmenting", start - first, last - first)
-        above = envelope(sound, start, min(start + CHUNK_FRAMES, last)) > threshold
+        above = envelope(sound, start, min(start + CHUNK_FRAMES, last), settings.band_hz) > threshold
         runs.append(close_gaps(runs_above(above) + start, min_gap, 0))
     bounds = close_gaps(np.concatenate(runs), min_gap, settings.min_duration_s * rate_hz) / rate_hz
     return list(zip(*bounds.T.tolist(), strict=True))
 
 
-def choose_threshold_db(sounds: Iterable[Sound]) -> float:
+def choose_threshold_db(sounds: Iterable[Sound], band_hz: Band | None = None) -> float:
     """A threshold 30 % of the way from the background up to the song, from about a minute of each sound."""
-    levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound) for sound in sounds)])
+    levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound, band_hz) for sound in sounds)])
     levels = levels[levels > SILENCE_DB]
     if not len(levels):
         return SILENCE_DB / 2
@@ -76,21 +83,21 @@ def choose_threshold_db(sounds: Iterable[Sound]) -> float:
     return round(background + max(0.3 * (float(np.percentile(loud, 75)) - background), margin * 2 / 3), 1)
 
 
-def _sample_levels_db(sound: Sound) -> NDArray[Any]:
+def _sample_levels_db(sound: Sound, band_hz: Band | None) -> NDArray[Any]:
     size = round(_SAMPLE_STRETCH_S * sound.rate_hz)
     stride = max(size, sound.frames // _SAMPLE_STRETCHES)
     each_ms = max(round(sound.rate_hz / 1000), 1)
     try:
-        stretches = [envelope(sound, start, start + size)[::each_ms] for start in range(0, sound.frames, stride)]
+        stretches = [envelope(sound, at, at + size, band_hz)[::each_ms] for at in range(0, sound.frames, stride)]
     except BadFile:  # The others still give a threshold, and this one is reported when it is segmented.
         stretches = []
     return to_db(np.concatenate([np.empty(0), *stretches]))
 
 
-def quietest_moment_s(sound: Sound, span: Span) -> float:
+def quietest_moment_s(sound: Sound, span: Span, band_hz: Band | None = None) -> float:
     """Where a segment that holds two sounds is best split: its deepest dip, away from the ends."""
     start, stop = (round(edge * sound.rate_hz) for edge in span)
-    level = to_db(envelope(sound, start, min(stop, start + 16 * CHUNK_FRAMES)))
+    level = to_db(envelope(sound, start, min(stop, start + 16 * CHUNK_FRAMES), band_hz))
     margin = len(level) // 10
     if not margin:
         return (span[0] + span[1]) / 2

@@ -14,7 +14,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import REJECTED, UNLABELLED, SyllableTable
 from ortolan.core.wording import counted
-from ortolan.features.audit.statistics import Estimate, StretchErrors, cut, draw
+from ortolan.features.audit.statistics import FEWEST_SYLLABLES, Estimate, StretchErrors, cut, draw
 from ortolan.features.labelling.learning import Learning
 from ortolan.project.editing.editor import Editor
 from ortolan.project.overlay import bounds, within
@@ -51,11 +51,13 @@ class AuditReport(NamedTuple):
     recordings: int
     """That the stretches were drawn from."""
     method: str
+    complete: bool
+    """Every stretch that was drawn is checked."""
 
     @property
     def sentence(self) -> str:
-        """For a paper's methods; blank until there is an estimate."""
-        if self.estimate is None:
+        """For a paper's methods; blank until the sample is large enough to report, or is all there is."""
+        if self.estimate is None or not (self.syllables >= FEWEST_SYLLABLES or self.complete):
             return ""
         low, high = self.estimate.interval
         warning = "STALE: the recordings were relabelled after this audit. " if self.stale else ""
@@ -135,7 +137,7 @@ class Auditing:
         counts = len(findings), seconds, syllables, misnamed, missed, extra
         following, later, *_ = *waiting, None, None
         return AuditReport(
-            plan["started"], stale, following, later, *counts, estimate, plan["recordings"], plan["method"]
+            plan["started"], stale, following, later, *counts, estimate, plan["recordings"], plan["method"], not waiting
         )
 
     def confirm(self, stretch: Place) -> None:

@@ -1,6 +1,7 @@
 """Threshold segments, worked out when a recording is looked at or exported."""
 
 from ortolan.core.progress import Progress, no_progress
+from ortolan.dsp.envelope import Band
 from ortolan.dsp.segmentation import Segmentation, choose_threshold_db, segment
 from ortolan.project.project import Project
 from ortolan.project.settings import AUTOMATIC_SEGMENTATION, SEGMENTATION, THRESHOLDS_VARY
@@ -16,10 +17,10 @@ class Segmenting:
     def __init__(self, project: Project, views: Views) -> None:
         self._project, self._views = project, views
 
-    def suggest(self, recording: int | None = None) -> Segmentation:
+    def suggest(self, recording: int | None = None, band_hz: Band | None = None) -> Segmentation:
         """Settings with an automatic threshold: for one recording, or else from a few spread over the project."""
         ids = self._sample() if recording is None else [recording]
-        return Segmentation(choose_threshold_db(self._project.sound(id_) for id_ in ids))
+        return Segmentation(choose_threshold_db(map(self._project.sound, ids), band_hz), band_hz=band_hz)
 
     def settings(self, recording: int) -> Segmentation:
         """Those that apply, choosing an automatic threshold if there is none yet."""

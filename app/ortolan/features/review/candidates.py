@@ -11,6 +11,7 @@ from ortolan.core import syllable_table
 from ortolan.core.songs import song_starts
 from ortolan.core.spans import overlap, union
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, take
+from ortolan.features.review.outlier_scores import UNKNOWN
 from ortolan.learn.evaluation.held_out import LabelError
 from ortolan.project.overlay import Derived, bounds, uncovered, within
 from ortolan.project.project import Project
@@ -19,7 +20,7 @@ from ortolan.project.settings import REVIEWED, SONG_GAP
 
 Candidates = NDArray[Any]
 
-SETTLED, PROPOSAL, UNFAMILIAR, MISS, LABEL, BLANK, STRETCH = range(7)
+SETTLED, PROPOSAL, UNFAMILIAR, MARK, MISS, LABEL, BLANK, STRETCH = range(8)
 """Kinds of candidate. A settled one is a person's label, which only shows what is usual. The last three are disputes:
 of a person's label, of a sound that they left blank, and of several such sounds in a row."""
 
@@ -39,12 +40,15 @@ CANDIDATE = np.dtype(
     ],
     align=True,
 )
-"""Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends.
-`confidence` is the model's in its own guess, and `risk` the chance that what the user sees here is wrong."""
+"""Labels are vocabulary codes. `rival` is the likeliest other type, and `before` and `after` are 0 at a song's ends
+and `UNKNOWN` beside a mark. `confidence` is the model's in its own guess, and `risk` the chance that what the user
+sees here is wrong."""
 
 _SAME_SOUND = 0.5
 _DISPUTED_ABOVE = 0.5
 _UNHEARD_RISK = 0.05
+_LEAST_MARK_RISK = 0.3
+"""A mark is a hole in the song even where no type fits it."""
 _SHORTEST_STRETCH, _LONGEST_STRETCH = 3, 12
 
 
@@ -67,7 +71,7 @@ class CandidateFinder:
         label_errors: Sequence[LabelError] = (),
     ) -> Candidates:
         """`table` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
-        rows = take(table.rows, (table.rows["state"] == PROPOSED) | (table.rows["state"] == CONFIRMED))
+        rows = take(table.rows, _is_offered(table.rows) | (table.rows["state"] == CONFIRMED))
         candidates = _shown(rows, gap_s := self._project.setting(SONG_GAP))
         if (open_ := candidates["kind"] == SETTLED).any():
             open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id))
@@ -100,8 +104,12 @@ class CandidateFinder:
 
 
 def unclaimed(rows: Rows, table: SyllableTable) -> Rows:
-    """Those of a model's rows where the table has neither a decision nor a proposal."""
-    return uncovered(rows, bounds(table.rows)[table.decided | (table.rows["state"] == PROPOSED)]) if len(rows) else rows
+    """Those of a model's rows where the table has no decision, proposal or mark."""
+    return uncovered(rows, bounds(table.rows)[table.decided | _is_offered(table.rows)]) if len(rows) else rows
+
+
+def _is_offered(rows: Rows) -> NDArray[np.bool_]:
+    return (rows["state"] == PROPOSED) | rows["marked"]
 
 
 def _best_match(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -129,8 +137,12 @@ def _shown(rows: Rows, gap_s: float) -> Candidates:
     candidates["kind"] = np.where(
         rows["state"] == PROPOSED, np.where(rows["unfamiliar"], UNFAMILIAR, PROPOSAL), SETTLED
     )
-    in_song = ~song_starts(bounds(rows), gap_s)[1:]
-    candidates["before"][1:], candidates["after"][:-1] = rows["label"][:-1] * in_song, rows["label"][1:] * in_song
+    if (marked := rows["marked"]).any():
+        candidates["kind"][marked], candidates["confidence"][marked] = MARK, np.nan
+        candidates["rival"][marked] = rows["guesses"][marked, 0]
+        candidates["risk"][marked] = np.maximum(rows["probabilities"][marked].sum(axis=1), _LEAST_MARK_RISK)
+    in_song, labels = ~song_starts(bounds(rows), gap_s)[1:], np.where(marked, UNKNOWN, rows["label"])
+    candidates["before"][1:], candidates["after"][:-1] = labels[:-1] * in_song, labels[1:] * in_song
     return candidates
 
 

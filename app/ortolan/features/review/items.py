@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ortolan.core.edits import Place
-from ortolan.core.spans import Span, contains
+from ortolan.core.spans import Span, contains, shared_s
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, merge, take
 from ortolan.core.syllables import State, Syllable
 from ortolan.core.wording import confidence_text
@@ -43,14 +43,23 @@ class ReviewItem(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What accepting confirms; blank for a stretch."""
+        """What accepting confirms; blank for a stretch or a mark."""
         return self.syllables[0].label if len(self.syllables) == 1 else ""
+
+    @property
+    def has_odds(self) -> bool:
+        """Whether the guesses' probabilities mean much. For a sound like no type, they only say which is nearest."""
+        return self.reason not in (ReviewReason.UNFAMILIAR, ReviewReason.MARK)
+
+    def is_same_sound(self, other: "ReviewItem") -> bool:
+        """A new model may ask about the same sound with slightly other bounds."""
+        return self.recording == other.recording and bool(shared_s(self.span, other.span) or self.span == other.span)
 
     def shown_in(self, table: SyllableTable) -> SyllableTable:
         """The table with the item as it was asked, in place of whatever undecided lies there now."""
         part = table.touching(self.span)
         near = table.with_rows(table.rows[part])
-        asked = uncovered(take(self.rows, self.rows["state"] == PROPOSED), bounds(near.rows)[near.decided])
+        asked = uncovered(take(self.rows, self.rows["state"] < CONFIRMED), bounds(near.rows)[near.decided])
         if not len(asked) or near[:] == list(self.syllables):
             return table
         apart = (near.offsets_s <= asked["onset_s"][0]) | (near.onsets_s >= asked["offset_s"][-1])
@@ -97,10 +106,11 @@ class ItemMaker:
         return any(not _is_answered(each, stored) for each in item.syllables)
 
     def _rows(self, recording: int, span: Span, kind: int, table: SyllableTable) -> Rows:
-        if kind in (kinds.PROPOSAL, kinds.UNFAMILIAR, kinds.LABEL):
+        if kind in (kinds.PROPOSAL, kinds.UNFAMILIAR, kinds.MARK, kinds.LABEL):
             rows = table.rows[table.touching(span)]
             same = (rows["onset_s"] == span[0]) & (rows["offset_s"] == span[1])
-            return take(rows, same & (rows["state"] == (CONFIRMED if kind == kinds.LABEL else PROPOSED)))[:1]
+            state = CONFIRMED if kind == kinds.LABEL else PROPOSED
+            return take(rows, same & (rows["marked"] if kind == kinds.MARK else rows["state"] == state))[:1]
         if (derived := self._views.derived(recording)) is None:
             return table.rows[:0]
         near = table.with_rows(table.rows[table.touching((span[0] - 1, span[1] + 1))])
@@ -150,6 +160,8 @@ def _explain(
     match reason:
         case ReviewReason.UNFAMILIAR:
             return f"It is unlike every type that you taught. The nearest is {label}."
+        case ReviewReason.MARK:
+            return "The model hears this sound in a song, and cannot name it."
         case ReviewReason.POSSIBLE_MISS:
             return f"This sound got no label, but it may be {label}."
         case ReviewReason.DISPUTED_LABEL if guesses:

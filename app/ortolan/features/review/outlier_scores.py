@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Codes = NDArray[np.int64]
 
+UNKNOWN = -1
+"""A neighbour that has no name. No transition is judged across it."""
 FEWEST_RENDITIONS = 20
 """A type with fewer has no habits to depart from."""
 
@@ -42,7 +44,8 @@ class OutlierModel:
         """The share of each type's renditions that have the same neighbour before (row 0) and after (row 1)."""
         renditions = self._types.count(types)
         alike = np.array([self._before.count(_pairs(types, before)), self._after.count(_pairs(types, after))])
-        return np.where(renditions >= FEWEST_RENDITIONS, np.maximum(alike, 1) / np.maximum(renditions, 1), 1.0)
+        judged = (renditions >= FEWEST_RENDITIONS) & (np.array([before, after]) != UNKNOWN)
+        return np.where(judged, np.maximum(alike, 1) / np.maximum(renditions, 1), 1.0)
 
 
 class _Tally:

@@ -27,6 +27,7 @@ from ortolan.tasks.scheduler import Scheduler
 RETRAIN_EVERY = 10
 """So many answers retrain the model even if they come without a pause."""
 
+_MOST_ERRORS = 0.8
 _HEAD = 60
 """The recordings of so many items are relabelled first."""
 _MOST_PASSED_OVER = 200
@@ -39,6 +40,8 @@ class Outlook(NamedTuple):
     counts: dict[ReviewReason, int]
     expected_errors: float
     """The sum of the items' risks: the model's own guess, which only an audit can test."""
+    worth_checking: int
+    """How many items from the head hold most of those errors."""
     behind: bool
     """There are changes that the ranking has yet to take in."""
 
@@ -60,7 +63,7 @@ class Review:
         self._lock, self._ranking_lock = threading.RLock(), threading.Lock()
         self._answered: deque[Candidates] = deque(maxlen=_REMEMBERED_ANSWERS)
         self._answers_to_learn = 0
-        self._skipped: dict[Place, None] = {}
+        self._skipped: dict[int, tuple[ReviewItem, ...]] = {}
         self._label_errors: dict[int, list[LabelError]] = {}
         self._scheduler: Scheduler | None = None
         self._asked = self._resting = False
@@ -79,13 +82,18 @@ class Review:
         behind = bool(self._outdated) or self._unranked or self._ranking_lock.locked()
         candidates, reasons, _ = self._ranking
         counts = dict(zip(REASONS, np.bincount(reasons, minlength=len(REASONS)).tolist(), strict=True))
-        return Outlook(counts, float(candidates["risk"].sum(dtype=float)), behind)
+        errors = np.cumsum(np.r_[0, candidates["risk"]], dtype=float)
+        return Outlook(counts, float(errors[-1]), int(np.searchsorted(errors, _MOST_ERRORS * errors[-1])), behind)
 
     def accept(self, item: ReviewItem) -> None:
-        """Confirm the label that the item shows. For a disputed label, that keeps the person's."""
-        if not all(each.label for each in item.syllables):
+        """Confirm the label that the item shows. That keeps a disputed label, and leaves a mark blank on purpose."""
+        if not all(each.label or each.marked for each in item.syllables):
             raise OrtolanError("There is no label to accept. Type one.")
-        self._answer("Accept", item, [each._replace(state=State.CONFIRMED) for each in item.syllables])
+        answers = [
+            each._replace(state=State.CONFIRMED) if each.label else each._replace(pinned=True)
+            for each in item.syllables
+        ]
+        self._answer("Accept", item, answers)
 
     def relabel(self, item: ReviewItem, label: str) -> None:
         check_label(label)
@@ -98,14 +106,18 @@ class Review:
 
     def skip(self, item: ReviewItem) -> None:
         """Leave it unanswered, and out of `head` until `unskip` or the project's closing."""
-        self._skipped[item.place] = None
+        if not self.is_skipped(item):
+            self._skipped[item.recording] = *self._skipped.get(item.recording, ()), item
+
+    def is_skipped(self, item: ReviewItem) -> bool:
+        return any(map(item.is_same_sound, self._skipped.get(item.recording, ())))
 
     def unskip(self) -> None:
         self._skipped = {}
 
     @property
     def skipped(self) -> int:
-        return len(self._skipped)
+        return sum(map(len, self._skipped.values()))
 
     def is_open(self, item: ReviewItem) -> bool:
         """Whether it still awaits an answer, whatever the model has come to think of it."""
@@ -151,10 +163,13 @@ class Review:
             if not decided:
                 raise OrtolanError("That sound has been decided in another way since it was shown.")
             draft.check(item.recording, decided, REVIEWED)
+            if blanks := [each.span for each in answers if each.state is State.UNLABELLED]:
+                draft.check(item.recording, blanks)  # Elsewhere a segment without a label still awaits one.
             draft.place = item.place
             with self._lock:
                 self._answered.append(item.candidate)
-        self._skipped.pop(item.place, None)
+        skipped = self._skipped.get(item.recording, ())
+        self._skipped[item.recording] = tuple(each for each in skipped if not each.is_same_sound(item))
         self._answers_to_learn += 1
         if self._scheduler and self._answers_to_learn >= RETRAIN_EVERY:
             self._answers_to_learn = 0
@@ -169,10 +184,9 @@ class Review:
         passed_over = 0
         for index in places:
             candidate = candidates[index : index + 1]
-            if self._skipped and self._maker.place(candidate) in self._skipped:
-                continue
             if item := self._maker.make(candidate, REASONS[reasons[index]], outliers):
-                yield item
+                if not self.is_skipped(item):
+                    yield item
             elif (passed_over := passed_over + 1) > _MOST_PASSED_OVER:
                 return  # Much has changed since the ranking, and the next one is on its way.
 

@@ -10,7 +10,8 @@ import numpy as np
 from ortolan.analysis.spreadsheet import as_text
 from ortolan.core.errors import BadFile
 from ortolan.core.syllable_table import SyllableTable
-from ortolan.features.review.candidates import CANDIDATE, CandidateFinder, Candidates
+from ortolan.core.syllables import State
+from ortolan.features.review.candidates import CANDIDATE, LABEL, CandidateFinder, Candidates
 from ortolan.features.review.ranking import REASONS, Ranking, rank
 from ortolan.io.export.journal import cannot_write
 from ortolan.io.export.own_files import OutputFolder, own_files
@@ -68,15 +69,19 @@ class QueueFile:
         self._spool.close()
 
     def _lines(self, ranking: Ranking) -> Iterator[bytes]:
-        labels = [as_text(name) for name in self._project.vocabulary.names]
-        yield b"file,onset_s,offset_s,label,confidence,reason\n"
+        yield b"file,onset_s,offset_s,label,confidence,reason,state,proposed\n"
         for start in range(0, len(ranking.candidates), _ROWS_AT_A_TIME):
             part = slice(start, start + _ROWS_AT_A_TIME)
-            candidates = ranking.candidates[part][["recording", "onset_s", "offset_s", "label", "confidence"]].tolist()
-            yield "".join(
-                f"{self._names[id_]},{decimal(onset_s)},{decimal(offset_s)},{labels[label]},"
-                f"{'' if math.isnan(confidence) else round(confidence, 4)},{REASONS[reason]}\n"
-                for (id_, onset_s, offset_s, label, confidence), reason in zip(
-                    candidates, ranking.reasons[part], strict=True
-                )
-            ).encode()
+            rows = ranking.candidates[part][["recording", "onset_s", "offset_s", "label", "confidence", "kind"]]
+            yield "".join(map(self._line, rows.tolist(), ranking.reasons[part].tolist())).encode()
+
+    def _line(self, row: tuple[int, float, float, int, float, int], reason: int) -> str:
+        """A guess says that it is one, so that importing the file confirms only what a person changed in it."""
+        id_, onset_s, offset_s, code, confidence, kind = row
+        label = self._project.vocabulary.names[code]
+        state = State.CONFIRMED if kind == LABEL else State.PROPOSED if label else State.UNLABELLED
+        proposed = as_text(f"{onset_s:.4f}_{offset_s:.4f}_{label}") if state is State.PROPOSED else ""
+        return (
+            f"{self._names[id_]},{decimal(onset_s)},{decimal(offset_s)},{as_text(label)},"
+            f"{'' if math.isnan(confidence) else round(confidence, 4)},{REASONS[reason]},{state},{proposed}\n"
+        )

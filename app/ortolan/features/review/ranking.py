@@ -34,6 +34,7 @@ _LEAST_WEIGHT = 0.25
 class ReviewReason(StrEnum):
     LOW_CONFIDENCE = "low confidence"
     UNFAMILIAR = "unfamiliar sound"
+    MARK = "unnamed sound"
     POSSIBLE_MISS = "possible miss"
     ODD_DURATION = "odd duration"
     RARE_TRANSITION = "rare transition"
@@ -44,6 +45,7 @@ class ReviewReason(StrEnum):
 REASONS = tuple(ReviewReason)
 _REASON_OF_KIND = {
     kinds.UNFAMILIAR: ReviewReason.UNFAMILIAR,
+    kinds.MARK: ReviewReason.MARK,
     kinds.MISS: ReviewReason.POSSIBLE_MISS,
     kinds.LABEL: ReviewReason.DISPUTED_LABEL,
     kinds.BLANK: ReviewReason.DISPUTED_BLANK,

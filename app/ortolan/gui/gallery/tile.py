@@ -57,6 +57,8 @@ class TilePainter(QObject):
     def describe(self, tiles: ProjectSyllables, index: int) -> str:
         one, name = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index])).name
         guesses = ", ".join(f"{label} {confidence_text(chance)}" for label, chance in one.guesses if chance >= 0.01)
+        if one.guesses and (one.unfamiliar or one.marked):
+            guesses = f"nearest to {one.guesses[0][0]}"
         state = guesses or ", ".join(filter(None, [one.label, one.state.value]))
         length = f"{1000 * (one.offset_s - one.onset_s):.0f} ms"
         return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{name} at {clock(one.onset_s, 2)}"
@@ -86,9 +88,10 @@ class TilePainter(QObject):
             painter.setPen(QPen(colour, 1.5))
             painter.drawRect(QRectF(rect).adjusted(0.75, 0.75, -0.75, -0.75))
             note = confidence_text(row["confidence"]) if row["confidence"] >= 0 else ""
+            note = "unfamiliar" if row["unfamiliar"] else note
         else:
             ink, name = colours.muted, "rejected" if state == REJECTED else "–"
-        if state == PROPOSED:
+        if state == PROPOSED or row["marked"]:
             doubtful = tiles.doubtful[index]
             colour = colours.alarm if row["unfamiliar"] else colours.doubt if doubtful else colours.muted
             taken = draw_text(painter, text_area, f"? {note}" if doubtful else note, colour, align=RIGHT)

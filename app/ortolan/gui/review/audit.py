@@ -132,8 +132,10 @@ class AuditMode(Mode):
     def _describe(self) -> None:
         report = self.report
         estimate = report.estimate if report else None
-        for each in (self.sentence, self.copy_button, self._headings[1], self.progress, self.more):
+        for each in (self.progress, self.more):
             each.setVisible(estimate is not None)
+        for part in (self.sentence, self.copy_button, self._headings[1]):
+            part.setVisible(bool(report and report.sentence))
         self.restart_button.setVisible(report is not None)
         self.state.setVisible(report is not None)
         if report:

@@ -24,7 +24,8 @@ _GUESS_WIDTH = 104
 class Guess(NamedTuple):
     name: str
     chance: float | None
-    """None for a person's label."""
+    note: str = ""
+    """What is said in place of a chance."""
 
 
 class GuessComparison(QWidget):
@@ -123,7 +124,7 @@ class GuessComparison(QWidget):
         painter.setFont(theme.font(1.0))
         painter.setPen(colours.text)
         if guess.chance is None:
-            painter.drawText(QPointF(bar.left(), middle + 5), "Labelled")
+            painter.drawText(QPointF(bar.left(), middle + 5), guess.note)
         else:
             draw_bar(painter, bar, guess.chance)
             painter.drawText(QPointF(bar.left(), middle + 2), confidence_text(guess.chance))

@@ -28,6 +28,7 @@ _LISTED = 40
 _REMEMBERED = 500
 _AHEAD_MS = 30
 _LOW_RISK = 0.02
+_NEAREST = "Nearest", "Second", "Third"
 _ON_A_STRETCH = (
     "Enter confirms the outlined labels, and Delete says that none of these sounds is a syllable.\n"
     "To correct one first, click it and type its label."
@@ -166,7 +167,7 @@ class QueueMode(Mode):
         if left := self.item:
             self._seen = [*self._seen[-_REMEMBERED:], left]
             self._head = [each for each in self._head if each.place != left.place]
-        while self._head and not self._review.is_open(self._head[0]):
+        while self._head and (self._review.is_skipped(self._head[0]) or not self._review.is_open(self._head[0])):
             del self._head[0]
         self._show(next(iter(self._head or self._review.head(1, self._reason)), None))
 
@@ -183,12 +184,15 @@ class QueueMode(Mode):
         self.explanation.setText(item.explanation if is_open else "A key changes the answer, and Tab moves on.")
         self.caption.setText(self.item_view.caption)
         guesses = [Guess(*guess) for guess in item.guesses]
-        if item.reason is ReviewReason.DISPUTED_LABEL or not guesses:
-            guesses.insert(0, Guess(item.label, None))
+        if not item.has_odds:
+            guesses = [Guess(each.name, None, note) for each, note in zip(guesses, _NEAREST, strict=False)]
+        if item.label and (item.reason is ReviewReason.DISPUTED_LABEL or not guesses):
+            guesses.insert(0, Guess(item.label, None, "Labelled"))
         sound = None if several else example_at(self.workspace, item.place)
         self.comparison.present(sound, [] if several else guesses, _ON_A_STRETCH)
         keeps = item.reason is ReviewReason.DISPUTED_LABEL or not is_open
-        self.accept_button.setText(f"{'Keep' if keeps else 'Accept'}  (Enter)")
+        blank = item.reason is ReviewReason.MARK
+        self.accept_button.setText(f"{'Keep' if keeps else 'Leave unnamed' if blank else 'Accept'}  (Enter)")
         if self.workspace.recording(item.recording).individual != self._individual:
             self._fetch_examples()
         self._ahead.start()
@@ -202,18 +206,19 @@ class QueueMode(Mode):
 
     def _relist(self) -> None:
         item, outlook, skipped = self.item, self._outlook, self._review.skipped
-        self.list.set_items([item, *(each for each in self._head if not _same(each, item))] if item else [])
+        self.list.set_items([item, *(each for each in self._head if not each.is_same_sound(item))] if item else [])
         self.unskip_button.setText(f"Bring back {skipped:,} skipped")
         self.unskip_button.setVisible(bool(skipped))
         if outlook:
-            self.total.setText(f"{counted(outlook.total, 'item')}, most urgent first" if outlook.total else "No items")
-            errors = round(outlook.expected_errors)
-            self.hint.setText(f"Perhaps {errors:,} of them {'is' if errors == 1 else 'are'} wrong." if errors else "")
+            for line, text in zip((self.total, self.hint), _summary(outlook), strict=True):
+                line.setText(text)
         if self.workspace.learning.frozen:
             self.hint.setText("The audit has frozen the proposals, so answers do not retrain the model for now.")
         self.hint.setVisible(bool(self.hint.text()))
         if item is None:
             self._explain_emptiness()
+        elif item.reason is ReviewReason.MARK:
+            self.advise("type this sound’s label, or press Delete if it is no syllable.")
         elif item.risk < _LOW_RISK and self._reason is None:
             self.advise("what is left is mostly right. An audit (Ctrl+U) tells whether you can stop.")
         else:
@@ -253,7 +258,9 @@ class QueueMode(Mode):
     def _take(self, fetched: tuple[Outlook, list[ReviewItem]]) -> None:
         self._outlook, head = fetched
         answered = [each for each in self._seen[-3:] if not self._review.is_open(each)]
-        self._head = [each for each in head if not any(_same(each, other) for other in answered)]
+        self._head = [
+            each for each in head if not (self._review.is_skipped(each) or any(map(each.is_same_sound, answered)))
+        ]
         for index, reason in enumerate(REASONS, 1):
             self.filter.setItemText(index, f"{reason.capitalize()} ({self._outlook.counts[reason]:,})")
         if self.item is None:
@@ -286,9 +293,14 @@ class QueueMode(Mode):
         self._fetch()
 
 
-def _same(first: ReviewItem, second: ReviewItem) -> bool:
-    """A new model may ask about the same sound with slightly other bounds."""
-    return first.recording == second.recording and bool(shared_s(first.span, second.span))
+def _summary(outlook: Outlook) -> tuple[str, str]:
+    """The errors come first, since a long queue is mostly sounds that are right."""
+    if not outlook.total:
+        return "No items", ""
+    if not (errors := round(outlook.expected_errors)):
+        return "Probably no error is left", "What follows is only slightly doubtful."
+    where = f"Most are within the next {counted(outlook.worth_checking, 'item')}."
+    return f"About {counted(errors, 'error')} to find", where if errors > 1 else ""
 
 
 def _examples(workspace: Workspace, individual: str) -> dict[str, list[Example]]:

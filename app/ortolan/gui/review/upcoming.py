@@ -46,5 +46,7 @@ class Upcoming(RowList):
 def _detail(item: ReviewItem) -> str:
     if len(item.syllables) > 1:
         return f"{len(item.syllables)} sounds"
+    if not item.has_odds:
+        return f"Nearest: {item.guesses[0][0]}" if item.guesses else ""
     likely = [f"{name}: {confidence_text(chance)}" for name, chance in item.guesses[:2] if chance >= 0.01]
     return "    ".join(likely) or "Faint evidence" * bool(item.guesses)
