@@ -134,7 +134,7 @@ WEEK = dataset(*(sung("ab", time=f"2024-05-0{day}T08:00", path=f"bird/{'AB'[day 
     ],
 )
 def test_conditions_as_people_type_them(text, name, days):
-    condition = parse_condition(text, WEEK)
+    condition = parse_condition(text, WEEK.sources)
     assert (condition.name, "".join(day[-1] for day in WEEK.where(condition.holds).days)) == (name, days)
 
 
@@ -144,4 +144,4 @@ def test_conditions_as_people_type_them(text, name, days):
 )
 def test_a_condition_that_means_nothing(text, cause):
     with pytest.raises(OrtolanError, match=re.escape(cause)):
-        parse_condition(text, WEEK)
+        parse_condition(text, WEEK.sources)

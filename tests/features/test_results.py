@@ -212,7 +212,7 @@ def test_a_new_report_replaces_only_its_own_unchanged_files(workspace, tmp_path,
     ("options", "cause"),
     [
         ({"options": ReportOptions(compare=["before"])}, "two days or conditions"),
-        ({"options": ReportOptions(compare=["before", "2020-01-01"])}, "holds no syllables"),
+        ({"options": ReportOptions(compare=["before", "2020-01-01"])}, "holds no recordings"),
         ({"pitch": {"B": B_WINDOW}}, "types are: a, b, c, d, i"),
         ({"song_gap_s": 0}, "from 1 ms"),
     ],

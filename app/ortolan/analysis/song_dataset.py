@@ -1,7 +1,7 @@
 """The syllables that results are made from, as columns that know where each sequence is unbroken."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
@@ -62,6 +62,7 @@ class RecordingCoverage(NamedTuple):
     time: datetime
     duration_s: float
     covered: tuple[Span, ...]
+    tags: Mapping[str, str] = {}
 
     @property
     def day(self) -> str:

@@ -61,7 +61,7 @@ class ReportWriter:
             if not options.proposals and len(self.results.singing(True, self.progress).rows):
                 raise OrtolanError("No song is checked yet. Check some, or include the proposals (--proposals).")
             raise BadFile(source, "has no labelled song to report on.")
-        conditions = [parse_condition(each, dataset) if isinstance(each, str) else each for each in options.compare]
+        conditions = [_condition(each, dataset) for each in options.compare]
         with own_files(out, "report", overwrite) as files, ThreadPoolExecutor(1) as thread:
             dataset, problems = self.results.measure(dataset, self.progress) if options.sound else (dataset, [])
             wanted = _tables(dataset, conditions)
@@ -127,6 +127,13 @@ class ReportWriter:
                 files.written.problems.append(problem)
                 for name in index["clip"][start:stop]:
                     files.keep(name)
+
+
+def _condition(given: Condition | str, dataset: SongDataset) -> Condition:
+    condition = parse_condition(given, dataset.sources) if isinstance(given, str) else given
+    if not len(dataset.where(condition.holds).rows):
+        raise OrtolanError(f"{condition.name!r} holds no syllables ({dataset.basis}).")
+    return condition
 
 
 def _tables(dataset: SongDataset, conditions: Sequence[Condition]) -> dict[str, Callable[[], tables.Table]]:

@@ -49,7 +49,7 @@ class Results:
                 progress("Collecting syllables", done, len(recordings))
             covered, rows = self._covered(recording, proposals)
             about = recording.id, recording.path, recording.individual, recording.info.time, recording.info.duration_s
-            parts.append((RecordingCoverage(*about, covered), rows))
+            parts.append((RecordingCoverage(*about, covered, recording.tags), rows))
         basis = Basis.PROPOSALS if proposals else Basis.CHECKED
         return collect(parts, list(self._project.vocabulary.names), basis, self.song_gap_s)
 
