@@ -1,6 +1,6 @@
 """What every format is given, and what it gives."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -55,6 +55,8 @@ class ExportItem:
     """False if the audio is absent, and the rate in `info` only assumed."""
     beyond_origin: bool = False
     """It holds labels that the exporting project lacks, so its file must not pass for that project's own."""
+    audio: Path | None = None
+    """The absolute path of the audio, for the formats that link to it."""
 
 
 @dataclass
@@ -99,6 +101,12 @@ class SourceFile:
     rates_hz: dict[str, float] = field(default_factory=dict)
     vouched: set[Span] = field(default_factory=set)
     """Rows that the file itself calls confirmed."""
+    recorded: dict[tuple[str, str], list[Syllable]] = field(default_factory=dict)
+    """The proposals as the file says they were made, by name and tier. The main tier's is empty."""
+    scored: bool = False
+    """Whether its proposals are another program's."""
+    holes: dict[str, list[Span]] = field(default_factory=dict)
+    """By name, where rows were left out for being faulty. The file does not vouch for these stretches."""
     proposals_verified: bool = False
     """Whether its proposals were matched with a copy in the file, and so are surely not edited."""
     names_restored: bool = False
@@ -184,6 +192,10 @@ class Format:
     holds_states: bool = False
     holds_bands: bool = False
     holds_spans: bool = False
+    holds_columns: bool = False
+    holds_channels: bool = False
+    held_tiers: Callable[[Annotation], Collection[str]] = lambda annotation: ()
+    """The other tiers that go in the same file. Each of the rest needs a file of its own."""
     needs_rate: bool = False
     read_by_vak: bool = False
     losses: Callable[[ExportItem], Iterable[str]] = lambda item: ()

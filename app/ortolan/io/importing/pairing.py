@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo
 from ortolan.io.export.manifest import Manifests
@@ -16,6 +17,18 @@ _TOOL_SUFFIX = re.compile(
     r"|[._ -](selections|audacity|raven|annotations?|labels?))$",
     re.IGNORECASE,
 )
+_TIER = re.compile(r"\.tier-([^._/\\]+)(?=[._][^/\\]*$)")
+
+
+def tier_file(name: str, suffix: str, tier: str) -> str:
+    """`x.tier-songs.txt` for `x.txt`: the file of a tier that the format cannot hold beside the syllables."""
+    safe = re.sub(r'[\x00-\x1f<>:"/\\|?*%._]', lambda match: f"%{ord(match[0]):02X}", tier)
+    return f"{name.removesuffix(suffix)}.tier-{safe}{suffix}"
+
+
+def tier_of(name: str) -> str:
+    """The tier that `tier_file` put in a name; empty if there is none."""
+    return unquote(match[1]) if (match := _TIER.search(name)) else ""
 
 
 def _folded(name: str) -> str:
@@ -65,7 +78,7 @@ class Catalogue:
         *named_folders, written = re.split(r"[/\\]", name.strip()) if name.strip() else [path.name]
         here = _parts(path.parent)
         folder = (*here, *(_folded(part) for part in named_folders if part not in ("", ".", "*")))
-        bare = _FILE_SUFFIX.sub("", _folded(written))
+        bare = _FILE_SUFFIX.sub("", _folded(_TIER.sub("", written)))
         plain = _TOOL_SUFFIX.sub("", bare)
         keys = list(dict.fromkeys([bare, plain, _stem(plain)]))
         for key in keys:
