@@ -25,6 +25,8 @@ class FileFacts(NamedTuple):
     info: AudioInfo
     problem: str = ""
     """Why the audio cannot be read now, though it once could."""
+    checksum: str = ""
+    """Of the whole file. It is taken only of audio that has labels or seems to be a copy."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,8 @@ class Recording:
     audio_changed: bool = False
     """The audio changed after it was labelled, so its labels teach nothing until a person vouches for them."""
     tags: Mapping[str, str] = field(default_factory=dict)
+    copy_of: int | None = None
+    """The recording with the same audio that counts in its place, in results and tests."""
 
     @property
     def path(self) -> str:

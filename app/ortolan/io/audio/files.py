@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path, PurePath
@@ -15,15 +16,22 @@ from ortolan.core.errors import BadFile
 from ortolan.core.sound import Samples
 from ortolan.io.audio import wav
 from ortolan.io.audio.evtaf import read_rec
-from ortolan.io.audio.recording_time import guano_fields, time_in_metadata, time_in_name
+from ortolan.io.audio.recording_time import TimeSource, guano_fields, time_in_metadata, time_in_name
 from ortolan.io.text import number
 
 AUDIO_SUFFIXES = frozenset(
     {".wav", ".wave", ".rf64", ".bwf", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".ogg", ".oga", ".mp3", ".cbin"}
+    | {".opus", ".caf"}
 )
+UNREAD_SUFFIXES = frozenset(
+    {".m4a", ".m4b", ".aac", ".wma", ".wac", ".w4v", ".zc", ".sud", ".ape", ".wv", ".amr", ".mp2", ".ac3", ".mka"}
+    | {".weba", ".3ga", ".snd", ".sph", ".voc", ".pcm", ".ebin", ".bbin"}
+)
+"""Audio that Ortolan cannot read. Such files are named, so that nobody takes them to have been searched."""
 BLOCK_BYTES = 16 << 20
 """Many channels are read this much at a time, so memory follows the one channel that is wanted."""
 _FINGERPRINT_BLOCKS, _FINGERPRINT_BYTES = 5, 8192
+_CHECKSUM_BYTES = 4 << 20
 
 
 class RawLayout(NamedTuple):
@@ -48,6 +56,7 @@ class AudioInfo(NamedTuple):
     """What the user should know although the file can be read, such as that it was cut short."""
     expansion: float = 1.0
     """How many times slower than life the file plays in a program that believes its header."""
+    time_source: TimeSource = TimeSource.UNKNOWN
 
     @property
     def duration_s(self) -> float:
@@ -74,15 +83,20 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
         raise BadFile(path, f"cannot be read: {error.strerror or error}") from error
 
 
-def probe(path: Path, layout: RawLayout | None = None) -> AudioInfo:
-    """Read a recording's header, or raise `BadFile`. `layout` serves only where a `.cbin` has no `.rec`."""
+def probe(path: Path, layout: RawLayout | None = None, look_for_rec: bool = True) -> AudioInfo:
+    """Read a recording's header, or raise `BadFile`. `layout` serves only where a `.cbin` has no `.rec`.
+
+    Other audio takes only its time from a `.rec`, so a caller who knows that there is none can spare the search.
+    """
     with _opened(path) as file:
         status = os.fstat(file.fileno())
         if not status.st_size:
             raise BadFile(path, "is empty (0 bytes)")
-        time = time_in_name(path.name) or _file_time(status.st_mtime)
+        written = _file_time(status.st_mtime)
+        named = time_in_name(path.name, written)
+        time, source = (named, TimeSource.NAME) if named else (written, TimeSource.FILE_DATE)
         if _is_cbin(path):
-            return _probe_cbin(path, status.st_size, time, layout)
+            return _probe_cbin(path, status.st_size, time, source, layout)
         header = wav.read_header(path, file)
     if header.layout:
         rate_hz, channels, frames, notice = *header.layout[:3], header.notice
@@ -90,10 +104,17 @@ def probe(path: Path, layout: RawLayout | None = None) -> AudioInfo:
         from ortolan.io.audio import compressed
 
         rate_hz, channels, frames, notice = compressed.probe(path)
+    if not frames:
+        raise BadFile(path, "has a header, but holds no audio")
     guano = guano_fields(header.metadata[b"guan"]) if b"guan" in header.metadata else {}
     expansion = _expansion(guano, rate_hz)
-    time = time_in_metadata(guano, header.metadata) or time
-    return AudioInfo(rate_hz * expansion, frames, channels, time, notice, expansion)
+    if stated := time_in_metadata(guano, header.metadata):
+        time, source = stated, TimeSource.METADATA
+    elif look_for_rec:
+        with suppress(BadFile):  # Another program's .rec.
+            if (rec := read_rec(path)) and rec.time:
+                time, source = rec.time, TimeSource.REC
+    return AudioInfo(rate_hz * expansion, frames, channels, time, notice, expansion, source)
 
 
 def _file_time(timestamp: float) -> datetime:
@@ -109,7 +130,7 @@ def _expansion(guano: dict[str, str], rate_hz: float) -> float:
     return factor if 0.001 <= factor <= 1000 and number(guano.get("Samplerate", "")) != rate_hz else 1.0
 
 
-def _probe_cbin(path: Path, size: int, time: datetime, layout: RawLayout | None) -> AudioInfo:
+def _probe_cbin(path: Path, size: int, time: datetime, source: TimeSource, layout: RawLayout | None) -> AudioInfo:
     try:
         rec = read_rec(path)
     except BadFile as error:
@@ -127,7 +148,9 @@ def _probe_cbin(path: Path, size: int, time: datetime, layout: RawLayout | None)
         raise BadFile(path, "is cut short, and holds no audio")
     declared = (rec and rec.frames) or 0
     notice = wav.cut_short(frames / layout.rate_hz, declared / layout.rate_hz) if declared > frames else ""
-    return AudioInfo(layout.rate_hz, frames, layout.channels, (rec and rec.time) or time, notice)
+    if rec and rec.time:
+        time, source = rec.time, TimeSource.REC
+    return AudioInfo(layout.rate_hz, frames, layout.channels, time, notice, 1.0, source)
 
 
 @dataclass(frozen=True)
@@ -198,3 +221,13 @@ def fingerprint(path: Path) -> str:
             file.seek(max(size - _FINGERPRINT_BYTES, 0) * block // (_FINGERPRINT_BLOCKS - 1))
             digest.update(file.read(_FINGERPRINT_BYTES))
     return digest.hexdigest()[:32]
+
+
+def checksum(path: Path, poll: Callable[[], None] = lambda: None) -> str:
+    """Of every byte, to tell apart files with one fingerprint. `poll` can stop it by raising."""
+    crc = 0
+    with _opened(path) as file:
+        while block := file.read(_CHECKSUM_BYTES):
+            crc = zlib.crc32(block, crc)
+            poll()
+    return f"{crc:08x}"

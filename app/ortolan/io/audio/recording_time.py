@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from enum import StrEnum
 
 _AUDIOMOTH = re.compile(rb"Recorded at (\d\d):(\d\d):(\d\d)(?:\.\d+)? (\d\d)/(\d\d)/(\d{4})")
 _BROADCAST = re.compile(rb"(\d{4})\D(\d\d)\D(\d\d)(\d\d)\D(\d\d)\D(\d\d)")
@@ -16,6 +17,22 @@ _YEAR_FIRST = re.compile(
 )
 _HEXADECIMAL = re.compile(r"[5-7][0-9A-F]{7}\.WAV")
 _YEARS = range(1950, 2100)
+
+
+class TimeSource(StrEnum):
+    """Where a recording's time came from. Each value reads after "from"."""
+
+    METADATA = "the file’s metadata"
+    REC = "the .rec file"
+    NAME = "the file’s name"
+    PATTERN = "the name pattern"
+    FOLDER = "the folder’s name"
+    """It gives the day only."""
+    FILE_DATE = "the file’s date"
+    """A guess: copying a file can change its date."""
+    BY_HAND = "a correction by hand"
+    UNKNOWN = "an earlier version of Ortolan"
+    """Until the next scan, or while the audio is missing."""
 
 
 def guano_fields(chunk: bytes) -> dict[str, str]:
@@ -42,16 +59,28 @@ def time_in_metadata(guano: Mapping[str, str], chunks: Mapping[bytes, bytes]) ->
     return None
 
 
-def time_in_name(name: str) -> datetime | None:
-    """As Sound Analysis Pro, EvTAF and field recorders name their files."""
+def full_year(two_digits: str) -> int:
+    return int(two_digits) + (1900 if int(two_digits) >= 90 else 2000)
+
+
+def _evtaf_or_moove(name: str, written: datetime, first: str, month: str, last: str, *clock: str) -> datetime | None:
+    """EvTAF puts the day first. Moove, which writes WAV and always gives seconds, puts the year first."""
+    readings = [_moment(full_year(last), month, first, *clock)]
+    if clock[2] and not name.lower().endswith(".cbin"):
+        readings.insert(0, _moment(full_year(first), month, last, *clock))
+    # Nothing is recorded after its file was written; a day allows for another zone.
+    return min(filter(None, readings), key=lambda moment: moment - written > timedelta(days=1), default=None)
+
+
+def time_in_name(name: str, written: datetime = datetime.max) -> datetime | None:
+    """As Sound Analysis Pro, EvTAF, Moove and field recorders name their files. `written` is the file's date."""
     if match := _SAP.search(name):
         # The serial day gives the year, taken so that the stated month and day fall nearest to it.
         serial = _SAP_EPOCH + timedelta(int(match[1]))
         moments = [_moment(serial.year + shift, *match.groups()[2:]) for shift in (-1, 0, 1)]
         return min(filter(None, moments), key=lambda moment: abs(moment - serial), default=None)
     if match := _EVTAF.search(name):
-        day, month, year, *clock = match.groups()
-        return _moment(int(year) + (1900 if int(year) >= 90 else 2000), month, day, *clock)
+        return _evtaf_or_moove(name, written, *match.groups())
     for match in _YEAR_FIRST.finditer(name):
         if moment := _moment(*match.group(1, 3, 4, 5, 6, 7)):
             return moment

@@ -16,7 +16,7 @@ _MAX_METADATA_BYTES = 1 << 20
 _CHUNK_NAME = re.compile(rb"[A-Za-z0-9_][ -~]{3}")
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 _UNKNOWN_SIZE = 0xFFFFFFFF
-_ID3V1_BYTES = 128
+ID3V1_BYTES = 128
 _MAX_LEFTOVER_BYTES = 8192
 
 
@@ -94,7 +94,7 @@ class _Chunks:
                 return found
             if self.bytes_at(position, 4) in (b"ID3\x02", b"ID3\x03", b"ID3\x04"):
                 return found
-            if left == _ID3V1_BYTES and self.bytes_at(position, 3) == b"TAG":
+            if left == ID3V1_BYTES and self.bytes_at(position, 3) == b"TAG":
                 return found
             chunk = self.at(position)
             if chunk is None or chunk[1] > left - 8:
