@@ -1,7 +1,7 @@
 """An open project: the facade that the window, the command line and `import ortolan` share."""
 
+import copy
 import os
-import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -23,16 +23,17 @@ from ortolan.features.labelling.sequence_search import SequenceSearch
 from ortolan.features.results.results import Results
 from ortolan.features.review.queue import Review
 from ortolan.features.watch.watching import Watching
-from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioFile, RawLayout
+from ortolan.io.audio.files import AudioFile, RawLayout
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.importing.reading import Choices
 from ortolan.project.editing.editor import Editor
 from ortolan.project.editing.repertoire import Repertoire
-from ortolan.project.importing.combining import absorb
+from ortolan.project.editing.tiers import Tiers
+from ortolan.project.history import Listener
+from ortolan.project.importing.folder import FolderScanner, first_listing
 from ortolan.project.importing.importer import Importer
-from ortolan.project.importing.listing import Listing, Stat, list_folder
-from ortolan.project.importing.scanning import AudioScan
-from ortolan.project.project import Listener, load_project
+from ortolan.project.importing.listing import Stat
+from ortolan.project.project import Project, load_project
 from ortolan.project.recordings import Recording
 from ortolan.project.settings import AUTOMATIC_SEGMENTATION, RAW_LAYOUT
 from ortolan.project.storage import location
@@ -50,8 +51,9 @@ _AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but te
 class Workspace:
     """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
 
-    Recordings go by their `id`. The parts are `edit`, `views`, `repertoire`, `segmenting`, `learning`, `imports`,
-    `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding` and `activities`.
+    Recordings go by their `id`. The parts are `edit`, `tiers`, `views`, `repertoire`, `segmenting`, `learning`,
+    `imports`, `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding` and
+    `activities`.
     """
 
     def __init__(
@@ -68,32 +70,50 @@ class Workspace:
         self.folder = location.enclosing_project(asked) or asked
         self.under = "" if persist or asked == self.folder else f"{asked.relative_to(self.folder).as_posix()}/"
         self.pool = Pool(jobs, low_priority=persist)
-        self._listing = None if location.has_project(self.folder) else self._first_listing(combine)
-        self._persist, self._combine = persist, combine
-        self.project = project = load_project(self.folder, persist)
-        self.views = Views(project)
-        self.edit = Editor(project, self.views)
-        self.repertoire = Repertoire(project, self.views, self.edit)
+        listing = None if location.has_project(self.folder) else first_listing(self.folder, combine)
+        project = load_project(self.folder, persist)
         self.imports = Importer(project)
+        self._scanner = FolderScanner(project, self.imports, self.under, listing, combine)
         self.activities = Activities(project.tell)
         self.scheduler = Scheduler(self.activities.fail)
-        self.segmenting = Segmenting(project, self.views)
-        self.learning = Learning(project, self.views, self.pool, self.activities)
-        parts = self.views, self.repertoire, self.imports, self.learning, self.segmenting
-        self.exporting = Exporting(project, *parts, self.pool, self.under)
-        self.review = Review(project, self.views, self.edit, self.learning)
-        self.audit = Auditing(project, self.views, self.edit, self.learning)
         self.watching = Watching(project, self.activities, self.scan)
-        self.results = Results(project, self.views, self.edit, self.repertoire, self.pool, self.under)
-        self.gallery = Gallery(project, self.views, self.edit, self.pool, self.activities)
-        surveyor = Surveyor(project, self.views, self.segmenting, self.pool, self.activities)
-        self.suggestions = Suggestions(project, self.views, self.edit, self.gallery, surveyor, self.pool)
-        self.finding = SequenceSearch(project, self.views, self.edit)
-        self.inner_projects: list[Path] = []
+        self._by_tier: dict[int, Workspace] = {}
+        views = Views(project)
+        self._make_parts(project, views, Learning(project, views, self.pool, self.activities))
+
+    def _make_parts(self, project: Project, views: Views, learning: Learning) -> None:
+        """Those that each tier has for itself."""
+        self.project, self.views, self.learning = project, views, learning
+        self.edit = Editor(project, views)
+        self.tiers = Tiers(project, views)
+        self.repertoire = Repertoire(project, views, self.edit)
+        self.segmenting = Segmenting(project, views)
+        parts = views, self.repertoire, self.imports, learning, self.segmenting
+        self.exporting = Exporting(project, *parts, self.pool, self.under)
+        self.review = Review(project, views, self.edit, learning)
+        self.audit = Auditing(project, views, self.edit, learning)
+        self.results = Results(project, views, self.edit, self.repertoire, self.pool, self.under)
+        self.gallery = Gallery(project, views, self.edit, self.pool, self.activities)
+        surveyor = Surveyor(project, views, self.segmenting, self.pool, self.activities)
+        self.suggestions = Suggestions(project, views, self.edit, self.gallery, surveyor, self.pool)
+        self.finding = SequenceSearch(project, views, self.edit)
+        self._by_tier[project.tier] = self
+        if self._scanner.live:
+            self._keep_up()
+
+    def on_tier(self, tier: int | str) -> "Workspace":
+        """The same project, with every part working on another tier. All tiers share one history of edits."""
+        if (id_ := self.tiers.id_of(tier)) not in self._by_tier:
+            with self.project.changing():
+                if id_ not in self._by_tier:
+                    parts = self.project.on_tier(id_), self.views.on_tier(id_), self.learning.on_tier(id_)
+                    copy.copy(self)._make_parts(*parts)
+        return self._by_tier[id_]
+
+    @property
+    def inner_projects(self) -> list[Path]:
         """Folders that the last scan left out because they are projects. `combine` takes them in."""
-        self._scan_problems: list[BadFile] = []
-        self._scanning = threading.Lock()
-        self._live = False
+        return self._scanner.inner_projects
 
     def scan(
         self,
@@ -106,36 +126,15 @@ class Workspace:
 
         `only_format` decides where a recording has several. Files that are not `is_settled` are left for a later scan.
         """
-        with self._scanning:
-            listing, self._listing = self._listing or list_folder(self.folder, self.under, progress), None
-            if self._combine and listing.projects:
-                listing = self._absorb(listing)
-            self.inner_projects = listing.projects
-            layout = self.project.setting(RAW_LAYOUT)
-            audio = AudioScan(self.project, listing.audio, self.under, layout)
-            files = {path: stat for path, stat in listing.annotations.items() if is_settled(path, stat)}
-
-            def import_first() -> None:
-                # Its labels should not wait for thousands of other recordings, unless there is a choice of files.
-                first = self.project.recordings()[0].path
-                own = {path: stat for path, stat in files.items() if path.startswith(first.rpartition(".")[0] + ".")}
-                if self._live and len(own) == 1 and next(iter(own)).startswith(first):
-                    self.imports.import_found(own, choices, only_format, progress)
-
-            unsettled = {path for path, stat in listing.audio.items() if not is_settled(path, stat)}
-            audio.run(progress, unsettled, import_first)
-            self._scan_problems = listing.problems + audio.problems
-            self.imports.import_found(files, choices, only_format, progress)
-        self.project.tell(Change(Topic.NOTICES))
+        self._scanner.scan(progress, choices, only_format, is_settled)
 
     def start(self) -> Job:
         """For a window: scan in the background, and from now on keep counts, segments and proposals up to date."""
-        if not self._live:
-            self._live = True
-            self.learning.keep_up(self.scheduler)
-            self.listen(self._on_change)
+        if not self._scanner.live:
+            self._scanner.live = True
+            for workspace in list(self._by_tier.values()):
+                workspace._keep_up()
             self.watching.resume()
-            self.scheduler.ask(self._count)
 
         def scan_and_resume(progress: Progress) -> None:
             self.activities.problems = {}
@@ -143,18 +142,15 @@ class Workspace:
             self.scan(progress)
             if not had_threshold:  # One that was chosen in mid-scan knew only the first recordings.
                 self.segmenting.choose_threshold()
-            if self.learning.stale():
-                self.learning.start_labelling()
+            for tier in self.tiers.all():
+                if (learning := self.on_tier(tier.id).learning).stale():
+                    learning.start_labelling()
 
         return self.activities.start("Finding recordings", scan_and_resume)
 
     def combine(self, progress: Progress = no_progress) -> None:
         """Take in the `inner_projects`."""
-        self._combine = True
-        try:
-            self.scan(progress)
-        finally:
-            self._combine = False
+        self._scanner.scan(progress, combine=True)
 
     def set_raw_layout(self, layout: RawLayout) -> None:
         """For the `.cbin` files that have no `.rec`. It takes effect at the next scan."""
@@ -176,8 +172,8 @@ class Workspace:
             return recording
         raise BadFile(self.folder / key, "is not a recording of this project.")
 
-    def sound(self, recording: int) -> AudioFile:
-        return self.project.sound(recording)
+    def sound(self, recording: int, channel: int | None = None) -> AudioFile:
+        return self.project.sound(recording, channel)
 
     def syllables(self, recording: int, rejections: bool = False) -> SyllableTable:
         """The decisions, plus the proposals or threshold segments that no decision covers."""
@@ -219,7 +215,12 @@ class Workspace:
     def problems(self) -> list[BadFile]:
         """Files that could not be used, each with its cause. `MissingRec` among them asks for `set_raw_layout`."""
         unreadable = [BadFile(self.folder / one.path, one.problem) for one in self.recordings() if one.problem]
-        found = [*unreadable, *self.activities.problems.values(), *self._scan_problems, *self.imports.problems.values()]
+        found = [
+            *unreadable,
+            *self.activities.problems.values(),
+            *self._scanner.problems,
+            *self.imports.problems.values(),
+        ]
         return list({str(problem.path): problem for problem in found}.values())
 
     def notices(self) -> list[BadFile]:
@@ -255,23 +256,10 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _first_listing(self, combine: bool) -> Listing:
-        listing = list_folder(self.folder)
-        if listing.projects and not combine:
-            raise location.HoldsProjects(self.folder, listing.projects)
-        if not (listing.audio or listing.projects):
-            kinds = ", ".join(sorted(suffix[1:] for suffix in AUDIO_SUFFIXES))
-            raise BadFile(self.folder, f"has no recordings in it or in its sub-folders. Ortolan reads {kinds}.")
-        return listing
-
-    def _absorb(self, listing: Listing) -> Listing:
-        absorbed: set[Path] = set()
-        while listing.projects:
-            for inner in listing.projects:
-                absorb(self.project, inner, self._persist)
-            absorbed.update(listing.projects)
-            listing = list_folder(self.folder, self.under, enter=absorbed)
-        return listing
+    def _keep_up(self) -> None:
+        self.learning.keep_up(self.scheduler)
+        self.listen(self._on_change)
+        self.scheduler.ask(self._count)
 
     def _on_change(self, change: Change) -> None:
         if change.topics != Topic.COUNTS and (change.recordings is None or change.recordings):

@@ -139,6 +139,14 @@ def export(
     return ortolan.export(folder, out, checked_only=checked_only, **common)
 
 
+@app.command()
+def author(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
+    """Show or set the name that your decisions are credited to."""
+    if name is not None:
+        ortolan.set_author(name)
+    print(ortolan.author())
+
+
 app.command()(evaluate)
 app.command()(report)
 app.command("pitch-window")(pitch_window)

@@ -45,6 +45,17 @@ class Zero(StrEnum):
     UNLABELLED = "unlabelled"
 
 
+class Checked(StrEnum):
+    AROUND_LABELS = "around-labels"
+    EMPTY_TABLES = "empty-tables"
+    THROUGHOUT = "throughout"
+
+
+class LabelsAre(StrEnum):
+    PEOPLE = "people"
+    GUESSES = "guesses"
+
+
 def _reading(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel=_READING, **settings)
 
@@ -60,6 +71,13 @@ def read_options(
     zero: Annotated[
         Zero | None, _reading(help="What 0 means in .not.mat. By default a type only among digits.")
     ] = None,
+    checked: Annotated[
+        Checked | None,
+        _reading(help="What files vouch for in recordings over 60 s. empty-tables: no rows means nothing there."),
+    ] = None,
+    labels_are: Annotated[
+        LabelsAre | None, _reading(help="Whose the labels in annotation files are. By default as each file says.")
+    ] = None,
     individuals: Annotated[Individuals, _reading(help="Whether each sub-folder is an individual.")] = Individuals.ONE,
     channel: Annotated[int | None, _reading(min=1, help="The channel to use, counted from 1.")] = None,
     rate: Annotated[
@@ -71,7 +89,7 @@ def read_options(
         raise OrtolanError("Give --rate along with --channels.")
     return ReadOptions(
         from_format,
-        pairs(answer),
+        pairs(answer) | {key: str(word) for key, word in (("checked", checked), ("labels_are", labels_are)) if word},
         None if zero is None else zero is Zero.TYPE,
         channel and channel - 1,
         rate,

@@ -60,10 +60,19 @@ class EditRecord(NamedTuple):
 
     author: str
     time: str
-    """ISO date and time, with its offset from UTC."""
+    """ISO date and time, with its offset from UTC. It is to the microsecond, which tells edits apart between copies."""
     origin: EditOrigin
     source: str = ""
     """The file that they were imported from."""
+
+
+class Renaming(NamedTuple):
+    """Events whose label alone changes. A type can have hundreds of thousands."""
+
+    layer: Layer
+    ids: list[int]
+    old: str
+    new: str
 
 
 @dataclass(frozen=True)
@@ -79,13 +88,27 @@ class Edit:
     """Where it was made, for undo to return to."""
     records: Mapping[int, EditRecord] = field(default_factory=dict)
     """Those that the added syllables are the first to refer to."""
+    renamed: tuple[Renaming, ...] = ()
+    tier: int = SYLLABLES
+    """The one that `place` is in."""
 
     def __bool__(self) -> bool:
-        return bool(self.removed or self.added or self.settings)
+        return bool(self.removed or self.added or self.renamed or self.settings)
 
     def inverse(self) -> "Edit":
         settings = {key: (after, before) for key, (before, after) in self.settings.items()}
-        return replace(self, removed=self.added, added=self.removed, settings=settings)
+        renamed = tuple(each._replace(old=each.new, new=each.old) for each in reversed(self.renamed))
+        return replace(self, removed=self.added, added=self.removed, settings=settings, renamed=renamed)
+
+    @property
+    def layers(self) -> set[Layer]:
+        return {*self.removed, *self.added, *(each.layer for each in self.renamed)}
+
+    @property
+    def size(self) -> int:
+        """How many events it changes."""
+        renamed = sum(len(each.ids) for each in self.renamed)
+        return max(sum(map(len, self.removed.values())), sum(map(len, self.added.values()))) + renamed
 
 
 class Topic(Flag):
@@ -110,3 +133,5 @@ class Change(NamedTuple):
     topics: Topic
     recordings: frozenset[int] | None = frozenset()
     """The recordings that look different now; None if any may."""
+    tier: int | None = None
+    """The tier whose events, proposals or settings changed, where the project says."""

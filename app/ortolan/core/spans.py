@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,6 +13,8 @@ Span = tuple[float, float]
 
 WHOLE: Span = (0.0, math.inf)
 """All of a recording, whatever its length."""
+SHORT_RECORDING_S = 60.0
+"""A recording up to this long is seen whole: one key, or a file with labels, checks all of it."""
 
 
 def union(spans: Iterable[Span]) -> tuple[Span, ...]:
@@ -63,3 +66,16 @@ def overlap(first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
     first, second = np.asarray(first, float), np.asarray(second, float)
     joint = np.maximum(first[..., 1], second[..., 1]) - np.minimum(first[..., 0], second[..., 0])
     return np.divide(shared_s(first, second), joint, out=np.ones(np.shape(joint)), where=joint > 0)
+
+
+def overlapping_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The indices of every two spans that overlap. Both arrays (n, 2) are in order of start."""
+
+    def starting_within(outer: NDArray[Any], inner: NDArray[Any], side: Literal["left", "right"]) -> list[NDArray[Any]]:
+        begin = np.searchsorted(inner[:, 0], outer[:, 0], side)
+        counts = np.maximum(np.searchsorted(inner[:, 0], outer[:, 1]) - begin, 0)
+        steps = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        return [np.repeat(np.arange(len(outer)), counts), np.repeat(begin, counts) + steps]
+
+    (a, b), (d, c) = starting_within(first, second, "left"), starting_within(second, first, "right")
+    return np.concatenate([a, c]), np.concatenate([b, d])

@@ -9,6 +9,13 @@ from ortolan.core.spans import Span
 
 DOUBTFUL_BELOW = 0.9
 """A proposal with less confidence is highlighted, and Tab stops at it."""
+SAME_BOUNDS_S = 0.010
+"""Two people's bounds that lie so close are no difference."""
+USER_COLUMNS = "columns"
+"""Where `Syllable.extra` holds the user's own columns."""
+
+Band = tuple[float | None, float | None]
+"""The lowest and highest frequency. Some files give only one."""
 
 
 class State(StrEnum):
@@ -38,9 +45,9 @@ class Syllable(NamedTuple):
     """A person set these bounds, so nothing automatic moves them."""
     placeholder: str = ""
     """What stood for "no label" in the imported file, such as `-` or `0`."""
-    band_hz: tuple[float | None, float | None] | None = None
+    band_hz: Band | None = None
     extra: Mapping[str, Any] | None = None
-    """What else its imported row held, as JSON data under the format's name."""
+    """What else its imported row held, as JSON data under the format's name, and the user's own columns."""
     channel: int | None = None
     """Counted from 0. None is whichever channel the recording is labelled on."""
     marked: bool = False
@@ -75,6 +82,28 @@ class Annotation:
     """The spans that a person has been through; None if the source does not say."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """What else the imported file held (tiers, variables, column order), as JSON data under the format's name."""
+    tiers: Mapping[str, "Annotation"] = field(default_factory=dict)
+    """The other tiers, by name."""
+
+
+class OtherVersion(NamedTuple):
+    """Someone else's decision on a sound, which differs from the stored one and waits to be settled."""
+
+    onset_s: float
+    offset_s: float
+    label: str
+    state: State
+    """Rejected also where they checked the place and have nothing there."""
+    author: str = ""
+    time: str = ""
+    source: str = ""
+    """The file that it came from."""
+    band_hz: Band | None = None
+    channel: int | None = None
+
+    @property
+    def span(self) -> Span:
+        return self.onset_s, self.offset_s
 
 
 def in_time_order(syllables: "list[Syllable] | tuple[Syllable, ...]") -> tuple[Syllable, ...]:

@@ -7,8 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.proposals import Kind, Proposals
-from ortolan.core.spans import Span, overlap, shared_s
-from ortolan.core.syllable_table import COLUMNS, PROPOSED, UNLABELLED, Rows, SyllableTable, Vocabulary, merge, take
+from ortolan.core.songs import song_starts
+from ortolan.core.spans import Span, overlap, overlapping_pairs, shared_s
+from ortolan.core.syllable_table import (
+    COLUMNS,
+    PROPOSED,
+    REJECTED,
+    UNLABELLED,
+    Rows,
+    SyllableTable,
+    Vocabulary,
+    join,
+    merge,
+    take,
+)
 from ortolan.core.syllables import Syllable
 
 SLIGHT_OVERLAP = 0.3
@@ -41,20 +53,70 @@ def segment_rows(bounds_s: Sequence[Span]) -> Rows:
 
 
 def overlay(
-    stored: SyllableTable, checked: Sequence[Span], derived: Derived | None, segments: Rows | None
+    stored: SyllableTable, checked: Sequence[Span], derived: Derived | None, segments: Rows | None, channel: int = 0
 ) -> SyllableTable:
-    """Rejections are included. Imported rows that are no decisions yield to proposals, outside checked spans."""
-    rows, decided = stored.rows, stored.decided
-    blocked = np.concatenate([bounds(rows)[decided], np.reshape(checked, (-1, 2))])
+    """Rejections are included. Imported rows that are no decisions yield to proposals, outside checked spans.
+
+    What is derived belongs to `channel`, so events on other channels neither hide it nor yield to it.
+    """
+    if derived is None and segments is None:
+        return stored
+    rows, decided, spans = stored.rows, stored.decided, np.reshape(checked, (-1, 2))
+    here = on_channel(rows, channel)
     parts = [rows]
     if derived is not None:
         inside = within(rows, checked)
-        kept = take(rows, decided | inside)
-        unnamed = (kept["state"] == UNLABELLED) & ~inside[decided | inside]
-        parts = [offer_names(kept, unnamed, derived), uncovered(derived.found, blocked)]
+        keep = decided | inside | ~here
+        unnamed = ((rows["state"] == UNLABELLED) & ~inside & here)[keep]
+        parts = [
+            offer_names(take(rows, keep), unnamed, derived),
+            unclaimed(derived.found, take(rows, decided & here), spans),
+        ]
     if segments is not None:
-        parts.append(uncovered(segments, np.concatenate([blocked, *(bounds(part) for part in parts)])))
-    return stored.with_rows(merge(*parts) if len(parts) > 1 else rows)
+        taken = (bounds(part)[on_channel(part, channel)] for part in parts)
+        parts.append(uncovered(segments, np.concatenate([spans, *taken])))
+    return stored.with_rows(merge(*parts))
+
+
+def with_cutoff(table: SyllableTable, cutoff: float, song_gap_s: float) -> SyllableTable:
+    """Proposals with less confidence become marks if their song has anything surer, and else are left out."""
+    if (
+        not cutoff
+        or not (low := (table.rows["state"] == PROPOSED) & (table.rows["confidence"] < np.float32(cutoff))).any()
+    ):
+        return table
+    rows = join([table.rows])
+    sounds = np.flatnonzero(rows["state"] != REJECTED)
+    songs, in_song = np.cumsum(song_starts(bounds(rows)[sounds], song_gap_s)), np.zeros(len(rows), bool)
+    in_song[sounds] = np.isin(songs, songs[(~low & (rows["label"] != 0))[sounds]])
+    rows["state"][low], rows["label"][low], rows["marked"][low] = UNLABELLED, 0, True
+    return table.with_rows(take(rows, ~low | in_song | rows["pinned"]))
+
+
+def on_channel(rows: Rows, channel: int) -> NDArray[np.bool_]:
+    return (rows["channel_number"] == 0) | (rows["channel_number"] == channel + 1)
+
+
+def unclaimed(rows: Rows, decisions: Rows, checked: NDArray[Any]) -> Rows:
+    """The rows that neither covers. A box claims no other box that lies at other frequencies."""
+    boxed, boxes = rows["band_hz"][:, 1] > 0, decisions["band_hz"][:, 1] > 0
+    if not (boxed.any() and boxes.any()):
+        return uncovered(rows, np.concatenate([bounds(decisions), checked]))
+    plain = uncovered(take(rows, ~boxed), np.concatenate([bounds(decisions), checked]))
+    rows, drawn = (
+        merge(uncovered(take(rows, boxed), np.concatenate([bounds(decisions)[~boxes], checked]))),
+        take(decisions, boxes),
+    )
+    own, other = overlapping_pairs(spans := bounds(rows), bounds(drawn))
+    covered = shared_s(spans[own], bounds(drawn)[other]) > SLIGHT_OVERLAP * np.diff(spans[own])[:, 0]
+    covered &= same_range(rows["band_hz"][own], drawn["band_hz"][other])
+    return merge(plain, take(rows, ~np.isin(np.arange(len(rows)), own[covered])))
+
+
+def same_range(first_hz: NDArray[Any], second_hz: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether bands (..., 2) share more than a little of the narrower."""
+    narrower = np.minimum(np.diff(first_hz), np.diff(second_hz))[..., 0]
+    return shared_s(first_hz, second_hz) >= SLIGHT_OVERLAP * narrower
 
 
 def cut_afresh(stored: SyllableTable, checked: Sequence[Span]) -> NDArray[np.bool_]:
@@ -82,8 +144,17 @@ def offer_names(rows: Rows, chosen: NDArray[np.bool_], derived: Derived) -> Rows
     return rows
 
 
-def covers(decision: Syllable, other: Syllable) -> bool:
-    return bool(shared_s(decision.span, other.span) > SLIGHT_OVERLAP * (other.offset_s - other.onset_s))
+def compete(first: Syllable, second: Syllable, channel: int = 0) -> bool:
+    """Whether two events at one time would be the same sound. `channel` is that of events that name none."""
+    if len({channel if each.channel is None else each.channel for each in (first, second)}) > 1:
+        return False
+    bands_hz = [(each.band_hz[0] or 0, each.band_hz[1]) for each in (first, second) if each.band_hz and each.band_hz[1]]
+    return len(bands_hz) < 2 or bool(same_range(*np.array(bands_hz)))
+
+
+def covers(decision: Syllable, other: Syllable, channel: int = 0) -> bool:
+    much = shared_s(decision.span, other.span) > SLIGHT_OVERLAP * (other.offset_s - other.onset_s)
+    return bool(much) and compete(decision, other, channel)
 
 
 def bounds(rows: Rows) -> NDArray[np.float64]:

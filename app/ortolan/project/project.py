@@ -1,8 +1,6 @@
 """A project's recordings, decisions and settings. Every change goes through here, and is announced once."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,37 +9,51 @@ from ortolan.core.errors import BadFile
 from ortolan.core.syllable_table import SyllableTable
 from ortolan.io.audio.files import AudioFile
 from ortolan.project import settings
-from ortolan.project.recordings import GONE, FileFacts, Recording
+from ortolan.project.history import History, Listener
+from ortolan.project.recordings import GONE, FileFacts, Recording, describe
 from ortolan.project.storage import location
 from ortolan.project.storage.store import KnownFile, Store
 
-UNDO_STEPS = 5000
-
-Listener = Callable[[Change], None]
-
-_DECIDED = {settings.CHECKED, settings.REVIEWED}
-_SHAPE_EVERY_RECORDING = {settings.CHANNEL, settings.INDIVIDUALS_DEPTH}
-_SHAPE_EVERY_VIEW = {settings.RENAMES, settings.SEGMENTATION, settings.AUTOMATIC_SEGMENTATION, settings.SONG_GAP}
+_DECIDED = {settings.CHECKED, settings.REVIEWED, settings.OTHER_VERSIONS}
+_SHAPE_EVERY_VIEW = {
+    settings.RENAMES,
+    settings.SEGMENTATION,
+    settings.AUTOMATIC_SEGMENTATION,
+    settings.SONG_GAP,
+    settings.CUTOFF,
+}
 
 
 class Project:
-    """Safe to use from any thread. Listeners are called on the thread that made the change, once it is complete."""
+    """One tier of a project, by default its syllables.
 
-    def __init__(self, folder: Path, store: Store) -> None:
-        self.folder, self.store, self.tier = folder, store, SYLLABLES
-        self.vocabulary, self.models = store.events.vocabulary, store.models(self.tier)
-        self.listeners: list[Listener] = []
+    Safe to use from any thread. Listeners are called on the thread that made the change, once it is complete.
+    """
+
+    def __init__(self, folder: Path, store: Store, tier: int = SYLLABLES, beside: "Project | None" = None) -> None:
+        self.folder, self.store, self.tier = folder, store, tier
+        self.vocabulary, self.models = store.events.vocabulary, store.models(tier)
+        self._history: History = beside._history if beside else History(store)
+        self._tiers: dict[int, Project] = beside._tiers if beside else {}
+        self.listeners, self.edited = self._history.listeners, self._history.edited
+        self.changing, self.tell = self._history.changing, self._history.tell
         self.invalidators: list[Listener] = []
-        """Called at once, before any other thread can look, so that no cache is ever seen stale."""
+        """Called at once, before any other change, so that no cache is left stale."""
         self._recordings = {id_: self._describe(id_) for id_ in store.files}
         self._order: list[int] | None = None
         self._ids: dict[str, int] | None = None
-        self._undo: deque[Edit] = deque(maxlen=UNDO_STEPS)
-        self._redo: list[Edit] = []
-        self.edited: set[int] = set()
-        """The recordings whose decisions undo or redo may change."""
-        self._held: list[Change] | None = None
+        self._tiers[tier] = self
         store.file.on_status = lambda: self.tell(Change(Topic.SAVING))
+
+    def on_tier(self, tier: int) -> "Project":
+        if tier in self._tiers:
+            return self._tiers[tier]
+        with self.store.unchanging():
+            return self._tiers.get(tier) or Project(self.folder, self.store, tier, self)
+
+    def tier_names(self) -> dict[int, str]:
+        """By id, in the order in which they were added."""
+        return self.store.tier_names
 
     @property
     def revision(self) -> int:
@@ -49,11 +61,11 @@ class Project:
 
     def recordings(self, gone: bool = False) -> list[Recording]:
         """In order of individual, time and path."""
-        with self.store.unchanging():
-            if self._order is None:
+        if (order := self._order) is None:
+            with self.store.unchanging():
                 ordered = sorted(self._recordings.values(), key=lambda one: (one.individual, one.info.time, one.path))
-                self._order = [recording.id for recording in ordered]
-            ordered = [self._recordings[id_] for id_ in self._order]
+                order = self._order = [recording.id for recording in ordered]
+        ordered = [self._recordings[id_] for id_ in order]
         return ordered if gone else [recording for recording in ordered if recording.facts.problem != GONE]
 
     def recording(self, id_: int) -> Recording:
@@ -65,11 +77,12 @@ class Project:
                 self._ids = {one.path: one.id for one in self.recordings()}
             return self._recordings[self._ids[path]] if path in self._ids else None
 
-    def sound(self, id_: int) -> AudioFile:
+    def sound(self, id_: int, channel: int | None = None) -> AudioFile:
+        """By default on the channel that the recording is labelled on."""
         recording = self._recordings[id_]
         if recording.problem:
             raise BadFile(self.folder / recording.path, recording.problem)
-        return AudioFile(self.folder / recording.path, recording.info, recording.channel)
+        return AudioFile(self.folder / recording.path, recording.info, recording.channel_of(channel))
 
     def key(self, setting: Setting[Any], scope: Scope = PROJECT) -> SettingKey:
         return SettingKey(setting, self.tier if setting.by_tier else SYLLABLES, scope)
@@ -82,6 +95,8 @@ class Project:
 
     def stored(self, recording: int) -> SyllableTable:
         """The decisions, and the imported rows that are none."""
+        if (table := self.store.events.cached(self.layer(recording))) is not None:
+            return table
         with self.store.unchanging():
             return self.store.events.table(self.layer(recording))
 
@@ -95,36 +110,15 @@ class Project:
         return self.store.events.recordings(self.tier)
 
     def has_work(self, recording: int) -> bool:
-        described = self._recordings[recording]
-        return bool(described.checked or described.note or self.store.events.any_in(recording))
-
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        """Let nothing come between reading and writing; announce the changes afterwards."""
-        held: list[Change] = []
-        try:
-            with self.store.unchanging():
-                outermost = self._held is None
-                self._held = held if outermost else self._held
-                try:
-                    yield
-                finally:
-                    self._held = None if outermost else self._held
-        finally:
-            for change in held:
-                self.tell(change)
+        """In any tier."""
+        checked = any(self.store.setting(SettingKey(settings.CHECKED, tier, recording)) for tier in self.tier_names())
+        return bool(checked or self._recordings[recording].note or self.store.events.any_in(recording))
 
     def announce(self, change: Change) -> None:
         with self.changing():
             for invalidate in self.invalidators:
                 invalidate(change)
-            if self._held is not None:
-                self._held.append(change)
-
-    def tell(self, change: Change) -> None:
-        """Announce what outdates no cache, without waiting for other threads."""
-        for listener in list(self.listeners):
-            listener(change)
+            self._history.held.append(change._replace(tier=self.tier))
 
     def apply(
         self,
@@ -138,9 +132,9 @@ class Project:
             if (known := list(known)) or edit:
                 self._write(edit, known, backdated)
             if edit and undoable:
-                self._undo.append(edit)
-                self._redo.clear()
-                self.edited.update(layer.recording for layer in (*edit.removed, *edit.added))
+                self._history.done.append(edit)
+                self._history.undone.clear()
+                self.edited.update(layer.recording for layer in edit.layers)
                 self.edited.update(int(key.scope) for key in edit.settings if key.setting is settings.CHECKED)
 
     def remember(self, setting: Setting[Value], value: Value, scope: Scope = PROJECT) -> None:
@@ -150,77 +144,84 @@ class Project:
                 self.apply(Edit("", settings={self.key(setting, scope): (before, value)}), undoable=False)
 
     def undo(self) -> Edit | None:
-        with self.changing():
-            if not self._undo:
-                return None
-            self._write(self._undo[-1].inverse())
-            self._redo.append(self._undo.pop())
-            return self._redo[-1]
+        return self._step(self._history.done, self._history.undone, Edit.inverse)
 
     def redo(self) -> Edit | None:
-        with self.changing():
-            if not self._redo:
-                return None
-            self._write(self._redo[-1])
-            self._undo.append(self._redo.pop())
-            return self._undo[-1]
+        return self._step(self._history.undone, self._history.done, lambda edit: edit)
 
     @property
     def undo_title(self) -> str | None:
-        with self.store.unchanging():
-            return self._undo[-1].title if self._undo else None
+        return _last(self._history.done).title or None
 
     @property
     def redo_title(self) -> str | None:
-        with self.store.unchanging():
-            return self._redo[-1].title if self._redo else None
+        return _last(self._history.undone).title or None
+
+    @property
+    def undo_size(self) -> int:
+        return _last(self._history.done).size
+
+    @property
+    def redo_size(self) -> int:
+        return _last(self._history.undone).size
 
     def put_files(self, files: Iterable[tuple[int | None, FileFacts]]) -> None:
         """Add recordings, or update those whose id is given."""
         with self.changing():
             if by_id := {id_ or self.store.new_id(): facts for id_, facts in files}:
                 self.store.put_files(by_id)
-                self._recordings.update({id_: self._describe(id_) for id_ in by_id})
-                self._order = self._ids = None
-                self.announce(Change(Topic.RECORDINGS, frozenset(by_id)))
+                for tier in list(self._tiers.values()):
+                    tier._recordings.update({id_: tier._describe(id_) for id_ in by_id})
+                    tier._order = tier._ids = None
+                    tier.announce(Change(Topic.RECORDINGS, frozenset(by_id)))
+
+    def _step(
+        self, source: MutableSequence[Edit], target: MutableSequence[Edit], turn: Callable[[Edit], Edit]
+    ) -> Edit | None:
+        with self.changing():
+            if not source:
+                return None
+            self._write(turn(source[-1]))
+            target.append(source.pop())
+            return target[-1]
 
     def _write(self, edit: Edit, known: Iterable[KnownFile] = (), backdated: Mapping[int, int] | None = None) -> None:
         self.store.write(edit, known, backdated)
-        touched = {layer.recording for layer in (*edit.removed, *edit.added)}
+        for tier in list(self._tiers.values()):
+            if (change := tier._take_in(edit)).topics != Topic.SAVING or tier is self:
+                tier.announce(change)
+
+    def _take_in(self, edit: Edit) -> Change:
+        touched = {layer.recording for layer in edit.layers if layer.tier == self.tier}
         topics, described, shared = Topic.SAVING | (Topic.DECISIONS if touched else Topic(0)), set[int](), set()
-        for setting, _, scope in edit.settings:
+        for setting, tier, scope in edit.settings:
+            if setting.by_tier and tier != self.tier and setting not in (settings.TIER_NAME, settings.TIER_HIDDEN):
+                continue
             if isinstance(scope, str) or scope == PROJECT:
                 topics |= Topic.SETTINGS
                 shared.add(setting)
             else:
                 topics |= Topic.DECISIONS if setting in _DECIDED else Topic.RECORDINGS
                 described.add(scope)
-        if shared & _SHAPE_EVERY_RECORDING:
+        if shared & settings.SHAPE_EVERY_RECORDING:
             described, topics = set(self._recordings), topics | Topic.RECORDINGS
         if topics & Topic.RECORDINGS:
             self._order = None
         self._recordings.update({id_: self._describe(id_) for id_ in described})
-        everywhere = shared & (_SHAPE_EVERY_RECORDING | _SHAPE_EVERY_VIEW)
-        self.announce(
-            Change(topics | Topic.DERIVED, None) if everywhere else Change(topics, frozenset(touched | described))
-        )
+        if shared & (settings.SHAPE_EVERY_RECORDING | _SHAPE_EVERY_VIEW):
+            return Change(topics | Topic.DERIVED, None)
+        return Change(topics, frozenset(touched | described))
 
     def _describe(self, id_: int) -> Recording:
-        get, facts = self.setting, self.store.files[id_]
-        folders, depth = facts.path.split("/")[:-1], get(settings.INDIVIDUALS_DEPTH)
-        channel = get(settings.CHANNEL, id_)
-        return Recording(
-            id_,
-            facts,
-            individual=get(settings.INDIVIDUAL, id_) or (folders[depth - 1] if 0 < depth <= len(folders) else ""),
-            channel=min((get(settings.CHANNEL) or 0) if channel is None else channel, facts.info.channels - 1),
-            checked=get(settings.CHECKED, id_),
-            note=get(settings.NOTE, id_),
-            excluded=get(settings.EXCLUDED, id_),
-            segmentation=get(settings.SEGMENTATION, id_),
-            audio_changed=get(settings.AUDIO_CHANGED, id_),
-            tags=get(settings.TAGS, id_),
-        )
+        return describe(id_, self.store.files[id_], self.setting)
+
+
+def _last(edits: Sequence[Edit]) -> Edit:
+    """Without the lock, which a large edit holds for a while."""
+    try:
+        return edits[-1]
+    except IndexError:
+        return Edit("")
 
 
 def load_project(folder: Path, persist: bool) -> Project:

@@ -1,13 +1,14 @@
 """What a project knows about one recording."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.io.audio.files import AudioInfo
+from ortolan.project import settings
 
 MISSING = "is missing. Its labels are kept, and return with it."
 GONE = "is missing."
@@ -68,6 +69,10 @@ class Recording:
     def day(self) -> str:
         return self.info.time.date().isoformat()
 
+    def channel_of(self, channel: int | None) -> int:
+        """The channel that an event with this `channel` is heard on."""
+        return self.channel if channel is None or channel >= self.info.channels else channel
+
     @property
     def usable(self) -> bool:
         return not (self.excluded or self.problem)
@@ -80,3 +85,21 @@ class Recording:
     def stamp(self) -> str:
         """Whatever, besides the model, its proposals depend on."""
         return f"{self.facts.fingerprint}/{self.info.rate_hz:g}/{self.channel}/{self.individual}"
+
+
+def describe(id_: int, facts: FileFacts, get: Callable[..., Any]) -> Recording:
+    """`get(setting, scope)` gives the project's settings."""
+    folders, depth = facts.path.split("/")[:-1], get(settings.INDIVIDUALS_DEPTH)
+    channel = get(settings.CHANNEL, id_)
+    return Recording(
+        id_,
+        facts,
+        individual=get(settings.INDIVIDUAL, id_) or (folders[depth - 1] if 0 < depth <= len(folders) else ""),
+        channel=min((get(settings.CHANNEL) or 0) if channel is None else channel, facts.info.channels - 1),
+        checked=get(settings.CHECKED, id_),
+        note=get(settings.NOTE, id_),
+        excluded=get(settings.EXCLUDED, id_),
+        segmentation=get(settings.SEGMENTATION, id_),
+        audio_changed=get(settings.AUDIO_CHANGED, id_),
+        tags=get(settings.TAGS, id_),
+    )

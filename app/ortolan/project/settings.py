@@ -1,11 +1,12 @@
 """All that a project stores besides its events, files and models, each with its type."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from ortolan.core.edits import Setting
 from ortolan.core.songs import SONG_GAP_S, Role
 from ortolan.core.spans import Span
+from ortolan.core.syllables import OtherVersion, State
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.io.audio.files import RawLayout
 from ortolan.learn.methods import DEFAULT_METHOD
@@ -40,6 +41,14 @@ def renames(data: list[list[Any]]) -> tuple[Rename, ...]:
     return tuple(Rename(*each) for each in data)
 
 
+def _other_versions(data: list[list[Any]]) -> tuple[OtherVersion, ...]:
+    versions = (OtherVersion(*each) for each in data)
+    return tuple(
+        each._replace(state=State(each.state), band_hz=each.band_hz and (each.band_hz[0], each.band_hz[1]))
+        for each in versions
+    )
+
+
 def _segmentation(data: list[float]) -> Segmentation:
     return Segmentation(*data)
 
@@ -51,6 +60,7 @@ REVIEWED: Setting[Spans] = Setting("reviewed", (), tuple, by_tier=True)
 PAUSES: Setting[Spans] = Setting("pauses", (), tuple, by_tier=True)
 """Beside the sounds of a suggested type, and under the threshold. They are for training only."""
 IMPORTED: Setting[bool] = Setting("imported", False, by_tier=True)
+OTHER_VERSIONS: Setting[tuple[OtherVersion, ...]] = Setting("other_versions", (), _other_versions, by_tier=True)
 NOTE: Setting[str] = Setting("note", "")
 EXCLUDED: Setting[bool] = Setting("excluded", False)
 AUDIO_CHANGED: Setting[bool] = Setting("audio_changed", False)
@@ -98,18 +108,34 @@ MODEL: Setting[int] = Setting("model", 0, by_tier=True)
 BASE_MODEL: Setting[int] = Setting("base_model", 0, by_tier=True)
 MANUAL_TRAINING: Setting[bool] = Setting("manual_training", False, by_tier=True)
 FROZEN: Setting[bool] = Setting("frozen", False, by_tier=True)
+CUTOFF: Setting[float] = Setting("cutoff", 0.0, by_tier=True)
+"""A proposal with less confidence is a mark within song, and is left out elsewhere."""
+MEASURE_CHOICES: Setting[Mapping[str, str]] = Setting("measure_choices", {}, by_tier=True)
+"""What the Results tab last measured: the context, percentile and baseline."""
+MOTIFS: Setting[Mapping[str, list[str]]] = Setting("motifs", {}, by_tier=True)
+"""The labels of each, by its name."""
+OTHER_AUDITS: Setting[Sequence[AuditPlan]] = Setting("other_audits", (), tuple, by_tier=True)
+"""Those of projects that were combined into this one."""
 AUDIT: Setting[AuditPlan | None] = Setting("audit", None, by_tier=True)
 
 # Of the project.
 INDIVIDUALS_DEPTH: Setting[int] = Setting("individuals", 0, int)
 """How many folders down the sub-folders are individuals; 0 if they are not."""
+SETTLED_COPIES: Setting[tuple[str, ...]] = Setting("settled_copies", (), tuple)
+"""The states of other copies of the project that were merged or declined."""
+IS_SAVED_COPY: Setting[bool] = Setting("is_saved_copy", False)
 SONG_GAP: Setting[float] = Setting("song_gap_s", SONG_GAP_S)
 THRESHOLDS_VARY: Setting[bool] = Setting("thresholds_vary", False)
 RAW_LAYOUT: Setting[RawLayout | None] = Setting("raw_layout", None, lambda data: RawLayout(*data))
 ZERO_SEEN: Setting[bool] = Setting("zero_seen", False)
 ZERO_IS_TYPE: Setting[bool | None] = Setting("zero_is_type", None)
+ZERO_GUESSED_TYPE: Setting[bool] = Setting("zero_guessed_type", False)
+"""Some bird's `0` was taken for a type. `ZERO_IS_TYPE` is the user's word."""
+FEEDBACK_MS: Setting[float] = Setting("feedback_ms", 100.0)
+"""How long a feedback sound masks the song."""
 WATCHING: Setting[bool] = Setting("watching", False)
 EXPORT_FOLDER: Setting[str] = Setting("export_folder", "")
 REPORT_FOLDER: Setting[str] = Setting("report_folder", "")
 
+SHAPE_EVERY_RECORDING: set[Setting[Any]] = {CHANNEL, INDIVIDUALS_DEPTH}
 BY_NAME: dict[str, Setting[Any]] = {each.name: each for each in list(globals().values()) if isinstance(each, Setting)}

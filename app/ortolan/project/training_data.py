@@ -10,16 +10,18 @@ from ortolan.project.recordings import Recording
 from ortolan.project.settings import PAUSES, SONG_GAP
 
 
-def training_recording(project: Project, recording: Recording) -> TrainingRecording:
+def training_recording(project: Project, recording: Recording, channel: int | None = None) -> TrainingRecording:
+    """Of one channel: by default the one that the recording is labelled on."""
     recording, stored = project.snapshot(recording.id)
-    rows, checked = stored[:], recording.checked
+    channel, checked = recording.channel_of(channel), recording.checked
+    rows = [each for each in stored if recording.channel_of(each.channel) == channel]
     confirmed = tuple(each for each in rows if each.state is State.CONFIRMED)
     rejected = tuple(each.span for each in rows if each.state is State.REJECTED)
     loose = [each.span for each in rows if each.state in (State.UNLABELLED, State.PROPOSED)]
     # Types that were accepted as threshold segments come with their pauses, or every faint click would be a syllable.
     pauses = project.setting(PAUSES, recording.id)
     return TrainingRecording(
-        project.sound(recording.id),
+        project.sound(recording.id, channel),
         confirmed,
         rejected,
         spans.union([*checked, *pauses, *rejected, *(each.span for each in confirmed)]),
@@ -36,5 +38,13 @@ def training_data(project: Project, recordings: Iterable[Recording]) -> list[Tra
     """Those of the recordings that teach anything, in order of path so that file dates cannot change a model."""
     filled = project.with_syllables()
     chosen = [one for one in recordings if one.usable and not one.audio_changed and (one.checked or one.id in filled)]
-    made = (training_recording(project, recording) for recording in sorted(chosen, key=lambda one: one.path))
+    chosen.sort(key=lambda one: one.path)
+    made = (training_recording(project, one, channel) for one in chosen for channel in _channels(project, one))
     return [each for each in made if each.checked]
+
+
+def _channels(project: Project, recording: Recording) -> list[int]:
+    """Those with decisions. Nobody vouched for the others, which may hold the same song more faintly."""
+    stored = project.stored(recording.id)
+    numbers = set(stored.rows["channel_number"][stored.decided].tolist()) or {0}
+    return sorted({recording.channel_of(number - 1 if number else None) for number in numbers})

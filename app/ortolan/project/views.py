@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ortolan.core.edits import Change, Topic
+from ortolan.core.edits import SYLLABLES, Change, Topic
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, SyllableTable
 from ortolan.dsp.segmentation import Segmentation
-from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, within
-from ortolan.project.partial_overlay import Overlaid, revise
+from ortolan.project.overlay import Derived, cut_afresh, derive, overlay, segment_rows, with_cutoff, within
+from ortolan.project.partial_overlay import Overlaid, find_breaks, revise
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
-from ortolan.project.settings import AUTOMATIC_SEGMENTATION, IMPORTED, RENAMES, SEGMENTATION
+from ortolan.project.settings import AUTOMATIC_SEGMENTATION, CUTOFF, IMPORTED, RENAMES, SEGMENTATION, SONG_GAP
 from ortolan.project.storage.models import StoredProposals, present_names
 
 _KEEP_SEGMENTS_OF = 200
@@ -60,12 +60,22 @@ class Views:
         self._outdated = {recording.id for recording in project.recordings()}
         self._confirmed: Counter[str] = Counter()
         self._proposed: Counter[str] = Counter()
+        self._tiers = {project.tier: self}
         project.invalidators.append(self._forget)
 
+    def on_tier(self, tier: int) -> "Views":
+        with self._project.store.unchanging():
+            if tier not in self._tiers:
+                other = self._tiers[tier] = Views(self._project.on_tier(tier))
+                other._tiers = self._tiers
+            return self._tiers[tier]
+
     def table(self, recording: int, rejections: bool = False) -> SyllableTable:
+        if (known := self._tables.get(recording, {}).get(rejections)) is not None:
+            return known  # So that the window draws on while a large edit is made.
         with self._project.store.unchanging():
             if recording not in self._tables:
-                self._tables[recording] = {True: self._overlay(recording)}
+                self._tables[recording] = {True: self._cut_off(self._overlay(recording))}
             tables = self._tables[recording]
             if rejections not in tables:
                 rejected = tables[True].rows["state"] == REJECTED
@@ -80,9 +90,11 @@ class Views:
     def table_with(self, recording: int, segments: list[Span]) -> SyllableTable:
         """As it would look, rejections included, if it were segmented afresh into these."""
         with self._project.store.unchanging():
-            stored, checked = self._project.stored(recording), self._project.recording(recording).checked
-            kept = stored.where(~cut_afresh(stored, checked))
-            return overlay(kept, checked, self.derived(recording), segment_rows(segments))
+            one, stored = self._project.snapshot(recording)
+            kept = stored.where(~cut_afresh(stored, one.checked))
+            return self._cut_off(
+                overlay(kept, one.checked, self.derived(recording), segment_rows(segments), one.channel)
+            )
 
     def derived(self, recording: int) -> Derived | None:
         """All that the model said, also where decisions cover it. None if it has not heard this audio."""
@@ -110,12 +122,12 @@ class Views:
         return self._project.recording(recording).segmentation or shared
 
     def shows_segments(self, recording: int) -> bool:
-        """Proposals and imported segments take their place, unless the user segmented this very recording."""
+        """Proposals and imported segments take their place, and other tiers have none, unless the user asks."""
         described = self._project.recording(recording)
         if described.done or described.problem:
             return False
-        if described.segmentation:
-            return True
+        if described.segmentation or self._project.tier != SYLLABLES:
+            return bool(described.segmentation)
         stored = self._project.stored(recording)
         imported = ~stored.decided & ~within(stored.rows, described.checked)
         if len(stored) and self._project.setting(IMPORTED, recording) and not self._project.setting(SEGMENTATION):
@@ -163,17 +175,22 @@ class Views:
             return +self._confirmed, +self._proposed
 
     def _overlay(self, recording: int) -> SyllableTable:
-        stored, checked = self._project.stored(recording), self._project.recording(recording).checked
+        described, stored = self._project.snapshot(recording)
+        checked, channel = described.checked, described.channel
         derived, (key, segments) = self.derived(recording), self._segments.get(recording, (None, None))
         if segments is not None and key == self._segments_key(recording) and self.shows_segments(recording):
-            return overlay(stored, checked, derived, segments)
+            return overlay(stored, checked, derived, segments, channel)
         if self._long and self._long.derived is derived:
             table = revise(self._long, stored, checked)
         else:
-            table = overlay(stored, checked, derived, None)
+            table = overlay(stored, checked, derived, None, channel)
         if derived and len(derived.found) >= LONG_FROM:
-            self._long = Overlaid(table, stored, checked, derived)
+            breaks = self._long.breaks if self._long and self._long.derived is derived else find_breaks(derived.found)
+            self._long = Overlaid(table, stored, checked, derived, channel, breaks)
         return table
+
+    def _cut_off(self, table: SyllableTable) -> SyllableTable:
+        return with_cutoff(table, self._project.setting(CUTOFF), self._project.setting(SONG_GAP))
 
     def _segments_key(self, recording: int) -> object:
         settings = self.segmentation(recording)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.labelling.fit import fit_warnings, model_warnings
 from ortolan.features.labelling.prediction import LabelRequest, awaiting_names, label_recordings, request_for
 from ortolan.features.labelling.training import skipping_bad_files, train_project
 from ortolan.learn.labeller import Options, TrainingRecording
@@ -41,6 +42,7 @@ class _Training(IntEnum):
 class Learning:
     def __init__(self, project: Project, views: Views, pool: Pool, activities: Activities) -> None:
         self._project, self._views, self._pool, self._activities = project, views, pool, activities
+        self._tiers = {project.tier: self}
         self.on_screen: int | None = None
         """The recording to label first. Only `Workspace.focus` sets it."""
         self.queue_head: tuple[int, ...] = ()
@@ -51,6 +53,17 @@ class Learning:
         self._label_next = False
         self._training_s = self._user_busy_until = 0.0
         self._to_rename: set[int] = set()
+
+    def on_tier(self, tier: int) -> "Learning":
+        with self._project.changing():
+            if tier not in self._tiers:
+                other = Learning(self._project.on_tier(tier), self._views.on_tier(tier), self._pool, self._activities)
+                other._tiers, self._tiers[tier] = self._tiers, other
+            return self._tiers[tier]
+
+    def warnings(self) -> list[str]:
+        """What to know before relying on the proposals. It goes through all of them."""
+        return [*(model_warnings(self.model()) if self.current else ()), *fit_warnings(self._project)]
 
     @property
     def method(self) -> str:
@@ -222,7 +235,7 @@ class Learning:
                 self.start_labelling()
 
         def on_change(change: Change) -> None:
-            if self.current is None:
+            if self.current is None or change.tier != self._project.tier:
                 return
             if change.topics & Topic.DECISIONS:
                 self.make_way()

@@ -1,6 +1,5 @@
 """Building one edit out of many small steps."""
 
-import getpass
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,18 +7,24 @@ from datetime import datetime
 from typing import Any
 
 from ortolan.core import spans
-from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, Layer, Place, Scope, Setting, SettingKey, Value
+from ortolan.core.edits import (
+    PROJECT,
+    Edit,
+    EditOrigin,
+    EditRecord,
+    Layer,
+    Place,
+    Renaming,
+    Scope,
+    Setting,
+    SettingKey,
+    Value,
+)
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Syllable, in_time_order
+from ortolan.project.authors import author
 from ortolan.project.project import Project
 from ortolan.project.settings import CHECKED, Spans
-
-
-def login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError):  # A container's user may have none.
-        return ""
 
 
 class Draft:
@@ -30,25 +35,49 @@ class Draft:
         self._removed: dict[Layer, dict[int, Syllable]] = defaultdict(dict)
         self._added: dict[Layer, list[Syllable]] = defaultdict(list)
         self._values: dict[SettingKey, Any] = {}
+        self._renamed: list[Renaming] = []
         self._records: dict[EditRecord, int] = {}
-        self.record = EditRecord(login_name(), datetime.now().astimezone().isoformat(timespec="seconds"), origin)
+        self.record = EditRecord(author(), datetime.now().astimezone().isoformat(), origin)
         """What decisions are credited to from here on, unless they have an `edit` already."""
+        self.new_tiers: dict[str, int] = {}
+        """The ids of the tiers that it adds, by their names in lower case."""
         self.place: Place | None = None
+
+    @property
+    def project(self) -> Project:
+        """On the tier that is being edited."""
+        return self._project
+
+    @contextmanager
+    def on_tier(self, tier: int) -> Iterator[Project]:
+        before, self._project = self._project, self._project.on_tier(tier)
+        try:
+            yield self._project
+        finally:
+            self._project = before
+
+    def record_id(self, record: EditRecord) -> int:
+        if record not in self._records:
+            self._records[record] = self._project.store.new_id()
+        return self._records[record]
+
+    def rename(self, recording: int, ids: list[int], old: str, new: str) -> None:
+        """Of events that the draft does not change otherwise. They stay their authors' decisions."""
+        if ids:
+            self._renamed.append(Renaming(self._project.layer(recording), ids, old, new))
 
     def remove(self, recording: int, syllables: Iterable[Syllable]) -> None:
         """Give them as they are stored, since undo puts them back."""
         self._removed[self._project.layer(recording)].update((each.id, each) for each in syllables)
 
     def add(self, recording: int, syllable: Syllable, credit: bool = True) -> Syllable:
-        store, edit = self._project.store, syllable.edit
-        if credit and not edit and syllable.is_decision:
-            edit = self._records.get(self.record) or self._records.setdefault(self.record, store.new_id())
-        syllable = syllable._replace(id=syllable.id or store.new_id(), edit=edit)
+        edit = syllable.edit or (self.record_id(self.record) if credit and syllable.is_decision else 0)
+        syllable = syllable._replace(id=syllable.id or self._project.store.new_id(), edit=edit)
         self._added[self._project.layer(recording)].append(syllable)
         return syllable
 
     def replace(self, recording: int, old: Syllable, new: Syllable, credit: bool = True) -> None:
-        """Without `credit` it stays its author's decision, as when its type is renamed."""
+        """Without `credit` it stays its author's decision."""
         if old != new:
             self.remove(recording, [old])
             self.add(recording, new._replace(edit=0) if credit else new, credit)
@@ -69,7 +98,7 @@ class Draft:
         pairs = {key: (self._project.store.setting(key), new) for key, new in self._values.items()}
         changed = {key: (before, after) for key, (before, after) in pairs.items() if before != after}
         records = {id_: record for record, id_ in self._records.items()}
-        return Edit(self._title, removed, added, changed, self.place, records)
+        return Edit(self._title, removed, added, changed, self.place, records, tuple(self._renamed), self._project.tier)
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """What a person can do to syllables and recordings. Each call is one undoable edit."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -10,12 +11,23 @@ from ortolan.core import spans
 from ortolan.core.edits import PROJECT, EditOrigin, Place, Setting, Value
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import WHOLE, Span, shared_s
-from ortolan.core.syllables import State, Syllable, in_time_order
+from ortolan.core.syllables import USER_COLUMNS, Band, State, Syllable, in_time_order
+from ortolan.core.wording import counted
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.project.editing.draft import Draft, drafting
-from ortolan.project.overlay import covers, cut_afresh, within
+from ortolan.project.overlay import compete, covers, cut_afresh, within
 from ortolan.project.project import Project
-from ortolan.project.settings import AUDIO_CHANGED, CHANNEL, CHECKED, EXCLUDED, INDIVIDUALS_DEPTH, NOTE, SEGMENTATION
+from ortolan.project.settings import (
+    AUDIO_CHANGED,
+    CHANNEL,
+    CHECKED,
+    CUTOFF,
+    EXCLUDED,
+    INDIVIDUALS_DEPTH,
+    NOTE,
+    SEGMENTATION,
+    TAGS,
+)
 from ortolan.project.views import Views
 
 Selection = Mapping[int, Sequence[Syllable]]
@@ -28,6 +40,12 @@ MAX_LABEL_LENGTH = 200
 def check_label(label: str) -> None:
     if not 0 < len(label) <= MAX_LABEL_LENGTH:
         raise OrtolanError(f"A label must have 1 to {MAX_LABEL_LENGTH} characters.")
+
+
+def check_name(name: str, noun: str) -> str:
+    if not 0 < len(name := name.strip()) <= MAX_LABEL_LENGTH or not name.isprintable():
+        raise OrtolanError(f"The name of a {noun} must be one line of 1 to {MAX_LABEL_LENGTH} characters.")
+    return name
 
 
 class Editor:
@@ -64,18 +82,52 @@ class Editor:
                 draft.remove(recording, [each for each in stored if each.state is State.REJECTED])
                 draft.place = draft.place or _place(recording, syllables)
 
-    def add(self, recording: int, span: Span, label: str = "") -> Syllable:
-        """Draw a syllable. It stops short of neighbouring decisions, and lifts rejections under it."""
-        with self.drafting("Add syllable") as draft:
-            drawn = Syllable(*self._fit(recording, span), label, State.CONFIRMED if label else State.UNLABELLED)
+    def add(
+        self, recording: int, span: Span, label: str = "", band_hz: Band | None = None, channel: int | None = None
+    ) -> Syllable:
+        """Draw a syllable, or with `band_hz` a box. It is stored as drawn, also across others, and lifts rejections."""
+        if label:
+            check_label(label)
+        if channel is not None and not 0 <= channel < self._project.recording(recording).info.channels:
+            raise OrtolanError(f"This recording has no channel {channel + 1}.")
+        state = State.CONFIRMED if label else State.UNLABELLED
+        with self.drafting("Add box" if band_hz else "Add syllable") as draft:
+            drawn = Syllable(*self._fit(recording, span), label, state, band_hz=_band(band_hz), channel=channel)
             return self._draw(draft, recording, drawn)
 
-    def move(self, recording: int, syllable: Syllable, span: Span) -> Syllable:
-        """Set bounds by hand. That confirms no proposed label."""
+    def move(self, recording: int, syllable: Syllable, span: Span, band_hz: Band | None = None) -> Syllable:
+        """Set bounds by hand, and the frequency bounds if given. That confirms no proposed label."""
         with self.drafting("Move bound") as draft:
             (old,) = self._take_out(draft, recording, [syllable])
-            onset, offset = self._fit(recording, span, old)
-            return self._draw(draft, recording, old._replace(onset_s=onset, offset_s=offset), old.span)
+            onset, offset = self._fit(recording, span, old.span)
+            moved = old._replace(onset_s=onset, offset_s=offset, band_hz=_band(band_hz) or old.band_hz)
+            return self._draw(draft, recording, moved, old.span)
+
+    def free_span(
+        self,
+        recording: int,
+        span: Span,
+        moved: Syllable | None = None,
+        channel: int | None = None,
+        anchor_s: float | None = None,
+    ) -> Span:
+        """The part of `span` that no other decision holds: where a drag stops unless it is meant to overlap."""
+        described, stored = self._project.snapshot(recording)
+        drawn = moved or Syllable(*span, channel=channel)
+        span = min(span), max(span)
+        in_the_way = [
+            each.span
+            for each in stored.overlapping(span)
+            if each.is_decision and each.state is not State.REJECTED and compete(each, drawn, described.channel)
+            if not (moved and (each.id == moved.id or shared_s(each.span, moved.span) > 0))
+        ]
+        free = spans.subtract(span, spans.union(in_the_way))
+        if anchor_s is not None:
+            free = sorted(free, key=lambda part: max(part[0] - anchor_s, anchor_s - part[1]))[:1]
+        best = max(free, key=lambda part: float(shared_s(part, moved.span if moved else span)), default=(0.0, 0.0))
+        if best[1] - best[0] < SHORTEST_S:
+            raise OrtolanError("There is no room for a syllable there.")
+        return best
 
     def split(self, recording: int, syllable: Syllable, at_s: float) -> tuple[Syllable, Syllable]:
         """The first part keeps a person's label, and the second waits for one."""
@@ -84,7 +136,9 @@ class Editor:
         with self.drafting("Split") as draft:
             (old,) = self._take_out(draft, recording, [syllable])
             at_s = self._on_sample(recording, at_s)
-            second = self._draw(draft, recording, Syllable(at_s, old.offset_s), old.span)
+            second = self._draw(
+                draft, recording, Syllable(at_s, old.offset_s, band_hz=old.band_hz, channel=old.channel), old.span
+            )
             return self._draw(draft, recording, old._replace(offset_s=at_s), old.span), second
 
     def merge(self, recording: int, syllables: Sequence[Syllable]) -> Syllable:
@@ -92,26 +146,87 @@ class Editor:
         with self.drafting("Merge") as draft:
             table = self._views.table(recording)
             if len(syllables) == 1:
-                following = int(np.searchsorted(table.onsets_s, syllables[0].onset_s, "right"))
-                syllables = [*syllables, *table[following : following + 1]]
+                first, channel = syllables[0], self._project.recording(recording).channel
+                later = range(int(np.searchsorted(table.onsets_s, first.onset_s, "right")), len(table))
+                syllables = [first, *islice((table[at] for at in later if compete(table[at], first, channel)), 1)]
             if len(syllables) < 2:
                 raise OrtolanError("There is no following syllable to merge with.")
             old = self._take_out(draft, recording, in_time_order(list(syllables)))
             kept = next((each for each in old if each.state is State.CONFIRMED), old[0])
             joined = kept._replace(onset_s=old[0].onset_s, offset_s=max(each.offset_s for each in old))
+            if len({self._project.recording(recording).channel_of(each.channel) for each in old}) > 1:
+                raise OrtolanError("Syllables on different channels cannot be merged.")
+            if edges_hz := [edge for each in old for edge in each.band_hz or () if edge is not None]:
+                joined = joined._replace(band_hz=(min(edges_hz), max(edges_hz)) if edges_hz[1:] else kept.band_hz)
+            # Of a person's other syllables, only those that it swallows go: not points, and none that reaches beyond.
+            between = self._rivals(recording, joined)
+            draft.remove(
+                recording,
+                (each for each in between if joined.onset_s <= each.onset_s < each.offset_s <= joined.offset_s),
+            )
             return self._draw(draft, recording, joined)
 
-    def check(self, recording: int, span: Span = WHOLE) -> None:
-        """Accept the proposals in a stretch and mark it checked. For the whole recording, that makes it done."""
-        with self.drafting("Mark done" if span == WHOLE else "Mark checked", EditOrigin.ACCEPTED) as draft:
+    def check(self, recording: int, span: Span | Sequence[Span] = WHOLE) -> None:
+        """Accept the proposals in some stretches and mark them checked. For the whole recording, that makes it done."""
+        if not (checked := spans.union(map(tuple, np.reshape(span, (-1, 2)).astype(float).tolist()))):
+            return
+        with self.drafting("Mark done" if checked == (WHOLE,) else "Mark checked", EditOrigin.ACCEPTED) as draft:
             table = self._views.table(recording)
-            inside = table.where(within(table.rows, [span]))[:]
+            inside = table.where(within(table.rows, checked))[:]
             self._change(draft, recording, inside, _accepted)
             for each in inside:  # What the model heard and left unnamed stays a segment, so no sequence skips it.
                 if each.state is State.UNLABELLED and not each.id and (each.marked or each.guesses):
                     draft.add(recording, _as(each, State.UNLABELLED))
+            self._check(draft, recording, list(checked))
+            draft.place = _place(recording, inside[-1:]) or Place(recording, (checked[0][0], checked[0][0]))
+
+    def mark_empty(self, recording: int, span: Span = WHOLE) -> None:
+        """Say that a stretch holds no syllable: it is checked, and what was proposed there is rejected."""
+        with self.drafting("Mark empty") as draft:
+            table = self._views.table(recording)
+            inside = table.where(within(table.rows, [span]))[:]
+            if labelled := sum(each.state is State.CONFIRMED for each in inside):
+                raise OrtolanError(f"This stretch holds {counted(labelled, 'label')}. Delete those first.")
+            heard = [each for each in inside if each.id or each.label or each.marked]
+            self._change(draft, recording, heard, lambda each: _as(each, State.REJECTED))
             self._check(draft, recording, [span])
-            draft.place = _place(recording, inside[-1:]) or Place(recording, (span[0], span[0]))
+            draft.place = Place(recording, (span[0], span[0]))
+
+    def set_column(self, selection: Selection, name: str, value: str) -> None:
+        """Fill in a column of the user's own. A blank value clears it. That confirms no proposed label."""
+        name = check_name(name, "column")
+        with self.drafting(f"Set {name}") as draft:
+            for recording, syllables in selection.items():
+                stored = self._stored(recording, syllables)
+                for old in (stored.get(each.id, each) for each in syllables if not each.id or each.id in stored):
+                    extra = {**(old.extra or {})}
+                    columns = {key: text for key, text in (extra.pop(USER_COLUMNS, {}) | {name: value}).items() if text}
+                    new = old._replace(extra=extra | ({USER_COLUMNS: columns} if columns else {}) or None)
+                    if old.id:
+                        draft.replace(
+                            recording, old, new._replace(pinned=old.pinned or not old.is_decision), credit=False
+                        )
+                    elif value:
+                        draft.add(recording, _pinned(new))
+                draft.place = draft.place or _place(recording, syllables)
+
+    def set_tags(self, recordings: Iterable[int], name: str, value: str) -> None:
+        """A blank value takes the tag away."""
+        self.set_many_tags({recording: {name: value} for recording in recordings}, f"Tag {name}")
+
+    def set_many_tags(self, tags: Mapping[int, Mapping[str, str]], title: str = "Set tags") -> None:
+        with self.drafting(title) as draft:
+            for recording, given in tags.items():
+                new = {check_name(name, "tag"): value.strip() for name, value in given.items()}
+                draft.set(
+                    TAGS, {key: text for key, text in {**draft.get(TAGS, recording), **new}.items() if text}, recording
+                )
+
+    def set_cutoff(self, confidence: float) -> None:
+        """Proposals with less confidence become marks within song, and are left out elsewhere. 0 shows all."""
+        if not 0 <= confidence <= 1:
+            raise OrtolanError(f"The cut-off is a confidence from 0 to 1, not {confidence:g}.")
+        self._set("Set the cut-off", CUTOFF, float(confidence), [PROJECT])
 
     def reopen(self, recording: int) -> None:
         self._set("Reopen", CHECKED, (), [recording])
@@ -192,9 +307,11 @@ class Editor:
             if old and shown.state is State.PROPOSED and old.state in (State.CONFIRMED, State.REJECTED):
                 continue  # The name was offered before a person decided.
             if old is None:
-                under = stored.overlapping(new.span) if len(stored) else []
+                under = self._rivals(recording, new) if len(stored) else []
                 # A queue or gallery may still show a proposal that a person has since decided otherwise.
-                if any(each.is_decision and covers(each, new) for each in under):
+                if any(
+                    each.is_decision and covers(each, new, self._project.recording(recording).channel) for each in under
+                ):
                     continue
                 draft.remove(recording, [each for each in under if not each.is_decision])
                 draft.add(recording, new)
@@ -240,39 +357,29 @@ class Editor:
         return [stored.get(each.id, each) for each in syllables]
 
     def _draw(self, draft: Draft, recording: int, syllable: Syllable, before: Span | None = None) -> Syllable:
-        """Store hand-set bounds over whatever lay there, but not over imported overlaps that were there `before`.
-
-        Of a person's other syllables, only those that it swallows go: not points, and none that reaches beyond it.
-        """
-        for each in self._project.stored(recording).overlapping(syllable.span):
-            swallowed = syllable.onset_s <= each.onset_s < each.offset_s <= syllable.offset_s
-            if each.is_decision and each.state is not State.REJECTED and not swallowed:
-                continue
-            if before is None or each.offset_s <= before[0] or each.onset_s >= before[1]:
+        """Store hand-set bounds in place of rejections and undecided rows, except those that it overlapped `before`."""
+        for each in self._rivals(recording, syllable):
+            gives_way = not each.is_decision or each.state is State.REJECTED
+            if gives_way and (before is None or each.offset_s <= before[0] or each.onset_s >= before[1]):
                 draft.remove(recording, [each])
         draft.place = Place(recording, syllable.span)
         confirmed, syllable = syllable.state is State.CONFIRMED, syllable._replace(edit=0)
         return draft.add(recording, syllable._replace(pinned=True) if confirmed else _pinned(syllable))
 
-    def _fit(self, recording: int, span: Span, moved: Syllable | None = None) -> Span:
+    def _rivals(self, recording: int, syllable: Syllable) -> list[Syllable]:
+        described, stored = self._project.snapshot(recording)
+        return [each for each in stored.overlapping(syllable.span) if compete(each, syllable, described.channel)]
+
+    def _fit(self, recording: int, span: Span, unmoved: Sequence[float] = ()) -> Span:
+        """Within the recording, and on samples."""
         duration_s = self._project.recording(recording).info.duration_s
-        fixed = moved.span if moved else ()
         onset, offset = (
-            edge if edge in fixed else self._on_sample(recording, min(max(edge, 0.0), duration_s))
+            edge if edge in unmoved else self._on_sample(recording, min(max(edge, 0.0), duration_s))
             for edge in sorted(span)
         )
-        in_the_way = [
-            each.span
-            for each in self._project.stored(recording).overlapping((onset, offset))
-            if each.is_decision and each.state is not State.REJECTED
-            if not (moved and (each.id == moved.id or shared_s(each.span, moved.span) > 0))
-        ]
-        free = spans.subtract((onset, offset), spans.union(in_the_way))
-        anchor = moved.span if moved else (onset, offset)
-        best = max(free, key=lambda part: float(shared_s(part, anchor)), default=(0.0, 0.0))
-        if best[1] - best[0] < SHORTEST_S:
-            raise OrtolanError("There is no room for a syllable there.")
-        return best
+        if offset - onset < SHORTEST_S:
+            raise OrtolanError("A syllable must be at least 1 ms long, and lie within the recording.")
+        return onset, offset
 
     def _on_sample(self, recording: int, time_s: float) -> float:
         rate_hz = self._project.recording(recording).info.rate_hz
@@ -281,6 +388,15 @@ class Editor:
 
 def _as(syllable: Syllable, state: State, label: str = "") -> Syllable:
     return syllable._replace(state=state, label=label, confidence=None, guesses=(), unfamiliar=False, marked=False)
+
+
+def _band(band_hz: Band | None) -> Band | None:
+    if band_hz is None:
+        return None
+    low_hz, high_hz = sorted(max(float(edge or 0), 0.0) for edge in band_hz)
+    if not low_hz < high_hz < math.inf:
+        raise OrtolanError("A box needs a lowest and a highest frequency that differ.")
+    return low_hz, high_hz
 
 
 def _accepted(syllable: Syllable) -> Syllable | None:

@@ -3,16 +3,29 @@
 import itertools
 import string
 import uuid
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ortolan.core.edits import Place, Setting
 from ortolan.core.errors import OrtolanError
+from ortolan.core.songs import Role
 from ortolan.core.syllable_table import CONFIRMED
+from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
-from ortolan.project.settings import COLOUR, KEY, OF_A_TYPE, PITCH_WINDOWS, RENAMES, ROLE, Rename
+from ortolan.project.settings import (
+    COLOUR,
+    KEY,
+    MOTIFS,
+    OF_A_TYPE,
+    OTHER_VERSIONS,
+    PITCH_WINDOWS,
+    RENAMES,
+    ROLE,
+    Rename,
+)
 from ortolan.project.views import Views
 
 _SPARE_KEYS = string.ascii_lowercase + string.digits[1:] + string.ascii_uppercase
@@ -26,6 +39,28 @@ class SyllableType(NamedTuple):
     """A place in the window's palette, which stays with the type."""
     confirmed: int
     proposed: int
+    role: Role | None = None
+    """None until someone says, which counts as song."""
+
+
+def roles(project: Project) -> dict[str, Role]:
+    return {str(scope): role for scope, role in project.store.scopes(ROLE, project.tier).items() if role}
+
+
+def rename_events(draft: Draft, rename: Rename) -> None:
+    project, code = draft.project, draft.project.vocabulary.code(rename.old)
+    for recording in project.with_syllables():
+        rows = project.stored(recording).rows
+        draft.rename(recording, rows["id"][rows["label"] == code].tolist(), rename.old, rename.new)
+    renamed = {rename.old: rename.new}
+    for scope, versions in project.store.scopes(OTHER_VERSIONS, project.tier).items():
+        draft.set(
+            OTHER_VERSIONS, tuple(each._replace(label=renamed.get(each.label, each.label)) for each in versions), scope
+        )
+    draft.set(
+        MOTIFS, {name: [renamed.get(label, label) for label in labels] for name, labels in draft.get(MOTIFS).items()}
+    )
+    draft.set(RENAMES, (*draft.get(RENAMES), rename))
 
 
 class Repertoire:
@@ -42,7 +77,10 @@ class Repertoire:
         names = sorted({*confirmed, *proposed})
         with self._project.changing():
             looks = self._looks(names)
-        return [SyllableType(name, *looks[name], confirmed[name], proposed[name]) for name in names]
+        return [
+            SyllableType(name, *looks[name], confirmed[name], proposed[name], self._project.setting(ROLE, name))
+            for name in names
+        ]
 
     def keys_by_name(self) -> dict[str, str]:
         """What an export writes for each type where a format holds one character."""
@@ -74,6 +112,20 @@ class Repertoire:
         with self._editor.drafting("Set key") as draft:
             draft.set(KEY, key, name)
 
+    def roles(self) -> dict[str, Role]:
+        """Those that were set, by type."""
+        return roles(self._project)
+
+    def set_role(self, name: str, role: Role | str | None) -> None:
+        self.set_roles({name: role})
+
+    def set_roles(self, given: Mapping[str, Role | str | None]) -> None:
+        with self._editor.drafting("Set role") as draft:
+            for name, role in given.items():
+                if role is not None and role not in list(Role):
+                    raise OrtolanError(f"There is no role {role!r}. Choose one of {', '.join(Role)}.")
+                draft.set(ROLE, Role(role) if role else None, name)
+
     def rename(self, old: str, new: str) -> None:
         """Rename a type everywhere, proposals included. If `new` exists, the two merge."""
         check_label(new)
@@ -82,12 +134,7 @@ class Repertoire:
             return
         merged = new in types
         with self._editor.drafting(f"Merge {old} into {new}" if merged else f"Rename {old} to {new}") as draft:
-            code = self._project.vocabulary.code(old)
-            for recording in self._project.with_syllables():
-                stored = self._project.stored(recording)
-                for each in stored.where(stored.rows["label"] == code):
-                    draft.replace(recording, each, each._replace(label=new), credit=False)
-            draft.set(RENAMES, (*draft.get(RENAMES), Rename(uuid.uuid4().hex, old, new, merged)))
+            rename_events(draft, Rename(uuid.uuid4().hex, old, new, merged))
             if old in types and not merged:
                 for setting in OF_A_TYPE:
                     draft.set(setting, draft.get(setting, old), new)
@@ -123,7 +170,9 @@ class Repertoire:
                 self._project.remember(COLOUR, colours[name], name)
             if name not in keys:
                 wanted = [letter for letter in name.lower() + _SPARE_KEYS if letter.isalnum()]
-                keys[name] = next((letter for letter in wanted if letter not in used_keys), "")
+                free = [letter for letter in wanted if letter not in used_keys]
+                # `b` for one type beside `B` for another invites mistakes, so such keys are the last resort.
+                keys[name] = min(free, key=lambda letter: letter.swapcase() in used_keys, default="")
                 used_keys.add(keys[name])
                 self._project.remember(KEY, keys[name], name)
         return {name: (keys[name], colours[name]) for name in names}

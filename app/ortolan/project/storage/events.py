@@ -1,12 +1,13 @@
 """The stored events: each layer's are read when first asked for, and then kept up to date."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ortolan.core.edits import Edit, Layer
-from ortolan.core.syllable_table import COLUMNS, STATE_CODES, Details, SyllableTable, Vocabulary, merge, take
+from ortolan.core.syllable_table import COLUMNS, STATE_CODES, Details, SyllableTable, Vocabulary, join, take
 from ortolan.core.syllables import State, Syllable
 from ortolan.project.storage.schema import Statement
 
@@ -18,6 +19,10 @@ _ADD_DETAILS = (
     f"UPDATE events SET ({_DETAILS}) = ({', '.join('?' * len(Details._fields))}) "
     "WHERE recording = ? AND tier = ? AND id = ?"
 )
+_RENAME = (
+    "UPDATE events SET label = ?, revision = ? "
+    "WHERE recording = ? AND tier = ? AND id IN (SELECT value FROM json_each(?))"
+)
 
 
 class Events:
@@ -27,6 +32,9 @@ class Events:
         self._read = read
         self._tables: dict[Layer, SyllableTable] = {}
         self.vocabulary = Vocabulary()
+
+    def cached(self, layer: Layer) -> SyllableTable | None:
+        return self._tables.get(layer)
 
     def table(self, layer: Layer) -> SyllableTable:
         if layer not in self._tables:
@@ -66,17 +74,26 @@ class Events:
             start = *layer, backdated.get(layer.recording, revision)
             yield _INSERT, [start + _plain(each) for each in syllables]
             yield _ADD_DETAILS, [(*details, *layer, id_) for id_, details in _details(syllables).items()]
+        yield _RENAME, [(each.new, revision, *each.layer, json.dumps(each.ids)) for each in edit.renamed]
 
     def update(self, edit: Edit) -> None:
         for layer in {*edit.removed, *edit.added} & self._tables.keys():
             added = edit.added.get(layer, ())
             old, new = self._tables[layer], self._table([_plain(each) for each in added], _details(added))
             gone = [each.id for each in (*edit.removed.get(layer, ()), *added)]
-            details = {**old.details}
+            details = dict(old.details)
             for id_ in gone:
                 details.pop(id_, None)
-            rows = merge(take(old.rows, ~np.isin(old.rows["id"], gone)), new.rows)
-            self._tables[layer] = SyllableTable(rows, self.vocabulary, details | dict(new.details))
+            details.update(new.details)
+            kept = np.flatnonzero(~np.isin(old.rows["id"], gone))
+            places = np.searchsorted(old.onsets_s[kept], new.onsets_s, "right")
+            order = np.insert(kept, places, len(old) + np.arange(len(new)))
+            self._tables[layer] = SyllableTable(take(join([old.rows, new.rows]), order), self.vocabulary, details)
+        for layer, ids, _, name in edit.renamed:
+            if (table := self._tables.get(layer)) is not None:
+                rows = join([table.rows])
+                rows["label"][np.isin(rows["id"], ids)] = self.vocabulary.code(name)
+                self._tables[layer] = table.with_rows(rows)
 
     def _table(self, records: list[tuple[Any, ...]], details: Mapping[int, Details]) -> SyllableTable:
         rows = np.zeros(len(records), COLUMNS)

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, SettingKey
+from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, Scope, Setting, SettingKey, Value
 from ortolan.core.errors import OrtolanError
 from ortolan.io.audio.files import AudioInfo
 from ortolan.project import settings
@@ -44,6 +44,7 @@ class Store:
             self._lineage: dict[str, int] = dict(file.read("SELECT * FROM lineage"))
             self.settings = read_settings(file.read)
             """Those that differ from their defaults, but for the extras."""
+            self.tier_names = self._tier_names()
             self.files = {id_: _facts(*row) for id_, *row in file.read("SELECT * FROM recordings")}
             self.events = Events(file.read)
             self._models = load_models(file)
@@ -70,9 +71,21 @@ class Store:
         rows = self.file.read(query, key.tier, key.scope, key.setting.name)
         return json.loads(rows[0][0]) if rows else {}
 
+    def scopes(self, setting: Setting[Value], tier: int) -> dict[Scope, Value]:
+        """Wherever it is set."""
+        return {
+            key.scope: value
+            for key, value in self.settings.copy().items()
+            if key.setting is setting and key.tier == tier
+        }
+
     def edit_record(self, id_: int) -> EditRecord | None:
         rows = self.file.read("SELECT author, time, origin, source FROM edits WHERE id = ?", id_)
         return next((EditRecord(author, time, EditOrigin(how), source) for author, time, how, source in rows), None)
+
+    def edit_records(self) -> dict[int, EditRecord]:
+        rows = self.file.read("SELECT * FROM edits")
+        return {id_: EditRecord(author, time, EditOrigin(how), source) for id_, author, time, how, source in rows}
 
     def known_files(self) -> list[KnownFile]:
         return [KnownFile(*row) for row in self.file.read("SELECT * FROM sources")]
@@ -125,6 +138,8 @@ class Store:
                     self.settings.pop(key, None)
                 else:
                     self.settings[key] = value
+            if any(key.setting is settings.TIER_NAME for key in edit.settings):
+                self.tier_names = self._tier_names()
 
     def put_known_files(self, known: Iterable[KnownFile]) -> None:
         self.file.write([(_SOURCES, list(known))])
@@ -138,6 +153,9 @@ class Store:
 
     def save_copy(self, path: Path) -> None:
         save_database(self.file.snapshot(True), path)
+
+    def _tier_names(self) -> dict[int, str]:
+        return dict(self.file.read("SELECT tier, name FROM tiers WHERE name IS NOT NULL ORDER BY tier"))
 
     def _model_statements(self, everything: bool) -> Iterator[Statement]:
         for tier, models in list(self._models.items()):
