@@ -70,13 +70,15 @@ def test_moving_a_bound_keeps_the_bounds_but_confirms_no_label(workspace, song, 
     assert not workspace.learning.training_data()
 
 
-def test_a_bound_stops_at_a_neighbouring_decision(workspace, song, shown):
+def test_what_is_drawn_across_a_decision_is_stored_and_spares_it(workspace, song, shown):
     workspace.edit.accept({song: shown()[:2]})
     before = shown()[0]
-    moved = workspace.edit.move(song, before, (1.0, 1.35))
-    assert (moved.span, moved.id, labels(shown())) == ((1.0, 1.2), before.id, "abca")
+    assert workspace.edit.free_span(song, (1.0, 1.35), before) == (1.0, 1.2)
+    assert workspace.edit.free_span(song, (1.15, 1.39), anchor_s=1.15) == (1.15, 1.2)
     with pytest.raises(OrtolanError, match="no room"):
-        workspace.edit.add(song, (1.22, 1.25))
+        workspace.edit.free_span(song, (1.22, 1.25))
+    moved = workspace.edit.move(song, before, (1.0, 1.35))
+    assert (moved.span, moved.id, labels(shown())) == ((1.0, 1.35), before.id, "abca")
 
 
 def test_split_and_merge(workspace, song, shown):
@@ -118,7 +120,7 @@ def test_renaming_and_merging_reach_proposals_and_can_be_undone(workspace, song,
     colour = workspace.repertoire.types()[0].colour
     workspace.repertoire.rename("a", "long name")
     renamed = workspace.repertoire.types()[-1]
-    assert renamed == ("long name", "a", colour, 1, 1)
+    assert renamed == ("long name", "a", colour, 1, 1, None)
     assert workspace.repertoire.label_for_key("a") == "long name"
     workspace.repertoire.rename("long name", "b")
     assert labels(shown()) == "bbcb"

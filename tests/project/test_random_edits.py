@@ -93,14 +93,20 @@ def test_the_project_agrees_with_a_simple_model(folder, seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_free_hand_edits_never_overlap_and_all_undo(workspace, song, seed):
+    def drag_new(span, label):
+        workspace.edit.add(song, workspace.edit.free_span(song, span), label)
+
+    def drag_bounds(one, span):
+        workspace.edit.move(song, one, workspace.edit.free_span(song, span, one))
+
     rng, history = random.Random(seed), [[]]
     propose(workspace, song, [(*slot, "a") for slot in SLOTS])
     for _ in range(150):
         table = workspace.syllables(song)
         one, start = rng.choice(table), rng.uniform(0, 3)
         edits = [
-            (workspace.edit.add, song, (start, start + rng.uniform(0, 0.4)), rng.choice(["", "x"])),
-            (workspace.edit.move, song, one, (one.onset_s + rng.gauss(0, 0.1), one.offset_s + rng.gauss(0, 0.1))),
+            (drag_new, (start, start + rng.uniform(0, 0.4)), rng.choice(["", "x"])),
+            (drag_bounds, one, (one.onset_s + rng.gauss(0, 0.1), one.offset_s + rng.gauss(0, 0.1))),
             (workspace.edit.split, song, one, rng.uniform(*one.span)),
             (workspace.edit.merge, song, [one]),
             (workspace.edit.label, {song: [one]}, "y", (0, 9)),

@@ -25,7 +25,7 @@ def described(workspace):
         }
         for one in workspace.recordings()
     }
-    return {"recordings": recordings, "types": [list(each) for each in workspace.repertoire.types()]}
+    return {"recordings": recordings, "types": [list(each)[:5] for each in workspace.repertoire.types()]}
 
 
 def test_the_project(tmp_path):

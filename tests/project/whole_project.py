@@ -20,7 +20,7 @@ def described(workspace):
     recordings = {
         one.path: {
             "checked": [[start, min(stop, 99)] for start, stop in one.checked],
-            "settings": [one.note, one.excluded, one.channel, one.segmentation and astuple(one.segmentation)],
+            "settings": [one.note, one.excluded, one.channel, one.segmentation and astuple(one.segmentation)[:3]],
             "syllables": [row(each) for each in workspace.syllables(one.id, rejections=True)],
         }
         for one in workspace.recordings()

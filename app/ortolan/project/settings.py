@@ -49,8 +49,9 @@ def _other_versions(data: list[list[Any]]) -> tuple[OtherVersion, ...]:
     )
 
 
-def _segmentation(data: list[float]) -> Segmentation:
-    return Segmentation(*data)
+def _segmentation(data: list[Any]) -> Segmentation:
+    values: list[Any] = [tuple(each) if isinstance(each, list) else each for each in data]
+    return Segmentation(*values)
 
 
 # Of a recording.
