@@ -68,11 +68,13 @@ AUDIO_CHANGED: Setting[bool] = Setting("audio_changed", False)
 INDIVIDUAL: Setting[str] = Setting("individual", "")
 """Where it is not that of its sub-folder."""
 TAGS: Setting[Mapping[str, str]] = Setting("tags", {}, dict)
+CLOCK_SHIFT: Setting[float] = Setting("clock_shift_s", 0.0)
 EXTRAS: Setting[Mapping[str, Any]] = Setting("extras", {})
 """What else its imported files held. These can be large, so they are read only when asked for."""
 
 # Of the project, or of a recording that differs.
 CHANNEL: Setting[int | None] = Setting("channel", None)
+EXPANSION: Setting[float | None] = Setting("expansion", None)
 SEGMENTATION: Setting[Segmentation | None] = Setting("segmentation", None, _segmentation, by_tier=True)
 AUTOMATIC_SEGMENTATION: Setting[Segmentation | None] = Setting("automatic_segmentation", None, _segmentation)
 OF_A_RECORDING: tuple[Setting[Any], ...] = (
@@ -86,7 +88,9 @@ OF_A_RECORDING: tuple[Setting[Any], ...] = (
     INDIVIDUAL,
     TAGS,
     EXTRAS,
+    CLOCK_SHIFT,
     CHANNEL,
+    EXPANSION,
     SEGMENTATION,
     AUTOMATIC_SEGMENTATION,
 )
@@ -125,6 +129,11 @@ INDIVIDUALS_DEPTH: Setting[int] = Setting("individuals", 0, int)
 SETTLED_COPIES: Setting[tuple[str, ...]] = Setting("settled_copies", (), tuple)
 """The states of other copies of the project that were merged or declined."""
 IS_SAVED_COPY: Setting[bool] = Setting("is_saved_copy", False)
+NAME_PATTERN: Setting[str] = Setting("name_pattern", "")
+FOLDER_TAGS: Setting[tuple[str, ...]] = Setting("folder_tags", (), tuple)
+"""The tag that each level of sub-folders gives."""
+INDIVIDUAL_TAG: Setting[str] = Setting("individual_tag", "individual")
+SUBFOLDERS_ASKED: Setting[bool] = Setting("subfolders_asked", False)
 SONG_GAP: Setting[float] = Setting("song_gap_s", SONG_GAP_S)
 THRESHOLDS_VARY: Setting[bool] = Setting("thresholds_vary", False)
 RAW_LAYOUT: Setting[RawLayout | None] = Setting("raw_layout", None, lambda data: RawLayout(*data))
@@ -138,5 +147,12 @@ WATCHING: Setting[bool] = Setting("watching", False)
 EXPORT_FOLDER: Setting[str] = Setting("export_folder", "")
 REPORT_FOLDER: Setting[str] = Setting("report_folder", "")
 
-SHAPE_EVERY_RECORDING: set[Setting[Any]] = {CHANNEL, INDIVIDUALS_DEPTH}
+SHAPE_EVERY_RECORDING: set[Setting[Any]] = {
+    CHANNEL,
+    INDIVIDUALS_DEPTH,
+    EXPANSION,
+    NAME_PATTERN,
+    FOLDER_TAGS,
+    INDIVIDUAL_TAG,
+}
 BY_NAME: dict[str, Setting[Any]] = {each.name: each for each in list(globals().values()) if isinstance(each, Setting)}

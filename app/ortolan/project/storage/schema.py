@@ -23,7 +23,8 @@ CREATE TABLE meta (identity TEXT NOT NULL, token TEXT NOT NULL, revision INTEGER
 CREATE TABLE lineage (identity TEXT PRIMARY KEY, revision INTEGER NOT NULL);
 CREATE TABLE recordings (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, size INTEGER, modified_ns INTEGER, fingerprint TEXT,
-    rate_hz REAL, frames INTEGER, channels INTEGER, time TEXT, notice TEXT, expansion REAL, problem TEXT
+    rate_hz REAL, frames INTEGER, channels INTEGER, time TEXT, notice TEXT, expansion REAL, problem TEXT,
+    time_source TEXT, checksum TEXT
 );
 -- Recordings that are not listed here go by their sub-folder, if sub-folders are individuals.
 CREATE TABLE individuals (recording INTEGER PRIMARY KEY, individual TEXT);

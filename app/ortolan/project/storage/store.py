@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, Scope, Setting, SettingKey, Value
 from ortolan.core.errors import OrtolanError
 from ortolan.io.audio.files import AudioInfo
+from ortolan.io.audio.recording_time import TimeSource
 from ortolan.project import settings
 from ortolan.project.recordings import FileFacts
 from ortolan.project.storage.database import save_database
@@ -166,10 +167,20 @@ class Store:
 def _row(facts: FileFacts) -> tuple[Any, ...]:
     info = facts.info
     sound = info.rate_hz, info.frames, info.channels, info.time.isoformat(), info.notice, info.expansion
-    return facts.path, facts.size, facts.modified_ns, facts.fingerprint, *sound, facts.problem
+    return (
+        facts.path,
+        facts.size,
+        facts.modified_ns,
+        facts.fingerprint,
+        *sound,
+        facts.problem,
+        info.time_source.name,
+        facts.checksum,
+    )
 
 
 def _facts(path: str, size: int, modified_ns: int, fingerprint: str, *rest: Any) -> FileFacts:
-    rate_hz, frames, channels, time, notice, expansion, problem = rest
+    rate_hz, frames, channels, time, notice, expansion, problem, time_source, checksum = rest
     info = AudioInfo(rate_hz, frames, channels, datetime.fromisoformat(time), notice, expansion)
-    return FileFacts(path, size, modified_ns, fingerprint, info, problem)
+    info = info._replace(time_source=TimeSource[time_source or "UNKNOWN"])
+    return FileFacts(path, size, modified_ns, fingerprint, info, problem, checksum or "")
