@@ -32,6 +32,15 @@ def test_silence_and_plain_noise_have_no_segments(samples):
     assert segment(sound, Segmentation(choose_threshold_db([sound]))) == []
 
 
+def test_the_automatic_threshold_parts_syllables_that_an_echo_joins():
+    rng, time_s = np.random.default_rng(0), np.arange(6 * 32000) / 32000
+    in_motif, since_s = (time_s % 2 > 1), time_s % 0.125
+    level_db = np.where(since_s < 0.09, -20, -48) * in_motif - 90 * ~in_motif
+    samples = 10 ** (level_db / 20) * np.sin(2 * np.pi * 3000 * time_s) + rng.normal(0, 5e-4, len(time_s))
+    sound = ArraySound(samples.astype(np.float32), 32000)
+    assert len(segment(sound, Segmentation(choose_threshold_db([sound])))) == 3 * 8
+
+
 def test_two_joined_syllables_split_in_their_gap():
     sound, truth = song(1)
     assert (

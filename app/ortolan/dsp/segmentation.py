@@ -17,6 +17,12 @@ from ortolan.dsp.envelope import SILENCE_DB, Band, envelope, to_db
 CHUNK_FRAMES = 1 << 17
 _SAMPLE_STRETCHES = 12
 _SAMPLE_STRETCH_S = 5.0
+_MOST_RAISED = 0.4
+"""Of the way from the first choice of threshold up to the song."""
+_FUSED_FROM, _APART_WITHIN = 1.5, 1.25
+"""Factors by which segments shorten over that way: much if they come apart, and little if they were apart."""
+_FAINT_DB = 10.0
+"""Song that stands less far above the first choice would be lost by raising it."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,10 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress
 
 
 def choose_threshold_db(sounds: Iterable[Sound], band_hz: Band | None = None) -> float:
-    """A threshold 30 % of the way from the background up to the song, from about a minute of each sound."""
+    """A threshold 30 % of the way from the background up to the song, from about a minute of each sound.
+
+    It is higher where that would fuse syllables, as echoes and a zebra finch's short gaps make it.
+    """
     levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound, band_hz) for sound in sounds)])
     levels = levels[levels > SILENCE_DB]
     if not len(levels):
@@ -80,7 +89,18 @@ def choose_threshold_db(sounds: Iterable[Sound], band_hz: Band | None = None) ->
     loud = levels[levels > background + margin]
     if not len(loud):
         return round(background + margin, 1)
-    return round(background + max(0.3 * (float(np.percentile(loud, 75)) - background), margin * 2 / 3), 1)
+    song = float(np.percentile(loud, 75))
+    lowest_db = background + max(0.3 * (song - background), margin * 2 / 3)
+    thresholds_db = lowest_db + np.arange(max(_MOST_RAISED * (song - lowest_db), 1))
+    lengths = np.array([_typical_length(levels > threshold_db) for threshold_db in thresholds_db])
+    fused = lengths[0] > _FUSED_FROM * lengths[-1] and song - lowest_db >= _FAINT_DB
+    return round(float(thresholds_db[np.argmax(lengths <= _APART_WITHIN * lengths[-1]) if fused else 0]), 1)
+
+
+def _typical_length(above: NDArray[np.bool_]) -> float:
+    """Of the segment that a moment of sound lies in, with the usual settings. `above` has a value a millisecond."""
+    lengths = np.diff(close_gaps(runs_above(above), 1000 * Segmentation.min_gap_s, 1000 * Segmentation.min_duration_s))
+    return float(np.exp(np.average(np.log(lengths), weights=lengths))) if len(lengths) else np.inf
 
 
 def _sample_levels_db(sound: Sound, band_hz: Band | None) -> NDArray[Any]:
