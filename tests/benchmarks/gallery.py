@@ -24,6 +24,8 @@ from tests.support.corpus import recording, splits, truth
 from tests.support.projects import decide
 
 RECORDINGS = 5000
+MIXED_FROM, SPLITS = 3, 5
+"""The technician splits a row that shows so many tiles of another kind, up to so many times."""
 
 
 def bare_project(folder, names):
@@ -71,17 +73,25 @@ def syllable_error(workspace, names):
     return 100 * errors / sum(len(truth()[name]) for name in names)
 
 
+def commonest(labels):
+    return Counter(labels.tolist()).most_common(1)[0]
+
+
 def learning(scratch):
-    print("Syllable error on the test files, in %, after giving each row of the pool its commonest true label")
+    print("Syllable error on the test files, in %, after a technician who sees only the tiles shown names the rows")
     for bird, split in splits().items():
         workspace, names = bare_project(scratch / "learning" / bird, split["pool"])
         with workspace:
             suggested = workspace.suggestions.types()
             true = true_labels(suggested.tiles, names)
+            for _ in range(SPLITS):
+                shown = [(index, true[row.shown]) for index, row in enumerate(suggested.rows) if row.name]
+                if mixed := [index for index, seen in shown if len(seen) - commonest(seen)[1] >= MIXED_FROM]:
+                    suggested = workspace.suggestions.split(suggested, mixed[0])
             rows = [(index, row) for index, row in enumerate(suggested.rows) if row.name]
-            answers = {index: Counter(true[row.clear].tolist()).most_common(1)[0][0] for index, row in rows}
+            answers = {index: commonest(true[row.shown])[0] for index, row in rows}
             count = workspace.suggestions.answer(suggested, answers)
-            wrong = sum((true[row.clear] != answers[index]).sum() for index, row in rows)
+            wrong = sum((true[row.shown] != answers[index]).sum() for index, row in rows)
             error = syllable_error(workspace, split["test"])
         print(f"{bird}: {error:.2f}, from {len(rows)} answers that decided {count} sounds, {wrong} of them wrongly")
 

@@ -148,7 +148,24 @@ def test_rows_merge_split_and_change_their_answer(bare):
     bare.gallery.label(again.tiles.take(again.rows[a].clear[:1]), "mine")
     suggestions.answer(again, {a: "z"})
     counts = {each.name: each.confirmed for each in bare.repertoire.types()}
-    assert counts == {"mine": 1, "z": len(again.rows[a].clear) - 1}
+    assert counts == {"mine": 1, "z": len(again.rows[a].shown) - 1}
+
+
+def test_an_answer_decides_only_the_sounds_shown(bare):
+    suggested = bare.suggestions.types()
+    index, row = max(enumerate(suggested.rows), key=lambda pair: len(pair[1].clear))
+    assert len(row.shown) < len(row.clear)
+    bare.suggestions.answer(suggested, {index: NOISE})
+    rejected = bare.gallery.tiles(show=Show.REJECTED)
+    assert sorted(map(rejected.place, range(len(rejected)))) == sorted(map(suggested.tiles.place, row.shown))
+
+
+def test_rows_cannot_be_answered_once_the_threshold_has_changed(bare):
+    suggested = bare.suggestions.types()
+    assert not bare.suggestions.is_stale(suggested)
+    bare.edit.set_segmentation(ortolan.Segmentation(-40))
+    with pytest.raises(OrtolanError, match="Suggest again"):
+        bare.suggestions.answer(suggested, {0: "a"})
 
 
 def test_suggestions_use_the_names_in_use_and_leave_decisions_alone(tmp_path):

@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from ortolan.dsp.segmentation import Segmentation
 from ortolan.features.gallery.gallery import Show
 from ortolan.gui.dialogs.find_sequence import FindDialog
 from tests.support.projects import decisions, labels, propose
@@ -80,6 +81,21 @@ def test_fast_keys_and_new_proposals_never_move_the_selection(user):
     assert user.page.lanes.track.selected_span == order[3].span
 
 
+def test_select_all_decides_a_screen_at_a_time(user):
+    user.page.open(Show.ALL)
+    user.settle()
+    browser, count = user.page.browser, lambda: len(user.workspace.gallery.tiles(show=Show.REJECTED))
+    order, screen = places(user), browser.grid.per_page + browser.grid.columns
+    assert len(order) > screen
+    user.press("Ctrl+A", "Del")
+    first = count()
+    assert 0 < first <= screen
+    assert "not been on screen" in user.status
+    assert (browser.model.selected.place(0), len(browser.model.selected)) == (order[first], len(order) - first)
+    user.press("Del")
+    assert first < count() <= 2 * screen
+
+
 def test_the_lasso_selects_a_type_and_brings_it_forward(user):
     user.click(user.page.kinds.viewport(), user.page.kinds.rect_of(0).center())
     user.settle()
@@ -132,6 +148,11 @@ def test_a_bird_with_no_labels(open_window, tmp_path):
     assert len(user.page.browser.model.tiles) >= len(rows.suggested.rows[3].clear)
     user.press("Esc")
     assert user.page.active is rows
+    user.press("Ctrl+A", "Del")
+    assert (rows.answers[3], rows.answers[-1]) == ("", None)
+    before = rows.suggested.survey
+    user.workspace.edit.set_segmentation(Segmentation(-45))
+    user.until(lambda: rows.suggested and rows.suggested.survey is not before)
     user.press("Ctrl+Shift+L")
     user.settle()
     assert "most to teach" in user.status

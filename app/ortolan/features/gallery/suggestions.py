@@ -29,6 +29,9 @@ from ortolan.tasks.pool import Pool
 NOISE = ""
 """The answer that a row is not a syllable."""
 
+SHOWN = 20
+"""So many of a row's sounds are put before the person, and an answer covers no others."""
+
 _IN_SONG_FROM = 4
 """So many sounds in a row make a song."""
 _EFFORT_OF_A_RECORDING = 30
@@ -43,9 +46,14 @@ class Row(NamedTuple):
     known: bool
     """Whether the name is what such sounds are called already, and not just a free letter."""
     clear: Indices
-    """The undecided sounds that plainly belong, most typical first. An answer for the row decides these only."""
+    """The undecided sounds that plainly belong, most typical first."""
     unclear: Indices
     in_song: bool
+
+    @property
+    def shown(self) -> Indices:
+        """The sounds that an answer decides. They are spread over all the clear ones, so a mixed row looks mixed."""
+        return self.clear[np.linspace(0, len(self.clear) - 1, min(SHOWN, len(self.clear))).round().astype(int)]
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,10 @@ class Suggestions:
         if not rows:
             raise OrtolanError("The sounds that were sampled all have labels already, so there is nothing to suggest.")
         return Suggested(survey, tuple(sorted(rows, key=lambda row: (not row.name, not row.in_song))))
+
+    def is_stale(self, suggested: Suggested) -> bool:
+        """Whether the threshold, a channel or the audio has changed, so that the rows' sounds are no longer there."""
+        return any(self._surveyor.basis(id_) != basis for id_, basis in suggested.survey.bases.items())
 
     def merge(self, suggested: Suggested, rows: Sequence[int]) -> Suggested:
         """Make the rows one, in the place of the first."""
@@ -118,15 +130,17 @@ class Suggestions:
         return replace(suggested, rows=tuple(rows))
 
     def answers(self, suggested: Suggested) -> list[str | None]:
-        """For each row, the label that most of its sounds now have, or `NOISE`; None while most are undecided."""
+        """For each row, the label that most of its shown sounds now have, or `NOISE`; None while most are undecided."""
         now = self._gallery.decided_since(suggested.tiles)
-        return [_answer(now.take(row.clear)) for row in suggested.rows]
+        return [_answer(now.take(row.shown)) for row in suggested.rows]
 
     def answer(self, suggested: Suggested, labels: dict[int, str]) -> int:
-        """Give rows their labels, or `NOISE`, as one edit, and return how many sounds that decided.
+        """Give the `shown` sounds of rows their labels, or `NOISE`, as one edit, and return how many that decided.
 
         Rows with the same label become one type. Sounds that were given another answer than their row's keep it.
         """
+        if self.is_stale(suggested):
+            raise OrtolanError("The threshold or the audio has changed since these rows were made. Suggest again.")
         for label in set(labels.values()) - {NOISE}:
             check_label(label)
         now, count = self._gallery.decided_since(suggested.tiles), 0
@@ -134,7 +148,7 @@ class Suggestions:
         title = "Accept types" if len(given) > 1 else "Not a syllable" if NOISE in given else f"Label {''.join(given)}"
         with self._editor.drafting(title) as draft:
             for index, label in labels.items():
-                tiles = now.take(suggested.rows[index].clear)
+                tiles = now.take(shown := suggested.rows[index].shown)
                 follows = tiles.rows["state"] < CONFIRMED
                 if (before := _answer(tiles)) is not None:
                     follows |= tiles.rows["label"] == tiles.vocabulary.code(before)
@@ -142,7 +156,7 @@ class Suggestions:
                 for recording, syllables in tiles.take(follows).selection().items():
                     answered = [each._replace(label=label, state=state) for each in syllables]
                     count += len(self._editor.decide_in(draft, recording, answered))
-                _note_pauses(draft, suggested.survey, suggested.rows[index].clear[follows])
+                _note_pauses(draft, suggested.survey, shown[follows])
                 draft.place = draft.place or tiles.place(0)
         return count
 

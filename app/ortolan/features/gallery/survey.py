@@ -51,6 +51,8 @@ class Survey(NamedTuple):
     song_sizes: Indices
     room_s: NDArray[np.float64]
     """From where to where (n, 2) the threshold found no other sound around a segment; its own bounds if unknown."""
+    bases: dict[int, object]
+    """`Surveyor.basis` of each recording that was sampled."""
 
 
 class Surveyor:
@@ -61,7 +63,8 @@ class Surveyor:
         self._pool, self._activities = pool, activities
 
     def survey(self, progress: Progress) -> Survey:
-        tiles, room_s = self._sample(progress)
+        bases: dict[int, object] = {}
+        tiles, room_s = self._sample(progress, bases)
         embeddings = embed(self._pool, self._project, tiles, progress, self._activities.report)
         heard = ~np.isnan(embeddings[:, 0])
         if not heard.any():
@@ -69,9 +72,14 @@ class Surveyor:
         tiles = tiles.take(heard)
         points, clusters = self._pool.run(find_types, embeddings[heard], progress=progress)
         songs = np.cumsum(song_starts(tiles.bounds_s, self._project.setting(SONG_GAP), tiles.recordings)) - 1
-        return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs], room_s[heard])
+        return Survey(tiles, points, clusters, songs, np.bincount(songs)[songs], room_s[heard], bases)
 
-    def _sample(self, progress: Progress) -> tuple[ProjectSyllables, NDArray[np.float64]]:
+    def basis(self, recording: int) -> object:
+        """What the sounds that are found in a recording depend on, besides labels."""
+        described = self._project.recording(recording)
+        return described.stamp, described.usable, self._views.segmentation(recording)
+
+    def _sample(self, progress: Progress, bases: dict[int, object]) -> tuple[ProjectSyllables, NDArray[np.float64]]:
         found: dict[Place, Rows] = {}
         room_s: dict[Place, NDArray[np.float64]] = {}
         stretches, count = self._stretches(), 0
@@ -82,7 +90,9 @@ class Surveyor:
         # In waves, so that the sample is the same however many workers share the work.
         for first in range(0, len(stretches), _STRETCHES_AT_A_TIME):
             wave = stretches[first : first + _STRETCHES_AT_A_TIME]
-            segments = dict(self._segments(wave, poll))
+            settings = {stretch: self._segmenting.settings(stretch.recording) for stretch in wave}
+            bases |= {id_: self.basis(id_) for id_, _ in wave if id_ not in bases}
+            segments = dict(self._segments(settings, poll))
             for stretch in wave:
                 found[stretch] = self._sounds(stretch, segments.get(stretch))[: MOST_SOUNDS - count]
                 room_s[stretch] = _room_s(bounds(found[stretch]), segments.get(stretch))
@@ -108,10 +118,12 @@ class Surveyor:
         frames = np.cumsum([self._project.recording(id_).info.rate_hz * (end - start) for id_, (start, end) in ordered])
         return ordered[: np.searchsorted(frames, _MOST_FRAMES)]
 
-    def _segments(self, wave: list[Place], poll: Callable[[], None]) -> Iterator[tuple[Place, list[Span]]]:
+    def _segments(
+        self, wave: dict[Place, Segmentation], poll: Callable[[], None]
+    ) -> Iterator[tuple[Place, list[Span]]]:
         tasks = [
-            (stretch, self._project.sound(stretch.recording), self._segmenting.settings(stretch.recording))
-            for stretch in wave
+            (stretch, self._project.sound(stretch.recording), settings)
+            for stretch, settings in wave.items()
             if self._views.shows_segments(stretch.recording)
         ]
         for (stretch, *_), result in self._pool.map(_segment, None, tasks, poll):

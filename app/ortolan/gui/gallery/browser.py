@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
@@ -167,25 +168,33 @@ class Browser(QSplitter):
         self.setSizes([820, 330])
 
     def _decide(self, decide: Callable[[ProjectSyllables], None], report: str) -> None:
-        if not (tiles := self.model.selected):
+        """Only for the selected tiles that have been on screen. The others stay selected, and are shown next."""
+        selection = self.selection
+        if not selection.chosen.any():
             self._context.say("Nothing is selected. Click a tile, or drag over several.")
             return
+        self.grid.note_seen()
+        decided, unseen = np.flatnonzero(selection.chosen & selection.seen), selection.chosen & ~selection.seen
+        tiles, left = self.model.tiles.take(decided), int(unseen.sum())
         done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
-        following = self.selection.indices[-1] + 1
+        if left:
+            done = f"{counted(len(tiles), 'tile')} {report}. The other {left:,} had not been on screen, and come next."
         if len(tiles) > _AT_ONCE_UP_TO:
             self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
             self._context.threads.run(lambda: decide(tiles), lambda _: self._context.say(done))
-        elif self._context.attempt(lambda: decide(tiles)):
+        elif not tiles or self._context.attempt(lambda: decide(tiles)):
             self._context.say(done)
-            if len(tiles) > 1:
-                self.model.drop_strays()
         else:
             return
-        if len(tiles) == 1 and following < len(self.model.tiles):
-            self.selection.pick(following)
+        if len(tiles) == 1 and not left and decided[0] + 1 < len(self.model.tiles):
+            selection.pick(int(decided[0]) + 1)
             self._reveal()
-        else:
-            self.selection.set_all(False)
+            return
+        selection.set(unseen, int(unseen.argmax()) if left else selection.current)
+        if 0 < len(tiles) <= _AT_ONCE_UP_TO and (left or len(tiles) > 1):
+            self.model.drop_strays(decided)
+        if left:
+            self.grid.put_at_top(int(selection.chosen.argmax()))
 
     def _current(self) -> int | None:
         if self.selection.current is None:

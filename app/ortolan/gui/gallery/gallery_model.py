@@ -74,9 +74,7 @@ class GalleryModel(QObject):
         self.selection.set(chosen[order], 0)
         self.arranged.emit()
 
-    def drop_strays(self) -> None:
-        """The selected tiles have been decided."""
-        decided = np.flatnonzero(self.selection.chosen)
+    def drop_strays(self, decided: Indices) -> None:
         self._show(*self._display.without_strays(self._gallery, self.source, decided))
 
     def hold(self, held: bool) -> None:

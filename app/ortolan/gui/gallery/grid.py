@@ -30,7 +30,7 @@ class TileGrid(QAbstractScrollArea):
     def __init__(self, model: GalleryModel, tiles: TilePainter) -> None:
         super().__init__()
         self._model, self._selection, self._painter = model, model.selection, tiles
-        self.columns, self._cell, self._size = 1, QSize(1, 1), 2
+        self.columns, self._cell, self._size = 1, QSize(1, 1), 3
         self._press: QPoint | None = None
         self._pointer, self._band, self._kept = QPoint(), QRect(), self._selection.chosen
         self._painted: tuple[bytes, int | None] = (b"", None)
@@ -59,6 +59,15 @@ class TileGrid(QAbstractScrollArea):
         if index is not None:
             bar, rect = self.verticalScrollBar(), self.rect_of(index)
             bar.setValue(bar.value() + min(rect.top(), max(rect.bottom() + 1 - self.viewport().height(), 0)))
+
+    def put_at_top(self, index: int) -> None:
+        self.verticalScrollBar().setValue(index // self.columns * self._cell.height())
+
+    def note_seen(self) -> None:
+        """The tiles of which at least half is in sight."""
+        half = self._cell.height() // 2
+        shown = self._within(self.viewport().rect().adjusted(0, half, 0, -half))
+        self._selection.seen[shown.start : shown.stop] = True
 
     def zoom(self, steps: int) -> None:
         self._size = min(max(self._size + steps, 0), len(_WIDTHS) - 1)
@@ -96,6 +105,7 @@ class TileGrid(QAbstractScrollArea):
                 painter.setBrush(theme.faded(colours.accent, 0.15))
                 painter.drawRect(self._band.translated(0, -self.verticalScrollBar().value()))
         self._painted = self._selection_in_sight()
+        self.note_seen()
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         self._model.in_use = True

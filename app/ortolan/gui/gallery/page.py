@@ -66,7 +66,7 @@ class GalleryPage(Page):
         if change.topics & Topic.RECORDINGS:
             self.browser.renew_individuals()
         if self.active is self.suggesting:
-            if change.topics & Topic.DECISIONS:
+            if change.topics & (Topic.DECISIONS | Topic.SETTINGS | Topic.RECORDINGS):
                 self.suggesting.refresh()
         elif change.topics & (Topic.DECISIONS | Topic.DERIVED | Topic.RECORDINGS):
             urgent = change.recordings is None or bool(change.topics & Topic.DECISIONS)
@@ -97,7 +97,7 @@ class GalleryPage(Page):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := _STEPS.get(Qt.Key(event.key())):
             self.active.step(*step, event.modifiers())
-        elif not (event.isAutoRepeat() and self.active is self.suggesting):
+        elif not event.isAutoRepeat():  # A key that is held down would decide tiles faster than anyone can look.
             super().keyPressEvent(event)
 
     def _connect(self) -> None:

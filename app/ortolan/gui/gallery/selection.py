@@ -15,6 +15,8 @@ class TileSelection(QObject):
         self.chosen: NDArray[np.bool_] = np.zeros(0, bool)
         self.current: int | None = None
         """Where the keys step from."""
+        self.seen: NDArray[np.bool_] = np.zeros(0, bool)
+        """Which have been on screen. A key decides no others."""
         self._anchor = 0
 
     @property
@@ -47,7 +49,7 @@ class TileSelection(QObject):
 
     def follow(self, came_from: NDArray[Any]) -> None:
         """The items are now those that had these indices, where -1 is new. What has gone selects nothing else."""
-        chosen = np.append(self.chosen, False)[came_from]
+        chosen, self.seen = (np.append(each, False)[came_from] for each in (self.chosen, self.seen))
         current = None
         if self.current is not None and len(came_from):
             onward = np.where(came_from >= self.current, came_from, len(self.chosen))

@@ -1,11 +1,12 @@
 """Suggested types as rows of tiles."""
 
-import numpy as np
+from collections.abc import Iterator
+
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPen
 
 from ortolan.core.wording import counted
-from ortolan.features.gallery.suggestions import NOISE, Suggested
+from ortolan.features.gallery.suggestions import NOISE, SHOWN, Suggested
 from ortolan.gui import theme
 from ortolan.gui.drawing import draw_text
 from ortolan.gui.gallery.selection import TileSelection
@@ -13,40 +14,45 @@ from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.types import Types
 
-_HEAD_WIDTH = 190
-_TILE_WIDTH = 74
+_HEAD_WIDTH = 170
+_LINES, _TILE_HEIGHT, _GAP = 2, 74, 3
+_PER_LINE = SHOWN // _LINES
 
 
 class SuggestedRows(RowList):
-    """A row's tiles are spread evenly over all its sounds, so that a mixed row looks mixed."""
+    """Every sound that an answer decides is in sight, on a time scale that suits its row."""
 
     def __init__(self, selection: TileSelection, tiles: TilePainter, types: Types) -> None:
-        super().__init__(row_height=68)
+        super().__init__(row_height=_LINES * (_TILE_HEIGHT + _GAP) + 13)
         self._selection, self._tiles, self._types = selection, tiles, types
         self._suggested: Suggested | None = None
         self._answers: list[str | None] = []
-        self._scale_s = 0.2
+        self._scales_s: list[float] = []
         for signal in (selection.changed, tiles.stale, types.changed):
             signal.connect(self.redraw)
 
     def present(self, suggested: Suggested, answers: list[str | None]) -> None:
-        self._suggested, self._answers, self._scale_s = suggested, answers, suggested.tiles.time_scale_s()
+        self._suggested, self._answers = suggested, answers
+        self._scales_s = [suggested.tiles.take(row.shown).time_scale_s() for row in suggested.rows]
         self.set_count(len(suggested.rows))
 
     def tile_at(self, row: int, point: QPoint) -> int | None:
         """An index into the suggestion's tiles."""
-        shown, place = self._shown(row), (point.x() - _HEAD_WIDTH) // _TILE_WIDTH
-        return shown[place] if 0 <= place < len(shown) else None
+        return next((index for area, index in self._shown(self.rect_of(row), row) if area.contains(point)), None)
+
+    def note_seen(self) -> None:
+        """The rows whose tiles are all in sight."""
+        for row in range(self.count):
+            self._selection.seen[row] |= self.viewport().rect().contains(self.rect_of(row).adjusted(0, 20, 0, -20))
 
     def describe_row(self, row: int) -> str:
-        unclear = len(self._suggested.rows[row].unclear) if self._suggested else 0
-        left = f"\nAnswering leaves out {counted(unclear, 'unclear sound')}, for the model to judge." * bool(unclear)
-        return f"Double-click a tile to hear it, or the name to see every tile.{left}"
+        return "An answer covers the tiles shown.\nDouble-click a tile to hear it, or the name to see every tile."
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if event.rect() == self.viewport().rect():
             self._tiles.start_afresh()
         super().paintEvent(event)
+        self.note_seen()
 
     def paint_row(self, painter: QPainter, rect: QRect, row: int) -> None:
         assert self._suggested is not None
@@ -56,9 +62,8 @@ class SuggestedRows(RowList):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setOpacity(0.4 if self._answers[row] == NOISE else 1)
-        for place, index in enumerate(self._shown(row)):
-            area = QRect(_HEAD_WIDTH + place * _TILE_WIDTH, rect.top() + 4, _TILE_WIDTH - 3, rect.height() - 8)
-            self._tiles.picture(painter, area, self._suggested.tiles, index, self._scale_s)
+        for area, index in self._shown(rect, row):
+            self._tiles.picture(painter, area, self._suggested.tiles, index, self._scales_s[row])
         painter.setOpacity(1)
 
     def _paint_head(self, painter: QPainter, rect: QRect, row: int) -> None:
@@ -80,12 +85,16 @@ class SuggestedRows(RowList):
                 note, ink = "Seldom in song" if one.name else "Assorted", colours.doubt
             else:
                 note, ink = "Suggested" if len(one.name) == 1 else f"{one.name}?", colours.muted
-        line = QRect(52, rect.center().y() - 18, _HEAD_WIDTH - 58, 19)
-        draw_text(painter, line, counted(len(one.clear), "sound"), colours.text, 0.95)
+        line = QRect(52, rect.center().y() - 27, _HEAD_WIDTH - 58, 19)
+        sounds = counted(len(one.clear) + len(one.unclear), "sound")
+        draw_text(painter, line, f"{len(one.shown)} of {sounds}", colours.text, 0.9)
         draw_text(painter, line.translated(0, 19), note, ink)
+        draw_text(painter, line.translated(0, 38), f"{1000 * self._scales_s[row]:,.0f} ms a tile", colours.muted)
 
-    def _shown(self, row: int) -> list[int]:
+    def _shown(self, rect: QRect, row: int) -> Iterator[tuple[QRect, int]]:
         assert self._suggested is not None
-        clear = self._suggested.rows[row].clear
-        count = min(max((self.viewport().width() - _HEAD_WIDTH) // _TILE_WIDTH, 1), len(clear))
-        return clear[np.linspace(0, len(clear) - 1, count).round().astype(int)].tolist()
+        width = max((rect.width() - _HEAD_WIDTH - _GAP) // _PER_LINE, _GAP + 1)
+        for place, index in enumerate(self._suggested.rows[row].shown.tolist()):
+            line, across = divmod(place, _PER_LINE)
+            top = rect.top() + 8 + line * (_TILE_HEIGHT + _GAP)
+            yield QRect(_HEAD_WIDTH + across * width, top, width - _GAP, _TILE_HEIGHT), index

@@ -59,6 +59,11 @@ class Suggesting(Panel):
         self.runner.start("Suggesting types", self._suggestions.types, partial(self._present, at=0))
 
     def refresh(self) -> None:
+        if self.suggested and self._suggestions.is_stale(self.suggested):
+            self.suggested, self.answers = None, []
+            self.selection.follow(np.zeros(0, np.intp))
+            self.list.set_count(0)
+            self.start()
         if self.suggested:
             self.suggested = self._suggestions.with_free_names(self.suggested)
             self.answers = self._suggestions.answers(self.suggested)
@@ -115,13 +120,18 @@ class Suggesting(Panel):
 
     def _present(self, suggested: Suggested, at: int) -> None:
         self.suggested = suggested
+        self.selection.seen = np.zeros(len(suggested.rows), bool)
         self.selection.set(np.arange(len(suggested.rows)) == at, at)
         self.refresh()
-        self.list.reveal(at)
+        if self.suggested:
+            self.list.reveal(at)
 
     def _answer(self, labels: dict[int, str]) -> None:
         if not labels or (suggested := self.suggested) is None:
             return
+        self.list.note_seen()
+        unseen = [index for index in labels if not self.selection.seen[index]]
+        labels = {index: name for index, name in labels.items() if index not in unseen}
         try:
             count = self._suggestions.answer(suggested, labels)
         except OrtolanError as error:
@@ -130,7 +140,14 @@ class Suggesting(Panel):
         self._context.renew_types()
         self.refresh()
         how = "rejected" if NOISE in labels.values() else "labelled"
-        self._context.say(f"{counted(count, 'sound')} {how}. Ctrl+Z undoes it.")
+        if unseen:
+            self._context.say(f"{counted(count, 'sound')} {how}. The other rows had not been on screen, and come next.")
+            self.selection.set(np.isin(np.arange(len(self.answers)), unseen), unseen[0])
+            self.list.verticalScrollBar().setValue(unseen[0] * self.list.row_height)
+            return
+        self._context.say(
+            f"The {counted(count, 'sound')} shown {'was' if count == 1 else 'were'} {how}. Ctrl+Z undoes it."
+        )
         waiting = [index for index, answer in enumerate(self.answers) if answer is None and index > max(labels)]
         if waiting:
             self.selection.pick(waiting[0])

@@ -17,7 +17,7 @@ from ortolan.gui.views.timeline import GUTTER
 from ortolan.gui.views.types import Example, Types
 from ortolan.gui.widgets import Tooltips
 
-_TILE_WIDTH, _TILE_HEIGHT, _GAP = 86, 68, 5
+_TILE_WIDTH, _TILE_HEIGHT, _GAP = 104, 76, 5
 _GUESS_WIDTH = 104
 
 
@@ -26,6 +26,15 @@ class Guess(NamedTuple):
     chance: float | None
     note: str = ""
     """What is said in place of a chance."""
+
+
+def window_for(length_s: float) -> float:
+    """A tile's width for a sound so long. It comes in steps, so that the examples' pictures serve again."""
+    return float(1.4 ** math.ceil(math.log(max(1.15 * length_s, 0.002), 1.4)))
+
+
+def _length_s(sound: Example) -> float:
+    return sound.span[1] - sound.span[0]
 
 
 class GuessComparison(QWidget):
@@ -39,7 +48,8 @@ class GuessComparison(QWidget):
         self.sound: Example | None = None
         self.guesses: Sequence[Guess] = ()
         self.examples: Mapping[str, Sequence[Example]] = {}
-        self._usual_window_s, self._instead = 0.2, ""
+        self._instead = ""
+        self._lengths_s: dict[str, float] = {}
         self.setFixedHeight(GUESSES * (_TILE_HEIGHT + _GAP) - _GAP)
         self.setMouseTracking(True)
         self._thumbnails.ready.connect(self.update)
@@ -51,17 +61,13 @@ class GuessComparison(QWidget):
 
     def set_examples(self, examples: Mapping[str, Sequence[Example]]) -> None:
         self.examples = examples
-        lengths_s = [median(one.span[1] - one.span[0] for one in each) for each in examples.values() if each]
-        longest_s = min(max(lengths_s), 2 * median(lengths_s)) if lengths_s else 0.15
-        self._usual_window_s = 1.25 ** math.ceil(math.log(max(1.2 * longest_s, 0.002), 1.25))
+        self._lengths_s = {name: median(map(_length_s, each)) for name, each in examples.items() if each}
         self.update()
 
     def window_s(self, sound: Example) -> float:
-        """It grows in doublings, so that the examples' pictures serve again."""
-        window_s = self._usual_window_s
-        while window_s < 1.1 * (sound.span[1] - sound.span[0]):
-            window_s *= 2
-        return window_s
+        """Just enough for the sound and its likeliest types, so that short notes fill their tiles."""
+        usual_s = max([0, *(self._lengths_s.get(guess.name, 0) for guess in self.guesses[:2])])
+        return window_for(max(_length_s(sound), min(usual_s, 2.5 * _length_s(sound))))
 
     def guess_rect(self, row: int) -> QRectF:
         return QRectF(GUTTER + _TILE_WIDTH + 22, row * (_TILE_HEIGHT + _GAP), _GUESS_WIDTH, _TILE_HEIGHT)

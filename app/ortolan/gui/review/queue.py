@@ -47,7 +47,7 @@ class QueueMode(Mode):
         self._outlook: Outlook | None = None
         self._individual: str | None = None
         self.comparison = GuessComparison(context.types)
-        self.list = Upcoming(context, self.comparison.window_s)
+        self.list = Upcoming(context)
         self.total, self.hint = label(role="strong"), label(role="muted", wrap=True)
         self.filter = choice(["All reasons", *(reason.capitalize() for reason in REASONS)])
         self.unskip_button = button("", self._unskip, "link")

@@ -1,6 +1,6 @@
 """The list of the items that come next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
@@ -10,16 +10,17 @@ from ortolan.features.review.items import ReviewItem
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.drawing import draw_text
+from ortolan.gui.review.comparison import window_for
 from ortolan.gui.rows import RowList
-from ortolan.gui.views.types import Example, example_at
+from ortolan.gui.views.types import example_at
 
 
 class Upcoming(RowList):
     """The first row is the item on screen."""
 
-    def __init__(self, context: Context, window_s: Callable[[Example], float]) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(46)
-        self._types, self._workspace, self._window_s = context.types, context.workspace, window_s
+        self._types, self._workspace = context.types, context.workspace
         self.items: Sequence[ReviewItem] = ()
         context.thumbnails.ready.connect(self.redraw)
 
@@ -35,7 +36,9 @@ class Upcoming(RowList):
         self.highlight(painter, rect, row, row == 0)
         if sound := example_at(self._workspace, item.place):
             picture = QRectF(5, rect.top() + 4, 50, rect.height() - 8)
-            self._types.thumbnails.paint(painter, picture, sound.sound, sound.span, self._window_s(sound))
+            self._types.thumbnails.paint(
+                painter, picture, sound.sound, sound.span, window_for(sound.span[1] - sound.span[0])
+            )
         if item.label:
             self._types.paint_key(painter, QRectF(rect.right() - 28, rect.center().y() - 10, 22, 22), item.label)
         line = QRect(64, rect.top() + 6, rect.width() - 98, 18)
