@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ortolan.api.batch import reading, usable
 from ortolan.core.errors import BadFile
@@ -35,7 +36,7 @@ def segment(
     """Cut by threshold, around people's labels. A setting that is not given is the project's, or else automatic."""
     writable_format(format)
     given = {"threshold_db": threshold_db, "min_gap_s": min_gap_s, "min_duration_s": min_duration_s}
-    changes = {name: value for name, value in given.items() if value is not None}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
         project, recordings = workspace.project, usable(workspace)

@@ -27,6 +27,16 @@ class ReadOptions:
     channels: int | None = None
     """For a `.cbin` without its `.rec`."""
     subfolders_are_individuals: bool = False
+    subfolders_are_birds: bool | None = None
+    """True for separate birds, each with its own types; False for one bird. None where nobody has said."""
+    expansion: float | None = None
+    """How many times slower than life the files play, where they do not say."""
+    name_pattern: str | None = None
+    """How names give times and tags, such as `{bird}_%y%m%d_%H%M%S`."""
+    tags: Path | str | None = None
+    """A table of tags, with a column of file names."""
+    tier: str | None = None
+    """The name of the tier to work on, if not that of the syllables."""
 
     def only_format(self) -> str | None:
         """What the files of `from_format` are recognised as."""
