@@ -37,6 +37,8 @@ class ReadOptions:
     """A table of tags, with a column of file names."""
     tier: str | None = None
     """The name of the tier to work on, if not that of the syllables."""
+    min_confidence: float | None = None
+    """The cut-off: a proposal below it is dropped, or within song becomes a mark. By default the project's."""
 
     def only_format(self) -> str | None:
         """What the files of `from_format` are recognised as."""

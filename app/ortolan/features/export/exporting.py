@@ -44,7 +44,7 @@ def make_item(
     annotation = Annotation(tuple(table), recording.checked, extras)
     path = recording.path.removeprefix(under)
     return ExportItem(
-        path, recording.info, annotation, recording.channel, astuple(settings) if settings else None, stamp
+        path, recording.info, annotation, recording.channel, astuple(settings)[:3] if settings else None, stamp
     )
 
 
