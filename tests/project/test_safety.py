@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 import ortolan
+from ortolan.project.settings import OTHER_VERSIONS
 from ortolan.project.storage import backups, database, writer
 from ortolan.project.storage.location import HoldsProjects, ProjectInUse
 from ortolan.project.storage.schema import DamagedProject
@@ -125,10 +126,9 @@ def test_without_locks_another_writers_edit_is_still_not_overwritten(folder):
     with pytest.raises(ortolan.OrtolanError, match="another window or program"):
         first.close()
     with ortolan.open_project(folder) as workspace:
-        assert labels(workspace.syllables(workspace.recording("song0.wav").id)) == "theirs"
-        (kept,) = workspace.notices()
-    backups.restore(folder / "project.ortolan", kept.path)
-    assert labels_of(folder) == "mine"
+        song = workspace.recording("song0.wav").id
+        assert labels(workspace.syllables(song)) == "theirs"
+        assert [each.label for each in workspace.project.setting(OTHER_VERSIONS, song)] == ["mine"]
 
 
 def test_edits_wait_for_a_drive_that_went_away(workspace, song, folder, tmp_path):
@@ -220,14 +220,15 @@ def test_a_project_from_a_later_version_is_refused_untouched(folder):
 
 
 def test_backups_keep_the_latest_and_one_a_day(tmp_path):
-    place = tmp_path / backups.BACKUP_FOLDER
-    place.mkdir()
+    place, project = tmp_path / backups.BACKUP_FOLDER, tmp_path / "project.ortolan"
+    database.save_database(database.new_database(), project)
+    database.save_database(database.new_database(), place / "2019-01-01_09-00-00-000000.ortolan")  # Another project's.
     for day in range(1, 13):
         for hour in (9, 17):
-            (place / f"2020-01-{day:02}_{hour:02}-00-00-000000.ortolan").touch()
-    backups.back_up(tmp_path / "project.ortolan", database.new_database())
-    older = [(each.time.day, each.time.hour) for each in backups.list_backups(tmp_path / "project.ortolan")[1:]]
-    assert older == [(12, 17), (12, 9), (11, 17), (10, 17), (9, 17), (8, 17), (7, 17)]
+            shutil.copy(project, place / f"2020-01-{day:02}_{hour:02}-00-00-000000.ortolan")
+    backups.back_up(project, database.load_database(project)[0])
+    older = [(each.time.day, each.time.hour) for each in backups.list_backups(project)[1:]]
+    assert older == [(12, 17), (12, 9), (11, 17), (10, 17), (9, 17), (8, 17), (7, 17), (1, 9)]
 
 
 def test_a_folder_of_projects_asks_first_and_combining_keeps_all_work(tmp_path):

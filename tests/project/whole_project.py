@@ -4,7 +4,7 @@ import json
 from dataclasses import astuple
 
 
-def described(workspace):
+def described(workspace, individual=""):
     def row(each):
         return [
             *each.span,
@@ -31,7 +31,7 @@ def described(workspace):
         "types": [[each.name, each.key, each.colour, each.confirmed] for each in workspace.repertoire.types()],
         "models": [[each.id, each.created, each.types] for each in learning.history],
         "learning": [learning.method, learning.current.id, learning.model().types, learning.frozen],
-        "results": [astuple(workspace.results.pitch_window("a")), workspace.results.song_gap_s],
+        "results": [astuple(workspace.results.pitch_window("a", individual)), workspace.results.song_gap_s],
         "audit": [audit.started, audit.stale, audit.next, audit.recordings],
     }
     return json.loads(json.dumps(everything))

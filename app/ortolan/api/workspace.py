@@ -33,6 +33,7 @@ from ortolan.project.history import Listener
 from ortolan.project.importing.folder import FolderScanner, first_listing
 from ortolan.project.importing.importer import Importer
 from ortolan.project.importing.listing import Stat
+from ortolan.project.importing.project_merge import MergeResult
 from ortolan.project.project import Project, load_project
 from ortolan.project.recordings import Recording
 from ortolan.project.settings import AUTOMATIC_SEGMENTATION, RAW_LAYOUT
@@ -74,6 +75,7 @@ class Workspace:
         project = load_project(self.folder, persist)
         self.imports = Importer(project)
         self._scanner = FolderScanner(project, self.imports, self.under, listing, combine)
+        self.copies = self._scanner.copies
         self.activities = Activities(project.tell)
         self.scheduler = Scheduler(self.activities.fail)
         self.watching = Watching(project, self.activities, self.scan)
@@ -212,6 +214,10 @@ class Workspace:
             raise BadFile(path, "is the project file itself. Choose another name for the copy.")
         self.project.store.save_copy(Path(path))
 
+    def merge_copy(self, path: Path | str) -> MergeResult:
+        """Take in the work of another copy of the project. Where both sides differ, Review gets an item."""
+        return self.copies.merge(path)
+
     def problems(self) -> list[BadFile]:
         """Files that could not be used, each with its cause. `MissingRec` among them asks for `set_raw_layout`."""
         unreadable = [BadFile(self.folder / one.path, one.problem) for one in self.recordings() if one.problem]
@@ -225,7 +231,7 @@ class Workspace:
 
     def notices(self) -> list[BadFile]:
         """What is worth knowing about files, though nothing failed. See also `imports.offers`."""
-        notices = list(self.project.store.file.notices)
+        notices = self.copies.notices
         for one in self.recordings():
             if one.audio_changed or one.info.notice:
                 notices.append(

@@ -79,6 +79,10 @@ def read_options(
         LabelsAre | None, _reading(help="Whose the labels in annotation files are. By default as each file says.")
     ] = None,
     individuals: Annotated[Individuals, _reading(help="Whether each sub-folder is an individual.")] = Individuals.ONE,
+    tier: Annotated[str | None, _reading(metavar="NAME", help="The tier to work on. By default the first.")] = None,
+    min_confidence: Annotated[
+        float | None, _reading(min=0, max=1, help="Less sure proposals become marks within song, and go elsewhere.")
+    ] = None,
     channel: Annotated[int | None, _reading(min=1, help="The channel to use, counted from 1.")] = None,
     rate: Annotated[
         float | None, _reading(min=1, help="Sample rate in Hz, for a .cbin without .rec or labels without audio.")
@@ -95,6 +99,8 @@ def read_options(
         rate,
         channels,
         individuals is Individuals.SUBFOLDERS,
+        tier=tier,
+        min_confidence=min_confidence,
     )
 
 

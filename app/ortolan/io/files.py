@@ -1,7 +1,9 @@
 """Writing files so that a crash leaves the old one or the new one, never half of each."""
 
+import errno
 import os
 import secrets
+import sys
 import time
 import zlib
 from collections.abc import Iterator
@@ -15,6 +17,8 @@ PARTIAL_SUFFIX = ".ortolan-partial"
 _HELD_OPEN = (5, 32)
 """Windows' errors for replacing a file that is open. A virus scanner or indexer soon lets go; Excel does not."""
 _PAUSES_S = (0.01, 0.03, 0.1, 0.2)
+_HAS_LOCKS: dict[Path, bool] = {}
+"""By folder. Each is tried once, since closing a file drops the locks that SQLite holds on it."""
 
 
 def _partial_prefix(path: Path) -> str:
@@ -54,6 +58,21 @@ def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
         if _is_held_open(error) and error.filename2 is not None:
             cause = "it is open in another program, or read-only"
         raise BadFile(path, f"cannot be written: {cause}") from error
+
+
+def can_lock(file: Path) -> bool:
+    """Whether the drive of this existing file has locks. Some cluster and network drives refuse them all."""
+    if sys.platform != "win32" and file.parent not in _HAS_LOCKS:
+        import fcntl
+
+        with file.open("rb") as opened:
+            try:
+                fcntl.lockf(opened, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                fcntl.flock(opened, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                _HAS_LOCKS[file.parent] = True
+            except OSError as error:
+                _HAS_LOCKS[file.parent] = error.errno in (errno.EACCES, errno.EAGAIN)  # Someone holds one.
+    return _HAS_LOCKS.get(file.parent, True)
 
 
 def _replace(partial: Path, path: Path) -> None:

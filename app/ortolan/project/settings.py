@@ -126,8 +126,10 @@ AUDIT: Setting[AuditPlan | None] = Setting("audit", None, by_tier=True)
 # Of the project.
 INDIVIDUALS_DEPTH: Setting[int] = Setting("individuals", 0, int)
 """How many folders down the sub-folders are individuals; 0 if they are not."""
-SETTLED_COPIES: Setting[tuple[str, ...]] = Setting("settled_copies", (), tuple)
-"""The states of other copies of the project that were merged or declined."""
+MERGED_LINEAGE: Setting[Mapping[str, int]] = Setting("merged_lineage", {})
+"""The last revision of each identity whose work was merged in from another copy."""
+DECLINED_LINEAGE: Setting[Mapping[str, int]] = Setting("declined_lineage", {})
+"""The same for backups whose work the user does not want back."""
 IS_SAVED_COPY: Setting[bool] = Setting("is_saved_copy", False)
 NAME_PATTERN: Setting[str] = Setting("name_pattern", "")
 FOLDER_TAGS: Setting[tuple[str, ...]] = Setting("folder_tags", (), tuple)

@@ -82,6 +82,9 @@ class Draft:
             self.remove(recording, [old])
             self.add(recording, new._replace(edit=0) if credit else new, credit)
 
+    def changes(self, recording: int, syllable: Syllable) -> bool:
+        return syllable.id in self._removed.get(self._project.layer(recording), ())
+
     def get(self, setting: Setting[Value], scope: Scope = PROJECT) -> Value:
         key = self._project.key(setting, scope)
         return self._values[key] if key in self._values else self._project.store.setting(key)

@@ -1,51 +1,79 @@
-"""Taking the work of a project inside a folder into the folder's own project."""
+"""Taking the work of the projects inside a folder into the folder's own project."""
 
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-from ortolan.core.edits import Setting
+from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import BadFile
-from ortolan.core.syllables import Annotation
-from ortolan.project.editing.draft import Draft
-from ortolan.project.importing.merging import Origin, merge_into
+from ortolan.core.proposals import Proposals
+from ortolan.learn.model_file import Model
+from ortolan.project import settings
+from ortolan.project.importing.project_merge import ProjectMerge, take_audits
+from ortolan.project.importing.subfolders import look_like_days
 from ortolan.project.project import Project, load_project
-from ortolan.project.settings import CHANNEL, OF_A_RECORDING, RAW_LAYOUT, ZERO_IS_TYPE, ZERO_SEEN
-from ortolan.project.storage import location
+from ortolan.project.storage.models import GENERAL, StoredProposals, present_names
 
 
-def absorb(outer: Project, folder: Path, persist: bool) -> None:
-    """Copy the decisions. If it is to `persist`, the inner file is then set aside, so that work cannot go two ways."""
-    file, prefix = location.project_file(folder), f"{folder.relative_to(outer.folder).as_posix()}/"
-    inner = load_project(folder, persist)
-    inner.store.file.close()
+def combine(outer: Project, folders: Sequence[Path]) -> None:
+    """Each is an individual, unless they are named like days. Their files are set aside, so work cannot go two ways."""
+    inners, names = [], [folder.relative_to(outer.folder).as_posix() for folder in folders]
+    for folder in folders:
+        inners.append(load_project(folder, outer.store.persist))
+        inners[-1].store.file.close()
+    apart = not look_like_days([folder.name for folder in folders])
     with outer.changing():
-        present = {one.path for one in outer.recordings(gone=True)}
-        moved = {prefix + one.path: one for one in inner.recordings()}
-        outer.put_files((None, one.facts._replace(path=path)) for path, one in moved.items() if path not in present)
-        draft = Draft(outer, "")
-        for recording in outer.recordings(gone=True):
-            if source := moved.get(recording.path):
-                work = Annotation(
-                    tuple(each._replace(id=0, edit=0) for each in inner.stored(source.id)), source.checked
-                )
-                merge_into(outer, draft, recording.id, work, Origin(), replace=False)
-                for setting in OF_A_RECORDING:
-                    if draft.get(setting, recording.id) == setting.default:
-                        draft.set(setting, inner.setting(setting, source.id), recording.id)
-                if not outer.has_work(recording.id):
-                    draft.set(CHANNEL, None if source.channel == recording.channel else source.channel, recording.id)
-        shared: list[Setting[Any]] = [ZERO_SEEN, ZERO_IS_TYPE, RAW_LAYOUT]
-        for setting in shared:
-            draft.set(setting, (inner if outer.setting(setting) == setting.default else outer).setting(setting))
-        known = {each.path for each in outer.store.known_files()}
-        inside = (each._replace(path=prefix + each.path) for each in inner.store.known_files())
-        outer.apply(draft.edit(), undoable=False, known=[each for each in inside if each.path not in known])
-    if persist:
+        if apart and not outer.recordings() and not any("/" in name for name in names):
+            outer.remember(settings.INDIVIDUALS_DEPTH, 1)  # So that recordings which arrive later follow.
+        merges = {
+            inner: ProjectMerge(outer, inner, f"{name}/", name if apart else "")
+            for inner, name in zip(inners, names, strict=True)
+        }
+        for merge in merges.values():
+            merge.apply(undoable=False)
+        for tier in outer.tier_names():
+            on_tier = {
+                inner.on_tier(own): merge
+                for inner, merge in merges.items()
+                for own in inner.tier_names()
+                if merge.our_tier(own) == tier
+            }
+            _take_models(outer.on_tier(tier), on_tier)
+    if outer.store.persist:
         if not outer.store.file.flush():
-            raise BadFile(folder, f"was not combined. {outer.store.file.status.problem}")
-        names = (f"{file.name}{f'.{number}' if number > 1 else ''}.combined" for number in count(1))
-        try:
-            file.replace(next(path for path in map(file.with_name, names) if not path.exists()))
-        except OSError as error:
-            raise BadFile(file, f"was combined, but cannot be set aside: {error.strerror}") from error
+            raise BadFile(outer.folder, f"was not combined. {outer.store.file.status.problem}")
+        for inner in inners:
+            _set_aside(inner.store.path)
+
+
+def _take_models(outer: Project, merges: dict[Project, ProjectMerge]) -> None:
+    """If the outer project has no model, each individual keeps its own, with its proposals and so its audit."""
+    files: dict[str, Model] = {}
+    names: dict[Project, dict[str, str]] = {}
+    for inner, merge in merges.items() if not outer.setting(settings.MODEL) else ():
+        if (record := inner.models.records.get(inner.setting(settings.MODEL))) and merge.individual_of("") not in files:
+            names[inner] = present_names(record, inner.setting(settings.RENAMES))
+            own = {key: model.renamed(names[inner]) for key, model in inner.models.files(record.id).items()}
+            for individual in {GENERAL, *(one.individual for one in inner.recordings())}:
+                files[merge.individual_of(individual)] = own.get(individual, own[GENERAL])
+            files.setdefault(GENERAL, own[GENERAL])
+    model = outer.models.add(files, outer.revision, outer.setting(settings.RENAMES), False, set()).id if files else 0
+    for inner, merge in merges.items():
+        for theirs, ours in merge.ids.items() if inner in names else ():
+            block = inner.models.block(theirs)
+            if block and (block.model, block.stamp) == (inner.setting(settings.MODEL), inner.recording(theirs).stamp):
+                types = tuple(names[inner].get(name, name) for name in block.found.types)
+                found, named = (Proposals(types, each.rows) for each in (block.found, block.named))
+                outer.models.put_block(ours, StoredProposals(model, outer.recording(ours).stamp, found, named))
+        take_audits(merge, inner, outer, model if inner in names else 0)
+    if model:
+        outer.remember(settings.MODEL, model)
+        outer.announce(Change(Topic.DERIVED | Topic.MODELS, None))
+
+
+def _set_aside(file: Path) -> None:
+    names = (f"{file.name}{f'.{number}' if number > 1 else ''}.combined" for number in count(1))
+    try:
+        file.replace(next(path for path in map(file.with_name, names) if not path.exists()))
+    except OSError as error:
+        raise BadFile(file, f"was combined, but cannot be set aside: {error.strerror}") from error

@@ -9,7 +9,8 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
 from ortolan.io.audio.files import AUDIO_SUFFIXES
 from ortolan.io.formats.base import NO_CHOICES, Choices
-from ortolan.project.importing.combining import absorb
+from ortolan.project.importing import combining
+from ortolan.project.importing.copies import Copies
 from ortolan.project.importing.importer import Importer
 from ortolan.project.importing.listing import Listing, Stat, list_folder
 from ortolan.project.importing.scanning import AudioScan
@@ -38,6 +39,7 @@ class FolderScanner:
         self._listing, self._combine = listing, combine
         self._scanning = threading.Lock()
         self.inner_projects: list[Path] = []
+        self.copies = Copies(project)
         self.problems: list[BadFile] = []
         self.live = False
         """Whether a window waits for the first recording."""
@@ -69,14 +71,15 @@ class FolderScanner:
             unsettled = {path for path, stat in listing.audio.items() if not is_settled(path, stat)}
             audio.run(progress, unsettled, import_first)
             self.problems = listing.problems + audio.problems
+            self.copies.gather()
             self._importer.import_found(files, choices, only_format, progress)
+            self.copies.find_lost()
         self._project.tell(Change(Topic.NOTICES))
 
     def _absorb(self, listing: Listing) -> Listing:
         absorbed: set[Path] = set()
         while listing.projects:
-            for inner in listing.projects:
-                absorb(self._project, inner, self._project.store.persist)
+            combining.combine(self._project, listing.projects)
             absorbed.update(listing.projects)
             listing = list_folder(self._project.folder, self._under, enter=absorbed)
         return listing

@@ -3,15 +3,20 @@
 import shutil
 import sqlite3
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from ortolan.core.edits import PROJECT, SYLLABLES, SettingKey
 from ortolan.core.errors import BadFile
 from ortolan.io.files import replacing, write_atomically
+from ortolan.io.places import user_folder
+from ortolan.project.settings import IS_SAVED_COPY
 from ortolan.project.storage import location
-from ortolan.project.storage.database import load_database, save_database
+from ortolan.project.storage.database import FileState, execute, file_state, load_database, save_database, state_of
+from ortolan.project.storage.setting_tables import write_setting
 
 BACKUP_FOLDER = ".ortolan-backups"
 KEEP_LATEST = 4
@@ -34,11 +39,59 @@ def rescue_files(project_file: Path) -> list[Path]:
     return list(location.private_folder(project_file.parent).glob("unsaved-*.ortolan"))
 
 
+def _anywhere(pattern: str) -> list[Path]:
+    return sorted((user_folder("data") / "projects").glob(f"*/{pattern}.ortolan"))
+
+
+def find_rescue(project_file: Path, token: str) -> Path | None:
+    """The rescued edits for this very state of the file, also if its folder has been renamed or copied since."""
+    own = rescue_file(project_file, token)
+    return next(filter(Path.exists, [own, _taken(own), *_anywhere(own.stem)]), None)
+
+
+def stray_rescues(project_file: Path, lineage: Mapping[str, int]) -> list[Path]:
+    """All rescued edits that are this project's, whatever state of it they were made on."""
+    found = (path for path in _anywhere("unsaved-*") if (state := file_state(path)) and state.lineage.keys() & lineage)
+    return sorted({*rescue_files(project_file), *found})
+
+
+def dispose_of_rescue(project_file: Path, rescue: Path) -> None:
+    """Once its edits are in the project file. If they were another folder's, that may still be opened again."""
+    with suppress(OSError):
+        if rescue.parent == location.private_folder(project_file.parent):
+            rescue.unlink()
+        else:
+            rescue.replace(_taken(rescue))
+
+
+def _taken(rescue: Path) -> Path:
+    return rescue.with_name(f"unsaved-{rescue.stem.removeprefix('unsaved-')}.taken")
+
+
 def restorable(project_file: Path) -> list[Backup]:
-    """The backups, the file from before a migration, and any copies with edits that were not saved. Newest first."""
-    others = [*rescue_files(project_file), *(project_file.parent / BACKUP_FOLDER).glob("format*.ortolan")]
-    dated = [Backup(path, datetime.fromtimestamp(path.stat().st_mtime)) for path in others]
-    return sorted([*list_backups(project_file), *dated], key=lambda backup: backup.time, reverse=True)
+    """The backups, the files that were replaced or merged, and copies with edits that were not saved. Newest first."""
+    backups = list_backups(project_file)
+    others = {*rescue_files(project_file), *(project_file.parent / BACKUP_FOLDER).glob("*.ortolan")}
+    dated = [
+        Backup(path, datetime.fromtimestamp(path.stat().st_mtime)) for path in others - {each.path for each in backups}
+    ]
+    return sorted([*backups, *dated], key=lambda backup: backup.time, reverse=True)
+
+
+def foreign_backups(project_file: Path, lineage: Mapping[str, int]) -> dict[Backup, FileState]:
+    """Those of states that the project never went through, unless a restore went back on them. Newest first."""
+    restores = (project_file.parent / BACKUP_FOLDER).glob("replaced_*.ortolan")
+    since = max((path.stem.removeprefix("replaced_") for path in restores), default="")
+    states = ((each, file_state(each.path)) for each in list_backups(project_file) if each.path.stem > since)
+    return {each: state for each, state in states if state and not state.is_within(lineage)}
+
+
+def set_aside(copy: Path) -> None:
+    """Move a copy that has been merged in among the backups, where it is never rotated away."""
+    kept = copy.parent / BACKUP_FOLDER / f"merged_{datetime.now():{_TIME_FORMAT}}.ortolan"
+    with suppress(OSError):
+        kept.parent.mkdir(exist_ok=True)
+        copy.replace(kept)
 
 
 def list_backups(project_file: Path) -> list[Backup]:
@@ -51,9 +104,15 @@ def list_backups(project_file: Path) -> list[Backup]:
 
 
 def back_up(project_file: Path, database: sqlite3.Connection) -> None:
-    """Add a backup, then keep the latest few and the last of each recent working day."""
+    """Add a backup, then keep the latest few and the last of each recent working day.
+
+    Backups of states that the project never went through may hold work that is nowhere else, so they all stay.
+    """
+    lineage = state_of(database).lineage
     save_database(database, project_file.parent / BACKUP_FOLDER / f"{datetime.now():{_TIME_FORMAT}}.ortolan")
-    backups = list_backups(project_file)
+    backups = [
+        each for each in list_backups(project_file) if (state := file_state(each.path)) and state.is_within(lineage)
+    ]
     last_of_day = {backup.time.date(): backup for backup in reversed(backups)}
     for backup in set(backups[KEEP_LATEST:]) - set(list(last_of_day.values())[-KEEP_DAYS:]):
         backup.path.unlink(missing_ok=True)
@@ -69,6 +128,7 @@ def restore(project_file: Path, backup: Path) -> Path | None:
     """Put a backup or saved copy in place of a closed project, and return where the replaced file is kept."""
     with (database := load_database(backup)[0]):
         database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))
+        execute(database, write_setting(SettingKey(IS_SAVED_COPY, SYLLABLES, PROJECT), False))
     claim = location.lock(project_file)
     try:
         kept = None
@@ -82,8 +142,10 @@ def restore(project_file: Path, backup: Path) -> Path | None:
             except OSError as error:
                 raise BadFile(project_file, f"cannot be set aside: {error.strerror}") from error
         save_database(database, project_file)
+        (project_file.parent / BACKUP_FOLDER).mkdir(exist_ok=True)
     finally:
         claim.release()
-    if backup in rescue_files(project_file):
-        backup.unlink()
+    for rescue in rescue_files(project_file):  # Or they would be merged back in, and undo the restore.
+        with suppress(OSError):
+            shutil.move(rescue, project_file.parent / BACKUP_FOLDER / rescue.name)
     return kept

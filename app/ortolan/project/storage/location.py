@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ortolan.core.errors import BadFile
+from ortolan.io.files import can_lock
 from ortolan.io.places import user_folder
 from ortolan.project.storage.schema import PROJECT_FILE
 
@@ -36,7 +37,9 @@ def private_folder(path: Path) -> Path:
 def project_file(folder: Path, to_write: bool = False) -> Path:
     """The file that holds the project of exactly this folder. `to_write` finds a place for a new one."""
     beside, private = folder / PROJECT_FILE, private_folder(folder) / PROJECT_FILE
-    return private if private.exists() or (to_write and not beside.exists() and not is_writable(folder)) else beside
+    if os.path.exists(beside):  # noqa: PTH110 - a folder closed to us raises nothing here
+        return beside
+    return private if private.exists() or (to_write and not is_writable(folder)) else beside
 
 
 def is_writable(folder: Path) -> bool:
@@ -65,10 +68,14 @@ def lock(path: Path) -> BaseFileLock:
     for folder in (path.parent, private_folder(path.parent)):
         claim = FileLock(folder / f".{path.name}.lock", thread_local=False)
         try:
+            folder.mkdir(parents=True, exist_ok=True)
+            Path(claim.lock_file).touch()
+            if not can_lock(Path(claim.lock_file)):
+                continue
             claim.acquire(timeout=0)
         except Timeout:
             raise ProjectInUse(path, "is open in another Ortolan window or command. Close that one first.") from None
-        except (NotImplementedError, OSError):
+        except OSError:
             continue  # The folder is read-only, or its drive has no locks. The writer's token check still holds.
         break
     return claim

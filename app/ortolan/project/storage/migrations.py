@@ -19,6 +19,7 @@ _ROW_1 = np.dtype(
         ("kind", "u1"),
     ]
 )
+LINEAGE_1 = "SELECT substr(key, 5), CAST(value AS INTEGER) FROM settings WHERE key GLOB 'was:*'"
 _TYPE_COLUMNS = {"key": "key", "colour": "colour", "pitch": "pitch_windows"}
 
 

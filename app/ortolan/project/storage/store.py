@@ -9,13 +9,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ortolan.core.edits import PROJECT, Edit, EditOrigin, EditRecord, Scope, Setting, SettingKey, Value
+from ortolan.core.edits import PROJECT, SYLLABLES, Edit, EditOrigin, EditRecord, Scope, Setting, SettingKey, Value
 from ortolan.core.errors import OrtolanError
 from ortolan.io.audio.files import AudioInfo
 from ortolan.io.audio.recording_time import TimeSource
 from ortolan.project import settings
 from ortolan.project.recordings import FileFacts
-from ortolan.project.storage.database import save_database
+from ortolan.project.storage.database import execute, save_database
 from ortolan.project.storage.events import Events
 from ortolan.project.storage.models import Models, load_models
 from ortolan.project.storage.schema import DamagedProject, Statement
@@ -35,10 +35,10 @@ class KnownFile(NamedTuple):
 
 
 class Store:
-    def __init__(self, path: Path, persist: bool) -> None:
+    def __init__(self, path: Path, persist: bool, with_rescued: bool = True) -> None:
         """Unless it is to `persist`, the file is only read, if it exists, and changes stay in memory."""
         self.path, self.persist = path, persist
-        self.file = file = WorkingCopy(path, persist)
+        self.file = file = WorkingCopy(path, persist, with_rescued)
         try:
             ((self.identity, self.revision, self._last_id),) = file.read("SELECT identity, revision, last_id FROM meta")
             self.revision_at_opening = self.revision
@@ -98,6 +98,11 @@ class Store:
                 return revision <= (self.revision if self.persist else self.revision_at_opening)
             return revision <= self._lineage.get(identity, -1)
 
+    def lineage(self) -> dict[str, int]:
+        """The last revision of each identity that the project has had."""
+        with self.file.lock:
+            return self._lineage | {self.identity: self.revision if self.persist else self.revision_at_opening}
+
     def saved_state(self) -> tuple[str, int] | None:
         """The identity and revision that the project file has, or soon will; None if there is no file."""
         with self.file.lock:
@@ -153,7 +158,9 @@ class Store:
             self.files.update(files)
 
     def save_copy(self, path: Path) -> None:
-        save_database(self.file.snapshot(True), path)
+        with (copy := self.file.snapshot(True)):
+            execute(copy, write_setting(SettingKey(settings.IS_SAVED_COPY, SYLLABLES, PROJECT), True))
+        save_database(copy, path)
 
     def _tier_names(self) -> dict[int, str]:
         return dict(self.file.read("SELECT tier, name FROM tiers WHERE name IS NOT NULL ORDER BY tier"))

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.errors import OrtolanError
 from ortolan.project.storage import location
-from ortolan.project.storage.backups import rescue_file, rescue_files
+from ortolan.project.storage.backups import find_rescue
 from ortolan.project.storage.database import execute, in_memory, load_database, new_database, one, save_database
 from ortolan.project.storage.schema import FORMAT_VERSION, Statement
 from ortolan.project.storage.writer import SaveStatus, Writer
@@ -20,22 +20,25 @@ _MOST_RESTARTS = 5
 
 
 class WorkingCopy:
-    def __init__(self, path: Path, persist: bool) -> None:
+    def __init__(self, path: Path, persist: bool, with_rescued: bool = True) -> None:
         """Unless it is to `persist`, the file is only read, if it exists, and changes stay in memory."""
         self.path, self.persist = path, persist
         self.lock = threading.RLock()
         self.on_status: Callable[[], None] = lambda: None
         self.models: Callable[[bool], Iterable[Statement]] = lambda everything: ()
         """Puts in a snapshot the models and proposals, which are held outside the copy in memory."""
-        self.notices: list[BadFile] = []
         self._claim = location.lock(path) if persist else None
         self._writer: Writer | None = None
         self._closed = self._read_only = False
         try:
-            self._database, self._version = load_database(path) if path.exists() else (new_database(), FORMAT_VERSION)
+            self._database, self._version = (
+                load_database(path, persist) if path.exists() else (new_database(), FORMAT_VERSION)
+            )
             self._token = one(self._database, "SELECT token FROM meta")
-            if (rescue := rescue_file(path, self._token)).exists():
-                self._database = load_database(rescue)[0]
+            self.rescue = find_rescue(path, self._token) if with_rescued else None
+            """The copy with unsaved edits that was read in the file's place."""
+            if self.rescue:
+                self._database = load_database(self.rescue)[0]
         except BaseException:
             self.close()
             raise
@@ -44,10 +47,10 @@ class WorkingCopy:
         """Once all is read, and known to be sound. An older format is replaced now, in the background."""
         if not self.path.exists():
             save_database(self.snapshot(True), self.path)
-        rescue, self._read_only = rescue_file(self.path, self._token), not location.is_writable(self.path.parent)
-        cause = "holds edits that could not be saved, and the project has changed since. Restore can bring it back."
-        self.notices += [BadFile(other, cause) for other in rescue_files(self.path) if other != rescue]
-        self._writer = Writer(self.path, self._token, self._version, self.snapshot, lambda: self.on_status())
+        self._read_only = not location.is_writable(self.path.parent)
+        self._writer = Writer(
+            self.path, self._token, self._version, self.rescue, self.snapshot, lambda: self.on_status()
+        )
         atexit.register(self.close)  # A script that forgets to close must not lose its last edits.
 
     def read(self, query: str, *parameters: object) -> list[Any]:

@@ -6,14 +6,14 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.project.storage import location
-from ortolan.project.storage.backups import back_up, keep_original, rescue_file
+from ortolan.project.storage.backups import back_up, dispose_of_rescue, keep_original, rescue_file
 from ortolan.project.storage.database import connect, execute, one, save_database
 from ortolan.project.storage.schema import FORMAT_VERSION, Statement
 
@@ -45,6 +45,7 @@ class Writer:
         path: Path,
         token: str,
         version: int,
+        rescue: Path | None,
         snapshot: Callable[[bool], sqlite3.Connection],
         on_status: Callable[[], None],
     ) -> None:
@@ -59,12 +60,11 @@ class Writer:
         self._backup_due, self._edited_since_backup = 0.0, False
         self._closing = False
         self._wake = threading.Condition()
-        rescued = rescue_file(path, token).exists()
-        self._version, self._rewrite = version, rescued or version < FORMAT_VERSION
+        self._version, self._rewrite = version, bool(rescue) or version < FORMAT_VERSION
         """Whether the file lacks more than the queue holds, so that the next commit must replace all of it."""
         if self._rewrite:
-            self._rescued = (rescue_file(path, token), 1) if rescued else None
-            self.submit([], is_edit=rescued)
+            self._rescued = (rescue, 1) if rescue else None
+            self.submit([], is_edit=bool(rescue))
         self._thread = threading.Thread(target=self._run, name="ortolan-writer", daemon=True)
         self._thread.start()
 
@@ -111,8 +111,7 @@ class Writer:
             watchdog.cancel()
             watchdog.join()
             if self._rescued and not problem:
-                with suppress(OSError):
-                    self._rescued[0].unlink()
+                dispose_of_rescue(self._path, self._rescued[0])
                 self._rescued = None
             with self._wake:
                 self._problem = problem

@@ -1,0 +1,168 @@
+"""Merging the decisions of two copies of one tier, so that neither side's are lost."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ortolan.core import spans
+from ortolan.core.edits import EditRecord
+from ortolan.core.syllable_table import SyllableTable
+from ortolan.core.syllables import SAME_BOUNDS_S, OtherVersion, State, Syllable
+from ortolan.project.editing.draft import Draft
+from ortolan.project.overlay import covers
+from ortolan.project.project import Project
+from ortolan.project.settings import CHECKED, MERGED_LINEAGE, OTHER_VERSIONS
+
+
+def known_lineage(project: Project) -> dict[str, int]:
+    """Of the project itself, and of all that was merged into it."""
+    return later_of(project.store.lineage(), dict(project.setting(MERGED_LINEAGE)))
+
+
+def later_of(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
+    return {identity: max(first.get(identity, -1), second.get(identity, -1)) for identity in first | second}
+
+
+class Side:
+    """One copy, and which of its decisions the other has seen: those it may have changed on purpose."""
+
+    def __init__(self, project: Project, other: Project) -> None:
+        self.project, self.records = project, project.store.edit_records()
+        known_there, own, there = (
+            set(other.store.edit_records().values()),
+            project.store.lineage(),
+            known_lineage(other),
+        )
+        self._seen = [id_ for id_, record in self.records.items() if record in known_there]
+        self._shared_revision = max((min(own[key], there[key]) for key in own.keys() & there), default=0)
+
+    def news(self, recording: int) -> NDArray[np.bool_]:
+        """Which stored rows are decisions that the other copy has not seen."""
+        table, events = self.project.stored(recording), self.project.store.events
+        seen = np.isin(table.rows["edit"], self._seen)
+        if self._shared_revision and (anonymous := table.rows["edit"] == 0).any():
+            # Without an author, only its revision dates a row. Revision 0 is any file's, whenever it was imported.
+            layer = self.project.layer(recording)
+            older = set(events.written_after(layer, 0)) - set(events.written_after(layer, self._shared_revision))
+            seen |= anonymous & np.isin(table.rows["id"], list(older))
+        return table.decided & ~seen
+
+
+class EventMerge:
+    """Their new decisions are taken, unless ours there are new too: then theirs wait in Review as other versions."""
+
+    def __init__(self, draft: Draft, other: Project, names: dict[str, str], source: str) -> None:
+        """`names` gives our name for each of their types that we have renamed."""
+        self._draft, self._names, self._source = draft, names, source
+        self._ours, self._theirs = Side(draft.project, other), Side(other, draft.project)
+        self.counts: Counter[str] = Counter()
+        """Of the decisions that were `taken`, and of the `differences`."""
+
+    def merge(self, ours: int, theirs: int) -> None:
+        """One recording, by its id on each side."""
+        draft, other = self._draft, self._theirs.project
+        mine, their_table, news = draft.project.stored(ours), other.stored(theirs), self._theirs.news(theirs)
+        checked_here, checked_there = draft.get(CHECKED, ours), other.setting(CHECKED, theirs)
+        if news.any() or checked_here != checked_there or not len(mine):
+            my_news = set(mine.rows["id"][self._ours.news(ours)].tolist())
+            versions = [self._take(ours, mine, their_table, each, my_news) for each in their_table.where(news)]
+            if news.any() and my_news:
+                versions += self._left_blank(mine, their_table, my_news, theirs)
+            self._add_versions(ours, [each for each in versions if each])
+            for each in their_table.where(~their_table.decided):
+                fresh = not len(mine) or (
+                    spans.contains(checked_there, each.middle_s) > spans.contains(checked_here, each.middle_s)
+                )
+                if fresh and not mine.overlapping(each.span):
+                    draft.add(ours, self._as_ours(each))
+            draft.check(ours, checked_there)
+        if len(mine) and their_table.details:
+            self._take_columns(ours, mine, their_table.where(~news))
+        waiting = (each._replace(label=self._name(each.label)) for each in other.setting(OTHER_VERSIONS, theirs))
+        self._add_versions(ours, [each for each in waiting if not self._has(mine, each)])
+
+    def _take(
+        self, recording: int, mine: SyllableTable, their_table: SyllableTable, theirs: Syllable, my_news: set[int]
+    ) -> OtherVersion | None:
+        draft, new = self._draft, self._as_ours(theirs)
+        under = self._rivals(recording, mine, new)
+        # What they still have beside it is an overlap that they meant.
+        kept_there = [each for each in their_table.overlapping(new.span) if each.id != theirs.id]
+        rivals = [each for each in under if each.is_decision and not any(self._same(each, one) for one in kept_there)]
+        if any(self._same(each, theirs) and (each.id in my_news or _alike(each, new)) for each in rivals):
+            return None
+        left_blank = (
+            my_news and not rivals and new.label and spans.contains(draft.get(CHECKED, recording), new.middle_s)
+        )
+        if left_blank or any(each.id in my_news for each in rivals):
+            record = self._theirs.records.get(theirs.edit)
+            about = (record.author, record.time) if record else ("", "")
+            return OtherVersion(*new.span, new.label, new.state, *about, self._source, new.band_hz, new.channel)
+        draft.remove(recording, [*rivals, *(each for each in under if not each.is_decision)])
+        draft.add(recording, new, credit=False)
+        self.counts["taken"] += 1
+        return None
+
+    def _left_blank(
+        self, mine: SyllableTable, their_table: SyllableTable, my_news: set[int], theirs: int
+    ) -> list[OtherVersion | None]:
+        """Our new labels where they too have been at work, and have checked that there is nothing."""
+        checked, last = self._theirs.project.setting(CHECKED, theirs), int(their_table.rows["edit"].max())
+        record = self._theirs.records.get(last)
+        about = (record.author, record.time) if record else ("", "")
+        return [
+            OtherVersion(*each.span, "", State.REJECTED, *about, self._source, each.band_hz, each.channel)
+            for each in mine
+            if each.id in my_news and each.label and spans.contains(checked, each.middle_s)
+            if not any(one.is_decision for one in their_table.overlapping(each.span))
+        ]
+
+    def _take_columns(self, recording: int, mine: SyllableTable, their_table: SyllableTable) -> None:
+        """Filling in a column makes no new decision, so these rows count as seen."""
+        filled = {each.span: each.extra for each in their_table if each.extra}
+        for each in mine if filled else ():
+            extra = _with_missing(each.extra or {}, filled.get(each.span) or {})
+            if extra != (each.extra or {}) and not self._draft.changes(recording, each):
+                self._draft.replace(recording, each, each._replace(extra=extra), credit=False)
+                self.counts["taken"] += 1
+
+    def _add_versions(self, recording: int, versions: list[OtherVersion]) -> None:
+        before = self._draft.get(OTHER_VERSIONS, recording)
+        known = {(each.span, each.label, each.state) for each in before}
+        if new := [each for each in versions if (each.span, each.label, each.state) not in known]:
+            self._draft.set(OTHER_VERSIONS, (*before, *new), recording)
+            self.counts["differences"] += len(new)
+
+    def _rivals(self, recording: int, table: SyllableTable, new: Syllable) -> list[Syllable]:
+        channel = self._draft.project.recording(recording).channel
+        near = table[table.touching(new.span)] if len(table) else []
+        return [each for each in near if covers(each, new, channel) or covers(new, each, channel) or _alike(each, new)]
+
+    def _has(self, table: SyllableTable, version: OtherVersion) -> bool:
+        found = [each for each in table.overlapping(version.span) if each.is_decision]
+        return any((each.span, each.label) == (version.span, version.label) for each in found)
+
+    def _same(self, ours: Syllable, theirs: Syllable) -> bool:
+        apart_s = max(abs(ours.onset_s - theirs.onset_s), abs(ours.offset_s - theirs.offset_s))
+        return apart_s <= SAME_BOUNDS_S and (ours.label, ours.state) == (self._name(theirs.label), theirs.state)
+
+    def _name(self, label: str) -> str:
+        return self._names.get(label, label)
+
+    def _as_ours(self, theirs: Syllable) -> Syllable:
+        record: EditRecord | None = self._theirs.records.get(theirs.edit)
+        return theirs._replace(
+            id=0, label=self._name(theirs.label), edit=self._draft.record_id(record) if record else 0
+        )
+
+
+def _alike(first: Syllable, second: Syllable) -> bool:
+    return (first.span, first.band_hz, first.channel) == (second.span, second.band_hz, second.channel)
+
+
+def _with_missing(ours: Any, theirs: Any) -> Any:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return ours
+    return theirs | {key: _with_missing(value, theirs.get(key)) for key, value in ours.items()}
