@@ -109,10 +109,13 @@ class Details(NamedTuple):
         )
 
 
+DetailsById = Mapping[int, Details | None]
+
+
 class SyllableTable(Sequence[Syllable]):
     """A snapshot in order of onset. Read `rows` for speed; indexing makes `Syllable`s on demand."""
 
-    def __init__(self, rows: Rows, vocabulary: Vocabulary, details: Mapping[int, Details] | None = None) -> None:
+    def __init__(self, rows: Rows, vocabulary: Vocabulary, details: DetailsById | None = None) -> None:
         self.rows = rows
         self.vocabulary = vocabulary
         self.details = details or {}
@@ -189,7 +192,7 @@ class SyllableTable(Sequence[Syllable]):
                 onset, offset, names[label], STATES[state], confidence, guesses, unfamiliar, id_, pinned,
                 marked=marked, edit=edit,
             )  # fmt: skip
-            syllables.append(self.details[id_].added_to(each) if id_ in self.details else each)
+            syllables.append(details.added_to(each) if (details := self.details.get(id_)) else each)
         for index in np.flatnonzero(rows["band_hz"][:, 1] + rows["channel_number"]).tolist():
             each, (low_hz, high_hz) = syllables[index], rows["band_hz"][index].astype(float).round(1).tolist()
             band_hz = each.band_hz or ((low_hz, high_hz) if high_hz else None)

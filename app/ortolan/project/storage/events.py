@@ -1,16 +1,28 @@
 """The stored events: each layer's are read when first asked for, and then kept up to date."""
 
 import json
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ortolan.core.edits import Edit, Layer
-from ortolan.core.syllable_table import COLUMNS, STATE_CODES, Details, SyllableTable, Vocabulary, join, take
+from ortolan.core.syllable_table import (
+    COLUMNS,
+    STATE_CODES,
+    Details,
+    DetailsById,
+    SyllableTable,
+    Vocabulary,
+    join,
+    merge,
+    take,
+)
 from ortolan.core.syllables import State, Syllable
 from ortolan.project.storage.schema import Statement
 
+_SHARED_FROM = 2000
 _PLAIN = "id, onset_s, offset_s, label, state, pinned, edit"
 _DETAILS = ", ".join(Details._fields)
 _IN_LAYER = "FROM events WHERE recording = ? AND tier = ?"
@@ -81,14 +93,14 @@ class Events:
             added = edit.added.get(layer, ())
             old, new = self._tables[layer], self._table([_plain(each) for each in added], _details(added))
             gone = [each.id for each in (*edit.removed.get(layer, ()), *added)]
-            details = dict(old.details)
-            for id_ in gone:
-                details.pop(id_, None)
-            details.update(new.details)
-            kept = np.flatnonzero(~np.isin(old.rows["id"], gone))
-            places = np.searchsorted(old.onsets_s[kept], new.onsets_s, "right")
-            order = np.insert(kept, places, len(old) + np.arange(len(new)))
-            self._tables[layer] = SyllableTable(take(join([old.rows, new.rows]), order), self.vocabulary, details)
+            details = _updated(old.details, dict.fromkeys(gone) | dict(new.details)) if old.details else new.details
+            # Only the stretch that the edit touches is sorted again, since a layer can hold 100,000 events.
+            lost = np.flatnonzero(np.isin(old.rows["id"], gone))
+            edges = np.concatenate([lost, lost + 1, np.searchsorted(old.onsets_s, new.onsets_s, "right")])
+            first, stop = (edges.min(), edges.max()) if len(edges) else (0, 0)
+            kept = take(old.rows[first:stop], ~np.isin(old.rows["id"][first:stop], gone))
+            rows = join([old.rows[:first], merge(kept, new.rows), old.rows[stop:]])
+            self._tables[layer] = SyllableTable(rows, self.vocabulary, details)
         for layer, ids, _, name in edit.renamed:
             if (table := self._tables.get(layer)) is not None:
                 rows = join([table.rows])
@@ -112,6 +124,15 @@ class Events:
             rows["channel_number"][has] = [0 if each.channel is None else min(each.channel + 1, 255) for each in found]
         order = np.lexsort((rows["id"], rows["offset_s"], rows["onset_s"]))
         return SyllableTable(take(rows, order), self.vocabulary, details)
+
+
+def _updated(details: DetailsById, changes: dict[int, Details | None]) -> DetailsById:
+    """A large mapping is shared rather than copied, until its changes have grown large too."""
+    earlier, base = details.maps if isinstance(details, ChainMap) else ({}, details)
+    changes = {**earlier, **changes}
+    if len(base) > _SHARED_FROM > len(changes):
+        return ChainMap(changes, base)  # type: ignore[arg-type]
+    return {id_: each for id_, each in {**base, **changes}.items() if each}
 
 
 def _plain(each: Syllable) -> tuple[Any, ...]:
