@@ -9,6 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "open_project": "api.workspace",
     "Workspace": "api.workspace",
+    "open_colony": "api.colony",
+    "Colony": "api.colony",
+    "label_with_own_models": "api.colony",
     "train": "api.training",
     "adapt": "api.training",
     "label": "api.labelling",

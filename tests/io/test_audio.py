@@ -11,7 +11,7 @@ from ortolan.core.errors import BadFile
 from ortolan.io.audio import files
 from ortolan.io.audio.evtaf import read_rec
 from ortolan.io.audio.files import MissingRec, RawLayout, fingerprint, open_audio, probe
-from ortolan.io.audio.recording_time import time_in_name
+from ortolan.io.audio.recording_time import TimeSource, time_in_name
 
 RATE_HZ = 32000
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (40_000, 2))
@@ -139,6 +139,9 @@ def test_guano_gives_the_time_and_the_true_rate(tmp_path):
         ("lbr3009_0005_2017_04_27_06_14_46.wav", "2017-04-27 06:14:46"),
         ("pup3_2021-10-02_12-35-01.wav", "2021-10-02 12:35:01"),
         ("5E886068.WAV", "2020-04-04 10:24:40"),
+        ("bird_250531_072053.8.wav", "2025-05-31 07:20:53"),
+        ("bird_250512_072053.8.cbin", "2012-05-25 07:20:53"),
+        ("bird_250512_0720.8.wav", "2012-05-25 07:20:00"),
         ("20191399_061248.wav", "None"),
         ("52.wav", "None"),
     ],
@@ -150,7 +153,38 @@ def test_time_in_name(name, time):
 def test_otherwise_the_time_is_the_files(tmp_path):
     path, time = written(tmp_path / "x.wav"), datetime(2020, 1, 2, 3, 4, 5)
     os.utime(path, (time.timestamp(), time.timestamp()))
-    assert probe(path).time == time
+    assert (probe(path).time, probe(path).time_source) == (time, TimeSource.FILE_DATE)
+
+
+def test_a_rec_dates_any_audio_and_no_name_is_read_as_later_than_its_file(tmp_path):
+    path = written(tmp_path / "bird_310512_072053.8.wav")
+    os.utime(path, (1.5e9, 1.5e9))
+    assert (probe(path).time, probe(path).time_source) == (datetime(2012, 5, 31, 7, 20, 53), TimeSource.NAME)
+    path.with_suffix(".rec").write_text(REC)
+    assert (probe(path).time, probe(path).time_source) == (datetime(2012, 3, 23, 8, 21, 17), TimeSource.REC)
+    path.with_suffix(".rec").write_text("Another program's")
+    assert probe(path).time_source is TimeSource.NAME
+
+
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "w64"])
+def test_a_header_without_samples_is_no_recording(suffix, tmp_path):
+    with pytest.raises(BadFile, match="holds no audio"):
+        probe(written(tmp_path / f"x.{suffix}", samples=NOISE[:0]))
+
+
+@pytest.mark.parametrize("tag", [b"", b"ID3\3\0\0\0\0\x40\0" + bytes(8192)], ids=["bare", "tagged"])
+@pytest.mark.parametrize("loud_first", [True, False])
+def test_an_mp3_of_variable_rate_is_whole_without_its_xing_header(loud_first, tag, tmp_path):
+    loud, quiet = NOISE[:, 0], np.zeros(5 * RATE_HZ)
+    samples = np.concatenate([loud if loud_first else quiet, quiet, loud])
+    path = written(tmp_path / "x.mp3", samples=samples, bitrate_mode="VARIABLE", compression_level=0.1)
+    data = path.read_bytes()
+    path.write_bytes(tag + data[data.index(data[:2], 100) :])
+    sound = open_audio(path)
+    assert 0 <= sound.frames - len(samples) < 0.1 * RATE_HZ
+    assert not sound.info.notice
+    assert sound.read(len(samples) - 20_000, len(samples)).std() > 0.2
+    assert len(sound.read()) == sound.frames
 
 
 def test_a_fingerprint_follows_content_not_name(tmp_path):

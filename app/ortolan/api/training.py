@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ortolan.api.batch import reading, usable
+from ortolan.api.batch import reading_one_repertoire, usable
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
+from ortolan.features.labelling.fit import model_warnings
 from ortolan.features.labelling.training import adapt_model, skipping_bad_files, train_model
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.export.writing import back_up
@@ -27,7 +28,7 @@ def gather_training_data(
         names = [Path(folder).as_posix() for folder in folders]
     found: list[TrainingRecording] = []
     for index, folder in enumerate(folders):
-        with reading(folder, read, outcome, progress, combine=read.subfolders_are_individuals) as workspace:
+        with reading_one_repertoire(folder, read, outcome, progress) as workspace:
             own = training_data(workspace.project, workspace.recordings())
             apart = len(folders) > 1 and read.subfolders_are_individuals
             found += [replace(one, individual=f"{names[index]}/{one.individual}") for one in own] if apart else own
@@ -75,7 +76,7 @@ def adapt(
     _check_free(out, overwrite)
     outcome = Outcome()
     if unsupervised:
-        with reading(folder, read, outcome, progress) as workspace:
+        with reading_one_repertoire(folder, read, outcome, progress) as workspace:
             found = [_without_labels(training_recording(workspace.project, one)) for one in usable(workspace)]
     else:
         found = gather_training_data(folder, read, outcome, progress)
@@ -108,6 +109,7 @@ def _check_free(out: Path | str | None, overwrite: bool) -> None:
 
 def _finish(model: Model, out: Path | str | None, outcome: Outcome) -> Outcome:
     outcome.model = model
+    outcome.notes[:0] = model_warnings(model)
     if out is not None:
         if _is_foreign(Path(out)):
             outcome.notes.append(f"The file that was replaced is kept as {back_up(Path(out))}.")

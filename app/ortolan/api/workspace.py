@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-from ortolan.core.edits import Change, Edit, Place, Topic
+from ortolan.core.edits import SYLLABLES, Change, Edit, Place, Topic
 from ortolan.core.errors import BadFile, Cancelled
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllable_table import SyllableTable
+from ortolan.features.audio_changes import Checksums
 from ortolan.features.audit.auditing import Auditing
+from ortolan.features.colony.status import store_summary
 from ortolan.features.export.exporting import Exporting
 from ortolan.features.gallery.gallery import Gallery
 from ortolan.features.gallery.suggestions import Suggestions
@@ -27,6 +29,7 @@ from ortolan.io.audio.files import AudioFile, RawLayout
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.importing.reading import Choices
 from ortolan.project.editing.editor import Editor
+from ortolan.project.editing.metadata import Metadata
 from ortolan.project.editing.repertoire import Repertoire
 from ortolan.project.editing.tiers import Tiers
 from ortolan.project.history import Listener
@@ -52,9 +55,9 @@ _AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but te
 class Workspace:
     """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
 
-    Recordings go by their `id`. The parts are `edit`, `tiers`, `views`, `repertoire`, `segmenting`, `learning`,
-    `imports`, `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding` and
-    `activities`.
+    Recordings go by their `id`. The parts are `edit`, `metadata`, `tiers`, `views`, `repertoire`, `segmenting`,
+    `learning`, `imports`, `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding`
+    and `activities`.
     """
 
     def __init__(
@@ -78,6 +81,7 @@ class Workspace:
         self.copies = self._scanner.copies
         self.activities = Activities(project.tell)
         self.scheduler = Scheduler(self.activities.fail)
+        self._checksums = Checksums(project, self.activities.fail)
         self.watching = Watching(project, self.activities, self.scan)
         self._by_tier: dict[int, Workspace] = {}
         views = Views(project)
@@ -87,6 +91,7 @@ class Workspace:
         """Those that each tier has for itself."""
         self.project, self.views, self.learning = project, views, learning
         self.edit = Editor(project, views)
+        self.metadata = Metadata(project, self.edit)
         self.tiers = Tiers(project, views)
         self.repertoire = Repertoire(project, views, self.edit)
         self.segmenting = Segmenting(project, views)
@@ -129,6 +134,7 @@ class Workspace:
         `only_format` decides where a recording has several. Files that are not `is_settled` are left for a later scan.
         """
         self._scanner.scan(progress, choices, only_format, is_settled)
+        self._checksums.catch_up(progress)
 
     def start(self) -> Job:
         """For a window: scan in the background, and from now on keep counts, segments and proposals up to date."""
@@ -137,6 +143,7 @@ class Workspace:
             for workspace in list(self._by_tier.values()):
                 workspace._keep_up()
             self.watching.resume()
+            self._checksums.keep_up()
 
         def scan_and_resume(progress: Progress) -> None:
             self.activities.problems = {}
@@ -254,7 +261,12 @@ class Workspace:
         self.scheduler.close()
         self.activities.close()
         self.pool.close()
-        self.project.store.file.close()
+        try:
+            self._checksums.close()
+            syllables = self._by_tier[SYLLABLES]
+            store_summary(syllables.project, syllables.views, syllables.audit)
+        finally:
+            self.project.store.file.close()
 
     def __enter__(self) -> Self:
         return self

@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 
 import ortolan
+from ortolan.cli.colony import colony
 from ortolan.cli.common import Folder, MethodName, MethodOptions, Out, pairs, passing
 from ortolan.cli.evaluate import evaluate
+from ortolan.cli.recordings import recordings, tag
 from ortolan.cli.report import pitch_window, report
 from ortolan.cli.watch import watch
 from ortolan.core.errors import OrtolanError
@@ -76,8 +78,10 @@ def adapt(
 @passing("format", "jobs", "overwrite")
 def label(
     folder: Folder,
-    model: Annotated[Path, typer.Option(metavar="MODEL", help="An .ortolan-model file.")],
     out: Out,
+    model: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="An .ortolan-model file. By default each bird's own model.")
+    ] = None,
     keep_segments: Annotated[
         bool, typer.Option("--keep-segments", help="Name the given segments, and neither move, add nor drop any.")
     ] = False,
@@ -86,6 +90,10 @@ def label(
     **common: Any,
 ) -> Outcome:
     """Propose syllables for every recording."""
+    if model is None:
+        return ortolan.label_with_own_models(
+            folder, out, keep_segments=keep_segments, queue=queue, scheduler=scheduler, **common
+        )
     return ortolan.label(folder, model, out, keep_segments=keep_segments, queue=queue, scheduler=scheduler, **common)
 
 
@@ -151,6 +159,9 @@ app.command()(evaluate)
 app.command()(report)
 app.command("pitch-window")(pitch_window)
 app.command()(watch)
+app.command()(colony)
+app.command()(recordings)
+app.command()(tag)
 
 
 def run(words: list[str]) -> None:

@@ -38,6 +38,7 @@ Overwrite = Annotated[
 class Individuals(StrEnum):
     ONE = "one"
     SUBFOLDERS = "subfolders"
+    SEPARATE = "separate"
 
 
 class Zero(StrEnum):
@@ -78,11 +79,21 @@ def read_options(
     labels_are: Annotated[
         LabelsAre | None, _reading(help="Whose the labels in annotation files are. By default as each file says.")
     ] = None,
-    individuals: Annotated[Individuals, _reading(help="Whether each sub-folder is an individual.")] = Individuals.ONE,
     tier: Annotated[str | None, _reading(metavar="NAME", help="The tier to work on. By default the first.")] = None,
     min_confidence: Annotated[
         float | None, _reading(min=0, max=1, help="Less sure proposals become marks within song, and go elsewhere.")
     ] = None,
+    individuals: Annotated[
+        Individuals | None,
+        _reading(help="What sub-folders are: one bird, individuals that share types (subfolders), or separate birds."),
+    ] = None,
+    expansion: Annotated[
+        float | None, _reading(metavar="FACTOR", help="Time expansion: how many times slower than life files play.")
+    ] = None,
+    name_pattern: Annotated[
+        str | None, _reading(metavar="PATTERN", help="Times and tags in names, as {bird}_%y%m%d_%H%M%S.")
+    ] = None,
+    tags: Annotated[Path | None, _reading(metavar="FILE", help="A table of tags by file, folder or day.")] = None,
     channel: Annotated[int | None, _reading(min=1, help="The channel to use, counted from 1.")] = None,
     rate: Annotated[
         float | None, _reading(min=1, help="Sample rate in Hz, for a .cbin without .rec or labels without audio.")
@@ -101,6 +112,10 @@ def read_options(
         individuals is Individuals.SUBFOLDERS,
         tier=tier,
         min_confidence=min_confidence,
+        subfolders_are_birds=None if individuals is None else individuals is Individuals.SEPARATE,
+        expansion=expansion,
+        name_pattern=name_pattern,
+        tags=tags,
     )
 
 

@@ -9,6 +9,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.syllable_table import SyllableTable
 from ortolan.io.audio.files import AudioFile
 from ortolan.project import settings
+from ortolan.project.duplicates import Duplicates
 from ortolan.project.history import History, Listener
 from ortolan.project.recordings import GONE, FileFacts, Recording, describe
 from ortolan.project.storage import location
@@ -39,7 +40,9 @@ class Project:
         self.changing, self.tell = self._history.changing, self._history.tell
         self.invalidators: list[Listener] = []
         """Called at once, before any other change, so that no cache is left stale."""
-        self._recordings = {id_: self._describe(id_) for id_ in store.files}
+        self._recordings: dict[int, Recording] = {}
+        self._duplicates = Duplicates()
+        self._describe(store.files)
         self._order: list[int] | None = None
         self._ids: dict[str, int] | None = None
         self._tiers[tier] = self
@@ -165,15 +168,16 @@ class Project:
     def redo_size(self) -> int:
         return _last(self._history.undone).size
 
-    def put_files(self, files: Iterable[tuple[int | None, FileFacts]]) -> None:
-        """Add recordings, or update those whose id is given."""
+    def put_files(self, files: Iterable[tuple[int | None, FileFacts]], quiet: bool = False) -> None:
+        """Add recordings, or update those whose id is given. Be `quiet` only if nothing that is shown changes."""
         with self.changing():
             if by_id := {id_ or self.store.new_id(): facts for id_, facts in files}:
                 self.store.put_files(by_id)
                 for tier in list(self._tiers.values()):
-                    tier._recordings.update({id_: tier._describe(id_) for id_ in by_id})
-                    tier._order = tier._ids = None
-                    tier.announce(Change(Topic.RECORDINGS, frozenset(by_id)))
+                    tier._describe(by_id)
+                    if not quiet:
+                        tier._order = tier._ids = None
+                        tier.announce(Change(Topic.RECORDINGS, frozenset(by_id)))
 
     def _step(
         self, source: MutableSequence[Edit], target: MutableSequence[Edit], turn: Callable[[Edit], Edit]
@@ -207,13 +211,14 @@ class Project:
             described, topics = set(self._recordings), topics | Topic.RECORDINGS
         if topics & Topic.RECORDINGS:
             self._order = None
-        self._recordings.update({id_: self._describe(id_) for id_ in described})
+        self._describe(described)
         if shared & (settings.SHAPE_EVERY_RECORDING | _SHAPE_EVERY_VIEW):
             return Change(topics | Topic.DERIVED, None)
         return Change(topics, frozenset(touched | described))
 
-    def _describe(self, id_: int) -> Recording:
-        return describe(id_, self.store.files[id_], self.setting)
+    def _describe(self, ids: Iterable[int]) -> None:
+        described = {id_: describe(id_, self.store.files[id_], self.setting) for id_ in ids}
+        self._recordings.update(self._duplicates.marked(described, self._recordings))
 
 
 def _last(edits: Sequence[Edit]) -> Edit:

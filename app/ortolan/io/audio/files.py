@@ -169,6 +169,10 @@ class AudioFile:
     def frames(self) -> int:
         return self.info.frames
 
+    @property
+    def expansion(self) -> float:
+        return self.info.expansion
+
     def read(self, start: int = 0, stop: int | None = None) -> Samples:
         start = min(max(int(start), 0), self.frames)
         count = max(min(self.frames if stop is None else int(stop), self.frames) - start, 0)

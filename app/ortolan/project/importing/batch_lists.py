@@ -24,19 +24,37 @@ class BatchList(NamedTuple):
     """Lines that fit recordings in several folders, none of them the list's own."""
 
 
+class RecordingNames:
+    """Finds the recordings that a list names. Its paths may be those of another computer."""
+
+    def __init__(self, recordings: Sequence[Recording], folder: Path, listed_in: Path) -> None:
+        self._by_name: dict[str, list[Recording]] = defaultdict(list)
+        self._by_path = {recording.path: recording for recording in recordings}
+        for recording in recordings:
+            for name in {recording.name.casefold(), PurePosixPath(recording.name).stem.casefold()}:
+                self._by_name[name].append(recording)
+        self._folder = folder
+        self._home = listed_in.parent.relative_to(folder).parts if listed_in.is_relative_to(folder) else None
+
+    def find(self, line: str) -> list[Recording]:
+        """Several if they fit equally well."""
+        if not (parts := _parts(line)):
+            return []
+        if exact := self._by_path.get("/".join((*(self._home or ()), *parts))):
+            return [exact] if self._home is not None or parts[1:] else self._alike(parts)
+        return self._alike(parts)
+
+    def _alike(self, parts: tuple[str, ...]) -> list[Recording]:
+        return _best(self._by_name.get(parts[-1].casefold(), []), parts, self._home, self._folder)
+
+
 def read_batch_list(path: Path | str, folder: Path, recordings: Sequence[Recording]) -> BatchList:
-    """Match a list to the recordings of the project in `folder`. Its paths may be those of another computer."""
+    """Match a list to the recordings of the project in `folder`."""
     path = Path(path).resolve()
-    by_name: dict[str, list[Recording]] = defaultdict(list)
-    for recording in recordings:
-        for name in {recording.name.casefold(), PurePosixPath(recording.name).stem.casefold()}:
-            by_name[name].append(recording)
-    home = path.parent.relative_to(folder).parts if path.is_relative_to(folder) else None
-    result = BatchList(path, [], [], [])
-    for line in dict.fromkeys(_lines(path)):
-        parts = _parts(line)
-        fitting = _best(by_name.get(parts[-1].casefold(), []), parts, home, folder) if parts else []
-        if len(fitting) == 1:
+    names, result = RecordingNames(recordings, folder, path), BatchList(path, [], [], [])
+    lines = (line.strip(" \t,;\"'") for line in split_lines(read_text(path, "batch list")))
+    for line in dict.fromkeys(filter(None, lines)):
+        if len(fitting := names.find(line)) == 1:
             result.recordings.append(fitting[0].id)
         else:
             (result.ambiguous if fitting else result.unknown).append(line)
@@ -49,17 +67,17 @@ def read_batch_list(path: Path | str, folder: Path, recordings: Sequence[Recordi
     raise BadFile(path, "is empty.")
 
 
-def _lines(path: Path) -> list[str]:
+def read_text(path: Path, kind: str) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise BadFile(path, f"cannot be read: {error.strerror or error}") from error
     if len(data) > MOST_BYTES:
-        raise BadFile(path, f"is too large for a batch list: the limit is {MOST_BYTES >> 20} MB.")
+        raise BadFile(path, f"is too large for a {kind}: the limit is {MOST_BYTES >> 20} MB.")
     if (text := decode(data)) is None or "\0" in text:
-        raise BadFile(path, "is not a text file. A batch list names one recording on each line.")
-    return [line for line in (line.strip(" \t,;\"'") for line in split_lines(text)) if line]
+        raise BadFile(path, f"is not a text file, which a {kind} is. From a spreadsheet, save it as CSV.")
+    return text
 
 
 def _parts(line: str) -> tuple[str, ...]:

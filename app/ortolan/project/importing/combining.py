@@ -43,7 +43,7 @@ def combine(outer: Project, folders: Sequence[Path]) -> None:
         if not outer.store.file.flush():
             raise BadFile(outer.folder, f"was not combined. {outer.store.file.status.problem}")
         for inner in inners:
-            _set_aside(inner.store.path)
+            set_aside_as(inner.store.path, "combined")
 
 
 def _take_models(outer: Project, merges: dict[Project, ProjectMerge]) -> None:
@@ -71,9 +71,10 @@ def _take_models(outer: Project, merges: dict[Project, ProjectMerge]) -> None:
         outer.announce(Change(Topic.DERIVED | Topic.MODELS, None))
 
 
-def _set_aside(file: Path) -> None:
-    names = (f"{file.name}{f'.{number}' if number > 1 else ''}.combined" for number in count(1))
+def set_aside_as(file: Path, what: str) -> None:
+    """Rename a project file to say `what` became of it, such as `project.ortolan.combined`."""
+    names = (f"{file.name}{f'.{number}' if number > 1 else ''}.{what}" for number in count(1))
     try:
         file.replace(next(path for path in map(file.with_name, names) if not path.exists()))
     except OSError as error:
-        raise BadFile(file, f"was combined, but cannot be set aside: {error.strerror}") from error
+        raise BadFile(file, f"cannot be set aside: {error.strerror}") from error

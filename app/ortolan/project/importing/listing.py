@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.io.audio.files import AUDIO_SUFFIXES
+from ortolan.io.audio.files import AUDIO_SUFFIXES, UNREAD_SUFFIXES
 from ortolan.io.export.own_files import CLIPS_INDEX
 from ortolan.io.importing.reading import may_be_annotation
 from ortolan.project.storage.location import has_project
 
 MAX_FILES = 2_000_000
-_SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "#recycle", "#snapshot", "@eadir", "@recycle"}
+SYSTEM_FOLDERS = {"$recycle.bin", "system volume information", "#recycle", "#snapshot", "@eadir", "@recycle"}
 """What Windows and network drives keep at the top of a drive or in any folder: deleted files, copies and indexes."""
 
 
@@ -32,6 +32,8 @@ class Listing:
     projects: list[Path] = field(default_factory=list)
     """Folders with a project of their own, which were not entered."""
     problems: list[BadFile] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Audio of kinds that Ortolan does not read. Unless it has been converted, it is among the problems too."""
 
 
 def list_folder(root: Path, under: str = "", progress: Progress = no_progress, enter: Container[Path] = ()) -> Listing:
@@ -63,17 +65,25 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
         if (seen := seen + len(entries)) > MAX_FILES:
             raise BadFile(root / under, f"holds more than the limit of {MAX_FILES:,} files. Open a folder inside it.")
         waiting += reversed([f"{folder}{entry.name}/" for entry in entries if _add(listing, folder, entry)])
+    converted = {path.rpartition(".")[0] for path in listing.audio} if listing.unread else set()
+    for stem, _, kind in (path.rpartition(".") for path in listing.unread):
+        if stem not in converted and f"{stem}.{kind}" not in converted:
+            cause = f"is {kind.upper()} audio, which Ortolan does not read. Convert it to WAV or FLAC."
+            listing.problems.append(BadFile(root / f"{stem}.{kind}", cause))
     return listing
 
 
 def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> bool:
     """Returns whether the entry is a folder to search."""
-    is_audio = f".{entry.name.rpartition('.')[2].lower()}" in AUDIO_SUFFIXES
+    suffix = f".{entry.name.rpartition('.')[2].lower()}"
+    is_audio = suffix in AUDIO_SUFFIXES
     try:
         entry.name.encode()
         if entry.is_dir():
-            return entry.name.lower() not in _SYSTEM_FOLDERS
-        if is_audio or may_be_annotation(entry.name):
+            return entry.name.lower() not in SYSTEM_FOLDERS
+        if suffix in UNREAD_SUFFIXES:
+            listing.unread.append(folder + entry.name)
+        elif is_audio or may_be_annotation(entry.name):
             status = entry.stat()
             if entry.is_file():
                 files = listing.audio if is_audio else listing.annotations

@@ -4,11 +4,14 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from pathlib import PurePosixPath
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
-from ortolan.io.audio.files import RawLayout, fingerprint, probe
+from ortolan.io.audio.files import RawLayout, checksum, fingerprint, probe
+from ortolan.io.audio.recording_time import TimeSource
+from ortolan.project.importing.checksums import seeming_copies, take_checksums
 from ortolan.project.importing.listing import Stat
 from ortolan.project.project import Project
 from ortolan.project.recordings import GONE, MISSING, FileFacts, Recording
@@ -29,7 +32,11 @@ class AudioScan:
         """Recordings outside `under`, by fingerprint. They may have left their paths too."""
         for one in project.recordings(gone=True):
             if one.path not in self._known:
-                self._elsewhere[one.facts.fingerprint].append(one)
+                self._elsewhere[one.facts.sampled].append(one)
+        self._unconverted = {one.facts.conversion_key: one for path, one in self._known.items() if path not in files}
+        """Recordings that have left their paths, by what would stay the same in another format."""
+        self._has_rec: dict[Path, bool] = {}
+        self._poll: Callable[[], None] = lambda: None
         self._batch: list[tuple[int | None, FileFacts]] = []
         self._batch_due = 0.0
         self.problems: list[BadFile] = []
@@ -47,29 +54,62 @@ class AudioScan:
         wanted.sort(key=lambda path: path not in self._known)
         replaced = []
         for done, path in enumerate(wanted):
-            progress("Reading recordings", done, len(wanted))
+            self._poll = partial(progress, "Reading recordings", done, len(wanted))
+            self._poll()
             if (facts := self._probe(path)) is None:
                 continue
             if (known := self._known.get(path)) is None:
-                self._put(self._adopt(facts), facts)
+                self._put(*self._adopt(facts))
                 if done == 0 and not self._known:
                     on_first()
-            elif facts.fingerprint == known.facts.fingerprint:
-                self._put(known.id, facts)
+            elif facts.fingerprint == known.facts.sampled:
+                self._put(known.id, self._continued(known, facts))
             else:
                 self._orphan(known)
                 replaced.append(facts)
         self._settle(replaced)
         self._project.put_files(self._batch)
+        present = (one for one in self._project.recordings() if one.path in self._files)
+        take_checksums(self._project, seeming_copies(present), progress)
 
     def _unchanged(self, path: str) -> bool:
         known = self._known.get(path)
-        return bool(known and not known.problem and (known.facts.size, known.facts.modified_ns) == self._files[path])
+        if not known or known.problem or known.facts.info.time_source is TimeSource.UNKNOWN:
+            return False
+        return (known.facts.size, known.facts.modified_ns) == self._files[path]
+
+    def _continued(self, known: Recording, facts: FileFacts) -> FileFacts:
+        """The facts of a file that has a recording's fingerprint, with what was learned of it before."""
+        old = known.facts
+        if facts.info.time_source is TimeSource.FILE_DATE:  # A copy's date is that of the copying.
+            facts = facts._replace(info=facts.info._replace(time=old.info.time))
+        facts = facts._replace(fingerprint=old.fingerprint, checksum=old.checksum)
+        if not old.checksum or (old.path, old.modified_ns) == (facts.path, facts.modified_ns):
+            return facts
+        try:
+            now = checksum(self._project.folder / facts.path, self._poll)
+        except BadFile as problem:
+            self.problems.append(problem)
+            return facts._replace(problem=problem.cause, modified_ns=old.modified_ns)
+        if now == old.checksum:
+            return facts
+        self._mark_changed(known)
+        return facts._replace(fingerprint=f"{old.sampled}+{now}", checksum=now)
+
+    def _mark_changed(self, known: Recording) -> None:
+        if known.checked or self._project.store.events.any_in(known.id):
+            self._project.remember(AUDIO_CHANGED, True, known.id)
+
+    def _may_have_rec(self, folder: Path) -> bool:
+        """One look at a folder spares a network drive several questions about each file."""
+        if folder not in self._has_rec:
+            self._has_rec[folder] = any(path.suffix.lower() == ".rec" for path in folder.glob("*.???"))
+        return self._has_rec[folder]
 
     def _probe(self, path: str) -> FileFacts | None:
         file = self._project.folder / path
         try:
-            info = probe(file, self._layout)
+            info = probe(file, self._layout, self._may_have_rec(file.parent))
             return FileFacts(path, *self._files[path], fingerprint(file), info)
         except BadFile as problem:
             self.problems.append(problem)
@@ -78,28 +118,37 @@ class AudioScan:
             return None
 
     def _orphan(self, recording: Recording) -> None:
-        self._orphans[recording.facts.fingerprint][recording.id] = recording
-        self._namesakes[recording.facts.fingerprint, recording.name].append(recording)
+        self._orphans[recording.facts.sampled][recording.id] = recording
+        self._namesakes[recording.facts.sampled, recording.name].append(recording)
 
-    def _adopt(self, facts: FileFacts) -> int | None:
-        """The id of the recording that had this content. Among copies, that whose path ends most alike."""
+    def _adopt(self, facts: FileFacts) -> tuple[int | None, FileFacts]:
+        """The id of the recording that had this audio, if any. Among copies, that whose path ends most alike."""
         for one in self._elsewhere.pop(facts.fingerprint, ()):
             if not os.path.lexists(self._project.folder / one.path):
                 self._orphan(one)
         if not (same := self._orphans.get(facts.fingerprint)):
-            return None
+            return self._adopt_converted(facts)
         parts = facts.path.split("/")
         alike = [one for one in self._namesakes.get((facts.fingerprint, parts[-1]), ()) if one.id in same]
         found = max(alike, key=lambda one: one.path.split("/")[-2:] == parts[-2:], default=next(iter(same.values())))
-        return same.pop(found.id).id
+        return same.pop(found.id).id, self._continued(found, facts)
+
+    def _adopt_converted(self, facts: FileFacts) -> tuple[int | None, FileFacts]:
+        old = self._unconverted.pop(facts.conversion_key, None)
+        if old is None or not self._orphans[old.facts.sampled].pop(old.id, None):
+            return None, facts
+        if facts.info.time_source is TimeSource.FILE_DATE:
+            source = old.facts.info.time_source
+            source = TimeSource.FILE_DATE if source is TimeSource.UNKNOWN else source
+            facts = facts._replace(info=facts.info._replace(time=old.facts.info.time, time_source=source))
+        return old.id, facts
 
     def _settle(self, replaced: list[FileFacts]) -> None:
-        for adopted, facts in [(self._adopt(facts), facts) for facts in replaced]:
+        for adopted, facts in [self._adopt(facts) for facts in replaced]:
             known = self._known[facts.path]
-            if adopted is None and known.id in self._orphans[known.facts.fingerprint]:
-                del self._orphans[known.facts.fingerprint][known.id]
-                if known.checked or len(self._project.stored(known.id)):
-                    self._project.remember(AUDIO_CHANGED, True, known.id)
+            if adopted is None and known.id in self._orphans[known.facts.sampled]:
+                del self._orphans[known.facts.sampled][known.id]
+                self._mark_changed(known)
                 adopted = known.id
             self._batch.append((adopted, facts))
         for orphan in (one for same in self._orphans.values() for one in same.values()):
