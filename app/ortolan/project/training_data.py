@@ -38,7 +38,9 @@ def training_data(project: Project, recordings: Iterable[Recording]) -> list[Tra
     """Those of the recordings that teach anything, in order of path so that file dates cannot change a model."""
     filled = project.with_syllables()
     chosen = [one for one in recordings if one.usable and not one.audio_changed and (one.checked or one.id in filled)]
-    chosen.sort(key=lambda one: one.path)
+    ids = {one.id for one in chosen}
+    # A copy of audio that teaches already would count twice, and a held-out test would have seen it.
+    chosen = sorted((one for one in chosen if one.copy_of not in ids), key=lambda one: one.path)
     made = (training_recording(project, one, channel) for one in chosen for channel in _channels(project, one))
     return [each for each in made if each.checked]
 

@@ -65,6 +65,7 @@ class ProjectMerge:
 
     def apply(self, undoable: bool) -> MergeResult:
         self._pair_recordings(add=True)
+        self._check_time_scales()
         renamed = self._take_renames(undoable)
         draft, result = self._draft()
         lineage = later_of(dict(draft.get(settings.MERGED_LINEAGE)), known_lineage(self._other))
@@ -142,6 +143,13 @@ class ProjectMerge:
                 (id_, facts[own]._replace(path=self._prefix + facts[own].path)) for own, id_ in new.items()
             )
             self.ids |= new
+
+    def _check_time_scales(self) -> None:
+        for theirs, ours in self.ids.items():
+            mine = self._project.recording(ours)
+            if mine.info.expansion != self._other.recording(theirs).info.expansion and self._project.has_work(ours):
+                cause = f"has another time expansion for {mine.path}, so its times differ. Set the same in both."
+                raise BadFile(self._other.store.path, cause)
 
     def _take_renames(self, undoable: bool) -> bool:
         taken = False
