@@ -102,3 +102,16 @@ def test_f1_shows_the_keys(open_window):
     user = open_window()
     user.press("F1")
     assert "Ctrl+Enter" in user.shown(ManualDialog).pages.toPlainText()
+
+
+def test_backups_are_offered_when_the_project_file_is_gone(open_window, tmp_path):
+    write_bird(tmp_path, labelled=0, unlabelled=1)
+    user = open_window(tmp_path)
+    user.type("k")
+    user.close()
+    (tmp_path / "project.ortolan").unlink()
+    user = open_window(tmp_path)
+    assert user.view.banners.lost.isVisible() and not len(stored(user))
+    user.click(user.view.banners.lost.button)
+    user.settle()
+    assert labels(stored(user)) == "k" and not user.view.banners.lost.isVisible()

@@ -4,9 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import soundfile
 
 from ortolan.core.sound import ArraySound
-from ortolan.gui.player import NO_DEVICE, blocks
+from ortolan.dsp.playback import blocks, heterodyne_carrier_hz
+from ortolan.gui.player import NO_DEVICE
 from tests.support.labelling import selected
 from tests.support.songs import write_bird
 
@@ -59,6 +61,34 @@ def test_slowing_lowers_the_pitch_and_blocks_join_cleanly(frequency_hz, rate_hz,
 
 def test_ultrasound_at_true_speed_does_not_fold_down():
     assert np.abs(np.concatenate(list(blocks(tone(60_000, 250_000), (0.1, 0.9), DEVICE_HZ)))).max() < 0.01
+
+
+def pitch_hz(heard):
+    return np.abs(np.fft.rfft(heard * np.hanning(len(heard)))).argmax() * DEVICE_HZ / len(heard)
+
+
+def test_a_box_is_heard_without_the_louder_sound_beside_it():
+    both = ArraySound(tone(2000, 32_000).samples + 0.01 * tone(6000, 32_000).samples, 32_000)
+    heard = np.concatenate(list(blocks(both, (0.1, 0.9), DEVICE_HZ, (5000, 7000))))
+    assert pitch_hz(heard) == pytest.approx(6000, abs=30)
+
+
+def test_heterodyning_keeps_time_and_brings_a_call_down():
+    call, band_hz = tone(70_000, 250_000), (16_000, 125_000)
+    carrier_hz = heterodyne_carrier_hz(call, (0.1, 0.9), band_hz)
+    heard = np.concatenate(list(blocks(call, (0.1, 0.9), DEVICE_HZ, band_hz, carrier_hz)))
+    assert len(heard) / DEVICE_HZ == pytest.approx(0.8, abs=0.1) and pitch_hz(heard) == pytest.approx(4000, abs=500)
+
+
+def test_ultrasound_is_audible_at_the_first_space_and_loops(open_window, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "mouse.wav", 0.1 * tone(70_000, 250_000).samples[:10_000], 250_000)
+    plug_in(monkeypatch, lambda **_: speaker)
+    (speaker := Speaker()).let_go.set()
+    user = open_window(tmp_path)
+    user.press("Ctrl+Shift+Space", "Shift+Space")
+    user.until(lambda: sum(map(len, speaker.heard)) > 2 * DEVICE_HZ)
+    user.press("Space")
+    assert pitch_hz(np.concatenate(speaker.heard[:4])) == pytest.approx(7000, abs=50)
 
 
 def test_space_plays_the_selection_with_a_cursor_and_stops(open_window, tmp_path, monkeypatch):

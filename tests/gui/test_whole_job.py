@@ -79,7 +79,7 @@ def test_from_folder_to_export_and_back(open_window, tmp_path):
     user.press("Tab")
     (doubt,), doubted_in = selected(user), current(user)
     assert doubt.is_doubtful
-    assert user.page.selection.list.guesses[0] == doubt.guesses[0]
+    assert user.page.selection.list.guesses[0][0] == doubt.guesses[0][0]
     user.type("z")
     user.press("Ctrl+L")
     user.settle()

@@ -2,8 +2,8 @@
 
 import time
 
-from PySide6.QtCore import QPoint, QPointF, Qt, QTimer, QTimerEvent
-from PySide6.QtGui import QContextMenuEvent, QKeySequence, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, QTimerEvent
+from PySide6.QtGui import QContextMenuEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
@@ -11,6 +11,7 @@ from ortolan.gui.shell.window import MainWindow
 from ortolan.gui.worker_thread import WorkerThreads
 
 PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
+CONTROL = Qt.KeyboardModifier.ControlModifier
 LEFT = Qt.MouseButton.LeftButton
 _PATIENCE_S, _PATIENCE_FOR_JOBS_S = 60, 600
 _LONGEST_DEBOUNCE_MS = 2000
@@ -90,8 +91,20 @@ class User:
     def click(self, widget, point=None, held=PLAIN):
         QTest.mouseClick(widget, LEFT, held, point or widget.rect().center())
 
-    def drag(self, widget, start, stop, release=True):
-        QTest.mousePress(widget, LEFT, PLAIN, start)
+    def enter(self, text):
+        """Answer the prompt that is showing."""
+        self.press("Ctrl+A")
+        self.type(text)
+        self.press("Return")
+
+    def hover(self, widget, point, buttons=Qt.MouseButton.NoButton, held=PLAIN):
+        where = QPointF(point), QPointF(widget.mapToGlobal(point))
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, *where, Qt.MouseButton.NoButton, buttons, held)
+        )
+
+    def drag(self, widget, start, stop, release=True, held=PLAIN):
+        QTest.mousePress(widget, LEFT, held, start)
         QTest.mouseMove(widget, (start + stop) / 2)
         QTest.mouseMove(widget, stop)
         if release:
@@ -99,6 +112,16 @@ class User:
 
     def release(self, widget, point):
         QTest.mouseRelease(widget, LEFT, PLAIN, point)
+
+    def point(self, time_s, hz, plot=None):
+        """Where a time and a frequency are on the Label tab's spectrogram."""
+        plot = plot or self.page.lanes.spectrogram
+        return QPoint(round(self.page.lanes.timeline.x(time_s, plot.width())), round(plot.y_of(hz)))
+
+    def sweep(self, start, stop, held=PLAIN, plot=None):
+        """Drag on the spectrogram from one time and frequency to another."""
+        plot = plot or self.page.lanes.spectrogram
+        self.drag(plot.viewport(), self.point(*start, plot), self.point(*stop, plot), held=held)
 
     def right_click(self, widget, point):
         QApplication.sendEvent(

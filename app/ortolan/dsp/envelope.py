@@ -46,11 +46,11 @@ def envelope(sound: Sound, start: int, stop: int, band_hz: Band | None = None) -
     A `band_hz` takes the place of the song band. It is cut to what the sample rate holds.
     """
     count = max(min(stop, sound.frames) - start, 0)
-    smoothing_s = SMOOTHING_S
+    smoothing_s = SMOOTHING_S / getattr(sound, "expansion", 1)  # Sound that had to be slowed has briefer calls.
     if band_hz:
         high_hz = min(band_hz[1], sound.rate_hz / 2)
         band_hz = min(band_hz[0], 0.99 * high_hz), high_hz
-        smoothing_s = max(SMOOTHING_S, 2 / sum(band_hz))  # A whole cycle, or a low tone's power would ripple.
+        smoothing_s = max(smoothing_s, 2 / sum(band_hz))  # A whole cycle, or a low tone's power would ripple.
     width = max(round(sound.rate_hz * smoothing_s), 1)
     step = _FFT_SIZE - 2 * _ORDER
     blocks = -(-(count + width) // step)

@@ -12,7 +12,7 @@ FLOOR_DB = -150.0
 DB_PER_STEP = -FLOOR_DB / 255
 
 MOST_FRAMES_PER_COLUMN = 4096
-"""A wider column shows only this much of its middle, so that ten hours draw as fast as two minutes."""
+"""A first look at a wider column takes only this much of its middle, so that ten hours draw as fast as two minutes."""
 
 _WORTH_A_SEEK = 16_384
 _CONTRAST_STRETCHES = 64
@@ -30,13 +30,15 @@ def default_band_hz(rate_hz: float) -> tuple[float, float]:
     return (400.0, min(max(rate_hz / 3, 11_000.0), 16_000.0)) if rate_hz >= 22_000 else (0.0, rate_hz / 2)
 
 
-def columns(sound: Sound, start: int, count: int, hop: int, fft_size: int) -> NDArray[np.uint8]:
+def columns(
+    sound: Sound, start: int, count: int, hop: int, fft_size: int, most_frames: int = MOST_FRAMES_PER_COLUMN
+) -> NDArray[np.uint8]:
     """Bytes of shape (fft_size // 2 + 1, count), where column i covers the `hop` frames from `start + i * hop`.
 
     A wide column holds the maximum over its spectra, because a mean would fade short calls away.
     """
     step = min(hop, fft_size // 2)
-    spectra = min(hop, MOST_FRAMES_PER_COLUMN) // step
+    spectra = min(hop, most_frames) // step
     length = (spectra - 1) * step + fft_size
     stretches = _stretches(sound, start + (hop - length) // 2, count, hop, length)
     return _bytes(np.abs(_spectra(stretches, fft_size, step)).max(axis=1))
@@ -60,6 +62,12 @@ def _stretches(sound: Sound, start: int, count: int, hop: int, length: int) -> S
         samples = read_padded(sound, start, start + (count - 1) * hop + length)
         return sliding_window_view(samples, length)[::hop]
     return np.stack([read_padded(sound, first, first + length) for first in range(start, start + count * hop, hop)])
+
+
+def mean_db(image: NDArray[np.uint8]) -> NDArray[np.float64]:
+    """The level of each row's mean power."""
+    power = 10 ** ((FLOOR_DB + DB_PER_STEP * np.arange(256)) / 10)
+    return 10 * np.log10(power[image].mean(axis=1))
 
 
 def contrast(image: NDArray[np.uint8]) -> tuple[int, int]:

@@ -5,13 +5,13 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from ortolan.gui import theme
 from ortolan.gui.widgets import tooltip
 
-MENUS = ("File", "Edit", "Recording", "Go", "Play", "View", "Learn", "Help")
+MENUS = ("File", "Edit", "Recording", "Tiers", "Go", "Play", "View", "Tools", "Learn", "Help")
 
 
 class Action(NamedTuple):
@@ -53,6 +53,10 @@ PROJECT_ACTIONS = (
     Action("individuals", "File/2", "Sub-folders are individuals", checkable=True),
     Action("import_labels", "File/5", "Import labels…", ("Ctrl+I",), "Import annotation files from anywhere"),
     Action("save_copy", "File/7", "Save a copy…", help="Write the project, without its audio, to another place"),
+    Action(
+        "merge_copy", "File/7", "Merge a copy…", help="Take in the work that was done in another copy of this project"
+    ),
+    Action("author", "File/8", "Your name…", help="The name that your decisions are stored under"),
     Action("export", "File/5", "Export…", ("Ctrl+E",), "Export labels", "export"),
     Action(
         "repertoire_sheet", "File/5", "Save a sheet of the repertoire…", help="A picture with examples of every type"
@@ -62,6 +66,15 @@ PROJECT_ACTIONS = (
     Action("find_sequence", "Edit/8", "Find a sequence…", ("Ctrl+Shift+F",), "Find labels in a row, and relabel them"),
     Action("slower", "Play/5", "Slower", ("Ctrl+[",), "Play more slowly, down to a tenth of the speed"),
     Action("faster", "Play/5", "Faster", ("Ctrl+]",), "Play faster, up to the true speed"),
+    Action("loop", "Play/5", "Loop", ("Ctrl+Shift+Space",), "Repeat what is played until you stop it", checkable=True),
+    Action("heterodyne", "Play/5", "Heterodyne", ("Ctrl+Shift+H",), "Hear ultrasound in real time", checkable=True),
+    Action("add_tier", "Tiers/1", "Add a tier…", help="Another layer of labels, with its own types and model"),
+    Action("rename_tier", "Tiers/1", "Rename this tier…"),
+    Action("hide_tier", "Tiers/1", "Hide this tier", checkable=True),
+    Action("remove_tier", "Tiers/1", "Remove this tier…"),
+    Action("next_tier", "Tiers/2", "Next tier", ("Ctrl+Down",)),
+    Action("previous_tier", "Tiers/2", "Previous tier", ("Ctrl+Up",)),
+    Action("cutoff", "Learn/5", "Confidence cut-off…", help="Leave out the proposals that are less sure than this"),
     Action("next_tab", "Go/9", "Next tab", ("Ctrl+Tab",)),
     Action("previous_tab", "Go/9", "Previous tab", ("Ctrl+Shift+Tab",)),
     Action("learn", "Learn/1", "Learn and label", ("Ctrl+L",), "Learn from your labels, and propose all the rest"),
@@ -75,13 +88,15 @@ class Actions:
     def __init__(self, owner: QWidget, table: Sequence[Action]) -> None:
         self.table = table
         self._actions: dict[str, QAction] = {}
+        self._group = QActionGroup(owner)
+        self._group.setExclusive(False)
         for row in table:
             action = self._actions[row.name] = QAction(row.text, owner, checkable=row.checkable)
             action.setShortcuts([QKeySequence(key) for key in row.keys])
             action.setIconVisibleInMenu(False)
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
             action.setToolTip(tooltip((row.help or row.text) + (f"  ({keys})" if keys else "")))
-            owner.addAction(action)
+            owner.addAction(self._group.addAction(action))
         self.recolour()
 
     def __getitem__(self, name: str) -> QAction:
@@ -94,6 +109,10 @@ class Actions:
     def enable(self, **states: bool) -> None:
         for name, enabled in states.items():
             self._actions[name].setEnabled(enabled)
+
+    def set_enabled(self, enabled: bool) -> None:
+        """All of them, for a while. Each keeps what `enable` said of it."""
+        self._group.setEnabled(enabled)
 
     def ignore_repeats(self, *names: str) -> None:
         """Held down, these keys would decide what nobody has seen."""

@@ -1,26 +1,31 @@
-"""Playback of any stretch of a recording, read piece by piece, at full speed or slowed."""
+"""Playback of any stretch of a recording, read piece by piece, at full speed, slowed or heterodyned."""
 
 import threading
 import time
-from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.sound import Samples, Sound, read_padded
+from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
+from ortolan.dsp.envelope import Band
+from ortolan.dsp.playback import HIGHEST_AUDIBLE_HZ, blocks, heterodyne_carrier_hz
 from ortolan.gui.worker_thread import WorkerThreads
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
 NO_DEVICE = "No sound device was found, so nothing can be played. Everything else works."
 
-_UNIT = 1024
-_UNITS_PER_BLOCK = 4
-_FADE_S = 0.002
-_MOST_GAIN = 10.0
+_ULTRASONIC_RATE_HZ = 100_000
+
+
+class _Playback(NamedTuple):
+    sound: Sound
+    span: Span
+    band_hz: Band | None
+    speed: float
+    heterodyne: bool
 
 
 class Player(QObject):
@@ -34,9 +39,10 @@ class Player(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.speed = 1.0
+        self.heterodyne = self.loop = self._chosen = False
         self._threads = WorkerThreads(self, threads=1)
         self._stop: threading.Event | None = None
-        self._playing: tuple[Sound, Span, float, float] | None = None
+        self._playing: tuple[_Playback, float] | None = None
         self._timer = QTimer(self, interval=25)
         self._timer.timeout.connect(self._tick)
 
@@ -44,24 +50,29 @@ class Player(QObject):
     def is_playing(self) -> bool:
         return self._stop is not None
 
-    def play(self, sound: Sound, span: Span) -> None:
+    def play(self, sound: Sound, span: Span, band_hz: Band | None = None) -> None:
+        """With a band, only that is heard. Ultrasound is slowed, until the user chooses how to play."""
         self.stop()
+        ultrasonic = band_hz[0] >= HIGHEST_AUDIBLE_HZ if band_hz else sound.rate_hz > _ULTRASONIC_RATE_HZ
+        if not self._chosen:
+            self.speed = SPEEDS[-1] if ultrasonic else SPEEDS[0]
+            self.speed_changed.emit()
+        if ultrasonic and band_hz is None and (self.heterodyne or self.speed < 1):
+            band_hz = HIGHEST_AUDIBLE_HZ, sound.rate_hz / 2  # The noise of the room would drown the calls.
         stop = self._stop = threading.Event()
-        speed = self.speed
-        self._threads.run(
-            lambda: self._stream(sound, span, speed, stop), lambda _: self.stop(), self._fail, replaces="play"
-        )
+        playback = _Playback(sound, span, band_hz, self.speed, self.heterodyne and ultrasonic)
+        self._threads.run(partial(self._stream, playback, stop), lambda _: self.stop(), self._fail, replaces="play")
 
-    def toggle(self, sound: Sound, span: Span) -> None:
+    def toggle(self, sound: Sound, span: Span, band_hz: Band | None = None) -> None:
         """What a Play key does: play, or stop what is playing."""
         if self.is_playing:
             self.stop()
         else:
-            self.play(sound, span)
+            self.play(sound, span, band_hz)
 
-    def set_speed(self, speed: float) -> None:
-        """For the next playback. Slowing lowers the pitch too, which makes ultrasound audible."""
-        self.speed = speed
+    def set_speed(self, speed: float | None, heterodyne: bool = False) -> None:
+        """For the next playback. Slowing lowers the pitch too. None is whatever makes the sound audible."""
+        self.speed, self.heterodyne, self._chosen = speed or SPEEDS[0], heterodyne, speed is not None
         self.speed_changed.emit()
 
     def stop(self) -> None:
@@ -75,28 +86,32 @@ class Player(QObject):
         self.stop()
         self._threads.close()
 
-    def _stream(self, sound: Sound, span: Span, speed: float, stop: threading.Event) -> None:
+    def _stream(self, playback: _Playback, stop: threading.Event) -> None:
         try:
             import sounddevice  # it fails without PortAudio, and looks for devices slowly
         except OSError as error:
             raise OrtolanError(NO_DEVICE) from error
         try:
             with sounddevice.OutputStream(channels=1, dtype="float32") as stream:
-                self._feed(stream, sound, span, speed, stop)
+                self._feed(stream, playback, stop)
         except sounddevice.PortAudioError as error:
             raise OrtolanError(NO_DEVICE) from error
 
-    def _feed(self, stream: Any, sound: Sound, span: Span, speed: float, stop: threading.Event) -> None:
-        for index, block in enumerate(blocks(sound, span, stream.samplerate / speed)):
+    def _feed(self, stream: Any, playback: _Playback, stop: threading.Event) -> None:
+        sound, span, band_hz, speed, heterodyne = playback
+        carrier_hz = heterodyne_carrier_hz(sound, span, band_hz) if heterodyne and band_hz else 0.0
+        while span[0] < span[1]:
+            self._threads.post(partial(self._begin, stop, (playback, time.monotonic() + stream.latency)))
+            for block in blocks(sound, span, stream.samplerate / speed, band_hz, carrier_hz):
+                if stop.is_set():
+                    break
+                stream.write(block)
             if stop.is_set():
                 stream.abort()
+            if stop.is_set() or not self.loop:
                 return
-            if index == 0:
-                playing = sound, span, speed, time.monotonic() + stream.latency
-                self._threads.post(partial(self._begin, stop, playing))
-            stream.write(block)
 
-    def _begin(self, stop: threading.Event, playing: tuple[Sound, Span, float, float]) -> None:
+    def _begin(self, stop: threading.Event, playing: tuple[_Playback, float]) -> None:
         if stop is self._stop:
             self._playing = playing
             self._timer.start()
@@ -104,25 +119,10 @@ class Player(QObject):
 
     def _tick(self) -> None:
         if self._playing:
-            sound, (start_s, stop_s), speed, began = self._playing
-            self.moved.emit(sound, min(start_s + max(time.monotonic() - began, 0) * speed, stop_s))
+            playback, began = self._playing
+            reached_s = playback.span[0] + max(time.monotonic() - began, 0) * playback.speed
+            self.moved.emit(playback.sound, min(reached_s, playback.span[1]))
 
     def _fail(self, error: OrtolanError) -> None:
         self.stop()
         self.failed.emit(str(error))
-
-
-def blocks(sound: Sound, span: Span, rate_hz: float) -> Iterator[Samples]:
-    """A stretch at another sample rate, without what lies above the new Nyquist frequency, and loud enough to hear."""
-    start, stop = (round(time_s * sound.rate_hz) for time_s in span)
-    peak = np.abs(np.nan_to_num(sound.read(start, min(stop, start + (1 << 19))))).max(initial=1e-9)
-    gain = min(0.7 / float(peak), _MOST_GAIN)
-    unit = max(round(_UNIT * sound.rate_hz / rate_hz), 1)
-    fade = max(_FADE_S * sound.rate_hz, 1)
-    for first in range(start, stop, _UNITS_PER_BLOCK * unit):
-        # A spare unit on each side takes the FFT's wrap-around, so that blocks join without a click.
-        frames = np.arange(first - unit, first + (_UNITS_PER_BLOCK + 1) * unit)
-        samples = np.nan_to_num(read_padded(sound, int(frames[0]), int(frames[-1]) + 1))
-        faded = samples * np.clip(np.minimum(frames - start, stop - frames) / fade, 0, 1)
-        resampled = np.fft.irfft(np.fft.rfft(faded), (_UNITS_PER_BLOCK + 2) * _UNIT) * (gain * _UNIT / unit)
-        yield np.clip(resampled[_UNIT:-_UNIT], -1, 1).astype(np.float32)

@@ -41,13 +41,26 @@ class Preferences(QSettings):
 
     def display(self, folder: Path) -> DisplaySettings:
         try:
-            fft_size, band_hz, floor_db, ceiling_db = json.loads(self.text(_key(folder, "display")))
+            fft_size, band_hz, *rest = json.loads(self.text(_key(folder, "display")))
         except ValueError:
             return DisplaySettings()
-        return DisplaySettings(fft_size, band_hz and tuple(band_hz), floor_db, ceiling_db)
+        return DisplaySettings(fft_size, band_hz and tuple(band_hz), *rest)
 
     def set_display(self, folder: Path, display: DisplaySettings) -> None:
         self.setValue(_key(folder, "display"), json.dumps(astuple(display)))
+
+    def switch(self, folder: Path, name: str) -> bool:
+        return self.text(_key(folder, f"show/{name}")) == "yes"
+
+    def set_switch(self, folder: Path, name: str, on: bool) -> None:
+        self.setValue(_key(folder, f"show/{name}"), "yes" if on else "")
+
+    def columns(self, folder: Path) -> list[str]:
+        """The user's own columns, which the table of events shows even where they are empty."""
+        return json.loads(self.text(_key(folder, "columns"), "[]"))
+
+    def set_columns(self, folder: Path, names: list[str]) -> None:
+        self.setValue(_key(folder, "columns"), json.dumps(list(dict.fromkeys(names))))
 
 
 def _key(folder: Path, name: str) -> str:

@@ -60,11 +60,11 @@ class Prompt(Panel):
         question: str,
         text: str,
         answer: Callable[[str], Any],
-        near: QPoint,
+        near: QPoint | None = None,
         suggestions: Sequence[str] = (),
         width: int = 260,
     ) -> None:
-        """`near` is in global coordinates."""
+        """`near` is in global coordinates. Without it, the prompt is near the top of the page."""
         self._answer = answer
         self._question.setText(question)
         self._suggestions = suggestions
@@ -73,7 +73,8 @@ class Prompt(Panel):
         self._suggest()
         self.line.selectAll()
         self.resize(width, max(self.heightForWidth(width), self.minimumSizeHint().height()))
-        corner, room = self._page.mapFromGlobal(near), self._page.size() - self.size()
+        room = self._page.size() - self.size()
+        corner = QPoint(room.width() // 2, 90) if near is None else self._page.mapFromGlobal(near)
         self.move(min(max(corner.x(), 0), room.width()), min(max(corner.y(), 0), room.height()))
         self.show()
         self.raise_()

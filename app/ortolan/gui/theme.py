@@ -1,7 +1,7 @@
 """Light and dark colours, the colours of types, and icons that follow them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from string import Template
 
@@ -52,8 +52,20 @@ class Theme:
         red, green, blue = self.colour_map.astype(np.uint32).T
         return 0xFF000000 | red << 16 | green << 8 | blue
 
+    @cached_property
+    def in_grey(self) -> "Theme":
+        """With a spectrogram that goes from the same silence to white or black."""
+        ramp = np.repeat(np.arange(256, dtype=np.uint8)[:, None], 3, axis=1)
+        return replace(self, colour_map=ramp[::-1].copy() if self.name == "light" else ramp)
+
     def type_colour(self, index: int) -> QColor:
-        return self.types[index % len(self.types)]
+        """Past the palette's end, its colours come round again in another hue and lightness."""
+        lap, place = divmod(index, len(self.types))
+        colour = self.types[place]
+        if not lap:
+            return colour
+        hue, saturation = (colour.hslHueF() + 0.045 * lap) % 1, colour.hslSaturationF()
+        return QColor.fromHslF(hue, saturation * (1, 0.75, 0.5)[lap % 3], (0.7, 0.85, 0.58)[lap % 3])
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QSize, Qt, QTimer
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QDoubleSpinBox,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -203,7 +205,23 @@ class ElidedLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             text = self.fontMetrics().elidedText(" ".join(self._text.splitlines()), self._mode, self.width())
-            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(self.contentsRect(), self.alignment(), text)
+
+
+def choose_file(
+    parent: QWidget, title: str, start: Path, kinds: str, chosen: Callable[[Path], Any], saving: bool = False
+) -> None:
+    """It returns at once, and calls `chosen` unless the user cancels. A name without an ending gets its kind's."""
+    dialog = QFileDialog(parent.window(), title, str(start), kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if saving:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(start.suffix)
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(kind.rpartition(".")[2].rstrip(")")))
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda name: chosen(Path(name)))
+    dialog.open()
 
 
 def ask(parent: QWidget, question: str, detail: str, answers: dict[str, Callable[[], Any]], more: str = "") -> None:

@@ -1,7 +1,7 @@
 """Contrast, frequency range, FFT size and channel, in a pop-up that leaves the spectrogram in sight."""
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSlider, QWidget
 
 from ortolan.gui.views.sound_image import DisplaySettings, SoundImage
 from ortolan.gui.widgets import STRETCH, Panel, button, choice, label, number_box, row
@@ -24,7 +24,7 @@ class DisplayPopup(Panel):
         self.floor, self.brightness = _slider("Hide more of the background noise"), _slider("Bring out quiet sounds")
         self.low, self.high = (number_box(0, 1000, " kHz", step=0.5) for _ in range(2))
         self.fft = choice(["Automatic", *map(str, _FFT_SIZES)])
-        self.channel = choice()
+        self.channel, self.grey = choice(), QCheckBox("Greyscale")
         self._all = button("Use for all", lambda: self.channel_chosen.emit(self.channel.currentIndex(), True), "link")
         form = QFormLayout(self)
         form.setContentsMargins(14, 14, 14, 10)
@@ -33,9 +33,10 @@ class DisplayPopup(Panel):
         form.addRow("Brightness", self.brightness)
         form.addRow("Frequencies", row(self.low, label("to", "muted"), self.high))
         form.addRow("FFT size", self.fft)
+        form.addRow("", self.grey)
         form.addRow("Channel", row(self.channel, self._all))
         form.addRow(row(STRETCH, button("Reset to automatic", self._reset, "link")))
-        for signal in (self.floor.valueChanged, self.brightness.valueChanged, self.fft.activated):
+        for signal in (self.floor.valueChanged, self.brightness.valueChanged, self.fft.activated, self.grey.toggled):
             signal.connect(self._emit)
         self.low.valueChanged.connect(self._take_band)
         self.high.valueChanged.connect(self._take_band)
@@ -57,6 +58,7 @@ class DisplayPopup(Panel):
         with QSignalBlocker(self):
             self.floor.setValue(round(display.floor_db))
             self.brightness.setValue(-round(display.ceiling_db))
+            self.grey.setChecked(display.grey)
             self.fft.setCurrentText(str(display.fft_size or "Automatic"))
         for box, edge_hz in zip((self.low, self.high), self._picture.band_hz, strict=True):
             with QSignalBlocker(box):
@@ -74,7 +76,11 @@ class DisplayPopup(Panel):
 
     def _emit(self) -> None:
         fft_size = int(self.fft.currentText()) if self.fft.currentIndex() else None
-        self.changed.emit(DisplaySettings(fft_size, self._band_hz, self.floor.value(), -self.brightness.value()))
+        self.changed.emit(
+            DisplaySettings(
+                fft_size, self._band_hz, self.floor.value(), -self.brightness.value(), self.grey.isChecked()
+            )
+        )
 
 
 def _slider(help: str) -> QSlider:

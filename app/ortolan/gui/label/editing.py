@@ -10,10 +10,11 @@ from PySide6.QtCore import QObject, QPoint
 from ortolan.core.spans import Span
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
-from ortolan.gui.context import Context
+from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.views.track import Region, find
 from ortolan.project.editing.editor import Selection
 
 _USUAL_LENGTH_S = 0.05
@@ -28,6 +29,7 @@ class Editing(QObject):
         self._edit, self._track, self._timeline = context.workspace.edit, lanes.track, lanes.timeline
         lanes.gestures.drawn.connect(self.add)
         lanes.gestures.moved.connect(self.move)
+        lanes.gestures.free_span = self._free_span
 
     def label(self, name: str) -> None:
         self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
@@ -58,8 +60,11 @@ class Editing(QObject):
         else:
             self._context.say("Select a rejection first. Ctrl+R shows them.")
 
-    def add(self, span: Span) -> None:
-        self._reshape(lambda id_: self._edit.add(id_, span))
+    def set_column(self, name: str, value: str, advance: bool) -> None:
+        self._decide(lambda selection, _: self._edit.set_column(selection, name, value), advance)
+
+    def add(self, region: Region) -> None:
+        self._reshape(lambda id_: self._edit.add(id_, region.span, band_hz=region.band_hz, channel=region.channel))
 
     def add_here(self) -> None:
         """Of the usual length: around the cursor if that is in a gap, else just after the selection."""
@@ -72,17 +77,21 @@ class Editing(QObject):
         else:
             onset_s = (sum(self._timeline.span) / 2 if track.cursor_s is None else track.cursor_s) - length_s / 2
         following = table.onsets_s[table.onsets_s > onset_s + length_s / 10][:1].tolist()
-        self.add((onset_s, min([onset_s + length_s, *following])))
+        span = max(onset_s, 0), min([onset_s + length_s, *following, self._timeline.duration_s])
+        self._reshape(lambda id_: self._edit.add(id_, self._edit.free_span(id_, span)))
 
-    def move(self, syllable: Syllable, span: Span) -> None:
-        self._reshape(lambda id_: self._edit.move(id_, syllable, span))
+    def move(self, syllable: Syllable, region: Region) -> None:
+        self._reshape(lambda id_: self._edit.move(id_, syllable, region.span, region.band_hz))
 
     def nudge(self, onset_pixels: int, offset_pixels: int) -> None:
+        def move(one: Syllable, span: Span, id_: int) -> Syllable:
+            return self._edit.move(id_, one, span if self._track.has_boxes else self._edit.free_span(id_, span, one))
+
         if one := self._one("move its bounds"):
             pixel_s = self._timeline.seconds(1, self._lanes.strip.width())
             span = one.onset_s + onset_pixels * pixel_s, one.offset_s + offset_pixels * pixel_s
             if span[0] < span[1]:
-                self.move(one, span)
+                self._reshape(partial(move, one, span))
 
     def split(self) -> None:
         if not (one := self._one("split it")) or (id_ := self._navigator.id) is None:
@@ -97,10 +106,15 @@ class Editing(QObject):
             )
 
     def merge(self) -> None:
-        if self._chosen():
+        if self.chosen():
             chosen = self._track.selected
             parts = self._track.table[chosen.start : max(chosen.stop, chosen.start + 2)]
             self._reshape(lambda id_: self._edit.merge(id_, parts))
+
+    def _free_span(self, region: Region, moved: Syllable | None, anchor_s: float) -> Span:
+        if (id_ := self._navigator.id) is None:
+            return region.span
+        return self._edit.free_span(id_, region.span, moved, region.channel, anchor_s)
 
     def _split_at(self, id_: int, span: Span, at_s: float) -> None:
         # The dip was looked for on a worker thread, and the user may have gone on meanwhile.
@@ -109,13 +123,23 @@ class Editing(QObject):
             self._reshape(lambda id_: self._edit.split(id_, one[0], at_s)[0], select=still_there)
 
     def _decide(self, decide: Callable[[Selection, Span | None], Any], advance: bool = True) -> None:
-        if not (chosen := self._chosen()) or (id_ := self._navigator.id) is None:
+        if not (chosen := self.chosen()) or (id_ := self._navigator.id) is None:
             return
         # The project cannot tell that a gap is empty while it has not heard of the provisional segments.
         seen = self._timeline.span if self._navigator.provisional is None else None
-        if self._context.attempt(lambda: decide({id_: chosen}, seen)):
+        after = self._track.selected.stop
+        starts_with_it = after < len(self._track.table) and self._track.table.onsets_s[after] == chosen[-1].onset_s
+        alongside = self._track.region_of(after) if starts_with_it else None
+        if len(chosen) > MOST_EDITED_AT_ONCE:
+            done = f"Changed {len(chosen):,} syllables. Ctrl+Z undoes it."
+            self._context.exclusively(
+                "Changing the selection…", lambda: decide({id_: chosen}, seen), lambda _: self._context.say(done)
+            )
+        elif self._context.attempt(lambda: decide({id_: chosen}, seen)):
             self._navigator.refresh()
-            if advance:
+            if advance and alongside and (index := find(self._track.table, alongside)) is not None:
+                self._navigator.select(index)
+            elif advance:
                 self._navigator.select_after(chosen[-1].span)
 
     def _reshape(self, change: Callable[[int], Syllable], select: bool = True) -> None:
@@ -123,19 +147,20 @@ class Editing(QObject):
             return
 
         def apply() -> None:
-            span = change(id_).span
+            new = change(id_)
             self._navigator.refresh()
             if select:
-                self._track.select(self._track.table.nearest(span))
+                found = np.flatnonzero(self._track.table.rows["id"] == new.id)
+                self._track.select(int(found[0]) if len(found) else self._track.table.nearest(new.span))
 
         self._context.attempt(apply)
 
     def _one(self, purpose: str) -> Syllable | None:
-        if len(chosen := self._chosen()) > 1:
+        if len(chosen := self.chosen()) > 1:
             self._context.say(f"Select one syllable to {purpose}.")
         return chosen[0] if len(chosen) == 1 else None
 
-    def _chosen(self) -> list[Syllable]:
+    def chosen(self) -> list[Syllable]:
         """The selection, provided that the user can see it."""
         if not self._track.selected:
             self._context.say("Nothing is selected. Click a syllable, or use the arrow keys.")

@@ -13,6 +13,7 @@ from ortolan.core.syllable_table import CONFIRMED, SyllableTable
 from ortolan.gui.context import Context
 from ortolan.gui.views.lanes import Lanes
 from ortolan.gui.views.ruler import Marker
+from ortolan.gui.views.track import Region
 from ortolan.io.audio.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
 
@@ -21,6 +22,8 @@ _MOST_FRAMES_AT_FIRST = 200_000
 _ZOOM_STEP = 1.6
 _SCREENS_AHEAD = 4
 _LONG_S = 600.0
+_PAGE_OVERLAP = 0.05
+_MOST_CHANNELS = 8
 
 
 class Navigator(QObject):
@@ -33,11 +36,11 @@ class Navigator(QObject):
         self._timeline, self._track = lanes.timeline, lanes.track
         self.id: int | None = None
         self.rec: Rec | None = None
-        self.show_rejections = False
+        self.show_rejections = self.all_channels = False
         self.provisional: list[Span] | None = None
         """Segments of the stretch on screen, shown until those of the whole recording are known."""
         self._width_s: float | None = None
-        self._whole = self._wants_selection = self._loading = self._moving_view = False
+        self._whole = self._wants_selection = self.loading = self._moving_view = False
         lanes.timeline.changed.connect(self._view_moved)
 
     @property
@@ -68,22 +71,22 @@ class Navigator(QObject):
             self._moving_view = True
             self._timeline.reset(recording.info.frames, recording.info.rate_hz, 0.0, self._width_for(recording))
             self._moving_view, self._wants_selection = False, True
-            self._loading = span is None and recording.info.duration_s > _LONG_S
-            if self._loading:
+            self.loading = span is None and recording.info.duration_s > _LONG_S
+            if self.loading:
                 # Tens of thousands of syllables take a while to load, and the sound need not wait for them.
                 self._context.threads.run(partial(self._workspace.syllables, id_), self._loaded, replaces="syllables")
             path = self._workspace.folder / recording.path
             self._context.threads.run(partial(read_rec, path), self._show_rec, lambda _: None, replaces="rec")
             self.opened.emit()
         if span is not None:
-            self._wants_selection = self._loading = False
+            self._wants_selection = self.loading = False
         self.refresh(span)
 
     def refresh(self, span: Span | None = None) -> None:
         """Take up the project's present state, and select what is at `span`."""
         if (recording := self.recording) is None:
             return
-        if not self._loading:
+        if not self.loading:
             self._track.show(self._table(recording.id), recording.checked)
         if span is not None:
             self._point_at(span)
@@ -91,7 +94,13 @@ class Navigator(QObject):
             self._select_first_undecided(recording)
         try:
             self._lanes.picture.show(self._workspace.sound(recording.id))
+            self._lanes.picture.include(self._track.boxes_band_hz)
+            others = {
+                each: self._workspace.project.sound(recording.id, each) for each in self._other_channels(recording)
+            }
+            self._lanes.show_channels(recording.channel, others)
         except BadFile as problem:
+            self._lanes.show_channels(recording.channel, {})
             self._lanes.picture.show(None, f"{recording.name} {problem.cause}")
         self.refreshed.emit()
 
@@ -129,6 +138,24 @@ class Navigator(QObject):
             from_s = cursor_s if in_sight and cursor_s else self._timeline.span[by < 0]
             self.select(int(np.searchsorted(self._track.table.onsets_s, from_s)) - (by < 0))
 
+    def show_view(self, id_: int, view: Span) -> None:
+        self.open(id_)
+        self._timeline.show(view[0], view[1] - view[0])
+        if not self.selection_in_sight:
+            self._track.select(None)
+
+    def show_from(self, time_s: float) -> None:
+        """A little of what came before stays in sight. The first event from there on is selected, if it shows."""
+        self._timeline.show(time_s - _PAGE_OVERLAP * self._timeline.width_s)
+        onsets_s = self._track.table.onsets_s
+        index = int(np.searchsorted(onsets_s, time_s))
+        self._track.select(index if index < len(onsets_s) and onsets_s[index] < self._timeline.span[1] else None)
+
+    def page(self, screens: int) -> None:
+        self.show_from(
+            self._timeline.span[0] + (screens * (1 - _PAGE_OVERLAP) + _PAGE_OVERLAP) * self._timeline.width_s
+        )
+
     def select_all(self) -> None:
         self._track.select(0)
         self._track.select(len(self._track.table), extend=True)
@@ -141,12 +168,13 @@ class Navigator(QObject):
         return Place(self.id, self._track.selected_span or (moment_s, moment_s))
 
     def play(self, whole_view: bool = False) -> None:
-        """The selection, else the view from the cursor on. If something is playing, it stops."""
+        """The stretch or selection, within its box; else the view from the cursor on. Or stop playing."""
         track, (start_s, stop_s) = self._track, self._timeline.span
         if not whole_view and track.cursor_s is not None and start_s <= track.cursor_s < stop_s:
             start_s = track.cursor_s
-        if sound := self._lanes.picture.sound:
-            self._context.player.toggle(sound, (None if whole_view else track.selected_span) or (start_s, stop_s))
+        region = (None if whole_view else track.measured or track.selected_region) or Region((start_s, stop_s))
+        if sound := self._lanes.plot_of(region.channel).picture.sound:
+            self._context.player.toggle(sound, region.span, region.band_hz)
 
     def zoom(self, steps: int) -> None:
         (start_s, stop_s), span = self._timeline.span, self._track.selected_span
@@ -163,6 +191,16 @@ class Navigator(QObject):
         self._timeline.show((self._track.selected_span or (0.0,))[0] - width_s / 2, width_s)
         self._moving_view = False
 
+    def _other_channels(self, recording: Recording) -> list[int]:
+        """Those that have events always show, so that no label lies under the wrong sound."""
+        if (count := recording.info.channels) == 1:
+            return []
+        used = np.flatnonzero(
+            np.bincount(self._track.table.rows["channel_number"], minlength=1)[1 : count + 1]
+        ).tolist()
+        wanted = dict.fromkeys([recording.channel, *used, *range(count * self.all_channels)])
+        return sorted(list(wanted)[1:_MOST_CHANNELS])
+
     def _table(self, id_: int) -> SyllableTable:
         if self.provisional is None:
             return self._workspace.syllables(id_, self.show_rejections)
@@ -170,7 +208,7 @@ class Navigator(QObject):
         return table if self.show_rejections else table.where(table.rows["state"] <= CONFIRMED)
 
     def _loaded(self, _: SyllableTable) -> None:
-        self._loading = False
+        self.loading = False
         self.refresh()
 
     def _width_for(self, recording: Recording) -> float:

@@ -5,36 +5,47 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.edits import SYLLABLES, Change, Place, Topic
 from ortolan.core.syllable_table import REJECTED, UNLABELLED
 from ortolan.core.wording import counted
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.label.batch_bar import BatchBar
+from ortolan.gui.label.checking import Checking
+from ortolan.gui.label.columns import OwnColumns
 from ortolan.gui.label.display_popup import DisplayPopup
 from ortolan.gui.label.editing import Editing
+from ortolan.gui.label.event_table import EventTable
 from ortolan.gui.label.header import RecordingHeader
 from ortolan.gui.label.navigator import Navigator
+from ortolan.gui.label.pinned import PinnedRecording
 from ortolan.gui.label.recordings_panel import RecordingsPanel
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
+from ortolan.gui.label.saving import save_selection, save_view
 from ortolan.gui.label.segmentation_bar import SegmentationBar
 from ortolan.gui.label.selection_panel import SelectionPanel
+from ortolan.gui.label.sound_tools import SoundTools
+from ortolan.gui.label.spectrum_panel import SpectrumPanel
 from ortolan.gui.label.thresholding import Thresholding
+from ortolan.gui.label.tier_lanes import TierLanes
 from ortolan.gui.label.type_commands import TypeCommands
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.views.lanes import Lanes
-from ortolan.gui.widgets import Panel, column, delayed
+from ortolan.gui.widgets import Panel, column, delayed, row
+from ortolan.project.editing.tiers import DerivedTier
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import CUTOFF
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
-_MOST_ACCEPTED_AT_ONCE = 5000
 _IDLE_MS = 120
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
+_STRETCH_MENU = ("play", "save_sound", "", "check", "empty")
 _RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
 
 
@@ -46,14 +57,20 @@ class LabelPage(Page):
         self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
-        self.selection = SelectionPanel(self.lanes.track, context.types, self._take_guess)
+        self.selection = SelectionPanel(context, self.lanes.track, self._take_guess)
         self.batch = BatchBar(context)
         self.recordings.add_notice(self.batch)
+        self.navigator = Navigator(context, self.lanes)
+        self.spectrum, self.table = SpectrumPanel(self.lanes), EventTable(context, self.navigator, self.lanes.track)
+        self.pinned: PinnedRecording | None = None
         self._lay_out()
         self.prompt, self.display = Prompt(self), DisplayPopup(self, self.lanes.picture)
-        self.navigator = Navigator(context, self.lanes)
         self._editing = Editing(context, self.navigator, self.lanes)
-        self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation)
+        self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation, self.prompt)
+        self._checking = Checking(context, self.navigator, self.lanes, partial(self.recordings.neighbour, 1))
+        self._tools = SoundTools(context, self.navigator, self.lanes, self.prompt, self.commands)
+        self.tiers = TierLanes(context, self.navigator, self.lanes)
+        OwnColumns(context, self.table, self._editing, self.prompt, self.commands)
         TypeCommands(context, self.repertoire, self.prompt, self._editing.label)
         bar = self.segmentation
         FocusReturn(self, self.recordings.search, bar.threshold, bar.gap, bar.duration)
@@ -73,14 +90,19 @@ class LabelPage(Page):
             self.recordings.list.refresh()
         if topics & Topic.SETTINGS:
             self.repertoire.set_zero(self._workspace.imports.zero_is_type)
+            self.tiers.arrange()
         if topics & Topic.SETTINGS or change.recordings is None or id_ in change.recordings:
             self._thresholding.refresh()
             self.navigator.refresh()
+            self.tiers.outdate()
+        if self.pinned and self.pinned.isVisible() and topics & (Topic.DECISIONS | Topic.DERIVED):
+            self.pinned.navigator.refresh()
         if self.navigator.id is None:
             waiting = "Looking for recordings…" if self._workspace.activities.current else "No recording can be read."
             self.lanes.picture.show(None, waiting)
 
     def typed(self, label: str) -> None:
+        self._checking.note_view()
         self._editing.label(label)
 
     def return_to(self, place: Place) -> bool:
@@ -90,25 +112,41 @@ class LabelPage(Page):
     def leave(self) -> None:
         self._relist.stop()
         self._idle.stop()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Each tier has a page of its own, which takes up the view from the one before."""
+        preferences, (tier, view) = self.context.preferences, self.context.main.label_view or (self.context.tier, None)
+        self._splitter.restoreState(preferences.state("label/splitter"))
+        self.lanes.picture.set_display(preferences.display(self._workspace.folder))
+        self._tools.restore_switches()
+        if view and tier != self.context.tier:
+            self.navigator.show_view(*view)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.context.read_out("")
         self.context.preferences.setValue("label/splitter", self._splitter.saveState())
-        self.context.preferences.set_display(self._workspace.folder, self.lanes.picture.display)
         if recording := self.navigator.recording:
             self.context.preferences.set_last_recording(self._workspace.folder, recording.path)
+            self.context.main.label_view = self.context.tier, Place(recording.id, self.lanes.timeline.span)
 
     def _lay_out(self) -> None:
-        centre = column(self.header, self.lanes, self.segmentation, margin=(1, 8, 9, 7), grow=self.lanes)
-        self._centre, side = Panel(centre), QWidget()
+        sound, self._beside = QWidget(), row(self.lanes, grow=self.lanes)
+        sound.setLayout(column(self._beside, self.segmentation, grow=self._beside))
+        above_table = QSplitter(Qt.Orientation.Vertical, handleWidth=6, childrenCollapsible=False)
+        above_table.addWidget(sound)
+        above_table.addWidget(self.table)
+        above_table.setSizes([440, 150])
+        self._centre = Panel(column(self.header, above_table, margin=(1, 8, 9, 7), grow=above_table))
+        side = QWidget()
         self._centre.setEnabled(False)
-        side.setLayout(column(self.repertoire, self.selection, grow=self.repertoire))
+        side.setLayout(column(self.repertoire, self.spectrum, self.selection, grow=self.repertoire))
         side.setMinimumWidth(180)
         self._splitter = QSplitter(handleWidth=6, childrenCollapsible=False)
         for index, part in enumerate((self.recordings, self._centre, side)):
             self._splitter.addWidget(part)
             self._splitter.setStretchFactor(index, index == 1)
-        if not self._splitter.restoreState(self.context.preferences.state("label/splitter")):
-            self._splitter.setSizes([236, 880, 216])
+        self._splitter.setSizes([236, 880, 216])
         self.setLayout(column(self._splitter))
-        self.lanes.picture.set_display(self.context.preferences.display(self._workspace.folder))
 
     def _connect(self) -> None:
         self.lanes.timeline.changed.connect(self._workspace.learning.make_way)
@@ -118,7 +156,9 @@ class LabelPage(Page):
         self.context.batch_wanted.connect(self.batch.open)
         self.recordings.chosen.connect(self.navigator.open)
         self.recordings.menu_wanted.connect(partial(self.show_menu, _RECORDING_MENU))
-        self.lanes.gestures.menu_wanted.connect(partial(self.show_menu, _LANE_MENU))
+        self.lanes.gestures.menu_wanted.connect(
+            lambda where: self.show_menu(_STRETCH_MENU if self.lanes.track.measured else _LANE_MENU, where)
+        )
         self.lanes.gestures.activated.connect(self.navigator.play)
         self.display.changed.connect(self.lanes.picture.set_display)
         self.display.changed.connect(partial(self.context.preferences.set_display, self._workspace.folder))
@@ -133,7 +173,11 @@ class LabelPage(Page):
         bind(onset_earlier=partial(edit.nudge, -1, 0), onset_later=partial(edit.nudge, 1, 0))
         bind(offset_earlier=partial(edit.nudge, 0, -1), offset_later=partial(edit.nudge, 0, 1))
         on, project = self._on_recording, self._workspace.edit
-        bind(done=on(self._mark_done), reopen=on(lambda one: project.reopen(one.id)), note=on(self._ask_for_note))
+        bind(
+            done=on(self._checking.mark_done),
+            reopen=on(lambda one: project.reopen(one.id)),
+            note=on(self._ask_for_note),
+        )
         bind(exclude=on(lambda one: project.set_excluded([one.id], not one.excluded)))
         bind(next=partial(go.step, 1), previous=partial(go.step, -1), find=self.recordings.search.setFocus)
         bind(extend_next=partial(go.step, 1, True), extend_previous=partial(go.step, -1, True))
@@ -145,7 +189,13 @@ class LabelPage(Page):
             zoom_in=partial(go.zoom, 1), zoom_out=partial(go.zoom, -1), whole=go.toggle_whole, display=on(self._adjust)
         )
         bind(batch=self.batch.browse)
-        self.commands.ignore_repeats("done", "exclude", "play")
+        bind(check=on(self._checking.check_stretch), empty=on(self._checking.mark_empty))
+        bind(name_motif=self._ask_for_motif, save_sound=on(partial(save_selection, self.context, self.lanes)))
+        bind(save_view=on(partial(save_view, self.context, self.lanes)))
+        self.commands["pin"].toggled.connect(self._pin)
+        derived = {each.name.lower(): partial(self.tiers.show_derived, each) for each in DerivedTier}
+        self._tools.add_switches(spectrum=self.spectrum.setVisible, table=self.table.setVisible, **derived)
+        self.commands.ignore_repeats("done", "exclude", "play", "check", "empty")
 
     def _list_recordings(self) -> None:
         self.recordings.renew()
@@ -169,7 +219,9 @@ class LabelPage(Page):
                 count = "finding segments…"
             elif 0 < unlabelled < total:
                 count = f"{total - unlabelled:,} of {total:,} labelled"
-            self.header.describe(recording, self.navigator.rec, count)
+            if cutoff := self._workspace.project.setting(CUTOFF):
+                count += f"  ·  cut-off {100 * cutoff:g}%"
+            self.header.describe(recording, self.navigator.rec, count, self.lanes.track.has_boxes)
             self.commands["exclude"].setChecked(recording.excluded)
 
     def _counts(self) -> tuple[int, int]:
@@ -199,26 +251,26 @@ class LabelPage(Page):
     def _on_recording(self, act: Callable[[Recording], Any]) -> Callable[[], Any]:
         return lambda: self.navigator.recording and act(self.navigator.recording)
 
-    def _mark_done(self, recording: Recording) -> None:
-        if recording.problem or self.lanes.picture.problem:
-            self.context.warn(f"{recording.name} cannot be read, so it cannot be checked.")
+    def _pin(self, pinned: bool) -> None:
+        if self.pinned is None:
+            self.pinned = PinnedRecording(self.context, self.lanes, self.commands["pin"].toggle)
+            self._beside.addWidget(self.pinned, 1)
+        self.pinned.setVisible(pinned)
+        if pinned:
+            self.pinned.pin(self.navigator)
+            self.context.say("This recording stays on the right. Open another to compare them.")
+
+    def _ask_for_motif(self) -> None:
+        labels = [each.label for each in self._editing.chosen()]
+        if self.context.tier != SYLLABLES or len(labels) < 2 or not all(labels):
+            self.context.say("Select two or more labelled syllables in a row, in the tier of syllables.")
             return
-        if self._workspace.views.lacks_segments(recording.id):
-            self.context.say("Its segments are still being found, so it cannot be marked done yet.")
-            return
-        blank, total = self._counts()
-        if total > _MOST_ACCEPTED_AT_ONCE:
-            self.context.say(f"Accepting {total:,} syllables…")
-            self.context.threads.run(partial(self._workspace.edit.check, recording.id))
-        else:
-            self._workspace.edit.check(recording.id)
-        if blank == total:
-            self.context.warn(f"{recording.name} is marked done with no song in it. Ctrl+Z undoes that.")
-        elif blank:
-            self.context.say(
-                f"Done, with {counted(blank, 'segment')} left blank: Ortolan learns to ignore such sounds."
-            )
-        self.navigator.open(self.recordings.neighbour(1) or recording.id)
+
+        def name_motif(name: str) -> None:
+            if name and self.context.attempt(partial(self._workspace.tiers.name_motif, labels, name)):
+                self.commands["motifs"].setChecked(True)
+
+        self.prompt.ask(f"Name of the motif {' '.join(labels)}"[:120], "", name_motif)
 
     def _set_channel(self, channel: int, for_all: bool) -> None:
         edit = partial(self._workspace.edit.set_channel, channel, None if for_all else self.navigator.id)
@@ -240,6 +292,7 @@ class LabelPage(Page):
             self.lanes.gestures.cancel()
         else:
             self.lanes.track.select(None)
+            self._tools.put_away()
 
     def _show_rejections(self) -> None:
         self.navigator.show_rejections = self.commands["rejections"].isChecked()

@@ -5,6 +5,7 @@ from typing import Literal
 from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 
+from ortolan.core.songs import Role
 from ortolan.gui import theme
 from ortolan.gui.drawing import draw_text
 from ortolan.gui.rows import RowList
@@ -47,11 +48,15 @@ class TypeList(RowList):
         self._types.paint_key(painter, QRectF(5, rect.center().y() - 11, 24, 24), each.name)
         example = QRectF(_KEY_RIGHT + 2, rect.top() + 2, _EXAMPLE_WIDTH, rect.height() - 4)
         self._types.paint_example(painter, example, each.name)
-        lines = [(f"{each.confirmed:,} confirmed", colours.text)]
-        if each.proposed:
-            lines.append((f"{each.proposed:,} proposed", colours.muted))
-        if each.name != each.key:
-            lines = [(each.name, colours.text), *((text, colours.muted) for text, _ in lines)]
+        title = ", ".join(
+            filter(None, [each.name * (each.name != each.key), None if each.role is Role.SONG else each.role])
+        )
+        lines = [(title, colours.text)] * bool(title)
+        if title and each.proposed:  # There may be room for only two lines.
+            lines.append((f"{each.confirmed:,} + {each.proposed:,} prop.", colours.muted))
+        else:
+            lines.append((f"{each.confirmed:,} confirmed", colours.muted if title else colours.text))
+            lines += [(f"{each.proposed:,} proposed", colours.muted)] * bool(each.proposed)
         painter.setFont(theme.font(0.92))
         metrics, left = painter.fontMetrics(), int(example.right()) + 8
         lines = lines[: max(rect.height() // metrics.height(), 1)]

@@ -3,16 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPoint
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
+from ortolan.dsp.envelope import Band
 from ortolan.dsp.segmentation import Segmentation, segment
 from ortolan.gui.context import Context
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.label.segmentation_bar import SegmentationBar
+from ortolan.gui.prompt import Prompt
 from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.views.timeline import band_text, parse_band
 
 _MOST_PREVIEWED_FRAMES = 4_000_000
 _MARGIN_FRAMES = 32_000
@@ -21,17 +24,20 @@ _QUICK_FRAMES = 2_000_000
 
 
 class Thresholding(QObject):
-    def __init__(self, context: Context, navigator: Navigator, lanes: Lanes, bar: SegmentationBar) -> None:
+    def __init__(
+        self, context: Context, navigator: Navigator, lanes: Lanes, bar: SegmentationBar, prompt: Prompt
+    ) -> None:
         super().__init__(lanes)
         self._context, self._navigator, self._lanes, self._bar = context, navigator, lanes, bar
-        self._workspace = context.workspace
+        self._workspace, self._prompt = context.workspace, prompt
         self._previewed: object = None
         self._previewing = self._choosing = False
         lanes.envelope.dragged.connect(self._drag)
         lanes.envelope.dropped.connect(self._drop)
         lanes.timeline.changed.connect(self._preview)
         bar.edited.connect(self._apply)
-        bar.automatic.connect(self._suggest)
+        bar.automatic.connect(lambda: self._suggest(bar.settings.band_hz))
+        bar.band_wanted.connect(self._ask_for_band)
         bar.for_all.connect(self._apply_to_all)
 
     def refresh(self) -> None:
@@ -41,6 +47,7 @@ class Thresholding(QObject):
         settings = self._workspace.views.segmentation(recording.id)
         self._bar.setEnabled(settings is not None)
         self._lanes.envelope.set_threshold(settings.threshold_db if settings else None)
+        self._lanes.picture.set_envelope_band(settings.band_hz if settings else None)
         if settings:
             self._bar.set_settings(settings)
         elif recording.usable and not self._choosing and not self._workspace.views.lacks_segments(recording.id):
@@ -79,14 +86,41 @@ class Thresholding(QObject):
         apply = partial(self._workspace.edit.set_segmentation, self._bar.settings)
         self._context.threads.run(apply, lambda _: self._context.say(said))
 
-    def _suggest(self) -> None:
+    def _ask_for_band(self) -> None:
+        swept = self._lanes.track.measured or self._lanes.track.selected_region
+        band_hz = (swept and swept.band_hz) or self._bar.settings.band_hz
+        question = (
+            "The frequencies that the threshold listens to, such as 0.2-0.8 kHz. Blank is the usual band of song."
+        )
+        near = self._bar.band_button.mapToGlobal(QPoint(-150, -110))
+        self._prompt.ask(
+            question,
+            band_text(band_hz) if band_hz else "",
+            lambda text: self._context.attempt(partial(self._take_band, text)),
+            near,
+            width=320,
+        )
+
+    def _take_band(self, text: str) -> None:
+        band_hz, highest_hz = parse_band(text) if text else None, self._lanes.spectrogram.highest_hz
+        if band_hz and band_hz[0] >= highest_hz:
+            raise OrtolanError(
+                f"This recording has nothing above {highest_hz / 1000:g} kHz, and {text} is {band_text(band_hz)}."
+            )
+        self._suggest(band_hz)
+
+    def _suggest(self, band_hz: Band | None) -> None:
+        """Another band has other levels, so it gets its own threshold."""
+
         def take(id_: int, suggested: Segmentation) -> None:
             if id_ == self._navigator.id:
-                self._bar.set_settings(replace(self._bar.settings, threshold_db=suggested.threshold_db))
+                self._bar.set_settings(
+                    replace(self._bar.settings, threshold_db=suggested.threshold_db, band_hz=band_hz)
+                )
                 self._apply()
 
         if (id_ := self._navigator.id) is not None:
-            self._context.threads.run(partial(self._workspace.segmenting.suggest, id_), partial(take, id_))
+            self._context.threads.run(partial(self._workspace.segmenting.suggest, id_, band_hz), partial(take, id_))
 
     def _wants_preview(self, id_: int) -> bool:
         if self._lanes.envelope.dragging:

@@ -7,10 +7,18 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtWidgets import QMenu
 
 from ortolan.core.edits import Place
+from ortolan.core.songs import Role
 from ortolan.gui.context import Context
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.widgets import menu_text
+
+_ROLES = {
+    Role.SONG: "Song",
+    Role.INTRODUCTORY: "Introductory note",
+    Role.CALL: "Call: no part of a song",
+    Role.OTHER: "Other: no part of a song",
+}
 
 
 class TypeCommands(QObject):
@@ -37,6 +45,12 @@ class TypeCommands(QObject):
                 merge.addAction(menu_text(other), partial(self._rename, name, other))
         merge.setEnabled(len(types.by_name) > 1)
         menu.addAction("Change key…", partial(self._ask_for_key, name)).setEnabled(len(name) > 1)
+        roles = menu.addMenu("Role")
+        for role in Role:
+            set_role = partial(self._context.workspace.repertoire.set_role, name, role)
+            action = roles.addAction(_ROLES[role], partial(self._context.attempt, set_role))
+            action.setCheckable(True)
+            action.setChecked(role is types.by_name[name].role)
         if example := types.examples.get(name):
             menu.addSeparator()
             menu.addAction("Play the example", partial(self._play, name))
@@ -62,7 +76,9 @@ class TypeCommands(QObject):
         if new and new != old:
             done = f"Merged {old} into {new}." if new in self._context.types.by_name else f"Renamed {old} to {new}."
             rename = partial(self._context.workspace.repertoire.rename, old, new)
-            self._context.threads.run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
+            self._context.exclusively(
+                f"Renaming {old}…", rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it.")
+            )
 
     def _under(self, name: str) -> QPoint:
         rows = self._panel.list

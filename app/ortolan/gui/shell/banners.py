@@ -1,5 +1,6 @@
 """Lines above the tabs for what must not be missed: edits that are not being saved, and files that await a decision."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,21 @@ from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.importing import review_offers
 from ortolan.gui.dialogs.restore import PROJECT_FILES
-from ortolan.gui.widgets import Panel, button, column, label, row
+from ortolan.gui.shell.tools import merge_copy
+from ortolan.gui.widgets import Panel, button, column, delayed, label, row
+
+_FIT_EVERY_MS = 1500
+
+
+def _kind(warning: str) -> str:
+    """A warning that was dismissed stays so while only its numbers change."""
+    return re.sub(r"[\d,.]+", "", warning)
 
 
 class Banner(Panel):
-    def __init__(self, role: str, action: str, act: Callable[[], None]) -> None:
+    def __init__(self, role: str, action: str, act: Callable[[], None], *more: QWidget) -> None:
         self.text, self.button = label(role=role, wrap=True), button(action, act)
-        super().__init__(row(6, self.text, self.button, margin=6, grow=self.text))
+        super().__init__(row(6, self.text, self.button, *more, margin=6, grow=self.text))
         self.hide()
 
     def say(self, text: str) -> None:
@@ -33,9 +42,19 @@ class Banners(QWidget):
         self.offers = Banner("doubt", "Review…", partial(review_offers, self, context))
         self.drift = Banner("doubt", "Dismiss", self._dismiss_drift)
         self._drift_dismissed = False
-        self.setLayout(column(self.saving, self.offers, self.drift, margin=(8, 0, 8, 6)))
+        self.afresh_button = button("Start afresh", lambda: context.threads.run(context.workspace.copies.decline_lost))
+        self.lost = Banner("alarm", "Bring it back", self._bring_back, self.afresh_button)
+        self.fit = Banner("doubt", "Dismiss", self._dismiss_fit)
+        self._tier, self._warnings, self._dismissed = context, list[str](), set[str]()
+        self._fit_due = delayed(self, self._ask_about_fit, _FIT_EVERY_MS)
+        self.setLayout(column(self.saving, self.lost, self.offers, self.fit, self.drift, margin=(8, 0, 8, 6)))
         self.hide()
         context.changed.connect(self._refresh)
+
+    def follow(self, context: Context) -> None:
+        """The warnings about a model are for the tier on show."""
+        self._tier = context
+        self._ask_about_fit()
 
     def save_copy(self) -> None:
         context = self._context
@@ -45,16 +64,40 @@ class Banners(QWidget):
             context.threads.run(partial(context.workspace.save_copy, name), lambda _: context.say(told))
 
     def _refresh(self, change: Change) -> None:
+        if change.topics & (Topic.MODELS | Topic.DERIVED | Topic.SETTINGS) and not self._fit_due.isActive():
+            self._fit_due.start()
         if not change.topics & (Topic.SAVING | Topic.NOTICES):
             return
         workspace = self._context.workspace
         problem, offers = workspace.save_status.problem, len(workspace.imports.offers)
         self.saving.say(problem and f"{problem} Your edits are kept, and will be written as soon as that is possible.")
         self.offers.say(f"{counted(offers, 'annotation file')} can be imported, if you say so." if offers else "")
+        lost = workspace.copies.lost
+        self.lost.say(f"A backup of {lost.time:%A %d %B %Y, %H:%M} holds work that this project lacks." if lost else "")
         drift = workspace.watching.warnings
         self._drift_dismissed = self._drift_dismissed and bool(drift)
         self.drift.say("" if self._drift_dismissed else "\n".join(drift[:3]))
-        self.setVisible(bool(problem or offers or self.drift.text.text()))
+        self._show_if_needed()
+
+    def _bring_back(self) -> None:
+        if lost := self._context.workspace.copies.lost:
+            merge_copy(self._context, lost.path)
+
+    def _show_if_needed(self) -> None:
+        self.setVisible(any(each.text.text() for each in (self.saving, self.lost, self.offers, self.fit, self.drift)))
+
+    def _ask_about_fit(self) -> None:
+        self._context.threads.run(self._tier.workspace.learning.warnings, self._show_fit, replaces="fit")
+
+    def _show_fit(self, warnings: list[str]) -> None:
+        self._warnings = warnings
+        self._dismissed &= set(map(_kind, warnings))
+        self.fit.say("\n".join([each for each in warnings if _kind(each) not in self._dismissed][:2]))
+        self._show_if_needed()
+
+    def _dismiss_fit(self) -> None:
+        self._dismissed = set(map(_kind, self._warnings))
+        self._show_fit(self._warnings)
 
     def _dismiss_drift(self) -> None:
         """It stays among the notices."""

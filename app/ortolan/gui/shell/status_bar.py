@@ -1,6 +1,6 @@
 """The bottom line: what to do next, passing messages, progress, problems, and whether all is saved."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from ortolan.gui.widgets import ElidedLabel, button, delayed, label, row, set_role
@@ -23,7 +23,21 @@ class StatusBar(QWidget):
         self.problems = button("", self.show_problems.emit, "warning")
         self.saved = label(role="muted")
         self.saved.setMinimumWidth(self.fontMetrics().horizontalAdvance("Saving…  "))
-        parts = self._lead, self.line, self.stage, self._bar, self.cancel_button, self.problems, 6, self.saved
+        self.readout = ElidedLabel("muted")
+        self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("00:00:00.000   000.00 kHz   −100 dB"))
+        self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.readout.hide()
+        parts = (
+            self._lead,
+            self.line,
+            self.readout,
+            self.stage,
+            self._bar,
+            self.cancel_button,
+            self.problems,
+            6,
+            self.saved,
+        )
         self.setLayout(row(*parts, margin=(14, 0, 8, 0), grow=self.line))
         self.setFixedHeight(30)
         self._message = delayed(self, self._show_next_step)
@@ -43,6 +57,10 @@ class StatusBar(QWidget):
         self.line.setText(text)
         set_role(self.line, role)
         self._message.start(_WARNING_MS if role or len(text) > 60 else _MESSAGE_MS)
+
+    def read_out(self, text: str) -> None:
+        self.readout.setText(text)
+        self.readout.setVisible(bool(text))
 
     def clear_message(self) -> None:
         self._message.stop()

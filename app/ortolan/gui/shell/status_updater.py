@@ -26,12 +26,18 @@ class StatusUpdater(QObject):
         context.changed.connect(self._refresh)
         context.said.connect(status.say)
         context.warned.connect(status.warn)
+        context.pointed.connect(status.read_out)
         status.cancel.connect(self._cancel)
 
     def set_advice(self, text: str) -> None:
         """A tab's own next step, which goes before the project's."""
         self._page_advice = text
         self._advise()
+
+    def follow(self, context: Context) -> None:
+        """The advice is for the tier on show."""
+        self._context = context
+        self._summary_due.start()
 
     def await_proposals(self, job: Job) -> None:
         self._learning = job

@@ -1,43 +1,88 @@
-"""What the mouse does in the lanes. It selects and moves the view by itself, and only reports edits."""
+"""What the mouse does in the lanes. It selects, measures and moves the view by itself, and only reports edits."""
 
-from enum import Enum, auto
+from collections.abc import Callable
+from contextlib import suppress
+from enum import Enum, Flag, auto
+from typing import NamedTuple
 
-import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from ortolan.core.errors import OrtolanError
+from ortolan.core.spans import Span
+from ortolan.core.syllables import Syllable
+from ortolan.gui.views.spectrogram import SpectrogramView
 from ortolan.gui.views.timeline import GUTTER, Timeline
-from ortolan.gui.views.track import Track
+from ortolan.gui.views.track import Region, Track
 
 _EDGE_PIXELS = 4
 _DRAG_PIXELS = 3
 _ZOOM_PER_NOTCH = 1.25
 _PAN_PER_NOTCH = 0.15
+_SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+
+
+class Tool(Enum):
+    """What a drag on the spectrogram does. Ctrl and Shift give the other two for one drag."""
+
+    PAN = auto()
+    BOX = auto()
+    MEASURE = auto()
+
+
+class _Edge(Flag):
+    ONSET = auto()
+    OFFSET = auto()
+    LOW = auto()
+    HIGH = auto()
 
 
 class _Drag(Enum):
-    ADD = auto()
-    ONSET = auto()
-    OFFSET = auto()
-    SELECT = auto()
     PAN = auto()
+    SELECT = auto()
+    DRAW = auto()
+    MEASURE = auto()
+    RESIZE = auto()
+    MOVE = auto()
+
+
+class Pointer(NamedTuple):
+    time_s: float
+    hz: float | None = None
+    """None on the strip."""
+    plot: SpectrogramView | None = None
+
+
+_EDGE_CURSORS = {
+    _Edge.ONSET: Qt.CursorShape.SizeHorCursor,
+    _Edge.OFFSET: Qt.CursorShape.SizeHorCursor,
+    _Edge.LOW: Qt.CursorShape.SizeVerCursor,
+    _Edge.HIGH: Qt.CursorShape.SizeVerCursor,
+    _Edge.ONSET | _Edge.HIGH: Qt.CursorShape.SizeFDiagCursor,
+    _Edge.OFFSET | _Edge.LOW: Qt.CursorShape.SizeFDiagCursor,
+    _Edge.ONSET | _Edge.LOW: Qt.CursorShape.SizeBDiagCursor,
+    _Edge.OFFSET | _Edge.HIGH: Qt.CursorShape.SizeBDiagCursor,
+}
+_DRAG_CURSORS = {
+    _Drag.DRAW: Qt.CursorShape.CrossCursor,
+    _Drag.MEASURE: Qt.CursorShape.CrossCursor,
+    _Drag.MOVE: Qt.CursorShape.SizeAllCursor,
+}
 
 
 class Wheel(QObject):
-    """Zooms about the pointer; pans with Shift, or sideways on a touchpad."""
+    """Zooms about the pointer; pans with Shift, or sideways on a touchpad. Install it as a lane's event filter."""
 
-    def __init__(self, timeline: Timeline, *lanes: QWidget) -> None:
+    def __init__(self, timeline: Timeline) -> None:
         super().__init__(timeline)
         self._timeline = timeline
-        for lane in lanes:
-            lane.installEventFilter(self)
 
     def eventFilter(self, lane: QObject, event: QEvent) -> bool:
         if not (isinstance(event, QWheelEvent) and isinstance(lane, QWidget)):
             return False
         sideways, upwards = event.angleDelta().x() / 120, event.angleDelta().y() / 120
-        if abs(sideways) > abs(upwards) or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if abs(sideways) > abs(upwards) or event.modifiers() & _SHIFT:
             self._timeline.pan(-_PAN_PER_NOTCH * (sideways or upwards))
         else:
             anchor_s = self._timeline.time_s(max(event.position().x(), GUTTER), lane.width())
@@ -46,116 +91,194 @@ class Wheel(QObject):
 
 
 class Gestures(QObject):
+    """Install it as the event filter of the strip, and of each spectrogram's viewport."""
+
     drawn = Signal(object)
-    """The span of a new syllable."""
+    """The `Region` of a new event."""
     moved = Signal(object, object)
-    """A syllable as it was when the drag began, and its new span."""
+    """An event as it was when the drag began, and its new `Region`."""
+    stopped_short = Signal()
+    hovered = Signal(object)
+    """The `Pointer`, or None once it has left."""
     activated = Signal()
     menu_wanted = Signal(QPoint)
 
-    def __init__(self, timeline: Timeline, track: Track, strip: QWidget, spectrogram: QWidget, enabled: bool) -> None:
+    def __init__(self, timeline: Timeline, track: Track) -> None:
         super().__init__(timeline)
-        self._timeline, self._track, self._strip = timeline, track, strip
+        self._timeline, self._track = timeline, track
+        self.tool = Tool.PAN
+        self.free_span: Callable[[Region, Syllable | None, float], Span] | None = None
+        """The part of a region, around a moment, that no other event holds. Without it, nothing can be edited."""
         self._drag: _Drag | None = None
-        self._pressed_x = self._pressed_s = 0.0
-        self._has_moved = False
-        self._held = track.selection
-        for lane in (strip, spectrogram) if enabled else ():
-            lane.setMouseTracking(True)
-            lane.installEventFilter(self)
+        self._edges = _Edge(0)
+        self._pressed_at, self._pressed = QPointF(), Pointer(0.0)
+        self._has_moved = self._overlap = self._stopped = False
+        self._held: tuple[Syllable, Region] | None = None
+        self._width = 1
 
     def cancel(self) -> None:
         self._drag = None
         self._track.drag(None)
 
     def eventFilter(self, lane: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Leave:
+            self.hovered.emit(None)
         if not (isinstance(event, QMouseEvent | QContextMenuEvent) and isinstance(lane, QWidget)):
             return False
+        point = QPointF(event.pos()) if isinstance(event, QContextMenuEvent) else event.position()
+        self._width, plot = lane.width(), lane.parent()
+        time_s = min(max(self._timeline.time_s(point.x(), lane.width()), 0), self._timeline.duration_s)
+        pointer = Pointer(time_s, plot.hz(point.y()), plot) if isinstance(plot, SpectrogramView) else Pointer(time_s)
         if isinstance(event, QContextMenuEvent):
-            time_s = self._time_s(lane, event.pos().x())
-            index = self._track.at(time_s, self._seconds(lane, 2))
-            if index is None or index not in self._track.selected or len(self._track.selected) == 1:
+            index, several = self._under(pointer), len(self._track.selected) > 1
+            if not (self._track.measured or (several and index in self._track.selected)):
                 self._track.select(index, cursor_s=time_s)
             self.menu_wanted.emit(event.globalPos())
         elif event.type() == QEvent.Type.MouseMove:
-            self._move(lane, event.position().x())
+            if self._drag is None:
+                drag, edges, _ = self._intent(pointer, event.modifiers())
+                lane.setCursor(_EDGE_CURSORS.get(edges) or _DRAG_CURSORS.get(drag, Qt.CursorShape.ArrowCursor))
+            else:
+                self._move(pointer, point)
+            self.hovered.emit(pointer if point.x() >= GUTTER else None)
         elif event.button() == Qt.MouseButton.LeftButton:
-            extend = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            if event.type() == QEvent.Type.MouseButtonPress:
-                self._press(lane, event.position().x(), extend)
-            elif event.type() == QEvent.Type.MouseButtonRelease:
-                self._release(lane, extend)
-            elif self._track.selected:
-                self.activated.emit()
+            if event.type() == QEvent.Type.MouseButtonRelease:
+                self._release(bool(event.modifiers() & _SHIFT))
+            elif event.type() == QEvent.Type.MouseButtonDblClick:
+                if self._track.selected:
+                    self.activated.emit()
+            elif point.x() >= GUTTER:
+                self._press(pointer, point, event.modifiers())
         return True
 
-    def _press(self, lane: QWidget, x: float, extend: bool) -> None:
-        if x < GUTTER:
-            return
-        self._pressed_x, self._pressed_s, self._has_moved = x, self._time_s(lane, x), False
-        index = self._track.at(self._pressed_s, self._seconds(lane, 2))
-        if not extend and (edge := self._edge(lane, x)):
-            index, self._drag = edge
-            self._track.select(index)
-            self._held = self._track.selection
-        elif lane is not self._strip:
-            self._drag = _Drag.PAN
-        elif index is None:
-            self._drag = _Drag.ADD
-        else:
-            self._drag = _Drag.SELECT
-            self._track.select(index, extend)
+    def _intent(self, pointer: Pointer, held: Qt.KeyboardModifier) -> tuple[_Drag, _Edge, int | None]:
+        """What a drag from here would do, to which edges of which event."""
+        index, none, editable = self._under(pointer), _Edge(0), self.free_span is not None
+        tool = Tool.MEASURE if held & _SHIFT else Tool.BOX if held & _CONTROL else self.tool
+        if editable and not held & _SHIFT and not (pointer.plot and tool is Tool.MEASURE):
+            # Over the sound only the selection has handles, so that a drag meant to pan moves nothing.
+            alone = self._track.head if len(self._track.selected) == 1 else None
+            grabbed = alone if pointer.plot else self._track.at(pointer.time_s, self._seconds(_EDGE_PIXELS))
+            if grabbed is not None and (edges := self._edges_at(pointer, grabbed)):
+                return _Drag.RESIZE, edges, grabbed
+            if pointer.plot and tool is Tool.BOX:
+                inside = index is not None and index == alone and self._track.region_of(index).holds(*pointer[:2])
+                return _Drag.MOVE if inside else _Drag.DRAW, none, index
+            if not pointer.plot and (index is None or held & _CONTROL):
+                return _Drag.DRAW, none, index
+        if pointer.plot:
+            return _Drag.MEASURE if tool is Tool.MEASURE else _Drag.PAN, none, index
+        return _Drag.SELECT, none, index
 
-    def _move(self, lane: QWidget, x: float) -> None:
-        time_s, shapes = self._time_s(lane, x), Qt.CursorShape
-        if self._drag is None:
-            empty = lane is self._strip and x >= GUTTER and self._track.at(time_s) is None
-            plain = shapes.CrossCursor if empty else shapes.ArrowCursor
-            lane.setCursor(shapes.SizeHorCursor if self._edge(lane, x) else plain)
-            return
-        self._has_moved = self._has_moved or abs(x - self._pressed_x) >= _DRAG_PIXELS
+    def _press(self, pointer: Pointer, point: QPointF, held: Qt.KeyboardModifier) -> None:
+        self._pressed_at, self._pressed, self._has_moved, self._stopped = point, pointer, False, False
+        self._drag, self._edges, index = self._intent(pointer, held)
+        self._held, self._overlap = None, bool(held & _CONTROL) or self._track.has_boxes
+        if self._drag is _Drag.SELECT:
+            self._track.select(index, bool(held & _SHIFT))
+        elif index is not None and self._drag in (_Drag.RESIZE, _Drag.MOVE):
+            self._track.select(index)
+            self._held = self._track.table[index], self._track.region_of(index)
+
+    def _move(self, pointer: Pointer, point: QPointF) -> None:
+        away = point - self._pressed_at
+        self._has_moved |= max(abs(away.x()), abs(away.y()) if pointer.plot else 0) >= _DRAG_PIXELS
         if not self._has_moved:
             return
         if self._drag is _Drag.PAN:
-            self._timeline.show(self._pressed_s - self._seconds(lane, x - GUTTER))
+            self._timeline.show(self._pressed.time_s - self._seconds(point.x() - GUTTER))
         elif self._drag is _Drag.SELECT:
-            self._track.select(self._track.at(time_s, self._timeline.width_s), extend=True)
-        elif self._drag is _Drag.ADD:
-            self._track.drag((min(time_s, self._pressed_s), max(time_s, self._pressed_s)))
+            self._track.select(self._track.at(pointer.time_s, self._timeline.width_s), extend=True)
+        elif self._drag is _Drag.MEASURE:
+            self._track.measure(self._swept(pointer, away))
+        elif self._held is None:
+            self._show_dragged(self._swept(pointer, away), None, self._pressed.time_s)
         else:
-            (onset_s, offset_s), least_s = self._held[0].span, self._seconds(lane, 2)
-            if self._drag is _Drag.ONSET:
-                self._track.drag((min(time_s, offset_s - least_s), offset_s))
-            else:
-                self._track.drag((onset_s, max(time_s, onset_s + least_s)))
+            syllable, region = self._held
+            changed = self._shifted(region, pointer) if self._drag is _Drag.MOVE else self._resized(region, pointer)
+            self._show_dragged(changed, syllable, changed.span[_Edge.ONSET in self._edges])
 
-    def _release(self, lane: QWidget, extend: bool) -> None:
-        drag, span = self._drag, self._track.dragged
+    def _show_dragged(self, region: Region, moved: Syllable | None, anchor_s: float) -> None:
+        """A drag stops at a neighbour where the user can see it, so that what is stored is what was shown."""
+        if self._overlap or region.band_hz or not self.free_span:
+            self._track.drag(*region)
+            return
+        with suppress(OrtolanError):  # There is no room yet.
+            span = self.free_span(region, moved, anchor_s)
+            self._stopped = span != region.span
+            self._track.drag(*region._replace(span=span))
+
+    def _swept(self, pointer: Pointer, away: QPointF) -> Region:
+        """A drag that is all but level takes every frequency."""
+        start, band_hz = self._pressed, None
+        if start.hz is not None and pointer.hz is not None and abs(away.y()) >= 2 * _EDGE_PIXELS:
+            band_hz = min(start.hz, pointer.hz), max(start.hz, pointer.hz)
+        span = min(start.time_s, pointer.time_s), max(start.time_s, pointer.time_s)
+        return Region(span, band_hz, start.plot.channel if start.plot else None)
+
+    def _resized(self, region: Region, pointer: Pointer) -> Region:
+        span = _with_end(region.span, pointer.time_s, self._edges, _Edge.ONSET, _Edge.OFFSET, self._seconds(2))
+        if region.band_hz and pointer.plot and pointer.hz is not None:
+            least_hz = 2 * pointer.plot.hz_per_pixel
+            return Region(
+                span,
+                _with_end(region.band_hz, pointer.hz, self._edges, _Edge.LOW, _Edge.HIGH, least_hz),
+                region.channel,
+            )
+        return region._replace(span=span)
+
+    def _shifted(self, region: Region, pointer: Pointer) -> Region:
+        assert region.band_hz and pointer.plot and pointer.hz is not None and self._pressed.hz is not None
+        span = _shift(region.span, pointer.time_s - self._pressed.time_s, self._timeline.duration_s)
+        return Region(
+            span, _shift(region.band_hz, pointer.hz - self._pressed.hz, pointer.plot.highest_hz), region.channel
+        )
+
+    def _release(self, extend: bool) -> None:
+        drag, region = self._drag, self._track.dragged_region
         self.cancel()
-        if span and drag is _Drag.ADD:
-            self.drawn.emit(span)
-        elif span and drag:
-            self.moved.emit(self._held[0], span)
-        elif drag in (_Drag.PAN, _Drag.ADD) and not self._has_moved:
-            self._track.select(self._track.at(self._pressed_s, self._seconds(lane, 2)), extend, self._pressed_s)
+        if region and region.span[0] < region.span[1]:
+            if self._held:
+                self.moved.emit(self._held[0], region)
+            else:
+                self.drawn.emit(region)
+        elif drag in (_Drag.PAN, _Drag.DRAW, _Drag.MEASURE) and not self._has_moved:
+            self._track.select(self._under(self._pressed), extend, self._pressed.time_s)
+        if drag and self._stopped:
+            self.stopped_short.emit()
 
-    def _edge(self, lane: QWidget, x: float) -> tuple[int, _Drag] | None:
-        """The bound under the pointer. Over the sound only the selection's bounds are drawn, so only they count."""
-        time_s, reach_s = self._time_s(lane, x), self._seconds(lane, _EDGE_PIXELS)
-        index = self._track.at(time_s, reach_s)
-        if index is None or (lane is not self._strip and self._track.selected != range(index, index + 1)):
-            return None
-        onset_s, offset_s = self._track.span_of(index)
-        if offset_s - onset_s < reach_s:
-            return None
-        # A narrow syllable keeps a middle by which it can be selected.
-        inside_s = min(reach_s, (offset_s - onset_s) / 4)
-        if onset_s + inside_s < time_s < offset_s - inside_s:
-            return None
-        return index, _Drag.ONSET if abs(time_s - onset_s) < abs(time_s - offset_s) else _Drag.OFFSET
+    def _under(self, pointer: Pointer) -> int | None:
+        return self._track.at(pointer.time_s, self._seconds(2), pointer.hz, pointer.plot and pointer.plot.shows)
 
-    def _time_s(self, lane: QWidget, x: float) -> float:
-        return float(np.clip(self._timeline.time_s(x, lane.width()), 0, self._timeline.duration_s))
+    def _edges_at(self, pointer: Pointer, index: int) -> _Edge:
+        region, plot, none = self._track.region_of(index), pointer.plot, _Edge(0)
+        if plot and not plot.shows(self._track.table.rows[index : index + 1])[0]:
+            return none
+        across = _near_end(region.span, pointer.time_s, self._seconds(_EDGE_PIXELS), _Edge.ONSET, _Edge.OFFSET)
+        up: _Edge | None = none
+        if plot and region.band_hz and pointer.hz is not None:
+            up = _near_end(region.band_hz, pointer.hz, _EDGE_PIXELS * plot.hz_per_pixel, _Edge.LOW, _Edge.HIGH)
+        return none if across is None or up is None else across | up
 
-    def _seconds(self, lane: QWidget, pixels: float) -> float:
-        return self._timeline.seconds(pixels, lane.width())
+    def _seconds(self, pixels: float) -> float:
+        return self._timeline.seconds(pixels, self._width)
+
+
+def _near_end(ends: Span, value: float, reach: float, lower: _Edge, upper: _Edge) -> _Edge | None:
+    """None outside. A narrow event keeps a middle by which it can be selected."""
+    (low, high), inside = ends, min(reach, (ends[1] - ends[0]) / 4)
+    if not low - reach <= value <= high + reach:
+        return None
+    if high - low < reach or low + inside < value < high - inside:
+        return _Edge(0)
+    return lower if abs(value - low) < abs(value - high) else upper
+
+
+def _with_end(ends: Span, value: float, edges: _Edge, lower: _Edge, upper: _Edge, least: float) -> Span:
+    low, high = ends
+    return min(value, high - least) if lower in edges else low, max(value, low + least) if upper in edges else high
+
+
+def _shift(ends: Span, by: float, most: float) -> Span:
+    by = max(min(by, max(most - ends[1], 0)), -ends[0])
+    return ends[0] + by, ends[1] + by

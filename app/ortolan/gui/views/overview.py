@@ -67,7 +67,7 @@ class Overview(QWidget):
             painter.fillRect(int(time_s * scale), _SOUND_HEIGHT + 2, 3, _MARKS_HEIGHT - 3, colours.doubt)
 
     def _draw_sound(self, lane: int) -> None:
-        picture, colours, ratio = self._picture, theme.current(), self.devicePixelRatioF()
+        picture, colours, ratio = self._picture, self._picture.colours, self.devicePixelRatioF()
         duration_s = self._timeline.duration_s
         mosaic, levels = picture.spectrogram((0, duration_s), 0.7 * lane, self, urgent=False), picture.levels()
         key = mosaic and mosaic.key, levels, picture.band_hz, colours, lane, ratio, duration_s

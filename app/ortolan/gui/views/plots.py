@@ -1,18 +1,20 @@
-"""The two lanes that show the sound itself: its spectrogram and its envelope."""
+"""The lanes that draw the sound as an image: their base, the waveform and the envelope."""
+
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRect, QRectF, Qt, Signal
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QResizeEvent
 
-from ortolan.dsp import spectrogram
+from ortolan.core.spans import Span
 from ortolan.gui import theme
 from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.views.sound_image import SoundImage
 from ortolan.gui.views.timeline import GUTTER, Timeline
-from ortolan.gui.views.track import Track
 
-_MOST_BOUNDS = 120
+_WAVEFORM_ROWS = 101
 _ENVELOPE_ROWS = 128
 _GRAB_PIXELS = 9
 
@@ -22,7 +24,7 @@ class Plot(pg.GraphicsView):
 
     def __init__(self, timeline: Timeline, picture: SoundImage, unit: str) -> None:
         super().__init__(background=None)
-        self._timeline, self._picture, self._unit = timeline, picture, unit
+        self._timeline, self.picture, self._unit = timeline, picture, unit
         self._drawn: object = None
         self.complete = False
         """Whether all of the visible stretch has been computed."""
@@ -36,6 +38,7 @@ class Plot(pg.GraphicsView):
         self._axis.setCacheMode(self._axis.CacheMode.DeviceCoordinateCache)
         self.addItem(self._box)
         self.addItem(self._axis)
+        self.setMinimumHeight(36)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.setViewportUpdateMode(self.ViewportUpdateMode.BoundingRectViewportUpdate)
@@ -60,6 +63,9 @@ class Plot(pg.GraphicsView):
             self._axis.setGeometry(QRectF(0, 0, GUTTER, self.height()))
             self._drawn = None
             self.refresh()
+
+    def sizeHint(self) -> QSize:
+        return QSize(400, 60)  # The same for all, so that lanes share the height as their layout says.
 
     def showEvent(self, event: QEvent) -> None:
         self.refresh()
@@ -92,6 +98,14 @@ class Plot(pg.GraphicsView):
             self._axis.setRange(low, high)
             self._axis.setTicks([[(tick, f"{tick:g}".replace("-", "−")) for tick in ticks.tolist()]])
 
+    def _show_shades(self, shades: NDArray[Any], span: Span, heights: tuple[float, float]) -> None:
+        """0 is the ground, 1 is grey and 2 is coloured."""
+        colours = theme.current()
+        inks = (colours.panel, _softer(colours.faint), _softer(colours.accent))
+        table = np.array([(each.red(), each.green(), each.blue()) for each in inks], np.uint8)
+        self._image.setImage(shades, autoLevels=False, levels=(0, 2), lut=table)
+        self._image.setRect(span[0], heights[0], span[1] - span[0], heights[1] - heights[0])
+
     def _paint_unit(self, painter: QPainter) -> None:
         draw_text(painter, QRectF(0, 0, GUTTER - 6, 14), self._unit, theme.current().muted, 0.85, align=RIGHT)
 
@@ -102,65 +116,27 @@ def round_step(least: float) -> float:
     return float(next(step * power for step in (1, 2, 5, 10) if step * power >= least))
 
 
-class SpectrogramView(Plot):
-    def __init__(self, timeline: Timeline, picture: SoundImage, track: Track) -> None:
-        super().__init__(timeline, picture, "kHz")
-        self._track = track
-        self.playhead_s: float | None = None
-        track.pointed.connect(self.viewport().update)
+class WaveformView(Plot):
+    """It is scaled to the loudest sample on screen."""
 
-    def set_playhead(self, time_s: float | None) -> None:
-        for each in (self.playhead_s, time_s):
-            if each is not None and self._timeline.span[0] <= each <= self._timeline.span[1]:
-                self.viewport().update(QRect(int(self._timeline.x(each, self.width())) - 3, 0, 7, self.height()))
-        self.playhead_s = time_s
+    def __init__(self, timeline: Timeline, picture: SoundImage) -> None:
+        super().__init__(timeline, picture, "")
 
     def _fill(self) -> None:
-        picture, colours = self._picture, theme.current()
-        mosaic, levels = picture.spectrogram(self._timeline.span, self.pixels, self), picture.levels()
-        self._set_scale(*picture.band_hz, per_unit=1000)
-        self.complete = bool(mosaic and levels and mosaic.complete)
-        self._image.setVisible(bool(mosaic and levels))
-        if mosaic and levels and picture.sound and (mosaic.key, levels, picture.band_hz) != self._drawn:
-            self._drawn = mosaic.key, levels, picture.band_hz
-            rows = spectrogram.rows_in_band(picture.band_hz, picture.sound.rate_hz, picture.fft_size)
-            bin_hz = picture.sound.rate_hz / picture.fft_size
-            (start_s, stop_s), height_hz = mosaic.span, (rows.stop - rows.start) * bin_hz
-            self._image.setImage(mosaic.joined()[rows], autoLevels=False, levels=levels, lut=colours.colour_map)
-            self._image.setRect(start_s, (rows.start - 0.5) * bin_hz, stop_s - start_s, height_hz)
-
-    def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
-        super().drawBackground(painter, rect)
-        if not self._image.isVisible():
-            painter.fillRect(self._box.geometry(), theme.current().silence)
-
-    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
-        colours, track = theme.current(), self._track
-        self._paint_unit(painter)
-        area = QRectF(GUTTER, 0, self.width() - GUTTER, self.height())
-        painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
-        painter.setPen(colours.line)
-        painter.drawRect(area.adjusted(0, 0, -1, -1))
-        if self._picture.problem:
-            painter.setFont(theme.font(1.1))
-            painter.setPen(colours.text)
-            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-            painter.drawText(area.adjusted(30, 0, -30, 0), flags, self._picture.problem)
-            return
-        visible = track.table.touching(self._timeline.span)
-        if visible.stop - visible.start <= _MOST_BOUNDS:
-            edges = [*track.table.onsets_s[visible].tolist(), *track.table.offsets_s[visible].tolist()]
-            self._lines(painter, edges, QPen(theme.faded(colours.bound, 0.3), 1), top=self.height() - 7)
-        self._lines(painter, list(track.dragged or track.selected_span or ()), QPen(theme.faded(colours.bound, 0.8), 1))
-        if track.cursor_s is not None and not track.dragged:
-            self._lines(painter, [track.cursor_s], QPen(colours.accent, 1, Qt.PenStyle.DashLine))
-        if self.playhead_s is not None:
-            self._lines(painter, [self.playhead_s], QPen(colours.accent, 2))
-
-    def _lines(self, painter: QPainter, times_s: list[float], pen: QPen, top: int = 0) -> None:
-        places = (self._timeline.x(time_s, self.width()) for time_s in times_s)
-        painter.setPen(pen)
-        painter.drawLines([QLineF(x, top, x, self.height()) for x in places if 0 <= x <= self.width()])
+        mosaic = self.picture.waveform(self._timeline.span, self.pixels, self)
+        self.complete = bool(mosaic and mosaic.complete)
+        self._image.setVisible(mosaic is not None)
+        if mosaic and mosaic.key != self._drawn:
+            self._drawn, (below, above) = mosaic.key, mosaic.joined()
+            most = round_step(max(float(below.max()), float(above.max()), 1e-4))
+            # Each column reaches to the next, so that single samples join into a line.
+            lows = np.minimum(-below, np.r_[above[1:], above[-1]]) - most / _WAVEFORM_ROWS
+            highs = np.maximum(above, -np.r_[below[1:], below[-1]]) + most / _WAVEFORM_ROWS
+            levels = np.linspace(-most, most, _WAVEFORM_ROWS, dtype=np.float32)[:, None]
+            self._set_scale(-most, most, per_unit=1)
+            self._show_shades(
+                ((lows <= levels) & (levels <= highs) & (above >= -below)) * np.uint8(2), mosaic.span, (-most, most)
+            )
 
 
 class EnvelopeView(Plot):
@@ -189,8 +165,8 @@ class EnvelopeView(Plot):
         return self.height() * (high - level_db) / (high - low)
 
     def _fill(self) -> None:
-        mosaic = self._picture.envelope(self._timeline.span, self.pixels, self)
-        range_db, threshold_db = self._picture.envelope_range_db(), self._threshold_db
+        mosaic = self.picture.envelope(self._timeline.span, self.pixels, self)
+        range_db, threshold_db = self.picture.envelope_range_db(), self._threshold_db
         self.complete = bool(mosaic and range_db and mosaic.complete)
         self._image.setVisible(bool(mosaic and range_db))
         if not (mosaic and range_db):
@@ -202,13 +178,10 @@ class EnvelopeView(Plot):
         self._set_scale(low, high, per_unit=1)
         if (mosaic.key, threshold_db, self._range_db) != self._drawn:
             self._drawn = mosaic.key, threshold_db, self._range_db
-            colours, level_db = theme.current(), mosaic.joined()
+            level_db = mosaic.joined()
             shade = np.where(level_db > (np.inf if threshold_db is None else threshold_db), 2, 1).astype(np.uint8)
             filled = np.linspace(low, high, _ENVELOPE_ROWS, dtype=np.float32)[:, None] < level_db
-            shades = (colours.panel, _softer(colours.faint), _softer(colours.accent))
-            table = np.array([(each.red(), each.green(), each.blue()) for each in shades], np.uint8)
-            self._image.setImage(filled * shade, autoLevels=False, levels=(0, 2), lut=table)
-            self._image.setRect(mosaic.span[0], low, mosaic.span[1] - mosaic.span[0], high - low)
+            self._show_shades(filled * shade, mosaic.span, (low, high))
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         self._paint_unit(painter)

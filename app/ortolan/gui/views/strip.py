@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED
 from ortolan.core.syllables import State, Syllable
 from ortolan.core.wording import confidence_text
 from ortolan.gui import theme
@@ -25,6 +25,8 @@ _CENTRED = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
 def describe(syllable: Syllable) -> str:
+    if syllable.marked:
+        return "Heard in song, not named"
     if syllable.state is State.PROPOSED:
         confidence = "" if syllable.confidence is None else f", {confidence_text(syllable.confidence)} sure"
         return "Unfamiliar sound" if syllable.unfamiliar else f"Proposed{confidence}"
@@ -37,10 +39,14 @@ def doubt_colour(confidence: float | None, unfamiliar: bool) -> QColor:
 
 
 class LabelStrip(QWidget):
-    def __init__(self, timeline: Timeline, track: Track) -> None:
+    """A `narrow` one is for a tier that is only looked at. It has no room for flags."""
+
+    def __init__(self, timeline: Timeline, track: Track, narrow: bool = False) -> None:
         super().__init__()
-        self._timeline, self._track = timeline, track
-        self.setFixedHeight(HEIGHT)
+        self._timeline, self.track, self._narrow = timeline, track, narrow
+        self._top, self._box_height = (2, 18) if narrow else (_TOP, _BOX_HEIGHT)
+        self.name = ""
+        self.setFixedHeight(23 if narrow else HEIGHT)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         for signal in (timeline.changed, track.changed, track.pointed):
             signal.connect(self.update)
@@ -48,27 +54,35 @@ class LabelStrip(QWidget):
 
     def _describe(self, point: QPoint) -> str:
         time_s = self._timeline.time_s(point.x(), self.width())
-        if (index := self._track.at(time_s)) is not None:
-            return f"{self._track.table[index].label}  {describe(self._track.table[index])}".strip()
-        return "Checked. " * spans.contains(self._track.checked, time_s) + "Drag here to add a syllable."
+        if (index := self.track.at(time_s)) is not None:
+            return f"{self.track.table[index].label}  {describe(self.track.table[index])}".strip()
+        if self._narrow or point.x() < GUTTER:
+            return self.name
+        return "Checked. " * spans.contains(self.track.checked, time_s) + "Drag here to add a syllable."
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, track, lane = theme.current(), self._track, self.width() - GUTTER
+        colours, track, lane = theme.current(), self.track, self.width() - GUTTER
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.panel)
+            if self.name:
+                ink = colours.muted if self._narrow else colours.accent
+                draw_text(painter, QRectF(2, self._top, GUTTER - 3, self._box_height), self.name, ink, 0.78)
             painter.setClipRect(GUTTER, 0, lane, self.height())
             checked = np.reshape(spans.intersect(self._timeline.span, track.checked), (-1, 2))
             for start_s, stop_s in checked[spread(checked[:, 0], self._timeline.span, lane)].tolist():
                 box = self._box((start_s, stop_s))
-                painter.fillRect(QRectF(box.left(), 0, box.width(), HEIGHT - 3), theme.faded(colours.good, 0.1))
-                painter.fillRect(QRectF(box.left(), HEIGHT - 4, box.width(), 2), colours.good)
+                painter.fillRect(QRectF(box.left(), 0, box.width(), self.height() - 3), theme.faded(colours.good, 0.1))
+                painter.fillRect(QRectF(box.left(), self.height() - 4, box.width(), 2), colours.good)
             visible = track.table.touching(self._timeline.span)
             if (visible.stop - visible.start) * _PIXELS_FOR_DETAIL > lane:
                 self._paint_crowded(painter)
             else:
                 self._paint_boxes(painter, visible)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_flags(painter)
+            if not self._narrow:
+                self._paint_flags(painter)
+            if track.measured:
+                painter.fillRect(self._box(track.measured.span), theme.faded(colours.accent, 0.2))
             if span := track.dragged or track.selected_span:
                 painter.setPen(QPen(colours.text, 2))
                 painter.setBrush(theme.faded(colours.text, 0.15) if track.dragged else Qt.BrushStyle.NoBrush)
@@ -76,42 +90,48 @@ class LabelStrip(QWidget):
 
     def _box(self, span: Span) -> QRectF:
         left, right = (min(max(self._timeline.x(edge, self.width()), 0), self.width() + 9) for edge in span)
-        return QRectF(round(left), _TOP, max(round(right) - round(left), 2), _BOX_HEIGHT)
+        return QRectF(round(left), self._top, max(round(right) - round(left), 2), self._box_height)
 
     def _paint_crowded(self, painter: QPainter) -> None:
-        table, colours = self._track.table, theme.current()
+        table, colours = self.track.table, theme.current()
         rows = table.rows[spread(table.onsets_s, self._timeline.span, (self.width() - GUTTER) // 3)]
         lefts, rights = (self._timeline.x(rows[edge], self.width()).astype(int) for edge in ("onset_s", "offset_s"))
-        inks = {code: self._track.colour(table.vocabulary.names[code]) for code in np.unique(rows["label"]).tolist()}
+        inks = {code: self.track.colour(table.vocabulary.names[code]) for code in np.unique(rows["label"]).tolist()}
         inks[0] = colours.faint
-        widths, insets = np.clip(rights - lefts, 2, self.width()), np.where(rows["state"] == CONFIRMED, 0, 8)
+        widths, insets = (
+            np.clip(rights - lefts, 2, self.width()),
+            np.where(rows["state"] == CONFIRMED, 0, self._box_height * 2 // 7),
+        )
         for left, width, inset, code in np.column_stack([lefts, widths, insets, rows["label"]]).tolist():
-            painter.fillRect(left, _TOP + inset, width, _BOX_HEIGHT - 2 * inset, inks[code])
+            painter.fillRect(left, self._top + inset, width, self._box_height - 2 * inset, inks[code])
 
     def _paint_boxes(self, painter: QPainter, visible: slice) -> None:
-        table = self._track.table
+        table = self.track.table
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setFont(theme.font(1.05, bold=True))
+        painter.setFont(theme.font(0.85 if self._narrow else 1.05, bold=True))
         metrics, written_to = painter.fontMetrics(), [0.0, 0.0]
         rows = table.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
         looks = zip(rows, table.doubtful[visible].tolist(), _halves([row[:2] for row in rows]), strict=True)
         for (onset_s, offset_s, code, state, *confidence), doubtful, half in looks:
             name, box = table.vocabulary.names[code], self._box((onset_s, offset_s))
             if half is not None:
-                box = QRectF(box.left(), _TOP + half * (_BOX_HEIGHT / 2 + 0.5), box.width(), _BOX_HEIGHT / 2 - 0.5)
+                box = QRectF(box.left(), box.top() + half * (box.height() + 1) / 2, box.width(), (box.height() - 1) / 2)
             _paint_box(
-                painter, box, state, doubt_colour(*confidence) if doubtful else self._track.colour(name), doubtful
+                painter, box, state, doubt_colour(*confidence) if doubtful else self.track.colour(name), doubtful
             )
+            # The name of an event that is longer than the view stays in sight.
+            box.setLeft(max(box.left(), min(GUTTER, box.right())))
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
                 name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
             reach = metrics.horizontalAdvance(name) / 2
-            if name and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[half or 0]:
+            fits = not (self._narrow and half is not None)
+            if name and fits and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[half or 0]:
                 written_to[half or 0] = box.center().x() + reach
                 painter.setPen(theme.INK_ON_TYPE if state == CONFIRMED else theme.current().text)
                 painter.drawText(box, _CENTRED, name)
 
     def _paint_flags(self, painter: QPainter) -> None:
-        table, colours = self._track.table, theme.current()
+        table, colours = self.track.table, theme.current()
         visible = table.touching(self._timeline.span)
         doubts = visible.start + np.flatnonzero(table.doubtful[visible])
         middles_s = np.sort((table.onsets_s[doubts] + table.offsets_s[doubts]) / 2)
@@ -148,6 +168,10 @@ def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubt
     colours = theme.current()
     if state == CONFIRMED:
         draw_rounded(painter, box, colour, 3)
+    elif state == UNLABELLED and doubtful:
+        painter.setPen(QPen(colour, 1.6, Qt.PenStyle.DashLine))
+        painter.setBrush(theme.faded(colour, 0.2))
+        painter.drawRect(box.adjusted(0.75, 0.75, -0.75, -0.75))
     elif state == PROPOSED and box.width() < _NARROW:
         # Sides would run through the letter.
         painter.fillRect(box, theme.faded(colour, 0.3))

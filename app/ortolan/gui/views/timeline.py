@@ -1,15 +1,20 @@
 """The stretch of a recording that is on screen, shared by the lanes that are stacked on it."""
 
+import re
+from datetime import datetime
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span
 
-GUTTER = 38
-"""Pixels at the left of every lane, for its axis."""
+GUTTER = 48
+"""Pixels at the left of every lane, for its axis or its tier's name."""
 
 _NARROWEST_FRAMES = 256
+_DAY_S = 86_400
+_HIGHEST_KHZ = 250
 
 
 class Timeline(QObject):
@@ -85,3 +90,52 @@ def clock(time_s: float, decimals: int = 0) -> str:
     hours, minutes = divmod(int(minutes), 60)
     padded = f"{seconds:0{decimals + 3 if decimals else 2}.{decimals}f}"
     return f"{hours}:{minutes:02}:{padded}" if hours else f"{minutes}:{padded}"
+
+
+def length_text(duration_s: float) -> str:
+    """Such as 54 ms, 2.5 s, 12 min 5 s or 9 h 58 min."""
+    if duration_s < 59.95:
+        return f"{1000 * duration_s:.0f} ms" if duration_s < 2 else f"{duration_s:.1f} s"
+    minutes, seconds = divmod(round(duration_s), 60)
+    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def band_text(band_hz: tuple[float, float]) -> str:
+    return f"{round(band_hz[0] / 1000, 2):g}–{round(band_hz[1] / 1000, 2):g} kHz"
+
+
+def parse_band(text: str) -> tuple[float, float]:
+    """In Hz, from 0.2-0.8 kHz or 200 to 800 Hz. Without a unit, kHz, unless the upper edge is too high for that."""
+    edge = r"(\d*\.?\d+) *(k?hz|k)?"
+    if found := re.fullmatch(rf"{edge} *(?:-|–|to| ) *{edge}", text.strip().lower().replace(",", ".")):
+        low, low_unit, high, high_unit = found.groups()
+        high_unit = high_unit or low_unit or ("hz" if float(high) > _HIGHEST_KHZ else "k")
+        low_hz, high_hz = (
+            float(value) * (1 if unit == "hz" else 1000)
+            for value, unit in ((low, low_unit or high_unit), (high, high_unit))
+        )
+        if low_hz < high_hz:
+            return low_hz, high_hz
+    raise OrtolanError(f"“{text}” is not a band. Type a lower and a higher frequency, such as 0.2-0.8 kHz.")
+
+
+def seconds_of_day(moment: datetime) -> float:
+    return 3600 * moment.hour + 60 * moment.minute + moment.second + moment.microsecond / 1e6
+
+
+def time_of_day(seconds: float, decimals: int = 0) -> str:
+    """Such as 06:31:02.5."""
+    return clock(round(seconds, decimals) % _DAY_S + 100 * 3600, decimals)[1:]
+
+
+def parse_time(text: str, start: datetime | None = None) -> float:
+    """Seconds into a recording, from 75, 1:15 or 1h 2m 3s. With its `start`, 6:31 is a time of day."""
+    typed, number = text.strip().lower().replace(",", "."), r"(\d+(?:\.\d*)?|\.\d+)"
+    if re.fullmatch(rf"(\d+:){{1,2}}{number}", typed):
+        parts = [float(part) for part in typed.split(":")]
+        parts += [0.0] * (3 - len(parts) if start else 0)
+        seconds = sum(part * 60**place for place, part in enumerate(reversed(parts)))
+        return (seconds - int(seconds_of_day(start))) % _DAY_S - start.microsecond / 1e6 if start else seconds
+    if typed and (found := re.fullmatch(rf"(?:{number} *h *)?(?:{number} *m(?:in)? *)?(?:{number} *s?)?", typed)):
+        return sum(float(part or 0) * unit for part, unit in zip(found.groups(), (3600, 60, 1), strict=True))
+    raise OrtolanError(f"“{text}” is not a time. Type one such as 75, 1:15 or 2h 5m.")

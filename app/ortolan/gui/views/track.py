@@ -1,18 +1,33 @@
 """The syllables that the lanes draw, and which of them are selected."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
 from ortolan.core.spans import Span, shared_s
-from ortolan.core.syllable_table import COLUMNS, SyllableTable, Vocabulary
+from ortolan.core.syllable_table import COLUMNS, Rows, SyllableTable, Vocabulary
 from ortolan.core.syllables import Syllable
+from ortolan.dsp.envelope import Band
 from ortolan.gui.views.types import Types
 
 NO_SYLLABLES = SyllableTable(np.zeros(0, COLUMNS), Vocabulary())
+
+
+class Region(NamedTuple):
+    """A part of a recording. With a band it is a box."""
+
+    span: Span
+    band_hz: Band | None = None
+    channel: int | None = None
+    """None for the recording's own."""
+
+    def holds(self, time_s: float, hz: float | None) -> bool:
+        """Whether it is a box around a point."""
+        in_band = self.band_hz is not None and hz is not None and self.band_hz[0] <= hz <= self.band_hz[1]
+        return in_band and self.span[0] <= time_s <= self.span[1]
 
 
 class Track(QObject):
@@ -30,10 +45,37 @@ class Track(QObject):
         self.head: int | None = None
         """The end of the selection that the arrow keys move."""
         self.cursor_s: float | None = None
-        self.dragged: Span | None = None
+        self.dragged_region: Region | None = None
+        self.measured: Region | None = None
+        """A stretch that the user has swept out, to measure, play or check. It takes the selection's place."""
         self._anchor = 0
-        self._lost: Span | None = None
+        self._lost: Region | None = None
         """A selected sound that has gone, and may come back: segments do while they are worked out afresh."""
+        self._boxes: tuple[SyllableTable, Band | None] = NO_SYLLABLES, None
+
+    @property
+    def dragged(self) -> Span | None:
+        return self.dragged_region and self.dragged_region.span
+
+    @property
+    def boxes_band_hz(self) -> Band | None:
+        """The frequencies that the boxes cover between them."""
+        if self._boxes[0] is not self.table:
+            lows, highs = self.table.rows["band_hz"].T
+            high_hz = float(highs.max(initial=0))
+            self._boxes = self.table, (float(lows.min(where=highs > 0, initial=high_hz)), high_hz) if high_hz else None
+        return self._boxes[1]
+
+    @property
+    def has_boxes(self) -> bool:
+        return self.boxes_band_hz is not None
+
+    @property
+    def selected_region(self) -> Region | None:
+        if (span := self.selected_span) is None:
+            return None
+        first = self.region_of(self.selected.start)
+        return first if len(self.selected) == 1 else Region(span, None, first.channel)
 
     @property
     def selected(self) -> range:
@@ -50,18 +92,18 @@ class Track(QObject):
         return float(self.table.onsets_s[chosen.start]), float(self.table.offsets_s[chosen.start : chosen.stop].max())
 
     def clear(self) -> None:
-        self.head = self.cursor_s = self.dragged = self._lost = None
+        self.head = self.cursor_s = self.dragged_region = self.measured = self._lost = None
         self.show(NO_SYLLABLES, ())
 
     def show(self, table: SyllableTable, checked: Sequence[Span]) -> None:
         """A newer state of the same recording. The selection stays on the same sounds, and never jumps to others."""
         if self.head is not None and table is not self.table:
-            head, anchor = self.span_of(self.head), self.span_of(self._anchor)
-            self.head = _find(table, head)
-            self._anchor = next((index for index in (_find(table, anchor), self.head) if index is not None), 0)
+            head, anchor = self.region_of(self.head), self.region_of(self._anchor)
+            self.head = find(table, head)
+            self._anchor = next((index for index in (find(table, anchor), self.head) if index is not None), 0)
             if self.head is None:
-                self._lost, self.cursor_s = head, head[0]
-        elif self._lost and (found := _find(table, self._lost)) is not None:
+                self._lost, self.cursor_s = head, head.span[0]
+        elif self._lost and (found := find(table, self._lost)) is not None:
             self.head = self._anchor = found
             self._lost = self.cursor_s = None
         self.table, self.checked = table, checked
@@ -76,33 +118,62 @@ class Track(QObject):
             if self.head is None or not extend:
                 self._anchor = index
             self.head = index
-        self.cursor_s, self._lost = cursor_s, None
+        self.cursor_s, self._lost, self.measured = cursor_s, None, None
         self.pointed.emit()
 
-    def drag(self, span: Span | None) -> None:
-        self.dragged = span
+    def drag(self, span: Span | None, band_hz: Band | None = None, channel: int | None = None) -> None:
+        self.dragged_region = span and Region(span, band_hz, channel)
         self.pointed.emit()
+
+    def measure(self, region: Region) -> None:
+        self.head, self.cursor_s, self._lost, self.measured = None, None, None, region
+        self.pointed.emit()
+
+    def region_of(self, index: int) -> Region:
+        return region_in(self.table, index)
 
     def span_of(self, index: int) -> Span:
         return float(self.table.onsets_s[index]), float(self.table.offsets_s[index])
 
-    def at(self, time_s: float, slack_s: float = 0.0) -> int | None:
-        """The syllable under a moment; of several, the one whose middle is nearest."""
+    def at(
+        self,
+        time_s: float,
+        slack_s: float = 0.0,
+        hz: float | None = None,
+        among: Callable[[Rows], NDArray[np.bool_]] | None = None,
+    ) -> int | None:
+        """The event under a moment. Of several, the smallest box around `hz`, else the one whose middle is nearest."""
         near = self.table.touching((time_s - slack_s, time_s + slack_s))
-        onsets, offsets = self.table.onsets_s[near], self.table.offsets_s[near]
+        rows, onsets, offsets = self.table.rows[near], self.table.onsets_s[near], self.table.offsets_s[near]
         outside = np.maximum(np.maximum(onsets - time_s, time_s - offsets), 0)
-        if not len(outside) or outside.min() > slack_s:
+        wanted, sizes = (outside <= slack_s) & (among(rows) if among else True), np.zeros(len(rows))
+        if hz is not None:
+            lows, highs = rows["band_hz"].T
+            wanted &= (highs == 0) | ((lows <= hz) & (hz <= highs))
+            sizes = np.where(highs == 0, np.inf, (highs - lows) * (offsets - onsets))
+        if not wanted.any():
             return None
-        return near.start + int(np.lexsort((np.abs(onsets + offsets - 2 * time_s), outside))[0])
+        return near.start + int(np.lexsort((np.abs(onsets + offsets - 2 * time_s), sizes, outside, ~wanted))[0])
 
 
-def _find(table: SyllableTable, span: Span) -> int | None:
-    """The syllable most like a span, among those that share some of it."""
-    near = table.touching(span)
-    onsets_s, offsets_s = table.onsets_s[near], table.offsets_s[near]
-    distances_s = np.abs(onsets_s - span[0]) + np.abs(offsets_s - span[1])
-    shares = np.flatnonzero((distances_s == 0) | (shared_s(np.c_[onsets_s, offsets_s], span) > 0))
-    return near.start + int(shares[distances_s[shares].argmin()]) if len(shares) else None
+def region_in(table: SyllableTable, index: int) -> Region:
+    row = table.rows[index]
+    (low_hz, high_hz), number = row["band_hz"].astype(float).round(1).tolist(), int(row["channel_number"])
+    span = float(row["onset_s"]), float(row["offset_s"])
+    return Region(span, (low_hz, high_hz) if high_hz else None, number - 1 if number else None)
+
+
+def find(table: SyllableTable, region: Region) -> int | None:
+    """The event most like a region, among those that share some of its time."""
+    span, near = region.span, table.touching(region.span)
+    rows, bounds_s = table.rows[near], np.c_[table.onsets_s[near], table.offsets_s[near]]
+    distances_s = np.abs(bounds_s - span).sum(axis=1)
+    apart = (distances_s > 0) & (shared_s(bounds_s, span) == 0)
+    if apart.all():
+        return None
+    other_channel = rows["channel_number"] != (0 if region.channel is None else region.channel + 1)
+    distances_hz = np.abs(rows["band_hz"] - (region.band_hz or (0, 0))).sum(axis=1)
+    return near.start + int(np.lexsort((distances_hz, other_channel, distances_s, apart))[0])
 
 
 def spread(onsets_s: NDArray[Any], span: Span, places: int) -> NDArray[np.intp]:
