@@ -1,5 +1,7 @@
 """Recognising, pairing and asking, and tables as people save them."""
 
+import re
+
 import pytest
 
 from ortolan.core.errors import BadFile
@@ -75,16 +77,13 @@ def test_names_that_may_be_annotations():
     [
         ("x.wav.csv", "", "is empty"),
         ("x.wav.csv", "from,until,label\n1,2,a\n", "onset_s and offset_s"),
-        ("x.csv", CLEAN + "\n3,soon,a\n", "line 5.*offset_s.*'soon' is not a number"),
-        ("x.csv", CLEAN + "3,nan,a\n", "line 4.*not a number"),
-        ("x.csv", CLEAN + "3,2,a\n", "line 4.*before it begins"),
-        ("x.csv", CLEAN + "3,5,4,5,a\n", "line 4.*more cells"),
         ("x.csv", CLEAN + '3,4,"a\n5,6,b\n', "line 4.*quote"),
-        ("x.csv", CLEAN + '"1,234","1,235",a\n', "could mean 1234 or 1.234"),
-        ("x.csv", CLEAN + "3,1e300,a\n", "not a time"),
         ("x.csv", CLEAN + "," * 5000 + "a\n", "columns"),
-        ("x.txt", "n/a\t0.25\ta\n1.5\t2.0\tb\n", "line 1.*not a number"),
         ("x.csv", "name,start_seconds,stop_seconds\na,,0.6\n", "line 2.*missing"),
+        ("x.csv", "onset,offset,label\n1,0.1,a\n2,0.1,a\n0,0.1,a\n", "line 2.*before it begins"),
+        ("x.eaf", "<ANNOTATION_DOCUMENT><TIER>", "cut short"),
+        ("x.svl", '<sv><data><model type="sparse" dimensions="3"/></data></sv>', "sampleRate"),
+        ("x.json", '{"onset": [1], "offset": []}', "1 onsets, 0 offsets"),
         ("x.wav.not.mat", "", "is empty"),
         ("x.wav.not.mat", "MATLAB 7.3 MAT-file", "-v7"),
         ("x.TextGrid", '"ooTextFile" "TextGrid" 0 1 <exists> 1 "IntervalTier" "a" 0 1 999999999', "ends before"),
@@ -102,6 +101,28 @@ def test_a_broken_file_is_named_with_its_cause(name, text, cause, tmp_path):
     with pytest.raises(BadFile, match=cause) as raised:
         read_text(tmp_path, name, text)
     assert raised.value.path == tmp_path / name
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("x.csv", CLEAN + "\n3,soon,a\n", "line 5.*offset_s.*'soon' is not a number"),
+        ("x.csv", CLEAN + "3,nan,a\n", "line 4.*not a number"),
+        ("x.csv", CLEAN + "3,2,a\n", "line 4.*before it begins"),
+        ("x.csv", CLEAN + "3,5,4,5,a\n", "line 4.*more cells"),
+        ("x.csv", CLEAN + '"1,234","1,235",a\n', "could mean 1234 or 1.234"),
+        ("x.csv", CLEAN + "3,1e300,a\n", "not a time"),
+        ("x.txt", "n/a\t0.1\ta\n0.125\t0.25\té\n1.5\t2.0\t01\n", "line 1.*not a number"),
+        ("x.csv", CLEAN + "1.250.000,1.375.000,a\n", "line 4.*groups its digits"),
+        ("x.lab", "1250000 2500000 é\n15000000 20000000 01\n40000000 30000000 n\n", r"syllable 3 \(n\).*before it"),
+        ("x.json", '{"onset": [0.125, 1.5, 3], "offset": [0.25, 2, null], "cluster": ["é", "01", 1]}', "syllable 3"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_one_bad_row_is_named_and_the_rest_are_read(name, text, cause, tmp_path):
+    found = read_text(tmp_path, name, text)
+    assert rows(found) == [(0.125, 0.25, "é"), (1.5, 2, "01")]
+    assert re.search(cause, found.notes[0])
 
 
 def test_a_large_file_is_refused_or_passed_over_by_its_start(tmp_path, monkeypatch):

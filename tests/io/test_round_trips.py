@@ -102,7 +102,7 @@ def test_states_survive_without_the_manifest(format, tmp_path):
 def test_marks_are_written_back(format, tmp_path):
     song = [Syllable(0.1, 0.2, placeholder="0"), Syllable(0.3, 0.4, placeholder="-"), confirmed(0.5, 0.6, "a")]
     (file,) = export(format, [item(song)], tmp_path)
-    assert list(read(file).annotations["x.wav"].syllables) == song
+    assert [row._replace(extra=None) for row in read(file).annotations["x.wav"].syllables] == song
 
 
 @pytest.mark.parametrize("format", WRITABLE)

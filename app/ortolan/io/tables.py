@@ -4,21 +4,26 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
-from ortolan.io.text import NotANumber, numbers, split_lines
+from ortolan.io.text import is_whole, number, numbers, split_lines
 
 SEPARATORS = "\t,;| "
 MAX_TITLE_LINES = 100
 MAX_COLUMNS = 2000
 _MAX_HEADER_CHARACTERS = 100_000
+_DIGIT = re.compile(r"\d")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _SPREADSHEET_QUOTED = re.compile(r'"(?=.*(?:,|""))((?:[^"]|"")*)"')
+_FORMULA_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA_REST = r"""(?='*[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])"""
+_FORMULA = re.compile(_FORMULA_START + _FORMULA_REST)
+_STAND_IN = re.compile(f"{_FORMULA_START}'{_FORMULA_REST}")
 
 
 class TableHeader(NamedTuple):
@@ -39,33 +44,42 @@ class Table:
     columns: list[Sequence[str]]
     lines: Sequence[int]
     """Each row's line in the file."""
+    faults: dict[int, str] = field(default_factory=dict)
+    """By line, what is wrong with a row as a whole."""
 
     def find(self, keys: Iterable[str]) -> int | None:
         """The column with the first of these keys."""
         return next((self.header.keys.index(key) for key in keys if key in self.header.keys), None)
 
-    def optional_numbers(self, column: int) -> list[float | None]:
+    def optional_numbers(self, column: int, grouping: str = "") -> list[float | None]:
         """None for a cell without a digit, such as a blank or NA."""
         cells = self.columns[column]
-        filled = {cell for cell in set(cells) if any(map(str.isdigit, cell))}
-        zeroed = Table(self.path, self.header, [*self.columns], self.lines)
-        zeroed.columns[column] = [cell if cell in filled else "0" for cell in cells]
-        return [value if cell in filled else None for cell, value in zip(cells, zeroed.numbers(column), strict=True)]
+        filled = [cell for cell in dict.fromkeys(cells) if _DIGIT.search(cell)]
+        values, faults = numbers(filled, grouping)
+        for index, cause in faults.items():
+            raise self.bad_row(cells.index(filled[index]), f"under '{self.header.names[column]}', {cause}")
+        return list(map(dict(zip(filled, values, strict=True)).get, cells))
 
-    def numbers(self, column: int) -> list[float]:
-        try:
-            return numbers(self.columns[column])
-        except NotANumber as error:
-            raise self.bad_row(error.index, f"under '{self.header.names[column]}', {error}") from None
+    def numbers(self, column: int, grouping: str = "") -> list[float]:
+        values, faults = numbers(self.columns[column], grouping)
+        for row, cause in faults.items():
+            raise self.bad_row(row, f"under '{self.header.names[column]}', {cause}")
+        return values
 
     def bad_row(self, row: int, cause: str) -> BadFile:
         return BadFile(self.path, f"line {self.lines[row]}: {cause}")
 
     def only(self, rows: Sequence[int]) -> "Table":
         columns: list[Sequence[str]] = [[column[row] for row in rows] for column in self.columns]
-        return Table(self.path, self.header, columns, [self.lines[row] for row in rows])
+        return Table(self.path, self.header, columns, [self.lines[row] for row in rows], self.faults)
 
 
+def named(names: Sequence[str], line: int = 0, separator: str = ",") -> TableHeader:
+    """The header of a table whose file has none."""
+    return TableHeader(line, separator, tuple(names), tuple(map(key_of, names)))
+
+
+@lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     """A column's name without case, spaces or punctuation: `Begin Time (s)` is `begintimes`."""
     return re.sub(r"[\W_]+", "", name.casefold())
@@ -74,9 +88,9 @@ def key_of(name: str) -> str:
 def find_header(text: str, fits: Callable[[tuple[str, ...]], bool]) -> TableHeader | None:
     """The first line whose keys fit, with the separator that makes them."""
     lines = io.StringIO(text[:_MAX_HEADER_CHARACTERS], newline=None)
-    for number, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
+    for place, line in enumerate(islice(lines, MAX_TITLE_LINES + 1), 1):
         if header := _as_header(line.rstrip("\n"), fits):
-            return header._replace(line=number)
+            return header._replace(line=place)
     return None
 
 
@@ -111,13 +125,32 @@ def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = Tr
         raise BadFile(path, f"has {width:,} columns, too many for its rows; the limit is {MAX_COLUMNS:,}")
     columns: list[Sequence[str]] = list(zip_longest(*rows, fillvalue=""))
     columns += [("",) * len(rows)] * (len(names) - len(columns))
+    if len(columns) == len(names) + 1 and _has_row_names(header, rows):
+        del columns[0]
     table = Table(path, header, columns[: len(names)], lines)
+    cause = "has more cells than there are columns; a label or number with the separator in it needs quotes"
     for surplus in columns[len(names) :]:
-        for row, cell in enumerate(surplus):
-            if cell.strip():
-                cause = "has more cells than there are columns; a label or number with the separator in it needs quotes"
-                raise table.bad_row(row, cause)
+        table.faults.update({line: cause for line, cell in zip(lines, surplus, strict=True) if cell.strip()})
     return table
+
+
+def _has_row_names(header: TableHeader, rows: list[list[str]]) -> bool:
+    """R's `write.table` numbers the rows in a first column, and gives it no heading."""
+    return (
+        header.line > 0
+        and (header.quoted or header.separator != ",")
+        and all(len(row) > len(header.names) and is_whole(row[0]) for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
+        and any(row[-1].strip() for row in rows)
+    )
+
+
+def without_bare_na(text: str, header: TableHeader) -> str:
+    """Where text is in quotes, as R writes it, an NA without them is a missing value."""
+    if not header.quoted or "NA" not in text:
+        return text
+    cell = rf'("[^"]*")|(?<![^\{header.separator}\r\n])NA(?![^\{header.separator}\r\n])'
+    return re.sub(cell, lambda match: match[1] or ('""' if header.separator == " " else ""), text)
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -161,3 +194,15 @@ def on_one_line(cell: str) -> str:
     """The nearest text that a tab-separated file without quoting can hold."""
     cell = re.sub(r"[\t\r\n\0]", " ", cell)
     return cell if unquoted(cell) == cell else cell.replace('"', "'")
+
+
+def as_text(cell: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula. A lone sign or a number needs none."""
+    bare = cell.lstrip("'")
+    return cell if len(bare) < 2 or not _FORMULA.search(cell) or number(bare) is not None else _FORMULA.sub("'", cell)
+
+
+def from_text(cell: str) -> str:
+    """Undoes `as_text`."""
+    plain = _STAND_IN.sub("", cell)
+    return plain if as_text(plain) == cell else cell

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 
 _CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d{1,6}):(\d\d?(?:\.\d*)?)")
@@ -10,28 +11,44 @@ _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 _SPACED = re.compile(r"(?<=\d)[ '’\u00a0\u202f](?=\d{3}(?!\d))")
+_WHOLE = re.compile(r"\s*[-+]?\d+\s*")
+ENCODINGS = {
+    "utf-8": "utf_8",
+    "utf-16": "utf_16",
+    "windows-1252": "cp1252",
+    "shift-jis": "cp932",
+    "gbk": "gbk",
+    "big5": "big5",
+    "euc-kr": "cp949",
+    "windows-1250": "cp1250",
+    "windows-1251": "cp1251",
+    "mac-roman": "mac_roman",
+}
+_USUAL = ("utf_8", "utf_16", "cp1252")
+_DOUBLE_BYTE = re.compile(rb"(?<![A-Za-z\x80-\xff])(?![\xa0-\xbf]{2}[\0-\x7f])[\x80-\xff]{2}|\x83[@-~]")
+"""How a Chinese or Japanese word begins, and a Western one does not."""
 
 
-class NotANumber(ValueError):
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
-
-
-def decode(data: bytes) -> str | None:
-    """The text of UTF-8, UTF-16 or Windows bytes; None if they are none of these."""
+def decode(data: bytes, encoding: str = "") -> str | None:
+    """The text of the bytes; None if they are not text. `encoding` is one of `ENCODINGS`."""
     from charset_normalizer import from_bytes
 
-    # The first of the three that decodes is right. Left to judge the wording, the library takes a UTF-8 `€` for cp1252.
+    # `Mésange` is valid GBK too. And left to judge the wording, the library takes a UTF-8 `€` for cp1252.
+    usual = _USUAL if data.isascii() or not _DOUBLE_BYTE.search(data) else (*_USUAL, "cp932", "gbk")
     best = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=[ENCODINGS[encoding]] if encoding in ENCODINGS else list(usual),
         threshold=math.inf,
         steps=1,
         chunk_size=1,
         preemptive_behaviour=False,
     ).best()
     return None if best is None else str(best)
+
+
+def tidy(label: str) -> str:
+    """Without the differences that no one can see: spaces around it, and two spellings of one accent."""
+    return unicodedata.normalize("NFC", label.strip())
 
 
 def split_lines(text: str) -> list[str]:
@@ -54,37 +71,78 @@ def number(cell: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def numbers(cells: Sequence[str]) -> list[float]:
-    """A column of finite numbers. Decimal commas, grouped thousands and h:mm:ss are understood."""
+def is_whole(cell: str) -> bool:
+    return _WHOLE.fullmatch(cell) is not None
+
+
+def unclear_sign(cells: Sequence[str]) -> str:
+    """The point or comma, if each cell that has one could be grouping thousands with it, as in `1,250`."""
+    found = ""
+    for cell in cells:
+        for sign in ",.":
+            if sign in cell:
+                if found not in ("", sign) or cell.count(sign) > 1 or not _GROUPED[sign].fullmatch(_plain(cell)):
+                    return ""
+                found = sign
+    return found
+
+
+def decimal_sign(cells: Sequence[str]) -> str:
+    """The first that a cell shows beyond doubt; empty if none does."""
+    return next(filter(None, map(_decimal_sign, map(_plain, cells))), "")
+
+
+def numbers(cells: Sequence[str], grouping: str = "") -> tuple[list[float], dict[int, str]]:
+    """A column of numbers, and the fault of each cell that is none and gives NaN.
+
+    Decimal commas, grouped thousands and h:mm:ss are understood. `grouping` is the sign that is known to group.
+    """
     try:
-        values = list(map(float, cells))
-        if math.isfinite(sum(values)):
-            return values
+        if grouping != "." and math.isfinite(sum(values := list(map(float, cells)))):
+            return values, {}
     except ValueError:
         pass
-    cells = [_SPACED.sub("", cell.strip().lstrip("'").replace("−", "-")) for cell in cells]
-    separators = {sign for cell in cells if (sign := _decimal_separator(cell))}
-    return [_typed_number(cell, index, separators) for index, cell in enumerate(cells)]
+    cells = list(map(_plain, cells))
+    decimals = set(map(_decimal_sign, cells)) - {""}
+    groups = {grouping} - {""} or {sign for cell in cells for sign in ",." if _surely_grouped(cell, sign)}
+    values, faults = [], {}
+    for index, cell in enumerate(cells):
+        try:
+            values.append(_typed_number(cell, decimals, groups))
+        except ValueError as error:
+            values.append(math.nan)
+            faults[index] = str(error)
+    return values, faults
 
 
-def _decimal_separator(cell: str) -> str:
-    """The separator that this cell shows to be its decimal one, if it does."""
+def _plain(cell: str) -> str:
+    return _SPACED.sub("", cell.strip().lstrip("'").replace("−", "-"))
+
+
+def _decimal_sign(cell: str) -> str:
     if "," in cell and "." in cell:
         return "," if cell.rfind(",") > cell.rfind(".") else "."
     return next((sign for sign in ",." if sign in cell and not _GROUPED[sign].fullmatch(cell)), "")
 
 
-def _typed_number(cell: str, index: int, separators: set[str]) -> float:
+def _surely_grouped(cell: str, sign: str) -> bool:
+    return cell.count(",") + cell.count(".") > 1 and _GROUPED[sign].fullmatch(cell) is not None
+
+
+def _typed_number(cell: str, decimals: set[str], groups: set[str]) -> float:
+    """A sign has one meaning throughout a column."""
     plain = cell
-    for sign, other in (",.", ".,"):
+    for sign in ",.":
         if not _GROUPED[sign].fullmatch(cell):
             continue
-        if other in cell or cell.count(sign) > 1:
+        if sign in groups and sign not in decimals:
             plain = cell.replace(sign, "")
-        elif sign == "," and separators == {"."}:
-            raise NotANumber(index, f"'{cell}' could mean {cell.replace(',', '')} or {cell.replace(',', '.')}")
+        elif _surely_grouped(cell, sign):
+            raise ValueError(f"'{cell}' groups its digits with the sign that other rows use for decimals")
+        elif decimals and sign not in decimals:
+            raise ValueError(f"'{cell}' could mean {cell.replace(sign, '')} or {cell.replace(',', '.')}")
     if clock := _CLOCK.fullmatch(plain.replace(",", ".")):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
     if (value := number(plain)) is None:
-        raise NotANumber(index, f"'{cell[:40]}' is not a number" if cell else "the number is missing")
+        raise ValueError(f"'{cell[:40]}' is not a number" if cell else "the number is missing")
     return value

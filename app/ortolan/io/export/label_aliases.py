@@ -7,6 +7,7 @@ from itertools import chain, count
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import Syllable
 from ortolan.io.formats.base import Format
+from ortolan.io.text import tidy
 
 _CHARACTERS = string.ascii_letters + string.digits[1:] + "!#$%&*+/:;<=>?@^_|~()[]{},.'\"`\\"
 
@@ -36,7 +37,7 @@ class LabelAliases:
         return rows, {text: was if was == text else "" for was, text in blanks.items() if text}
 
     def _blank(self, was: str, used: set[str]) -> str:
-        if was and was not in used and was not in self.names and self._format.spell(was) == was:
+        if was and was not in used and was not in self.names and self._nearest(was) == was:
             return was
         text = self._format.blank
         while text in used or text in self.names:
@@ -46,9 +47,7 @@ class LabelAliases:
     def _add(self, labels: Iterable[str]) -> None:
         new = [label for label in labels if label and label not in self._written]
         # Labels that can stand as they are choose first, then those with a key.
-        for label in sorted(
-            new, key=lambda label: (self._format.spell(label) != label, label not in self._keys, label)
-        ):
+        for label in sorted(new, key=lambda label: (self._nearest(label) != label, label not in self._keys, label)):
             text = next((text for text in self._spellings(label) if text not in self._taken), None)
             if text is None:
                 raise OrtolanError(
@@ -60,8 +59,13 @@ class LabelAliases:
             if text != label:
                 self.names[text] = label
 
+    def _nearest(self, label: str) -> str:
+        """Readers tidy labels, so what is written must be tidy already."""
+        spelled = self._format.spell(label)
+        return spelled if self._format.one_character else self._format.spell(tidy(spelled) or "_")
+
     def _spellings(self, label: str) -> Iterable[str]:
-        nearest = self._format.spell(label)
+        nearest = self._nearest(label)
         if not self._format.one_character:
             return chain([nearest], (f"{nearest}_{number}" for number in count(2)))
         choices = [self._keys.get(label, ""), *label[:8], label[0].swapcase(), *_CHARACTERS]

@@ -2,10 +2,11 @@
 
 import re
 
-from ortolan.core.syllables import Annotation, Syllable
-from ortolan.io.formats import columns
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
-from ortolan.io.tables import MAX_TITLE_LINES, Table, TableHeader, on_one_line, read_table
+from ortolan.core.syllables import Annotation
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.column_names import are_scores, header_of
+from ortolan.io.formats.columns import Columns
+from ortolan.io.tables import MAX_TITLE_LINES, Table, TableHeader, named, on_one_line, read_table
 from ortolan.io.text import decimal, number, split_lines
 
 _NAMES = ("start", "end", "label")
@@ -13,6 +14,7 @@ _FREQUENCIES = "\\"
 _UNDEFINED_HZ = -1.0
 _TIME = r'"?-?\d[\d.,]{0,30}(?:[eE][-+]?\d+)?"?'
 _FIRST_ROW = re.compile(rf" {{0,20}}{_TIME} {{0,20}}(?:(\t)|([;,]) ?{_TIME} ?\2|( ) {{0,20}}{_TIME} )")
+_WORDS = re.compile(r'^( {0,20}[^\s"]+ +[^\s"]+ +)([^\s"]+ [^"\r\n]*)', re.MULTILINE)
 _EXPORTED_ROW = re.compile(r"-?\d+[.,]\d+\t-?\d+[.,]\d+\t[^\t]*")
 
 
@@ -24,8 +26,19 @@ def _header(source: SourceFile) -> TableHeader | None:
             separator = match[1] or match[2] or match[3]
             padded = separator == " " or re.match(rf"[^{separator}]*( {separator}|{separator} )", line) is not None
             damaged = (above for above in range(index) if _has_an_end(lines[above], separator))
-            return TableHeader(next(damaged, index), separator, _NAMES, _NAMES, padded, line.lstrip().startswith('"'))
+            names = _NAMES + (_further_names(lines[index:]) if separator == "\t" else ())
+            header = named(names, next(damaged, index), separator)
+            return header._replace(padded=padded, quoted=line.lstrip().startswith('"'))
     return None
+
+
+def _further_names(lines: list[str]) -> tuple[str, ...]:
+    """BirdNET adds its confidence as a fourth column, and people add remarks."""
+    rows = [line.rstrip().split("\t") for line in lines if not line.startswith(_FREQUENCIES)]
+    names = [f"column {index + 1}" for index in range(len(_NAMES), max(map(len, rows)))]
+    if names and are_scores([row[3] for row in rows if len(row) > 3]):
+        names[0] = "confidence"
+    return tuple(names)
 
 
 def _has_an_end(line: str, separator: str) -> bool:
@@ -36,14 +49,17 @@ def _has_an_end(line: str, separator: str) -> bool:
 
 def _recognises(source: SourceFile) -> bool:
     """Any column of numbers would pass for point labels, so a file must also pair, or look just like an export."""
-    if source.suffix != ".txt" or columns.header_of(source) or (header := _header(source)) is None:
+    if source.suffix != ".txt" or header_of(source) or (header := _header(source)) is None:
         return False
     line = split_lines(source.text[:100_000])[header.line]
-    if source.picked:
+    cells = line.rstrip(header.separator).split(header.separator)
+    if header.separator == " ":
+        cells = line.split()
+    if len(cells) > len(_NAMES) and (number(cells[2]) is not None or header.separator not in "\t "):
+        return False
+    if source.picked or source.pair() is not None:
         return True
-    if source.pair() is None:
-        return _EXPORTED_ROW.fullmatch(line) is not None and header.line == 0
-    return len(line.rstrip(header.separator).split(header.separator)) <= 3 or header.padded
+    return _EXPORTED_ROW.match(line) is not None and header.line == 0
 
 
 def _read(source: SourceFile) -> dict[str, Annotation]:
@@ -52,35 +68,40 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
         if source.data.strip():
             raise source.bad("has no line with a start, an end and a label")
         return {"": Annotation()}
-    table = read_table(source.path, source.text, header, quoting=header.quoted or header.separator != "\t")
-    starts, lows, highs = table.columns
+    text = _with_whole_labels(source.text) if header.separator == " " else source.text
+    table = read_table(source.path, text, header, quoting=header.quoted or header.separator != "\t")
+    starts, lows, highs = table.columns[:3]
     bands = {}
     if _FREQUENCIES in starts:
         kept = [row for row, start in enumerate(starts) if start != _FREQUENCIES]
-        for index, row in enumerate(kept):
+        for row in kept:
             if row + 1 < len(starts) and starts[row + 1] == _FREQUENCIES:
-                bands[index] = _bound(lows[row + 1]), _bound(highs[row + 1])
+                band = _bound(lows[row + 1]), _bound(highs[row + 1])
+                bands[table.lines[row]] = None if band == (None, None) else band
         table = table.only(kept)
-    rows = _rows(table)
-    for index, band in bands.items():
-        if band != (None, None):
-            rows[index] = rows[index]._replace(band_hz=band)
-    return {"": Annotation(tuple(rows))}
+    found = Columns(source, _with_points(table))
+    times = found.times()
+    rows = found.syllables(
+        *times, found.take(["label"]), bands=(bands and list(map(bands.get, found.table.lines))) or None
+    )
+    return found.annotations(rows)
 
 
-def _rows(table: Table) -> list[Syllable]:
-    starts, ends, labels = table.columns
-    if "" in labels:  # A point may have its text in place of an end.
+def _with_whole_labels(text: str) -> str:
+    """Where spaces part the times, all the rest of a line is the label."""
+    return _WORDS.sub(lambda match: f'{match[1]}"{match[2].strip()}"', text)
+
+
+def _with_points(table: Table) -> Table:
+    """A point may have its text in place of an end."""
+    starts, ends, labels = table.columns[:3]
+    if "" in labels:
         points = [
             not label and number(end) is None and not end[:1].isdigit() for end, label in zip(ends, labels, strict=True)
         ]
-        labels = [end if point else label for end, label, point in zip(ends, labels, points, strict=True)]
         table.columns[1] = [start if point else end for start, end, point in zip(starts, ends, points, strict=True)]
-    rows = labelled(table.numbers(0), table.numbers(1), labels)
-    for index, row in enumerate(rows):
-        if row.offset_s < row.onset_s:
-            raise table.bad_row(index, f"the label ends ({row.offset_s:g}) before it begins ({row.onset_s:g})")
-    return rows
+        table.columns[2] = [end if point else label for end, label, point in zip(ends, labels, points, strict=True)]
+    return table
 
 
 def _bound(cell: str) -> float | None:

@@ -1,26 +1,30 @@
 """What every format is given, and what it gives."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ortolan.core.errors import BadFile
-from ortolan.core.spans import Span
+from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio.files import AudioInfo
+from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo, probe
 from ortolan.io.formats.matfile import is_mat
-from ortolan.io.importing.pairing import Catalogue
-from ortolan.io.text import decode
+from ortolan.io.importing.pairing import Catalogue, tier_of
+from ortolan.io.text import decode, tidy
 
 ASSUMED_RATE_HZ = 32000.0
-"""For times in samples whose audio is absent: the rate of the finch data sets that use them."""
+"""Stands in for the rate of absent audio where no time depends on it."""
+MAX_TIME_S = 1e8
+_ROWS_NAMED = 5
 
 
 class Question(NamedTuple):
     key: str
-    """`label_column`, `tier` or `time_unit`: the same in every file, so that one answer can serve a folder."""
+    """Such as `label_column` or `tier`: the same in every file, so that one answer can serve a folder."""
     text: str
     options: tuple[str, ...]
     guess: str
@@ -108,15 +112,20 @@ class SourceFile:
     holes: dict[str, list[Span]] = field(default_factory=dict)
     """By name, where rows were left out for being faulty. The file does not vouch for these stretches."""
     proposals_verified: bool = False
-    """Whether its proposals were matched with a copy in the file, and so are surely not edited."""
     names_restored: bool = False
     """Whether the file carried the true labels behind its aliases."""
+    faults: list[str] = field(default_factory=list)
+    """Each row that was left out, with its cause."""
     _pairs: dict[tuple[str, bool], str | None] = field(default_factory=dict)
 
     @cached_property
     def text(self) -> str:
         """Empty if the file is not text."""
-        return "" if is_mat(self.data) else (decode(self.data) or "").lstrip("\ufeff")
+        return (
+            ""
+            if is_mat(self.data)
+            else (decode(self.data, self.answers.get("encoding", "").lower()) or "").lstrip("\ufeff")
+        )
 
     @property
     def suffix(self) -> str:
@@ -155,13 +164,38 @@ class SourceFile:
         recording = self.pair(name)
         return None if recording is None else self.catalogue.recordings[recording]
 
-    def rate_hz(self, name: str = "") -> float:
-        """For times in samples."""
-        if info := self.info(name):
-            return info.rate_hz
-        if not self.absent_rate_hz:
-            self.notes.append(f"Times are in samples. Where the audio is absent, {ASSUMED_RATE_HZ:.0f} Hz is assumed.")
-        return self.rates_hz.setdefault(name, self.absent_rate_hz or ASSUMED_RATE_HZ)
+    def sample_rates_hz(self, names: Collection[str]) -> dict[str, float]:
+        """For times in samples, which are never read at a rate that nothing gives."""
+        rates = {name: info.rate_hz for name in names if (info := self.info(name) or self._audio_beside(name))}
+        if absent := [name for name in names if name not in rates]:
+            rate_hz, present = self.absent_rate_hz, set(rates.values())
+            if not rate_hz and len(present) == 1:
+                (rate_hz,) = present
+                if self.picked:
+                    self.notes.append(f"Where the audio is absent, its rate is taken as the others' {rate_hz:g} Hz.")
+            if not rate_hz and (self.picked or not self.catalogue.recordings):
+                audio = absent[0] or "its audio"
+                raise self.bad(f"counts time in samples; put {audio} beside this file or give its rate with --rate")
+            self.rates_hz.update(dict.fromkeys(absent, rate_hz) if rate_hz else {})
+            # A project takes only the names from what belongs to none of its recordings.
+            rates.update(dict.fromkeys(absent, rate_hz or math.inf))
+        return rates
+
+    def _audio_beside(self, name: str) -> AudioInfo | None:
+        path = Path(name)
+        if not self.picked or path.anchor or ".." in path.parts or path.suffix.lower() not in AUDIO_SUFFIXES:
+            return None
+        try:
+            return probe(self.path.parent / path)
+        except (OrtolanError, OSError, ValueError):
+            return None
+
+    def leave_out(self, name: str, fault: str, times_s: Iterable[float]) -> None:
+        """Pass over a faulty row. `times_s` are what is known of its place."""
+        known = [time_s for time_s in times_s if abs(time_s) < MAX_TIME_S]
+        hole = (max(min(known), 0.0), max(known)) if len(known) > 1 else WHOLE
+        self.holes.setdefault(name, []).append(hole)
+        self.faults.append(fault)
 
 
 @dataclass(frozen=True)
@@ -170,8 +204,7 @@ class Format:
     title: str
     suffix: str
     recognises: Callable[[SourceFile], bool]
-    read: Callable[[SourceFile], dict[str, Annotation]]
-    """By the name that the file gives each recording; under "" if it gives none."""
+    parse: Callable[[SourceFile], dict[str, Annotation]]
     write: Callable[[ExportItem, TargetFile], bytes] | None = None
     """Is given rows in order of time, without rejections, and with their labels as they are to be written."""
 
@@ -213,6 +246,29 @@ class Format:
     """Its bounds are a person's work even where there is no label, unlike those of a threshold."""
     reads_as: str = ""
 
+    def read(self, source: SourceFile) -> dict[str, Annotation]:
+        """By the name that the file gives each recording; under "" if it gives none."""
+        trim = not (self.one_character or source.unchanged)
+        found = {name: _cleaned(source, name, each, trim) for name, each in self.parse(source).items()}
+        if trim:
+            source.recorded = {key: list(_tidied(rows)) for key, rows in source.recorded.items()}
+        if faults := source.faults:
+            # With most rows at fault, the columns do not mean what they seem to.
+            if len(faults) > sum(
+                len(tier.syllables) for each in found.values() for tier in (each, *each.tiers.values())
+            ):
+                raise source.bad(faults[0])
+            source.notes += [f"Left out {fault}." for fault in faults[:_ROWS_NAMED]]
+            if len(faults) > _ROWS_NAMED:
+                source.notes.append(f"{len(faults) - _ROWS_NAMED:,} more faulty rows were left out.")
+        if tier := tier_of(source.path.name):
+            source.recorded = {(name, inner or tier): rows for (name, inner), rows in source.recorded.items()}
+            return {
+                name: Annotation((), (), tiers={**each.tiers, tier: replace(each, tiers={})})
+                for name, each in found.items()
+            }
+        return found
+
     @property
     def writable(self) -> bool:
         return self.write is not None
@@ -223,13 +279,51 @@ class Format:
         return self.reads_as or self.name
 
 
-def labelled(onsets: Iterable[float], offsets: Iterable[float], labels: Iterable[str]) -> list[Syllable]:
+def time_fault(onset_s: float, offset_s: float) -> str:
+    """Empty if these can be a syllable's times."""
+    if -MAX_TIME_S < onset_s <= offset_s < MAX_TIME_S:
+        return ""
+    fault = "ends before it begins" if offset_s < onset_s else "is not a time within a recording"
+    return f"from {onset_s:g} to {offset_s:g} s {fault}"
+
+
+def _cleaned(source: SourceFile, name: str, annotation: Annotation, trim: bool) -> Annotation:
+    rows = tuple([row for row in annotation.syllables if -MAX_TIME_S < row[0] <= row[1] < MAX_TIME_S])
+    if len(rows) < len(annotation.syllables):
+        for place, row in enumerate(annotation.syllables, 1):
+            if fault := time_fault(*row.span):
+                which = f"syllable {place}{f' ({row.label[:40]})' if row.label else ''}{name and f' of {name}'}"
+                source.leave_out(name, f"{which}: the syllable {fault}", row.span)
+    tiers = {tier: _cleaned(source, name, each, trim) for tier, each in annotation.tiers.items()}
+    return Annotation(tuple(_tidied(rows)) if trim else rows, annotation.checked, annotation.extras, tiers)
+
+
+def _tidied(rows: Sequence[Syllable]) -> Sequence[Syllable]:
+    changed = {label: tidy(label) for label in {row[2] for row in rows} if tidy(label) != label}
+    if not changed:
+        return rows
+    return [
+        row._replace(label=text, state=row.state if text or row.state is State.REJECTED else State.UNLABELLED)
+        if (text := changed.get(row.label)) is not None
+        else row
+        for row in rows
+    ]
+
+
+def syllables_from(count: int, **fields: Iterable[Any] | None) -> list[Syllable]:
+    """Rows from a column for each field that is not at its default. This is several times faster than row by row."""
+    defaults = Syllable._field_defaults
+    columns = [
+        repeat(defaults.get(name), count) if (cells := fields.get(name)) is None else cells for name in Syllable._fields
+    ]
+    return list(map(tuple.__new__, repeat(Syllable), zip(*columns, strict=True)))
+
+
+def labelled(onsets: Sequence[float], offsets: Sequence[float], labels: Sequence[str]) -> list[Syllable]:
     """Rows as an import gives them: a person's label, or none."""
     confirmed, unlabelled = State.CONFIRMED, State.UNLABELLED
-    return [
-        Syllable(onset, offset, label, confirmed if label else unlabelled)
-        for onset, offset, label in zip(onsets, offsets, labels, strict=True)
-    ]
+    states = [confirmed if label else unlabelled for label in labels]
+    return syllables_from(len(onsets), onset_s=onsets, offset_s=offsets, label=labels, state=states)
 
 
 def rescaled(annotation: Annotation, factor: float, *, bands: bool = False) -> Annotation:
@@ -239,4 +333,5 @@ def rescaled(annotation: Annotation, factor: float, *, bands: bool = False) -> A
         if bands and row.band_hz:
             low, high = row.band_hz
             rows[index] = row._replace(band_hz=(low and low / factor, high and high / factor))
-    return replace(annotation, syllables=tuple(rows))
+    tiers = {name: rescaled(tier, factor, bands=bands) for name, tier in annotation.tiers.items()}
+    return replace(annotation, syllables=tuple(rows), tiers=tiers)

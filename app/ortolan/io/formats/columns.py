@@ -1,87 +1,66 @@
-"""What the columns of an annotation table mean. Every table format reads and writes its rows through here."""
+"""What the columns of an annotation table mean. Every table format reads its rows through here."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.export.manifest import proposal
-from ortolan.io.formats.base import SourceFile, labelled
-from ortolan.io.tables import Table, TableHeader, find_header, key_of
-from ortolan.io.text import number
+from ortolan.core.syllables import USER_COLUMNS, Annotation, Band, State, Syllable
+from ortolan.io.formats import column_names as names_of
+from ortolan.io.formats import tiers
+from ortolan.io.formats.base import SourceFile, syllables_from
+from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cell, stated
+from ortolan.io.formats.column_times import TimeColumns, read_times, time_columns
+from ortolan.io.tables import Table, TableHeader, from_text, key_of, read_table, without_bare_na
+from ortolan.io.text import is_whole, number, tidy, unclear_sign
 
 NO_COLUMN = "(none)"
-SAMPLES = 0.0
-"""In place of a unit's length in seconds."""
+SELECTION = "selection"
+"""The key in a row's `extra` of the number that its table gave it."""
 
-_UNITS = {
-    **dict.fromkeys(["s", "sec", "secs", "seconds", ""], 1.0),
-    **dict.fromkeys(["ms", "msec", "milliseconds"], 0.001),
-    **dict.fromkeys(["sample", "samples", "samplesamples", "ind", "inds", "hz"], SAMPLES),
-}
-
-
-def _time_keys(*words: str) -> dict[str, float]:
-    """Keys such as `onsetms` and `starttimes`, with their units; those in seconds first."""
-    return {word + time + unit: unit_s for unit, unit_s in _UNITS.items() for word in words for time in ("", "time")}
-
-
-ONSET = _time_keys("onset", "onsets", "begin", "start", "tstart", "tmin", "xmin", "mint")
-OFFSET = _time_keys("offset", "offsets", "end", "stop", "tend", "tstop", "tmax", "xmax", "maxt")
-DURATION = _time_keys("duration", "dur", "delta", "length")
-FILE = (
-    *("notatedpath", "file", "filename", "soundfiles", "soundfile", "audiofile", "audiopath", "sourcefile"),
-    *("wavfile", "filepath", "audiofilename", "recording"),
-)
-_SURE_LABEL = ("label", "labels", "annotation")
-_LIKELY_LABEL = (
-    *("syllable", "syllables", "syllabletype", "syllablelabel", "syl", "name", "species", "class", "soundtype"),
-    *("calltype", "commonname", "speciescode", "type", "category", "element", "elm", "note", "call", "text", "tag"),
-)
-_NEVER_LABEL = re.compile(r"^(selection|view|channel|selec|)$|path|file|date|time|clock|hz$|^ortolan")
-_REMARKS = re.compile("comment|notes|remark|observer|annotator|individual|bird|site")
-_LOW = {"lowfreqhz": 1, "lowhz": 1, "lowfreq": 1, "minfreqhz": 1, "bottomfreq": 1000}
-_HIGH = {"highfreqhz": 1, "highhz": 1, "highfreq": 1, "maxfreqhz": 1, "topfreq": 1000}
-_STATES = {state.value: state for state in State} | {"unlabeled": State.UNLABELLED}
+_NEVER_LABEL = re.compile(r"^(selection|view|channel|selec|sr|fs|id|index|)$|path|file|date|time|clock|hz$|^ortolan")
+_REMARKS = re.compile("comment|notes|remark|observer|annotator|individual|bird|site|tailored")
+_MEASURES = re.compile(r"\(|dur|freq|count|num|rate|year|month|day|week|hour|bout|qual|snr|overlap|lat|lon|sens|conf")
+_ABOUT_FILES = re.compile("file|wav|audio|clip|path|^rec")
+_OTHER_AUDIO = re.compile("stim|playback|tutor|templ|model|^end|^out")
 _PLACEHOLDERS = ("-", "0")
+_NOTHING_HEARD = "nocall"
+"""The row that BirdNET writes for a recording in which it found nothing."""
 
 
-def has_times(keys: tuple[str, ...]) -> bool:
-    return any(key in ONSET for key in keys) and any(key in OFFSET or key in DURATION for key in keys)
-
-
-@lru_cache(maxsize=1)
-def _header_in(start: str) -> TableHeader | None:
-    return find_header(start, has_times)
-
-
-def header_of(source: SourceFile) -> TableHeader | None:
-    """Looked for once, however many formats ask."""
-    return _header_in(source.text[:100_000])
-
-
-@lru_cache(maxsize=64)
-def _time_columns(keys: tuple[str, ...]) -> tuple[tuple[int, float], tuple[int, float], bool]:
-    """The onset's column and unit, the same for the offset or duration, and whether it is a duration."""
-    onset, offset, duration = (
-        next(((keys.index(key), unit_s) for key, unit_s in known.items() if key in keys), None)
-        for known in (ONSET, OFFSET, DURATION)
-    )
-    second = offset or duration
-    assert onset and second
-    return onset, second, offset is None
+def table_of(source: SourceFile, header: TableHeader, *, quoting: bool = True) -> Table:
+    """The cells as they were meant: R's NA is blank, and a formula's stand-in is the text that it stood for."""
+    text = source.text
+    table = read_table(source.path, without_bare_na(text, header) if quoting else text, header, quoting=quoting)
+    if "NA" in text and not source.in_manifest and table.find(["state", "ortolanstate"]) is None:
+        # NA can be a label, unless it also stands among numbers.
+        among = (set(cells) - {"NA", ""} for cells in table.columns if "NA" in cells)
+        if any(cells and None not in map(number, cells) for cells in among):
+            table.columns = [["" if cell == "NA" else cell for cell in cells] for cells in table.columns]
+    if "'" in text:
+        table.columns = [escaped(cells, from_text) if "'" in "".join(cells) else cells for cells in table.columns]
+        table.header = header._replace(names=tuple(map(from_text, header.names)))
+    return table
 
 
 class Columns:
-    """Takes from a table the columns that Ortolan understands; what is left is kept for an export."""
+    """Takes from a table the columns that Ortolan understands. The rest become the user's own columns.
 
-    def __init__(self, source: SourceFile, table: Table, format: str) -> None:
+    Set `names`, then call `times`, which may leave rows out, then `syllables` and `annotations`.
+    """
+
+    def __init__(self, source: SourceFile, table: Table) -> None:
         self.source = source
         self.table = table
-        self.format = format
+        self.names: Sequence[str] | None = None
+        """Each row's recording."""
         self.label_name = ""
+        self.grouping = ""
+        self.unchecked = False
+        """Whether the table is a list of guesses, which vouches for no stretch of audio."""
         self._used: set[int] = {index for index, key in enumerate(table.header.keys[:1]) if not key}
+        self._times: tuple[Sequence[str], Sequence[str]] = (), ()
+        self._tiers: Sequence[str] | None = None
+        self._copies: Sequence[Syllable | None] | None = None
 
     def take(self, keys: Iterable[str]) -> Sequence[str] | None:
         column = self.table.find(keys)
@@ -90,56 +69,155 @@ class Columns:
         self._used.add(column)
         return self.table.columns[column]
 
-    def times(self, names: Sequence[str] | None) -> tuple[list[float], list[float]]:
-        """In seconds. `names` gives each row's recording, whose rate is needed for times in samples."""
-        first, second, is_duration = _time_columns(self.table.header.keys)
-        self.source.single = names is None or len(set(names)) == 1
-        onsets, offsets = self._seconds(*first, names), self._seconds(*second, names)
-        if is_duration:
-            offsets = [onset + duration for onset, duration in zip(onsets, offsets, strict=True)]
-        if any(map(float.__gt__, onsets, offsets)):
-            row = next(row for row, onset in enumerate(onsets) if onset > offsets[row])
-            raise self.table.bad_row(row, f"the syllable ends ({offsets[row]:g}) before it begins ({onsets[row]:g})")
+    def find_names(self) -> None:
+        """The column of recordings, by its name or else by what it holds."""
+        self.names = self.take(names_of.FILE)
+        if self.names is None and self.table.lines and not self.source.in_manifest:
+            keys = self.table.header.keys
+            self.names = self.take(
+                key for key, cells in zip(keys, self.table.columns, strict=True) if self._names_audio(key, cells)
+            )
+
+    def _names_audio(self, key: str, cells: Sequence[str]) -> bool:
+        first, source = next(filter(None, cells), ""), self.source
+        if not first or _OTHER_AUDIO.search(key) or key in names_of.SURE_LABEL or key in names_of.ONSET:
+            return False
+        if not names_of.is_audio_name(first):
+            by_stem = key not in names_of.LIKELY_LABEL and number(first) is None
+            if key == "state" or not (by_stem or (_ABOUT_FILES.search(key) and is_whole(first))):
+                return False
+            known = any(source.catalogue.candidates(source.path, cell) for cell in list(dict.fromkeys(cells))[:50])
+            if not known and not (_ABOUT_FILES.search(key) and number(first) is None and source.pair() is None):
+                return False
+        own = source.pair()  # One recording's own table may mention other audio.
+        return own is None or any(own in source.catalogue.candidates(source.path, cell) for cell in set(cells) if cell)
+
+    def times(self, at: TimeColumns | None = None) -> tuple[list[float], list[float]]:
+        """In seconds."""
+        at = at or time_columns(self.table.header.keys)
+        self._used |= {at.first, at.second}
+        self.source.single = self.names is None or len(set(self.names)) == 1
+        onsets, offsets, sound, self.grouping = read_times(self.source, self.table, at, self.names)
+        if sound is not None:
+            self.table, self.names = self.table.only(sound), self.names and [self.names[row] for row in sound]
+        self._times = self.table.columns[at.first], self.table.columns[at.second]
         return onsets, offsets
 
-    def _seconds(self, column: int, unit_s: float, names: Sequence[str] | None) -> list[float]:
-        self._used.add(column)
-        values = self.table.numbers(column)
-        if unit_s == SAMPLES:
-            names = names or [""] * len(values)
-            rates = {name: self.source.rate_hz(name) for name in set(names)}
-            return [value / rates[name] for value, name in zip(values, names, strict=True)]
-        return values if unit_s == 1 else [value / round(1 / unit_s) for value in values]
-
-    def syllables(self, onsets: list[float], offsets: list[float], label_key: str = "") -> list[Syllable]:
+    def syllables(
+        self,
+        onsets: list[float],
+        offsets: list[float],
+        labels: Sequence[str] | None = None,
+        *,
+        first_channel: int = 1,
+        bands: Sequence[Band | None] | None = None,
+    ) -> list[Syllable]:
         """One for each row, with all that the remaining columns say."""
-        states, confidences = self._states()
-        bands = self._bands()
-        labels = self.take([label_key]) if label_key else self._labels()
-        rows = labelled(onsets, offsets, labels or [""] * len(onsets))
-        if states:
-            rows = self._with_states(rows, states, confidences)
-        if bands:
-            rows = [row._replace(band_hz=band) for row, band in zip(rows, bands, strict=True)]
-        if left := [(name, cells) for name, cells in self._left() if any(cells)]:
-            for index, row in enumerate(rows):
-                if extra := {name: cells[index] for name, cells in left if cells[index]}:
-                    rows[index] = row._replace(extra={self.format: extra})
+        said = stated(self.table)
+        self._used |= said.used
+        self._tiers, selections = self.take(["tier"]), self.take(["selection", "selec"])
+        channels, bands = self._channels(first_channel), bands or self.bands(names_of.LOW, names_of.HIGH)
+        labels = labels or self._labels(said.scores is not None and said.states is None) or [""] * len(onsets)
+        states, confidences = self._states(said, labels, onsets, offsets)
+        rows = syllables_from(
+            len(onsets),
+            onset_s=onsets,
+            offset_s=offsets,
+            label=labels,
+            state=states,
+            confidence=confidences,
+            band_hz=bands,
+            channel=channels,
+            extra=self._extras(selections),
+        )
+        if said.states and State.UNLABELLED in said.states:
+            for index, state in enumerate(said.states):
+                if state is State.UNLABELLED and labels[index] in _PLACEHOLDERS:
+                    rows[index] = rows[index]._replace(label="", state=state, placeholder=labels[index])
+        if said.proposed is not None:
+            self._copies = self._what_was_proposed(said, rows)
         return rows
 
+    def _states(
+        self, said: Stated, labels: Sequence[str], onsets: list[float], offsets: list[float]
+    ) -> tuple[list[State], list[float | None] | None]:
+        proposed, confirmed, unlabelled = State.PROPOSED, State.CONFIRMED, State.UNLABELLED
+        states = [confirmed if label else unlabelled for label in labels]
+        if said.states is None and said.scores is None and said.proposed is None and not self.unchecked:
+            return states, None
+        for row, state in enumerate(said.states or [None] * len(labels)):
+            if state is None:  # A score or a record of the proposal still tells it, if its state was cleared.
+                guessed = self.unchecked or said.is_scored(row) or (said.proposed and said.proposed[row].strip())
+                state = proposed if guessed else None
+            if (state is proposed and labels[row]) or state is State.REJECTED:
+                states[row] = state
+            elif state is confirmed:
+                self.source.vouched.add((onsets[row], offsets[row]))
+        if said.scores is None:
+            return states, None
+        if said.states is None and said.proposed is None:
+            self.source.scored = self.unchecked = True
+        return states, [
+            sure if state is proposed else None for sure, state in zip(said.confidences(), states, strict=True)
+        ]
+
+    def _what_was_proposed(self, said: Stated, rows: list[Syllable]) -> list[Syllable | None]:
+        """Also tells the marks among `rows`."""
+        copies: list[Syllable | None] = []
+        for index, (cell, onset, offset, row) in enumerate(zip(said.proposed or (), *self._times, rows, strict=True)):
+            own = row if row.state is State.PROPOSED else None
+            untouched = not cell or (own and cell == proposed_cell(onset, offset, row.label))
+            copy = own if untouched else proposal_in(cell, row.confidence) or own
+            if copy and not copy.label:
+                rows[index], copy = row._replace(marked=row.state is State.UNLABELLED), None
+            copies.append(copy)
+        return copies
+
+    def _extras(self, selections: Sequence[str] | None) -> list[dict[str, Any] | None] | None:
+        left = [(name, cells) for name, cells in self._left() if any(cells)]
+        if not left:
+            return None if selections is None else [{SELECTION: cell} if cell else None for cell in selections]
+        extras: list[dict[str, Any] | None] = []
+        for row in range(len(self.table.lines)):
+            own = {name: cells[row] for name, cells in left if cells[row]}
+            extra: dict[str, Any] = {SELECTION: selections[row]} if selections and selections[row] else {}
+            extras.append(extra | {USER_COLUMNS: own} if own else extra or None)
+        return extras
+
     def annotations(
-        self, rows: list[Syllable], names: Sequence[str] | None, kept: Mapping[str, Any] = {}
+        self, rows: list[Syllable], kept: Mapping[str, Any] = {}, main: str | None = None
     ) -> dict[str, Annotation]:
-        """The rows by recording, with the names of the columns that were left and anything else to be `kept`."""
+        """The rows by recording and tier. `kept` joins their extras, and `main` is the tier of the syllables."""
+        if not rows and self.source.exported and "" not in self.source.exported:
+            return {}  # A table for many recordings, none of which has a row.
         columns = [name for name, _ in self._left()]
-        leftovers = {**({"columns": columns} if columns else {}), **kept}
-        grouped: dict[str, list[Syllable]] = {} if names else {"": rows}
-        for name, row in zip(names or (), rows, strict=False):
-            grouped.setdefault(name, []).append(row)
-        if "" in grouped and len(grouped) > 1 and names:
-            raise self.table.bad_row(names.index(""), "the recording's name is missing")
-        extras = {self.format: leftovers} if leftovers else {}
-        return {name: Annotation(tuple(group), None, extras) for name, group in grouped.items()}
+        extras = {**({USER_COLUMNS: columns} if columns else {}), **kept}
+        in_tier = self._tiers and escaped(self._tiers, tidy)
+        if in_tier and main is None:
+            main = tiers.main_in_table(self.source, list(dict.fromkeys(in_tier)))
+        places: dict[tuple[str, str], Sequence[int]] = {("", ""): range(len(rows))}
+        if in_tier or (self.names and len(set(self.names)) > 1):
+            grouped: dict[tuple[str, str], list[int]] = {}
+            for row, (name, tier) in enumerate(
+                zip(self.names or [""] * len(rows), in_tier or [""] * len(rows), strict=True)
+            ):
+                grouped.setdefault((name, "" if tier == main else tier), []).append(row)
+            places = dict(grouped)
+        elif self.names:
+            places = {(self.names[0], ""): range(len(rows))}
+        if self.names and "" in self.names and any(self.names):
+            raise self.table.bad_row(self.names.index(""), "the recording's name is missing")
+        found: dict[str, dict[str, Annotation]] = {}
+        for (name, tier), place in places.items():
+            group = rows if len(places) == 1 else [rows[row] for row in place]
+            if self.source.scored:
+                group = [row for row in group if row.label != _NOTHING_HEARD]
+            found.setdefault(name, {})[tier] = Annotation(tuple(group), () if self.unchecked else None)
+            if self._copies is not None:
+                self.source.recorded[name, tier] = [copy for row in place if (copy := self._copies[row])]
+        if main and main != tiers.MAIN:
+            extras[tiers.MAIN_NAME] = main
+        return {name: tiers.joined(each, extras) for name, each in found.items()}
 
     def _left(self) -> list[tuple[str, Sequence[str]]]:
         left: dict[str, Sequence[str]] = {}
@@ -148,20 +226,23 @@ class Columns:
                 left[name if name and name not in left else f"{name or 'column'} {index + 1}"] = cells
         return list(left.items())
 
-    def _labels(self) -> Sequence[str] | None:
+    def _labels(self, scored: bool) -> Sequence[str] | None:
         header, columns = self.table.header, self.table.columns
         free = [index for index, key in enumerate(header.keys) if index not in self._used]
         answer = self.source.answers.get("label_column", "")
         named = [index for index in free if answer and header.keys[index] == key_of(answer)]
-        known = [index for key in _SURE_LABEL + _LIKELY_LABEL for index in free if header.keys[index] == key]
-        sure = [index for index in known if header.keys[index] in _SURE_LABEL]
+        by_key = {header.keys[index]: index for index in reversed(free)}
+        known = [by_key[key] for key in names_of.SURE_LABEL + names_of.LIKELY_LABEL if key in by_key]
+        sure = [index for index in free if header.keys[index] in names_of.SURE_LABEL]
         chosen: int | None
         if answer == NO_COLUMN and not sure:
             chosen = None
         elif named or (len(sure) == 1 and (any(columns[sure[0]]) or header.keys[sure[0]] == "label")):
             chosen = (named or sure)[0]
+        elif scored and "commonname" in by_key:  # BirdNET's other columns name the same species.
+            chosen = by_key["commonname"]
         else:
-            chosen = self._ask_for_labels(free, known)
+            chosen = self._ask_for_labels(free, list(dict.fromkeys(sure + known)))
         if chosen is None:
             return None
         self._used.add(chosen)
@@ -176,82 +257,59 @@ class Columns:
         plausible = [index for index in textual if not _REMARKS.search(header.keys[index])]
         if len(filled) == 1 and not plausible:
             return filled[0]
-        if not filled and not textual:
+        numbered = [index for index in others if _could_number_types(header.names[index], columns[index])]
+        if not filled and not textual and not numbered:
             return known[0] if known else None
-        options = {header.names[index]: index for index in [*filled, *textual, *others]}
-        guess = next((header.names[index] for index in filled + plausible), NO_COLUMN)
+        options = {header.names[index]: index for index in [*filled, *textual, *numbered, *others]}
+        guess = next((header.names[index] for index in filled + plausible + numbered), NO_COLUMN)
         return options.get(
             self.source.ask("label_column", "Which column holds the labels?", [*options, NO_COLUMN], guess)
         )
 
-    def _states(self) -> tuple[list[State | None], Sequence[str] | None]:
-        """A lab's own column called `state` is left alone."""
-        column = self.table.find(["ortolanstate", "state"])
-        if column is None:
-            ours = self.table.header.keys == ("onsets", "offsets", "label", "confidence")
-            confidences = self.table.columns[-1]
-            if ours and all(0 <= (number(cell) or 0) <= 1 and len(cell) <= len("0.1234") for cell in confidences):
-                return [None] * len(confidences), self.take(["confidence"])
-            return [], None
-        cells = self.table.columns[column]
-        meanings = {cell: _STATES.get(cell.strip().lower()) for cell in set(cells)}
-        if any(meanings) and not any(meanings.values()):
-            return [], None
+    def _channels(self, first: int) -> list[int | None] | None:
+        """A column that does not count the audio's channels stays a column of the user's."""
+        if (column := self.table.find(["channel"])) is None:
+            return None
+        cells, everywhere = self.table.columns[column], ("", "-1", "-1.0")
+        values = {cell: number(cell) for cell in set(cells) if cell.strip() not in everywhere}
+        infos = [info for name in set(self.names or [""]) if (info := self.source.info(name))]
+        count = max((info.channels for info in infos), default=1024)
+        counted = {cell: int(value) - first for cell, value in values.items() if value is not None and value % 1 == 0}
+        if len(counted) < len(values) or not all(0 <= channel < count for channel in counted.values()):
+            if infos and any(channel >= count for channel in counted.values()):
+                self.source.notes.append(f"Some rows are on a channel that the audio lacks: it has {count}.")
+            return None
         self._used.add(column)
-        prefix = self.table.header.keys[column].removesuffix("state")
-        return [meanings[cell] for cell in cells], self.take([prefix + "confidence"])
+        only_one = (count == 1 or not infos) and not any(counted.values())
+        return None if only_one else list(map(counted.get, cells))
 
-    def _with_states(
-        self, rows: list[Syllable], states: list[State | None], confidences: Sequence[str] | None
-    ) -> list[Syllable]:
-        for index, (row, state) in enumerate(zip(rows, states, strict=True)):
-            # Only proposals are given a confidence, so it still tells them if their state was cleared.
-            if row.label and (
-                state is State.PROPOSED or (state is None and confidences and confidences[index].strip())
-            ):
-                rows[index] = proposal(*row.span, row.label, number(confidences[index]) if confidences else None)
-            elif state is State.CONFIRMED:
-                self.source.vouched.add(row.span)
-            elif state is State.REJECTED:
-                rows[index] = row._replace(state=state)
-            elif state is State.UNLABELLED and row.label in _PLACEHOLDERS:
-                rows[index] = Syllable(*row.span, placeholder=row.label)
-        return rows
-
-    def _bands(self) -> list[tuple[float | None, float | None] | None]:
-        low, high = (next((key for key in known if key in self.table.header.keys), "") for known in (_LOW, _HIGH))
+    def bands(self, lows: Mapping[str, float], highs: Mapping[str, float]) -> list[Band | None] | None:
+        """From the first of these keys, each with its unit in Hz."""
+        low, high = (next((key for key in known if key in self.table.header.keys), "") for known in (lows, highs))
         if not (low and high):
-            return []
-        lows, highs = self._frequencies(low, _LOW[low]), self._frequencies(high, _HIGH[high])
-        return [None if band == (None, None) else band for band in zip(lows, highs, strict=True)]
-
-    def _frequencies(self, key: str, unit_hz: float) -> list[float | None]:
-        self.take([key])
-        return [value and value * unit_hz for value in self.table.optional_numbers(self.table.header.keys.index(key))]
-
-
-def extra_columns(annotation: Annotation, format: str, taken: Collection[str]) -> dict[str, list[str]]:
-    """The cells of an imported file's other columns, by a name that is not among the keys `taken`."""
-    rows = annotation.syllables
-    names = dict.fromkeys(annotation.extras.get(format, {}).get("columns", ()))
-    if not names and not any(row.extra for row in rows):
-        return {}
-    extras = [(row.extra or {}).get(format, {}) for row in rows]
-    for extra in extras:
-        names.update(dict.fromkeys(extra))
-    return {
-        f"{name} (imported)" if key_of(name) in taken else name: [extra.get(name, "") for extra in extras]
-        for name in names
-    }
+            return None
+        cells = [*(self.take([low]) or ()), *(self.take([high]) or ())]
+        sign = unclear_sign(cells)
+        # No sound lies below 10 Hz, so `3,266` is thousands there even if the times do not show it.
+        inaudible = sign and lows[low] == 1 and all((number(cell) or 0) < 10 for cell in cells if sign in cell)
+        grouping = sign if sign == self.grouping or inaudible else ""
+        bounds = (
+            [
+                value and round(value * unit_hz, 6)
+                for value in self.table.optional_numbers(self.table.header.keys.index(key), grouping)
+            ]
+            for key, unit_hz in ((low, lows[low]), (high, highs[high]))
+        )
+        return [None if band == (None, None) else band for band in zip(*bounds, strict=True)]
 
 
-def state_columns(rows: Sequence[Syllable]) -> tuple[list[str], list[str]]:
-    """The cells for confidence and state."""
-    proposed = State.PROPOSED
-    confidences = [
-        f"{row.confidence:.4f}" if row.state is proposed and row.confidence is not None else "" for row in rows
-    ]
-    return confidences, [row.state for row in rows]
+def _could_number_types(name: str, cells: Sequence[str]) -> bool:
+    """Small whole numbers that repeat, unlike a count of rows or a measurement."""
+    values = set(cells) - {""}
+    if not values or _MEASURES.search(name.lower()) or _REMARKS.search(name.lower()):
+        return False
+    small = all((value := number(cell)) is not None and value % 1 == 0 and abs(value) < 1000 for cell in values)
+    return small and (len(values) < len(cells) or len(cells) <= 5)
 
 
 def escaped(cells: Sequence[str], escape: Callable[[str], str]) -> Sequence[str]:

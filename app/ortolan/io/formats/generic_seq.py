@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from ortolan.core.syllables import Annotation, State
-from ortolan.io.formats import columns, plain_csv
+from ortolan.io.formats import cells
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.column_names import header_of
+from ortolan.io.formats.columns import Columns, lines, table_of
 from ortolan.io.formats.simple_seq import spell_for_pandas
-from ortolan.io.tables import find_header, quoted, read_table
+from ortolan.io.tables import find_header, quoted
 
 _HEADER = b"label,onset_s,offset_s,notated_path,annot_path,sequence,annotation\n"
 _BOOKKEEPING = ("annotpath", "sequence", "annotation", "onsetsample", "offsetsample", "onsethz", "offsethz")
@@ -17,34 +19,33 @@ def _is_generic(keys: tuple[str, ...]) -> bool:
 
 
 def _recognises(source: SourceFile) -> bool:
-    header = columns.header_of(source) or find_header(source.text, _is_generic)
+    header = header_of(source) or find_header(source.text, _is_generic)
     return header is not None and _is_generic(header.keys)
 
 
 def _read(source: SourceFile) -> dict[str, Annotation]:
-    header = columns.header_of(source)
+    header = header_of(source)
     if header is None:
         raise source.bad("has no time columns: it needs onset_s and offset_s, or onset_sample and offset_sample")
-    table = columns.Columns(source, read_table(source.path, source.text, header), "csv")
-    names = table.take(columns.FILE)
-    if not names:
+    found = Columns(source, table_of(source, header))
+    found.find_names()
+    if not found.names:
         return {}
-    times = table.times(names)
+    times = found.times()
     for key in _BOOKKEEPING:
-        table.take([key])
-    return table.annotations(table.syllables(*times, label_key="label"), names)
+        found.take([key])
+    return found.annotations(found.syllables(*times, found.take(["label"])))
 
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:
-    rows = item.annotation.syllables
+    rows = cells.Rows(item)
     # vak opens annot_path to find the labels again, so it must lead to this very file.
     rest = f"{quoted(target.name)},{quoted(str(target.path.absolute()))},0,{target.index}"
-    return columns.lines(
-        [plain_csv.label_column(rows), *plain_csv.time_columns(rows), [rest] * len(rows)], ","
-    ).encode()
+    return lines([rows.labels, rows.onsets, rows.offsets, [rest] * len(rows.rows)], ",").encode()
 
 
 def _losses(item: ExportItem) -> Iterable[str]:
+    yield from cells.formula_losses(item)
     if all(row.state is State.REJECTED for row in item.annotation.syllables):
         yield "A recording without syllables has no row in generic-seq, so other programs will not see it."
 

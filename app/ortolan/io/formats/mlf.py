@@ -52,7 +52,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:
     name = re.sub(r'["\\]', r"\\\g<0>", target.name).replace("\n", "\\012").replace("\r", "\\015")
-    return f'"{name}"\n{htk.label_lines(item)}.\n'.encode()
+    return f'"{name}"\n{htk.label_lines(item, target)}.\n'.encode()
 
 
 FORMAT = Format(
@@ -68,4 +68,6 @@ FORMAT = Format(
     inner_name=lambda name: f"*/{name}",
     blank="-",
     extras_of="htk",
+    held_tiers=htk.held_tiers,
+    units_in_doubt=True,
 )

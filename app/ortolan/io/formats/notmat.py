@@ -16,7 +16,6 @@ from ortolan.io.audio.files import raw_scale
 from ortolan.io.export.manifest import proposal
 from ortolan.io.formats import matfile
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
-from ortolan.io.importing.states import restore_proposals
 
 UNLABELLED = "-"
 _SEGMENTS = ("onsets", "offsets", "labels")
@@ -45,10 +44,11 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
     if not len(onsets) == len(offsets) == len(labels):
         raise source.bad(f"has {len(onsets)} onsets, {len(offsets)} offsets and {len(labels)} labels")
     rows = labelled(onsets.tolist(), offsets.tolist(), labels)
-    if _PROPOSED in variables and not source.unchanged:
-        source.proposals_verified = True
-        rows = restore_proposals(rows, _proposals(source, variables))
     names = _names(source, variables)
+    if _PROPOSED in variables:
+        source.recorded["", ""] = [
+            _true_label(row, names) if row.label in names else row for row in _proposals(source, variables)
+        ]
     if names or UNLABELLED in labels:
         rows = [_true_label(row, names) for row in rows]
     if (rate_hz := _scalar(variables.get("Fs"))) and rate_hz >= 1:

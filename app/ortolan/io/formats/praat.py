@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ortolan.io.formats.base import SourceFile
+from ortolan.io.formats.tiers import MAX_TIERS
 from ortolan.io.text import decimal
 
-MAX_TIERS = 1000
 INTERVALS, POINTS = "IntervalTier", "TextTier"
 BINARY_START = b"ooBinaryFile\x08TextGrid"
 _CHRONOLOGICAL = "Praat chronological TextGrid text file"

@@ -1,15 +1,24 @@
 """Raven's selection tables."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats import columns, plain_csv
+from ortolan.core.syllables import Annotation, Syllable
+from ortolan.io.formats import cells, tiers
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
-from ortolan.io.tables import Table, key_of, on_one_line, read_table
+from ortolan.io.formats.column_names import header_of
+from ortolan.io.formats.columns import Columns, table_of
+from ortolan.io.tables import Table, key_of, on_one_line
 from ortolan.io.text import decimal, number
 
+_GUESSES = ("Ortolan Confidence", "Ortolan State", "Ortolan Proposed")
+_RECORDING = "Ortolan Recording"
+"""In a table of many recordings, the path that tells namesakes apart wherever the folder is moved."""
+_CHANNELS = "channels"
+"""The key in a row's `extra` of all the channels of a selection that has several."""
 _FILE_OFFSET = ("fileoffsets", "fileoffset")
 _FIRST_SAMPLE = ("begfilesampsamples", "begfilesamp")
 _TOP_HZ = "top_hz"
@@ -18,76 +27,96 @@ _COARSEST_OFFSET_S = 0.001
 
 
 def _recognises(source: SourceFile) -> bool:
-    header = columns.header_of(source)
+    header = header_of(source)
     return header is not None and {"begintimes", "endtimes"} <= set(header.keys)
 
 
-def _one_row_a_selection(table: Table) -> Table:
-    """Raven repeats a selection for each view, with that view's measurements. Joined tables reuse numbers."""
-    identity = [table.find([key]) for key in ("selection", "begintimes", "endtimes", "beginfile", "channel")]
+def _one_row_a_selection(table: Table) -> tuple[Table, dict[int, list[str]]]:
+    """Raven repeats a selection for each view and channel, with its measurements there. Joined tables reuse numbers.
+
+    Also gives, by line, the channels of each selection that has several.
+    """
+    identity = [table.find([key]) for key in ("selection", "begintimes", "endtimes", "beginfile", "beginpath")]
     if identity[0] is None or len(set(table.columns[identity[0]])) == len(table.lines):
-        return table
+        return table, {}
     first: dict[tuple[str, ...], int] = {}
-    merged = [list(column) for column in table.columns]
+    merged, channel = [list(column) for column in table.columns], table.find(["channel"])
+    channels: dict[int, dict[str, None]] = {}
     for row, key in enumerate(zip(*(table.columns[column] for column in identity if column is not None), strict=True)):
-        if (earlier := first.setdefault(key, row)) != row:
+        if (earlier := first.setdefault(key, row) if key[0] else first.setdefault((str(row),), row)) != row:
             for column in merged:
                 column[earlier] = column[earlier] or column[row]
-    return Table(table.path, table.header, list(merged), table.lines).only(list(first.values()))
+            if channel is not None and merged[channel][row] not in ("", merged[channel][earlier]):
+                channels.setdefault(table.lines[earlier], {merged[channel][earlier]: None})[merged[channel][row]] = None
+    single = replace(table, columns=list(merged)).only(list(first.values()))
+    return single, {line: list(each) for line, each in channels.items()}
 
 
 def _read(source: SourceFile) -> dict[str, Annotation]:
-    header = columns.header_of(source)
+    header = header_of(source)
     if header is None:
         raise source.bad("lacks the columns Begin Time (s) and End Time (s)")
-    quoting = header.quoted or header.separator != "\t"
-    table = _one_row_a_selection(read_table(source.path, source.text, header, quoting=quoting))
-    found = columns.Columns(source, table, "raven")
-    names = _names(found)
-    onsets, offsets = _within_files(found, names, *found.times(names))
-    for key in ("selection", "view"):
-        found.take([key])
-    if (channel := table.find(["channel"])) is not None and set(table.columns[channel]) <= {"1"}:
-        found.take(["channel"])
-    rows = found.syllables(onsets, offsets)
+    table, channels = _one_row_a_selection(table_of(source, header, quoting=header.quoted or header.separator != "\t"))
+    found = Columns(source, table)
+    found.names = _names(found)
+    found.take(["view"])
+    rows = found.syllables(*_within_files(found, *found.times()))
+    for index, line in enumerate(found.table.lines if channels else ()):
+        if line in channels:  # Among several, the first is as good as whichever the recording is labelled on.
+            row = rows[index]
+            rows[index] = row._replace(
+                channel=row.channel or None, extra={**(row.extra or {}), _CHANNELS: channels[line]}
+            )
     kept = {"label_column": found.label_name} if found.label_name not in ("", "Annotation") else {}
-    return {
-        name: _without_full_bands(source, name, annotation)
-        for name, annotation in found.annotations(rows, names, kept).items()
-    }
+    paths = dict(zip(found.names or (), found.take(["beginpath"]) or (), strict=False))
+    annotations = {}
+    for name, annotation in found.annotations(rows).items():
+        own = kept | ({"path": paths[name]} if paths.get(name) and not source.in_manifest else {})
+        annotation = replace(annotation, extras={**annotation.extras, "raven": own}) if own else annotation
+        annotations[name] = _without_full_bands(source, name, annotation)
+    return annotations
 
 
-def _names(found: columns.Columns) -> Sequence[str] | None:
-    """Begin Path stays among the extra columns, so that it is written back."""
-    names, column = found.take(["beginfile"]), found.table.find(["beginpath"])
-    paths = () if column is None else found.table.columns[column]
+def _names(found: Columns) -> Sequence[str] | None:
+    names, paths = found.take(["beginfile"]), found.take(["beginpath"]) or ()
+    if (own := found.take([key_of(_RECORDING)])) and any(own):
+        # A selection drawn later has only Raven's own columns.
+        known = {key: name for key, name in zip(paths or names or own, own, strict=True) if name}
+        return [name or known.get(key, key) for key, name in zip(paths or names or own, own, strict=True)]
     if not (names and any(names)):
-        names = [re.split(r"[/\\]", path)[-1] for path in paths]
+        bare = {path: re.split(r"[/\\]", path)[-1] for path in set(paths)}
+        names = [bare[path] for path in paths]
     if all(paths) and len(set(paths)) > len(set(names)):  # Files of one name in several folders.
         return paths
-    return names if any(names) else None
+    if not any(names):
+        found.find_names()
+        return found.names
+    if "" in names and len(set(names)) == 2:  # Rows added in a spreadsheet to one recording's table.
+        return [max(names)] * len(names)
+    return names
 
 
-def _within_files(
-    found: columns.Columns, names: Sequence[str] | None, begins: list[float], ends: list[float]
-) -> tuple[list[float], list[float]]:
+def _within_files(found: Columns, begins: list[float], ends: list[float]) -> tuple[list[float], list[float]]:
     """Begin Time runs on through all the files of a table. It is the finer figure, so it serves where it can."""
-    table, source = found.table, found.source
+    table, source, names = found.table, found.source, found.names
     offset_column, sample_column = table.find(_FILE_OFFSET), table.find(_FIRST_SAMPLE)
     found.take(_FILE_OFFSET)
     offset_column, sample_column = (
         column if column is not None and all(table.columns[column]) else None
         for column in (offset_column, sample_column)
     )
-    if names is None:
+    if not names:
         return begins, ends
-    starts = None if offset_column is None else table.numbers(offset_column)
+    starts = None if offset_column is None else table.numbers(offset_column, found.grouping)
     if source.single and (starts is None or not _all_shifted(begins, starts)):
         return begins, ends
     infos = {name: source.info(name) for name in set(names)}
     rates = {name: info.rate_hz / info.expansion for name, info in infos.items() if info}
     if sample_column is not None and len(rates) == len(infos):
-        starts = [sample / rates[name] for sample, name in zip(table.numbers(sample_column), names, strict=True)]
+        starts = [
+            sample / rates[name]
+            for sample, name in zip(table.numbers(sample_column, found.grouping), names, strict=True)
+        ]
     if starts is None:
         if any(info and begin > info.duration_s for begin, info in zip(begins, map(infos.get, names), strict=True)):
             raise source.bad("covers several recordings but has no File Offset column; add it in Raven and save again")
@@ -107,56 +136,100 @@ def _without_full_bands(source: SourceFile, name: str, annotation: Annotation) -
     top_hz = number(source.answers.get(_TOP_HZ, "")) or (info and info.rate_hz / info.expansion / 2)
     if not top_hz:
         return annotation
-    full = (0.0, top_hz)
-    rows = tuple([row._replace(band_hz=None) if row.band_hz == full else row for row in annotation.syllables])
-    return Annotation(rows, annotation.checked, annotation.extras)
+    return _without_band(annotation, (0.0, top_hz))
 
 
-def _bounds(rows: Sequence[Syllable], side: int, default_hz: float) -> list[str]:
-    default = decimal(default_hz)
-    return [default if not row.band_hz or (bound := row.band_hz[side]) is None else decimal(bound) for row in rows]
+def _without_band(annotation: Annotation, band: tuple[float, float]) -> Annotation:
+    at = Syllable._fields.index("band_hz")
+    rows = [
+        tuple.__new__(Syllable, (*row[:at], None, *row[at + 1 :])) if row[at] == band else row
+        for row in annotation.syllables
+    ]
+    others = {name: _without_band(tier, band) for name, tier in annotation.tiers.items()}
+    return replace(annotation, syllables=tuple(rows), tiers=others)
+
+
+def _cells(item: ExportItem, target: TargetFile, label_name: str, combined: bool = False) -> cells.Cells:
+    rows = cells.Rows(item, cells.for_tabs)
+    count, name = len(rows.rows), PurePosixPath(item.path).name
+    path = item.audio or item.annotation.extras.get("raven", {}).get("path") or target.path.parent.absolute() / name
+    own: cells.Cells = {
+        "Selection": rows.selections(),
+        "View": ["Spectrogram 1"] * count,
+        "Channel": rows.channels(),
+        "Begin Time (s)": rows.onsets,
+        "End Time (s)": rows.offsets,
+        "Low Freq (Hz)": rows.bounds(0, "0.0"),
+        "High Freq (Hz)": rows.bounds(1, decimal(item.info.rate_hz / 2)),
+        "Begin File": [on_one_line(name)] * count,
+        "Begin Path": [on_one_line(str(path))] * count,
+        "File Offset (s)": rows.onsets,
+        on_one_line(label_name): rows.labels,
+    }
+    own |= rows.tiers(target, "Tier") | rows.guesses(_GUESSES, always=combined)
+    for column, values in rows.user_columns(own.keys() - {"Channel", "Begin Path"}).items():
+        if key_of(column) == "channel":  # One that the audio lacks, or from a project of format 1.
+            own["Channel"] = [value or usual for value, usual in zip(values, own["Channel"], strict=True)]
+        elif key_of(column) != "beginpath":
+            own[column] = _recomputed(key_of(column), rows.rows, item.info.rate_hz) or values
+    return _on_each_channel(own, rows.rows)
+
+
+def _on_each_channel(table: cells.Cells, rows: Sequence[Syllable]) -> cells.Cells:
+    if not any(row.extra and _CHANNELS in row.extra for row in rows):
+        return table
+    each = [
+        (index, channel)
+        for index, row in enumerate(rows)
+        for channel in (row.extra or {}).get(_CHANNELS) or [table["Channel"][index]]
+    ]
+    repeated: cells.Cells = {name: [column[index] for index, _ in each] for name, column in table.items()}
+    return repeated | {"Channel": [cells.for_tabs(channel) for _, channel in each]}
 
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:
-    rows, count = item.annotation.syllables, len(item.annotation.syllables)
-    label_name = target.answers["label_column"] = item.annotation.extras.get("raven", {}).get(
-        "label_column", "Annotation"
-    )
-    target.answers[_TOP_HZ] = decimal(item.info.rate_hz / 2)
-    begins, ends = plain_csv.time_columns(rows)
-    cells: dict[str, Sequence[str]] = {
-        "Selection": list(map(str, range(1, count + 1))),
-        "View": ["Spectrogram 1"] * count,
-        "Channel": [str(item.channel + 1)] * count,
-        "Begin Time (s)": begins,
-        "End Time (s)": ends,
-        "Low Freq (Hz)": _bounds(rows, 0, 0.0),
-        "High Freq (Hz)": _bounds(rows, 1, item.info.rate_hz / 2),
-        "Begin File": [on_one_line(PurePosixPath(item.path).name)] * count,
-        "File Offset (s)": begins,
-        on_one_line(label_name): [row.label for row in rows],
-    }
-    if any(row.state is State.PROPOSED for row in rows):
-        cells["Ortolan Confidence"], cells["Ortolan State"] = columns.state_columns(rows)
-    extra = columns.extra_columns(item.annotation, "raven", set(map(key_of, cells)) - {"channel"})
-    for name, values in extra.items():
-        if name == "Channel":
-            values = [value or str(item.channel + 1) for value in values]
-        cells[on_one_line(name)] = _recomputed(key_of(name), item) or columns.escaped(values, on_one_line)
-    return ("\t".join(cells) + "\n" + columns.lines(cells.values(), "\t")).encode()
+    label_name = item.annotation.extras.get("raven", {}).get("label_column", "Annotation")
+    target.answers.update({"label_column": label_name, _TOP_HZ: decimal(item.info.rate_hz / 2)})
+    return cells.table_bytes(_cells(item, target, label_name), "\t")
 
 
-def _recomputed(key: str, item: ExportItem) -> list[str]:
+def _write_part(item: ExportItem, target: TargetFile) -> bytes:
+    table = _cells(item, target, "Annotation", combined=True)
+    table[_RECORDING] = [cells.for_tabs(target.name)] * len(table["View"])
+    return json.dumps([item.info.duration_s, table]).encode()
+
+
+def _join(parts: list[bytes]) -> bytes:
+    """Begin Time runs on through the recordings, as in a sequence of files. Numbers stay unless they clash."""
+    tables, start_s, numbers = [], 0.0, set[int]()
+    highest = 0
+    for duration_s, table in map(json.loads, parts):
+        for name in ("Begin Time (s)", "End Time (s)") if start_s else ():
+            table[name] = [decimal(start_s + float(cell)) for cell in table[name]]
+        own = [int(number(cell) or 0) for cell in table["Selection"]]
+        if not numbers.isdisjoint(own):
+            own = [highest + each for each in own]
+            table["Selection"] = list(map(str, own))
+        numbers.update(own)
+        highest, start_s = max([highest, *own]), start_s + duration_s
+        tables.append(table)
+    whole = cells.stacked(tables, {"Tier": tiers.MAIN})
+    if not any(whole.get(_GUESSES[0], ())):
+        del whole[_GUESSES[0]]
+    return cells.table_bytes(whole, "\t")
+
+
+def _recomputed(key: str, rows: Sequence[Syllable], rate_hz: float) -> list[str]:
     """The imported columns that only restate the times, and would go stale when a bound moves."""
-    rows = item.annotation.syllables
     if key == "deltatimes":
         return [decimal(row.offset_s - row.onset_s) for row in rows]
     if key in _FIRST_SAMPLE:
-        return [str(round(row.onset_s * item.info.rate_hz)) for row in rows]
+        return [str(round(row.onset_s * rate_hz)) for row in rows]
     return []
 
 
 def _losses(item: ExportItem) -> Iterable[str]:
+    yield from cells.formula_losses(item)
     if not item.rate_known and not all(row.band_hz for row in item.annotation.syllables):
         yield f"Without the audio or its sample rate, selections are drawn up to {item.info.rate_hz / 2:.0f} Hz."
     if any(row.band_hz and None in row.band_hz for row in item.annotation.syllables):
@@ -174,7 +247,23 @@ FORMAT = Format(
     spell=on_one_line,
     holds_states=True,
     holds_bands=True,
+    holds_columns=True,
+    holds_channels=True,
+    held_tiers=tiers.all_tiers,
+    has_extras=lambda annotation: any("raven" in (row.extra or ()) for row in annotation.syllables),
     losses=_losses,
     playback_time=True,
     drawn_by_hand=True,
+)
+COMBINED = replace(
+    FORMAT,
+    name="raven-combined",
+    title="Raven, one table for all recordings",
+    suffix="",
+    write=_write_part,
+    by_stem=False,
+    shared_name="combined.selections.txt",
+    join=_join,
+    extras_of="raven",
+    reads_as="raven",
 )

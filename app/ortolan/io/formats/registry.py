@@ -1,31 +1,59 @@
 """Every annotation format, by its `--format` name."""
 
+from pathlib import Path
+
 from ortolan.core.errors import OrtolanError
 from ortolan.io.formats import (
     audacity,
     das,
+    elan,
     generic_seq,
     htk,
+    kaleidoscope,
     koumura,
     mlf,
     notmat,
     plain_csv,
     raven,
     simple_seq,
+    sonic_visualiser,
     textgrid,
+    unread,
+    warbler,
+    whisperseg,
     yarden,
 )
 from ortolan.io.formats.base import Format, SourceFile
 
-_MODULES = (plain_csv, notmat, audacity, raven, textgrid, simple_seq, generic_seq, das, htk, mlf, koumura, yarden)
-FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
+FORMATS: dict[str, Format] = {
+    format.name: format
+    for format in (
+        *(plain_csv.FORMAT, notmat.FORMAT, audacity.FORMAT, raven.FORMAT, raven.COMBINED, textgrid.FORMAT),
+        *(elan.FORMAT, sonic_visualiser.FORMAT, warbler.FORMAT, simple_seq.FORMAT, generic_seq.FORMAT, das.FORMAT),
+        *(htk.FORMAT, mlf.FORMAT, koumura.FORMAT, yarden.FORMAT, kaleidoscope.FORMAT, whisperseg.FORMAT),
+    )
+}
+UNREAD = unread.FORMAT
+"""What `recognise` gives for a file that looks like labels and cannot be read."""
+SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml", ".eaf", ".svl", ".json")
 
-_RECOGNITION_ORDER = (notmat, yarden, textgrid, mlf, koumura, raven, das, generic_seq, htk, audacity, plain_csv)
+_RECOGNITION_ORDER = (
+    *(notmat, yarden, textgrid, mlf, koumura, elan, sonic_visualiser, whisperseg),
+    *(warbler, raven, das, generic_seq, kaleidoscope, htk, audacity, plain_csv, unread),
+)
 """From the most particular signs to the most general."""
 
 
+def may_be_annotation(name: str) -> bool:
+    """By the name alone. Hidden files, such as the `._` twins of macOS, and Office's lock files are not."""
+    lower = name.lower()
+    return (lower.endswith(SUFFIXES) or unread.by_name(lower)) and not Path(name).name.startswith((".", "~$"))
+
+
 def recognise(source: SourceFile) -> Format | None:
-    return next((module.FORMAT for module in _RECOGNITION_ORDER if module.FORMAT.recognises(source)), None)
+    is_read = source.picked or source.suffix in SUFFIXES
+    modules = _RECOGNITION_ORDER if is_read and source.suffix not in unread.KINDS else (unread,)
+    return next((module.FORMAT for module in modules if module.FORMAT.recognises(source)), None)
 
 
 def writable_format(name: str) -> Format:

@@ -1,6 +1,6 @@
 """vak's CSV for one recording: exactly onset, offset and label."""
 
-from ortolan.io.formats import plain_csv
+from ortolan.io.formats import cells, plain_csv
 from ortolan.io.formats.base import ExportItem, Format, TargetFile
 
 _MISSING_TO_PANDAS = frozenset(
@@ -15,9 +15,8 @@ def spell_for_pandas(label: str) -> str:
 
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:
-    rows = item.annotation.syllables
-    onsets, offsets = plain_csv.time_columns(rows)
-    return plain_csv.as_csv({"onset_s": onsets, "offset_s": offsets, "label": plain_csv.label_column(rows)})
+    rows = cells.Rows(item)
+    return cells.table_bytes({"onset_s": rows.onsets, "offset_s": rows.offsets, "label": rows.labels})
 
 
 FORMAT = Format(
@@ -25,10 +24,11 @@ FORMAT = Format(
     "vak simple-seq",
     ".csv",
     plain_csv.FORMAT.recognises,
-    plain_csv.FORMAT.read,
+    plain_csv.FORMAT.parse,
     _write,
     spell=spell_for_pandas,
     blank="-",
     read_by_vak=True,
+    losses=cells.formula_losses,
     reads_as="csv",
 )

@@ -1,23 +1,19 @@
-"""Praat's TextGrid: one tier holds the syllables, and the others are kept."""
+"""Praat's TextGrid."""
 
-import heapq
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ortolan.core.errors import BadFile
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.formats import praat
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
-from ortolan.io.formats.praat import BINARY_START, INTERVALS, MAX_TIERS, POINTS, Entry, PraatTier, TextGrid
-from ortolan.io.importing.states import restore_proposals
+from ortolan.io.formats import praat, tiers
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, syllables_from
+from ortolan.io.formats.praat import BINARY_START, INTERVALS, POINTS, Entry, PraatTier, TextGrid
+from ortolan.io.text import tidy
 
-_DEFAULT_TIER = "syllables"
 _PROPOSED_TIER = "ortolan-proposed"
-"""A copy of the proposals, so that an edit shows as a difference."""
-_OVERFLOW = re.compile(r"(.*) \((?:overlap \d+|points(?: \d+)?)\)", re.DOTALL)
-_LIKELY_NAME = re.compile("syl|label|note|element|call", re.IGNORECASE)
+"""A copy of the proposals, so that an edit shows as a difference. Another tier's copy adds `: ` and its name."""
 _START = re.compile(r'"ooTextFile( short)?"\s*(Object class\s*=\s*)?"TextGrid"|"Praat chronological TextGrid')
 
 
@@ -27,75 +23,40 @@ def _recognises(source: SourceFile) -> bool:
     return _START.search(source.text, 0, 200) is not None
 
 
-def _groups(tiers: Sequence[PraatTier]) -> list[list[int]]:
-    """Each tier's place, with those of the tiers after it that hold its overlaps and points."""
-    groups: list[list[int]] = []
-    for place, tier in enumerate(tiers):
-        if groups and (match := _OVERFLOW.fullmatch(tier.name)) and match[1] == tiers[groups[-1][0]].name:
-            groups[-1].append(place)
-        else:
-            groups.append([place])
-    return groups
-
-
-def _choose(source: SourceFile, tiers: Sequence[PraatTier], groups: list[list[int]]) -> list[int]:
-    options = {f"{group[0] + 1}: {tiers[group[0]].name}": group for group in groups}
-    answer = source.answers.get("tier", "")
-    # An answer serves other files, and this one after an edit, in which the tier has another number.
-    named = [group for group in groups if tiers[group[0]].name in (answer, answer.partition(": ")[2]) and answer]
-    if answer in options or named:
-        return options.get(answer) or named[0]
-    filled = [option for option, group in options.items() if any(tiers[place].entries for place in group)]
-    likely = [option for option in filled if tiers[options[option][0]].kind == INTERVALS] or filled or list(options)
-    guess = next(filter(_LIKELY_NAME.search, likely), likely[0])
-    return options[
-        guess if len(filled) < 2 else source.ask("tier", "Which tier holds the syllables?", [*options], guess)
-    ]
-
-
 def _read(source: SourceFile) -> dict[str, Annotation]:
     grid = praat.read_grid(source)
-    groups = _groups(grid.tiers)
-    copies = [place for group in groups if grid.tiers[group[0]].name == _PROPOSED_TIER for place in group]
-    groups = [group for group in groups if group[0] not in copies]
+    groups = {group[0]: group for group in tiers.groups([tier.name for tier in grid.tiers])}
+    copies = {grid.tiers[place].name: groups.pop(place) for place in list(groups) if _is_copy(grid.tiers[place].name)}
     if not groups:
         return {"": Annotation()}
-    chosen = _choose(source, grid.tiers, groups)
-    rows = _syllables(grid, chosen)
-    if copies and not source.unchanged:
-        source.proposals_verified = True
-        rows = restore_proposals(rows, _syllables(grid, copies))
-    main, kept = grid.tiers[chosen[0]], dict[str, Any]()
-    if (main.name, main.kind) != (_DEFAULT_TIER, INTERVALS):
-        kept.update(name=main.name, kind=main.kind)
-    if others := [grid.tiers[place] for group in groups if group is not chosen for place in group]:
-        kept["tiers"] = [[*tier[:4], [list(entry) for entry in tier.entries]] for tier in others]
-        kept.update(place=sum(len(group) for group in groups[: groups.index(chosen)]), span=list(grid[:2]))
-    return {"": Annotation(tuple(rows), None, {"textgrid": kept} if kept else {})}
+    filled = [place for place, group in groups.items() if any(grid.tiers[each].entries for each in group)]
+    filled.sort(key=lambda place: grid.tiers[place].kind != INTERVALS)
+    main = tiers.choose(source, {place: grid.tiers[place].name for place in groups}, filled)
+    found, layout, taken = dict[str, Annotation](), [], {tiers.MAIN}
+    for place, group in groups.items():
+        tier = grid.tiers[place]
+        name = "" if place == main else tiers.unique(tidy(tier.name) or "tier", taken)
+        taken.add(name)
+        found[name] = Annotation(tuple(_syllables(grid, group, State.CONFIRMED)))
+        layout.append([name, tier.name, tier.kind])
+        if copies:
+            source.recorded["", name] = _syllables(grid, copies.get(_copy_of(name), []), State.PROPOSED)
+    usual = layout == [["", tiers.MAIN, INTERVALS]]
+    return {"": tiers.joined(found, {} if usual else {"textgrid": {"layout": layout, "span": list(grid[:2])}})}
 
 
-def _syllables(grid: TextGrid, places: list[int]) -> list[Syllable]:
-    entries = (entry for place in places for entry in grid.tiers[place].entries)
-    return [Syllable(onset_s, offset_s, text, State.CONFIRMED) for onset_s, offset_s, text in entries]
+def _is_copy(name: str) -> bool:
+    return name.partition(": ")[0] == _PROPOSED_TIER
 
 
-def _lanes(entries: Sequence[Entry], points: bool) -> list[list[Entry]]:
-    """Sorted entries in as few lists as hold them without overlap, each as early in the lists as it can be."""
-    if all(one[1] < next[0] or (one[1] == next[0] and not points) for one, next in itertools.pairwise(entries)):
-        return [list(entries)] if entries else []
-    lanes: list[list[Entry]] = []
-    busy: list[tuple[float, int]] = []
-    free: list[int] = []
-    for entry in entries:
-        while busy and (busy[0][0] < entry[0] or (busy[0][0] == entry[0] and not points)):
-            heapq.heappush(free, heapq.heappop(busy)[1])
-        if not free:
-            free.append(len(lanes))
-            lanes.append([])
-        lane = heapq.heappop(free)
-        lanes[lane].append(entry)
-        heapq.heappush(busy, (entry[1], lane))
-    return lanes
+def _copy_of(tier: str) -> str:
+    return f"{_PROPOSED_TIER}: {tier}" if tier else _PROPOSED_TIER
+
+
+def _syllables(grid: TextGrid, places: list[int], state: State) -> list[Syllable]:
+    entries = [entry for place in places for entry in grid.tiers[place].entries]
+    onsets, offsets, labels = zip(*entries, strict=True) if entries else ((), (), ())
+    return syllables_from(len(entries), onset_s=onsets, offset_s=offsets, label=labels, state=[state] * len(entries))
 
 
 def _entries(rows: Iterable[Syllable]) -> list[Entry]:
@@ -104,44 +65,63 @@ def _entries(rows: Iterable[Syllable]) -> list[Entry]:
 
 
 def _tiers(name: str, kind: str, entries: list[Entry], start_s: float, stop_s: float) -> list[PraatTier]:
-    intervals = _lanes([entry for entry in entries if entry[1] > entry[0]], points=False)
-    points = _lanes([entry for entry in entries if entry[1] <= entry[0]], points=True)
+    intervals = tiers.lanes([entry for entry in entries if entry[1] > entry[0]], points=False)
+    points = tiers.lanes([entry for entry in entries if entry[1] <= entry[0]], points=True)
     if kind == POINTS and not intervals:
-        tiers = [PraatTier(POINTS, name, start_s, stop_s, points.pop(0) if points else [])]
+        found = [PraatTier(POINTS, name, start_s, stop_s, points.pop(0) if points else [])]
     else:
-        tiers = [PraatTier(INTERVALS, name, start_s, stop_s, intervals.pop(0) if intervals else [])]
-    tiers += [
-        PraatTier(INTERVALS, f"{name} (overlap {n})", start_s, stop_s, lane) for n, lane in enumerate(intervals, 2)
-    ]
-    return tiers + [
+        lanes = zip(tiers.lane_names(name), intervals or [[]], strict=False)
+        found = [PraatTier(INTERVALS, each, start_s, stop_s, lane) for each, lane in lanes]
+    return found + [
         PraatTier(POINTS, f"{name} (points {n})", start_s, stop_s, lane) for n, lane in enumerate(points, 1)
     ]
 
 
+def _layout(kept: Mapping[str, Any], names: Iterable[str]) -> dict[str, Sequence[str]]:
+    """Each tier's name and kind in the file, in the order of the file that it came from."""
+    layout = {name: rest for name, *rest in kept.get("layout", ())}
+    layout.setdefault("", [kept.get("name", tiers.MAIN), kept.get("kind", INTERVALS)])
+    wanted = {name: [name, INTERVALS] for name in ("", *names)}
+    return {
+        name: rest
+        for name, rest in (wanted | layout if len(layout) == 1 else layout | wanted | layout).items()
+        if name in wanted
+    }
+
+
 def _write(item: ExportItem, target: TargetFile) -> bytes:
-    kept, rows = item.annotation.extras.get("textgrid", {}), item.annotation.syllables
-    entries, name = _entries(rows), kept.get("name", _DEFAULT_TIER)
+    annotation, kept = item.annotation, item.annotation.extras.get("textgrid", {})
+    rows = {"": annotation.syllables} | {name: tier.syllables for name, tier in annotation.tiers.items()}
+    entries = {name: _entries(each) for name, each in rows.items()}
     first_s, last_s = kept.get("span", (0.0, 0.0))
-    start_s = min(0.0, first_s, entries[0][0] if entries else 0.0)
-    stop_s = max(item.info.frames / item.info.rate_hz, last_s, 0.001, *(entry[1] for entry in entries))
-    tiers, place = [PraatTier(*tier) for tier in kept.get("tiers", ())], kept.get("place", 0)
-    tiers[place:place] = _tiers(name, kept.get("kind", INTERVALS), entries, start_s, stop_s)
-    target.answers["tier"] = f"{place + 1}: {name}"
-    if proposals := [row for row in rows if row.state is State.PROPOSED]:
-        copy = entries if len(proposals) == len(rows) else _entries(proposals)
-        tiers += _tiers(_PROPOSED_TIER, INTERVALS, copy, start_s, stop_s)
-    if len(tiers) > MAX_TIERS:
+    start_s = min(0.0, first_s, *(each[0][0] for each in entries.values() if each))
+    stop_s = max(item.info.duration_s, last_s, 0.001, *(entry[1] for each in entries.values() for entry in each))
+    # A project of format 1 keeps the other tiers as they were in the file.
+    earlier = [PraatTier(*tier) for tier in kept.get("tiers", ())]
+    written, copies = earlier[: kept.get("place", 0)], []
+    for tier, (name, kind) in _layout(kept, annotation.tiers).items():
+        if not tier:
+            target.answers["tier"] = f"{len(written) + 1}: {name}"
+        written += _tiers(name, kind, entries[tier], start_s, stop_s)
+        if proposals := [row for row in rows[tier] if row.state is State.PROPOSED]:
+            copy = entries[tier] if len(proposals) == len(rows[tier]) else _entries(proposals)
+            copies += _tiers(_copy_of(tier), INTERVALS, copy, start_s, stop_s)
+    written += earlier[kept.get("place", 0) :] + copies
+    if len(written) > tiers.MAX_TIERS:
         raise BadFile(
-            target.path, f"cannot be written: so many syllables overlap that it needs over {MAX_TIERS:,} tiers"
+            target.path, f"cannot be written: so many syllables overlap that it needs over {tiers.MAX_TIERS:,} tiers"
         )
-    return praat.grid_text(TextGrid(start_s, stop_s, tiers)).encode()
+    return praat.grid_text(TextGrid(start_s, stop_s, written)).encode()
 
 
 def _losses(item: ExportItem) -> Iterable[str]:
     rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
-    edges, kind = [edge for row in rows for edge in row.span], item.annotation.extras.get("textgrid", {}).get("kind")
+    edges, kind = (
+        [edge for row in rows for edge in row.span],
+        _layout(item.annotation.extras.get("textgrid", {}), ())[""][1],
+    )
     plainly_apart = all(later - edge > 1e-8 for edge, later in itertools.pairwise(edges))
-    if not plainly_apart and len(_tiers("", kind or INTERVALS, _entries(rows), 0, 0)) > 1:
+    if not plainly_apart and len(_tiers("", kind, _entries(rows), 0, 0)) > 1:
         yield "A Praat tier cannot hold overlaps, or points among intervals, so these go on tiers of their own."
     if any(row.state is State.PROPOSED for row in rows):
         yield f"Proposals are marked by a copy on the tier '{_PROPOSED_TIER}', without their confidence."
@@ -158,6 +138,7 @@ FORMAT = Format(
     spell=lambda label: re.sub("[\r\0]", " ", label) if label.strip(" \0").strip() else "_",
     blank="-",
     holds_states=True,
+    held_tiers=tiers.all_tiers,
     losses=_losses,
     extras_are="tiers",
     has_extras=lambda annotation: "tiers" in annotation.extras.get("textgrid", {}),

@@ -5,18 +5,29 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo
 from ortolan.io.export.manifest import Manifests
 
-_FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf))$", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf|eaf|svl|json))$", re.IGNORECASE)
 _TOOL_SUFFIX = re.compile(
-    r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results)"
+    r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results(\.(r|kaleidoscope))?)"
     r"|[._ -](selections|audacity|raven|annotations?|labels?))$",
     re.IGNORECASE,
 )
+_KINDS_OF_FOLDER = frozenset(
+    {"audio", "wav", "wave", "flac", "cbin", "sound", "song", "recording", "raw", "data", "file", "label", "annotation"}
+    | {"selection", "table", "textgrid", "raven", "audacity", "csv", "txt", "lab", "notmat", "export", "out", "output"}
+    | {"result", "checked", "manual"}
+)
+"""Folders named for what they hold, and not for whose it is."""
+_IDENTIFYING = re.compile(r"\d{6}|\d{4}-\d\d-\d\d")
+"""A name with a date or a long number is one recording's own, unlike `001` or `song1`."""
+_MOST_CANDIDATES = 50
+Folder = tuple[str, ...]
 _TIER = re.compile(r"\.tier-([^._/\\]+)(?=[._][^/\\]*$)")
 
 
@@ -60,18 +71,19 @@ class Catalogue:
         self.recordings = recordings
         self.manifests = Manifests()
         self._root_parts = _parts(root)
-        self._folders: dict[str, tuple[str, ...]] = {}
+        self._folders: dict[str, Folder] = {}
         self._by_name: dict[str, list[str]] = defaultdict(list)
-        self._by_name_and_parent: dict[tuple[str, str], list[str]] = defaultdict(list)
-        self._by_place: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
+        self._by_place: dict[tuple[str, Folder], list[str]] = defaultdict(list)
+        self._by_ending: dict[str, dict[Folder, list[str]]] = {}
+        self._by_beginning: dict[tuple[str, Folder], dict[Folder, list[str]]] = {}
         for recording in recordings:
             *folders, name = _folded(recording).split("/")
             folder = self._folders[recording] = (*self._root_parts, *folders)
             for key in {name, _stem(name)}:
                 self._by_name[key].append(recording)
-                self._by_name_and_parent[key, folder[-1]].append(recording)
                 self._by_place[key, folder].append(recording)
         self._audio_folders = set(self._folders.values())
+        self._folder_names = {part for folder in self._audio_folders for part in folder[len(self._root_parts) :]}
 
     def candidates(self, path: Path, name: str = "") -> list[str]:
         """The recordings that fit `name` in the file at `path`, or that file's own name. One is a pairing."""
@@ -84,22 +96,69 @@ class Catalogue:
         for key in keys:
             if found := self._by_place.get((key, folder)):
                 return _same_case(found, written)
-        for key in keys:
-            found = self._by_name_and_parent.get((key, folder[-1])) or self._by_name.get(key, [])
+        for key in (key for key in keys if key in self._by_name):
             if folder in self._audio_folders:
                 # Among recordings, a file whose own is missing must not fall to a namesake from another day.
-                found = [other for other in found if self._folders[other][: len(folder)] == folder]
-            found = [other for other in found if not _are_siblings(self._folders[other][-1], folder[-1])]
-            if found:
-                return _same_case(self._nearest(found, folder), written)
+                found = self._beginning_alike(key, ()).get(folder, [])
+            else:
+                found = self._nearest(key, folder)
+            common = not _IDENTIFYING.search(key)
+            if found := [each for each in found[:_MOST_CANDIDATES] if not self._is_anothers(each, folder, common)]:
+                return _same_case(found, written)
         return []
 
-    def _nearest(self, found: list[str], folder: tuple[str, ...]) -> list[str]:
+    def _nearest(self, key: str, folder: Folder) -> list[str]:
         """Folders that end alike (`labels/day1`, `audio/day1`) count first, then those that begin alike."""
-        places = [self._folders[recording] for recording in found]
-        scores = [(_shared(place[::-1], folder[::-1]), _shared(place, folder)) for place in places]
-        best = max(scores)
-        return [recording for recording, score in zip(found, scores, strict=True) if score == best]
+        endings = (folder[start:] for start in range(len(folder) + 1))
+        alike = self._beginning_alike(key, next(each for each in endings if each in self._ending_alike(key)))
+        return next(alike[folder[:end]] for end in range(len(folder), -1, -1) if folder[:end] in alike)
+
+    def _ending_alike(self, key: str) -> dict[Folder, list[str]]:
+        """Namesakes by each ending of their folders, so that thousands of them cost no more each than two."""
+        if key not in self._by_ending:
+            index: dict[Folder, list[str]] = {}
+            for recording in self._by_name[key]:
+                folder = self._folders[recording]
+                for start in range(len(folder) + 1):
+                    index.setdefault(folder[start:], []).append(recording)
+            self._by_ending[key] = index
+        return self._by_ending[key]
+
+    def _beginning_alike(self, key: str, ending: Folder) -> dict[Folder, list[str]]:
+        if (key, ending) not in self._by_beginning:
+            index: dict[Folder, list[str]] = {}
+            for recording in self._ending_alike(key)[ending]:
+                folder = self._folders[recording]
+                for end in range(len(folder) + 1):
+                    index.setdefault(folder[:end], []).append(recording)
+            self._by_beginning[key, ending] = index
+        return self._by_beginning[key, ending]
+
+    def _is_anothers(self, recording: str, folder: Folder, common_name: bool) -> bool:
+        """Whether the folders say that the recording is of another bird or day than the labels in `folder`."""
+        place = self._folders[recording]
+        if _are_siblings(place[-1], folder[-1]):
+            return True
+        start = _shared(place, folder)
+        end = _shared(place[start:][::-1], folder[start:][::-1])
+        theirs, ours = place[start : len(place) - end], folder[start : len(folder) - end]
+        one, other = (next((part for part in reversed(each) if not _is_kind(part)), "") for each in (theirs, ours))
+        if not common_name or any(one in part for part in ours) or any(other in part for part in theirs):
+            return False
+        if not one or not other or one in other or other in one:
+            return False
+        kinds = [list(map(_is_kind, each)) for each in (theirs, ours)]
+        side_by_side = kinds[0] == kinds[1] and any(kinds[0])
+        # Above the root, a folder's name may only be where the recordings were moved to.
+        comparable = one in self._folder_names or kinds[0] == kinds[1]
+        numbered = comparable and all(re.search(r"\d", part) for part in (one, other))
+        return side_by_side or numbered or (other in self._folder_names and one in self._folder_names)
+
+
+@lru_cache(maxsize=1024)
+def _is_kind(folder: str) -> bool:
+    words = re.findall(r"[^\W_]+", folder)
+    return bool(words) and all(word.removesuffix("s") in _KINDS_OF_FOLDER for word in words)
 
 
 def _are_siblings(one: str, other: str) -> bool:
@@ -128,6 +187,7 @@ def audio_paths(names: Iterable[str]) -> list[str]:
     common = min((_shared(parts[:-1], split[0][:-1]) for parts in split), default=0)
     paths = []
     for *folders, written in split:
+        written = _TIER.sub("", written)
         name = _TOOL_SUFFIX.sub("", _FILE_SUFFIX.sub("", written)) or written
         paths.append("/".join([*folders[common:], name if _stem(name.lower()) != name.lower() else f"{name}.wav"]))
     return paths
