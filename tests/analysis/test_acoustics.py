@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+import scipy.signal
 
-from ortolan.analysis.acoustics import amplitude_and_entropy, average_spectrogram
-from ortolan.analysis.pitch import PitchWindow, pitch_hz
+from ortolan.analysis.acoustics import average_spectrogram
+from ortolan.analysis.pitch import PitchWindow, pitch_contour, pitch_hz
+from ortolan.analysis.song_dataset import SPECTRAL_MEASURES
+from ortolan.analysis.spectral import spectral_measures
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import ArraySound
 from tests.support import praat
@@ -78,7 +81,9 @@ def test_amplitude_and_entropy(rate_hz):
     pure = tone(3000, rate_hz)
     humming = ArraySound(pure.samples + tone(50, rate_hz).samples + np.float32(0.3), rate_hz)
     stack, noise = tone(1000, rate_hz, range(1, 9)), tone(1, rate_hz, level=0, noise=0.1)
-    decibels, entropies = np.vstack([amplitude_and_entropy(each, MIDDLE) for each in (pure, humming, stack, noise)]).T
+    decibels, entropies = np.vstack(
+        [spectral_measures(each, MIDDLE)[:, :2] for each in (pure, humming, stack, noise)]
+    ).T
     assert decibels[:3] == pytest.approx(10 * np.log10([0.005, 0.005, 0.04]), abs=0.1)
     assert entropies[0] < 0.25
     assert entropies[2] - entropies[0] == pytest.approx(np.log(8) / np.log(153), abs=0.02)
@@ -90,8 +95,64 @@ def test_each_syllable_is_measured_alone_wherever_it_lies():
     sound.samples[32_000 * 70 :] *= 0.1
     sound.samples[:3200] = 0
     bounds = np.array([[70, 70.05], [69.95, 70], [1, 69], [5, 5], [0, 0.1], [90, 91], [79.95, 85]])
-    decibels = amplitude_and_entropy(sound, bounds)[:, 0]
+    decibels = spectral_measures(sound, bounds)[:, 0]
     assert np.allclose(decibels, [-43, -23, -23, np.nan, np.nan, np.nan, -43], atol=0.1, equal_nan=True)
+
+
+def measured(sound, band_hz=(0, 0), bounds_s=MIDDLE):
+    return dict(zip(SPECTRAL_MEASURES, spectral_measures(sound, bounds_s, np.array([band_hz]))[0], strict=True))
+
+
+@pytest.mark.parametrize("rate_hz", [22_050, 44_100, 96_000])
+def test_frequencies_of_a_tone_and_a_sweep(rate_hz):
+    assert measured(tone(3021, rate_hz))["peak_freq_hz"] == pytest.approx(3021, abs=6)
+    sweep = measured(tone(0, rate_hz, sweep_hz_s=30_000))  # From 3 to 6 kHz, with even energy.
+    found = [sweep[name] for name in ("lowest_freq_hz", "highest_freq_hz", "bandwidth_hz")]
+    assert found == pytest.approx([3150, 5850, 2700], abs=30)
+
+
+def test_frequencies_agree_with_a_periodogram():
+    noise = np.random.default_rng(1).normal(0, 0.1, 64_000)
+    samples = scipy.signal.lfilter(*scipy.signal.butter(2, (2000, 5000), "band", fs=32_000), noise).astype(np.float32)
+    hz, power = scipy.signal.periodogram(samples[3200:60_800], 32_000)
+    below = np.cumsum(power * ((hz >= 500) & (hz <= 10_000)))
+    found = measured(ArraySound(samples, 32_000), bounds_s=np.array([[0.1, 1.9]]))
+    expected = np.interp([0.05, 0.95], below / below[-1], hz)
+    assert [found["lowest_freq_hz"], found["highest_freq_hz"]] == pytest.approx(expected, abs=15)
+
+
+def test_signal_to_noise_is_against_the_background_in_the_same_band():
+    sound = tone(1, level=0, noise=0.01, seconds=3)
+    sound.samples[3200:6400] += tone(3000).samples[:3200]
+    for band_hz, width_hz in (((0, 0), 9500), ((2000, 4000), 2000)):
+        expected = 10 * np.log10(0.005 / (1e-4 * width_hz / 16_000))
+        assert measured(sound, band_hz)["snr_db"] == pytest.approx(expected, abs=1.3)
+
+
+def test_wiener_entropy_modulation_and_goodness_of_pitch():
+    noise, pure = measured(tone(1, level=0, noise=0.1)), measured(tone(3000, noise=1e-4))
+    stack = measured(tone(600, harmonics=range(1, 26), level=0.02, noise=1e-3))
+    # For two tapers, white noise has the expected logarithm of a chi-squared with four degrees of freedom.
+    assert noise["wiener_entropy"] == pytest.approx(1 - np.euler_gamma - np.log(2), abs=0.04)
+    assert pure["wiener_entropy"] < -5 < stack["wiener_entropy"] < -0.6
+    assert stack["goodness_of_pitch"] > 2.5 * max(noise["goodness_of_pitch"], pure["goodness_of_pitch"])
+    angles = [measured(tone(1000, sweep_hz_s=slope))["frequency_modulation_deg"] for slope in (0, 10_000, 40_000)]
+    assert angles[0] < 1 < 10 < angles[1] < 45 < angles[2] < 90
+
+
+def test_a_box_is_measured_in_its_own_band():
+    both = ArraySound(tone(350).samples + tone(6000, level=0.01).samples, 32_000)
+    low, high = measured(both, (200, 600)), measured(both, (5000, 7000))
+    assert (low["peak_freq_hz"], high["peak_freq_hz"]) == pytest.approx((350, 6000), abs=8)
+    assert (low["amplitude_db"], high["amplitude_db"]) == pytest.approx((-23, -43), abs=0.2)
+    assert np.isnan(list(measured(both, (20_000, 30_000)).values())).all()
+
+
+def test_a_contour_follows_a_sweep_to_the_offset():
+    found = pitch_contour(
+        tone(2000, sweep_hz_s=5000), (0.1, 0.15), PitchWindow(1, 2, 1500, 3500), np.array([0, 0.04, 0.06])
+    )
+    assert found == pytest.approx([2500, 2700, np.nan], rel=0.003, nan_ok=True)
 
 
 def test_the_average_lines_renditions_up_across_sample_rates():

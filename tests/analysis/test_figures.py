@@ -13,6 +13,7 @@ from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.figures.rendering import files, pixels
 from ortolan.analysis.figures.sequences import ConditionPair
 from ortolan.analysis.file_names import safe_name
+from ortolan.analysis.renditions import TypeInContext
 from ortolan.analysis.spreadsheet import csv_bytes
 from tests.support.singing import dataset, sung
 
@@ -31,7 +32,9 @@ def saying(text):
 def test_every_figure_of_odd_singing_is_well_formed(text):
     song = dataset(text)
     nothing = Condition("<none>", (("2000-01-01", "2000-01-01"),))
-    for figure in catalogue.figures(song, dict.fromkeys(song.types, 20), [EVERYTHING, nothing], {}):
+    for figure in catalogue.figures(
+        song, dict.fromkeys(song.types, 20), catalogue.Analysis([EVERYTHING, nothing]), {}, {}
+    ):
         text = files(figure, catalogue.caption(song), ["svg"])["svg"].decode()
         assert "Checked song only" in "".join(ElementTree.fromstring(text).itertext())
         assert "nan" not in text, figure.name
@@ -48,7 +51,7 @@ def test_a_crowded_plot_keeps_its_outlier_where_it_is_painted(theme, ratio):
     song = dataset(*(sung("a" * 4000, time=f"2024-05-0{day}T08:00") for day in (1, 2, 3)))
     song.rows["duration_ms"] = np.random.default_rng(0).normal(60, 2, len(song.rows))
     song.rows["duration_ms"][5000] = 75
-    shown = drawn(partial(over_days, [Series(song, "a", "duration_ms", {"a": 0})]), theme, ratio)
+    shown = drawn(partial(over_days, [Series(song, TypeInContext("a"), "duration_ms", {"a": 0})]), theme, ratio)
     ((points, rows),) = shown.syllables
     assert len(points) < 7000
     assert rows[points[:, 1].argmin()][["recording", "onset_s"]].tolist() == (2, pytest.approx(101))
@@ -58,8 +61,16 @@ def test_a_crowded_plot_keeps_its_outlier_where_it_is_painted(theme, ratio):
     assert (shown.pixels[0, 0, 0] > 128) == (theme == "light")
 
 
+def test_dots_lie_on_one_clock():
+    times = "2024-05-01T08:00", "2024-05-01T20:00", "2024-05-02T08:00", "2024-05-02T09:00", "2024-05-05T08:00"
+    song = dataset(*(sung("a", time=time) for time in times))
+    ((points, _),) = drawn(partial(over_days, [Series(song, TypeInContext("a"), "duration_ms", {})])).syllables
+    along = points[:, 0] - points[0, 0]
+    assert along / along[1] * 12 == pytest.approx([0, 12, 24, 25, 96], abs=0.01)
+
+
 def test_users_text_is_no_formula_and_any_script_can_be_saved():
-    made = files(saying(text := r"$\frac{$ 朝 é שיר"), "", ["svg", "pdf", "png"], truetype=True)
+    made = files(saying(text := r"$\frac{$ 朝 é שיר"), "", ["svg", "pdf", "png"])
     assert text in ElementTree.fromstring(made["svg"]).itertext()
     assert b"/FontFile2" in made["pdf"]
     assert len({made["png"], *(files(saying(text), "", ["png"])["png"] for text in ("", "e", "é"))}) == 4

@@ -93,10 +93,12 @@ def test_against_plain_counting(recordings):
         assert len({len(column) for column in tables.by_day(song, name).values()}) == 1
 
 
-def test_the_clock_rate_does_not_fall_because_recordings_are_unchecked():
-    times = [f"2024-05-01T08:{minute:02}" for minute in (0, 10, 20, 30)]
-    day = dataset(*(sung("ab", [(0, 9)] if index in (0, 2) else [], time) for index, time in enumerate(times)))
-    assert syntax.rates(day) == pytest.approx((3600 / 2.2, 6, 10))
+def test_no_rate_rests_on_which_recordings_were_checked():
+    def day(checked):
+        return dataset(*(sung("ab", [(0, 9)] * (at in checked), f"2024-05-01T08:{at}0") for at in range(4)))
+
+    assert syntax.rates(day(range(4))) == pytest.approx((3600 / 2.2, 4 * 3600 / 1802.2, 10))
+    assert syntax.rates(day((0, 2))) == pytest.approx((math.nan, math.nan, 10), nan_ok=True)
 
 
 def test_files_that_were_all_copied_at_once_have_no_clock_rate():

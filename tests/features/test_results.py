@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 
+import evfuncs
 import numpy as np
 import pytest
 import soundfile
@@ -12,10 +13,11 @@ from ortolan import OrtolanError, PitchWindow, ReadOptions, ReportOptions
 from ortolan.cli.commands import run
 from ortolan.core.errors import Cancelled
 from ortolan.features.results import measuring, report
+from ortolan.io.audio.evtaf import read_rec
 from ortolan.tasks.pool import Inline, Pool
 from tests.docs.test_examples import blocks
 from tests.support.projects import propose, rows, tree
-from tests.support.singing import DAYS, relabel, write_days
+from tests.support.singing import DAYS, relabel, write_days, write_rec
 from tests.support.songs import write_song
 
 FIRST, SECOND = DAYS
@@ -39,6 +41,7 @@ def workspace(bird):
 def no_pictures(monkeypatch):
     """Rendering is most of a small report's time."""
     monkeypatch.setattr(Pool, "map", Inline.map)
+    monkeypatch.setattr(report, "render_alone", lambda figure, caption, kinds: dict.fromkeys(kinds, b"<svg/>"))
     monkeypatch.setattr(report, "render_files", lambda kinds, task: dict.fromkeys(kinds, b"<svg/>"))
 
 
@@ -97,7 +100,7 @@ def test_only_what_changed_is_measured_again(workspace, monkeypatch):
     pitch_alone, _ = results.measure(results.singing(), only="pitch_hz")
     assert np.isnan(pitch_alone.rows["amplitude_db"]).all()
     second, _ = results.measure(results.singing())
-    assert [(len(bounds_s), window) for bounds_s, window in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
+    assert [(len(item.bounds_s), item.window) for item in asked] == [(2, B_WINDOW), (3, B_WINDOW)]
     assert (first.rows["amplitude_db"] == second.rows["amplitude_db"]).all()
 
 
@@ -136,7 +139,7 @@ def test_the_commands_without_qt(bird, tmp_path):
     assert command("pitch-window", bird, "b", "20-50ms,1800-2800Hz").stdout == "b: 20-50 ms, 1800-2800 Hz\n"
     before, out = tree(bird), tmp_path / "out"
     ended = command(
-        "report", bird, "-o", out, "--compare", "before", "drug=2024-05-02", "--pitch", "c=30-90ms,450-850Hz"
+        "report", bird, "-o", out, "--pdf", "--compare", "before", "drug=2024-05-02", "--pitch", "c=30-90ms,450-850Hz"
     )
     assert "Checked song only: 13 syllables from 2 of 3 recordings." in ended.stderr
     assert tree(bird) == before
@@ -238,3 +241,93 @@ def test_the_manuals_examples(bird, monkeypatch, no_pictures):
     exec("\n".join(blocks("results.md", "python")), names := {})
     assert names["pitches_hz"] == pytest.approx([630] * 2, rel=0.06)
     assert rows(bird.with_name("with-proposals") / "tables/days.csv")[0]["basis"] == "proposals included"
+
+
+def test_a_feedback_experiment(bird, tmp_path, no_pictures):
+    second = [each for each in write_days(bird)[SECOND] if each.label == "b"]
+    write_rec(bird / FIRST, [])
+    write_rec(bird / SECOND, [(second[1].onset_s + 0.01, "FB"), (second[2].onset_s + 0.01, "catch")])
+    logged = evfuncs.readrecf((bird / SECOND).with_suffix(".rec"))["feedback_info"]
+    assert [1000 * each.time_s for each in read_rec(bird / SECOND).feedback] == pytest.approx(list(logged))
+    words = "--pitch b=20-50ms,1800-2800Hz --context b[b] --percentile 70 --baseline 2024-05-01 --feedback-ms 30"
+    words += " --individuals one"
+    with pytest.raises(SystemExit, match="0"):
+        run(["report", str(bird), "-o", str(out := tmp_path / "out"), *words.split()])
+    syllables = [row for row in rows(out / "tables/syllables.csv") if row["label"] == "b"]
+    assert [row["feedback"] for row in syllables] == ["", "", "escape", "hit", "catch"]
+    for measure in ("pitch_hz", "wiener_entropy"):
+        assert [bool(row[measure]) for row in syllables] == [True, True, True, False, True]
+    assert [(row["label"], row["hit_rate"][:4]) for row in rows(out / "tables/feedback.csv")] == [
+        ("b", "0.66"),
+        ("b[b]", "1"),
+    ]
+    before, after = (
+        row for row in rows(out / "tables/measures.csv") if (row["label"], row["measure"]) == ("b[b]", "pitch_hz")
+    )
+    assert float(after["change"]) == pytest.approx(float(after["mean"]) - float(before["mean"]), abs=1e-3)
+    assert {row["label"] for row in rows(out / "tables/pitch_contours.csv")} == {"b", "b[b]"}
+    assert "Feedback is taken to last 30 ms" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_older_rec_lists_its_triggers_in_seconds(tmp_path):
+    (tmp_path / "x.rec").write_text("ADFREQ = 32000\nChans = 1\nTrigger times:\n1.5\n\n2.25E+0\n")
+    assert [each.time_s for each in read_rec(tmp_path / "x.cbin").feedback] == [1.5, 2.25]
+
+
+def test_tags_filter_compare_and_reach_the_tables(workspace, tmp_path, no_pictures):
+    workspace.edit.set_tags([workspace.recording(FIRST).id], "context", "directed")
+    assert sequence(workspace.results.singing(only="context=directed")) == "iiabbc"
+    ortolan.write_report(
+        workspace, tmp_path / "out", ReportOptions(compare=["context=directed", "alone=context="], sound=False)
+    )
+    assert [row["tag_context"] for row in rows(tmp_path / "out/tables/songs.csv")] == ["directed", ""]
+    assert {row["condition"] for row in rows(tmp_path / "out/tables/measures_compared.csv")} == {
+        "context=directed",
+        "alone",
+    }
+
+
+def test_what_falls_under_the_cutoff_is_a_hole(workspace):
+    propose(workspace, workspace.recording(UNLABELLED).id, [(1.0, 1.1, "a"), (1.2, 1.3, "b"), (1.4, 1.5, "c")], 0.4)
+    for onset_s, label in ((1.0, "a"), (1.4, "c")):
+        workspace.edit.add(workspace.recording(UNLABELLED).id, (onset_s, onset_s + 0.1), label)
+    workspace.edit.set_cutoff(0.5)
+    dataset = workspace.results.singing(proposals=True)
+    assert sequence(dataset) == "iiabbc iabbbcd a c"
+    assert any("under 50%" in note for note in dataset.notes)
+
+
+def test_the_report_names_its_guesses_and_counts_duplicates_once(tmp_path, no_pictures):
+    for name in ("x.wav", "x copy.wav"):
+        write_song(tmp_path / "bird" / name, 1, labelled=True, labels="abc")
+    ortolan.report(tmp_path / "bird", out := tmp_path / "out", ReportOptions(sound=False))
+    assert len(rows(out / "tables/syllables.csv")) == 3
+    start = (out / "report.html").read_text(encoding="utf-8").partition("<table")[0]
+    assert "file date" in start
+    assert "1 duplicate" in start
+
+
+def test_an_event_is_measured_on_its_own_channel(tmp_path):
+    tones = np.sin(2 * np.pi * np.arange(32_000)[:, None] / 32_000 * [2000, 5000]) / 4
+    soundfile.write(tmp_path / "x.wav", tones, 32_000)
+    with ortolan.open_project(tmp_path) as workspace:
+        id_ = workspace.recordings()[0].id
+        for channel in (0, 1):
+            workspace.edit.add(id_, (0.2, 0.3), "a", channel=channel)
+        workspace.edit.check(id_, (0, 1))
+        dataset, _ = workspace.results.measure(workspace.results.singing())
+    assert dataset.rows["peak_freq_hz"] == pytest.approx([2000, 5000], abs=5)
+    assert any("channel 1 and 2" in note for note in dataset.notes)
+
+
+def test_a_colony_is_reported_bird_by_bird(tmp_path, no_pictures):
+    for seed, (name, labels) in enumerate({"red": "aab", "blue": "abbb"}.items()):
+        write_song(tmp_path / "colony" / name / "x.wav", seed, labelled=True, labels=labels)
+        ortolan.open_project(tmp_path / "colony" / name).close()
+    assert not ortolan.report(tmp_path / "colony", out := tmp_path / "out", ReportOptions(clips=1)).problems
+    assert [(row["individual"], row["syllables"]) for row in rows(out / "tables/individuals.csv")] == [
+        ("blue", "4"),
+        ("red", "3"),
+    ]
+    assert [row["individual"] for row in rows(out / "tables/syllables.csv")] == ["blue"] * 4 + ["red"] * 3
+    assert all((out / name).exists() for name in ("figures/individuals.png", "figures/red/days.svg", "clips/red/a"))

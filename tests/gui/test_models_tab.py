@@ -62,6 +62,7 @@ def test_a_slip_is_found_unasked_and_its_cell_leads_to_the_syllable(open_window,
     assert view.sounds.entries == [("song1.wav", slipped.span, "Labelled a, but sounds like c")]
 
     model = view.matrix.model()
+    assert view.matrix.columnAt(2) == model.columnCount() - 1
     user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(1, 2)).center())
     assert len(view.sounds.entries) == int(model.index(1, 2).data()) > 20
     user.click(view.matrix.viewport(), view.matrix.visualRect(model.index(0, 3)).center())
@@ -152,6 +153,16 @@ def test_starting_from_a_model_adapting_it_and_saving_the_result(open_window, tm
     user.click(history.alone_button)
     user.settle()
     assert history.about.text().startswith("Trained on")
+
+
+def test_a_model_that_is_not_adapted_yet_says_so(open_window, tmp_path, model_file):
+    write_song(tmp_path / "y.wav", 6, labels="ab")
+    user = models_tab(open_window, tmp_path)
+    assert not user.page.history.waiting.isVisible()
+    user.workspace.learning.start_from(model_file)
+    user.settle()
+    assert user.page.history.waiting.isVisible()
+    assert "Label a song" in user.page.history.waiting.text()
 
 
 def test_the_learning_curve_draws_methods_side_by_side_and_can_be_stopped(open_window, tmp_path, monkeypatch):

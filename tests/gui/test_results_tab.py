@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from ortolan.analysis.figures import catalogue
 from ortolan.features.results import measuring
 from ortolan.gui.results.report_dialog import ReportDialog
+from ortolan.gui.results.roles_dialog import RolesDialog
 from tests.support.projects import propose, rows
-from tests.support.singing import DAYS, write_days
+from tests.support.singing import DAYS, write_days, write_rec
 from tests.support.songs import write_song
 
 
@@ -54,6 +55,7 @@ def test_individuals_are_shown_one_at_a_time(user):
     assert (songs.types.rows[0][0], songs.variants.rows[0][0]) == ("iabcd", "iabbbcd")
     pick(user, user.page.individual, "before")
     assert (songs.types.rows[0][0], songs.variants.rows[0][0]) == ("iabc", "iiabbc")
+    assert go_to(user, "Individuals").counts.rows == [("iabc", "1", "", "1"), ("iabcd", "1", "1", "")]
 
 
 def test_two_days_side_by_side(user):
@@ -87,7 +89,7 @@ def test_mark_a_window_then_open_a_dot(user):
     assert (window.start_ms, window.stop_ms, window.low_hz, window.high_hz) == pytest.approx(
         (20, 50, 1800, 2800), rel=0.03
     )
-    user.until(lambda: measures.view.shown.syllables and measures.figure.name == "pitch-hz")
+    user.until(lambda: measures.view.shown.syllables and measures.figure and measures.figure.name == "pitch-hz")
     ((points, syllables),) = measures.view.shown.syllables
     assert syllables["pitch_hz"] == pytest.approx([2290] * 5, rel=0.06)
 
@@ -140,3 +142,48 @@ def test_with_nothing_checked_it_says_what_to_do(open_window, tmp_path):
     assert user.page.empty.isVisible()
     assert "No song is checked" in user.page.empty.text()
     assert not user.page.report_button.isEnabled()
+
+
+def test_hit_rates_and_a_percentile_of_a_type_in_context(open_window, tmp_path):
+    targets = [each for each in write_days(tmp_path)[list(DAYS)[1]] if each.label == "b"]
+    write_rec(tmp_path / list(DAYS)[1], [(targets[2].onset_s + 0.01, "FB")])
+    user = open_window(tmp_path)
+    user.view.open_tab("Results")
+    user.settle()
+    feedback = go_to(user, "Feedback")
+    assert feedback.table.rows == [("2024-05-02", "b", "1", "2", "0", "33.3%")]
+    feedback.chooser.sequence.setFocus()
+    user.press("Ctrl+A")
+    user.type("b[b]")
+    user.press("Return")
+    user.settle()
+    pick(user, feedback.period, "By hour")
+    assert feedback.table.rows == [("2024-05-02 09:00", "b[b]", "1", "1", "0", "50.0%")]
+
+    measures = go_to(user, "Measures")
+    measures.chooser.choose("b")
+    measures.percentile.setValue(100)
+    pick(user, measures.baseline.first, "2024-05-01")
+    assert [row[1] for row in measures.table.rows] == ["1", "2"]
+    assert measures.table.rows[1][6] == f"{1000 * max(each.offset_s - each.onset_s for each in targets[1:]):.1f}"
+    assert measures.table.rows[0][7] == "0.0"
+
+
+def test_roles_tags_and_repeats(user):
+    page = user.page
+    assert not any(map(page.tabs.isTabVisible, (4, 5)))
+    assert not page.tag.isVisible()
+    user.click(page.roles_button)
+    dialog = user.shown(RolesDialog)
+    dialog.boxes["i"].setCurrentText("Call")
+    user.click(dialog.use_button)
+    user.activate(user.window)
+    user.workspace.edit.set_tags([user.workspace.recordings()[0].id], "context", "directed")
+    user.settle()
+    pick(user, page.tag, "context: directed")
+    assert [row[0] for row in go_to(user, "Songs").types.rows] == ["abc"]
+    syntax = go_to(user, "Syntax")
+    user.click(syntax.ignore_repeats, QPoint(8, syntax.ignore_repeats.height() // 2))
+    user.settle()
+    assert {tip[:5] for _, tip in syntax.view.shown.tips if "→" in tip} == {"a → b", "b → c"}
+    assert page.coverage.text().endswith("of context=directed. Transitions ignore repeats.")

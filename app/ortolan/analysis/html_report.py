@@ -1,73 +1,78 @@
 """The report as one HTML file that needs nothing else: no scripts, and nothing fetched."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
 
 from ortolan import __version__
+from ortolan.analysis.experiment_tables import feedback, measures
+from ortolan.analysis.figures.catalogue import Analysis
+from ortolan.analysis.renditions import TypeInContext
+from ortolan.analysis.shown_tables import (
+    BOUT_COLUMNS,
+    DAY_COLUMNS,
+    FEEDBACK_COLUMNS,
+    Column,
+    measure_rows,
+    sharing_rows,
+    text_rows,
+)
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.analysis.tables import by_day
-from ortolan.core.errors import BadFile
+from ortolan.analysis.tables import Table, by_day
 from ortolan.io.places import resource
 
-_MOST_NOTES = 20
+_MOST_SHARED = 60
 
 
-class Column(NamedTuple):
-    heading: str
-    form: str
-    meaning: str = ""
-
-    def text(self, value: Any) -> str:
-        return "–" if isinstance(value, float) and math.isnan(value) else format(value, self.form)
-
-
-DAY_COLUMNS = {
-    "day": Column("Day", ""),
-    "recordings_used": Column("Recordings", ",", "Those of which anything counts."),
-    "syllables": Column("Syllables", ","),
-    "proposed": Column("Proposed", ",", "Syllables that nobody has checked."),
-    "songs": Column("Songs", ",", "Runs of syllables between long gaps."),
-    "whole_songs": Column("Whole songs", ",", "With no unlabelled sound or audio that is left out in or beside them."),
-    "song_types": Column("Song types", ",", "Different sequences among the whole songs, with repeats counted once."),
-    "song_variants": Column("Variants", ",", "Different sequences among the whole songs."),
-    "songs_per_clock_hour": Column(
-        "Songs an hour", ",.1f", "By the clock: a recording stands for the time until the day’s next one starts."
-    ),
-    "syllables_per_song_s": Column("Syllables a second", ".2f", "Within songs."),
-    "transition_entropy_bits": Column("Entropy (bits)", ".3f", "How uncertain the next syllable is, on average."),
-}
-"""How people are shown the table of days, here and in the window."""
+def section(
+    individual: str, dataset: SongDataset, asked: Analysis, pitched: Sequence[TypeInContext], svgs: Iterable[str]
+) -> str:
+    """One individual's part of the page."""
+    days = by_day(dataset, "days")
+    parts = [individual and f"<h2>{escape(individual)}</h2>", _columns(days, DAY_COLUMNS)]
+    if any(days["motif"]) or dataset.roles:
+        parts.append(_columns(days, BOUT_COLUMNS))
+    if dataset.targets:
+        parts.append(_columns(feedback(dataset, asked.contexts), FEEDBACK_COLUMNS))
+    for each in pitched:
+        if (shown := measure_rows(measures(dataset, [each], asked.choices, only=["pitch_hz"])))[1]:
+            parts += [f"<h3>Fundamental frequency of {escape(each.name)} (Hz)</h3>", _table(*shown)]
+    return f"<section>{''.join(parts)}{''.join(map(figure, svgs))}</section>"
 
 
-def page(title: str, dataset: SongDataset, problems: Sequence[BadFile], svgs: Mapping[str, Mapping[str, str]]) -> bytes:
-    """`svgs` has each individual's figures."""
-    notes = [f"{Path(problem.path).name}: {problem.cause}" for problem in problems[:_MOST_NOTES]]
-    notes += [f"And {len(problems) - _MOST_NOTES:,} more."] * (len(problems) > _MOST_NOTES)
-    terms = (column for column in DAY_COLUMNS.values() if column.meaning)
+def sharing_section(dataset: SongDataset) -> str:
+    headings, rows = sharing_rows(dataset)
+    title = "Song types by individual" + f" (the {_MOST_SHARED} most shared)" * (len(rows) > _MOST_SHARED)
+    return f"<section><h2>{title}</h2>{_table(headings, rows[:_MOST_SHARED])}</section>"
+
+
+def figure(svg: str) -> str:
+    return f"<figure>{svg[svg.index('<svg') :]}</figure>"
+
+
+def page(
+    title: str, coverages: Sequence[str], warnings: Sequence[str], notes: Sequence[str], sections: Iterable[str]
+) -> bytes:
+    terms = (
+        each for columns in (DAY_COLUMNS, BOUT_COLUMNS, FEEDBACK_COLUMNS) for each in columns.values() if each.meaning
+    )
     text = Template(resource("report.html").read_text(encoding="utf-8")).substitute(
         title=escape(title),
-        coverage=escape(dataset.coverage),
+        warnings="".join(f'<p class="warning">{escape(warning)}</p>' for warning in warnings),
+        coverage="<br>".join(map(escape, coverages)),
         notes="".join(f"<li>{escape(note)}</li>" for note in notes),
-        sections="\n".join(_section(name, own, svgs.get(name, {}).values()) for name, own in dataset.by_individual()),
+        sections="\n".join(sections),
         terms="".join(f"<dt>{column.heading}</dt><dd>{column.meaning}</dd>" for column in terms),
-        song_gap_ms=f"{1000 * dataset.song_gap_s:g}",
         version=__version__,
     )
     return text.encode(errors="replace")
 
 
-def _section(individual: str, dataset: SongDataset, svgs: Iterable[str]) -> str:
-    head = "".join(f"<th>{column.heading}</th>" for column in DAY_COLUMNS.values())
-    body = "".join(f"<tr><td>{'</td><td>'.join(map(escape, row))}</td></tr>" for row in day_rows(dataset))
-    table = f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
-    figures = "".join(f"<figure>{svg[svg.index('<svg') :]}</figure>" for svg in svgs)
-    return f"<section>{individual and f'<h2>{escape(individual)}</h2>'}{table}{figures}</section>"
+def _columns(table: Table, columns: Mapping[str, Column]) -> str:
+    return _table([column.heading for column in columns.values()], text_rows(table, columns))
 
 
-def day_rows(dataset: SongDataset) -> list[tuple[str, ...]]:
-    days = by_day(dataset, "days")
-    return list(zip(*(map(column.text, days[key]) for key, column in DAY_COLUMNS.items()), strict=True))
+def _table(headings: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
+    head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
+    body = "".join(f"<tr><td>{'</td><td>'.join(map(escape, row))}</td></tr>" for row in rows)
+    return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'

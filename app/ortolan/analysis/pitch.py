@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis.acoustics import excerpts
 from ortolan.core.errors import OrtolanError
-from ortolan.core.sound import Samples, Sound
+from ortolan.core.sound import Samples, Sound, read_padded
 
 LOWEST_HZ = 40.0
 HIGHEST_HZ = 500_000.0
@@ -64,6 +64,17 @@ class PitchWindow:
         return cls(start * to_ms, stop * to_ms, low * to_hz, high * to_hz)
 
 
+class Contours(NamedTuple):
+    """Pitch through a sample of renditions."""
+
+    times_ms: NDArray[Any]
+    pitches_hz: NDArray[Any]
+    """A row for each rendition, and a column for each time."""
+    days: list[str]
+    recordings: list[str]
+    onsets_s: list[float]
+
+
 def pitch_hz(sound: Sound, bounds_s: NDArray[Any], window: PitchWindow) -> NDArray[np.float32]:
     """For (n, 2) bounds, the median over frames centred in the window.
 
@@ -72,7 +83,7 @@ def pitch_hz(sound: Sound, bounds_s: NDArray[Any], window: PitchWindow) -> NDArr
     rate_hz, result = sound.rate_hz, np.full(len(bounds_s), np.nan, np.float32)
     if window.low_hz >= rate_hz / 2:
         return result
-    size = round(rate_hz * max(_PERIODS / window.low_hz, _SHORTEST_FRAME_S))
+    size = _frame_size(rate_hz, window)
     length_s = (window.stop_ms - window.start_ms) / 1000
     count = min(math.ceil(length_s * rate_hz / size * 2) | 1, _MOST_FRAMES)
     centres_s = window.start_ms / 1000 + (np.arange(count) + 0.5) / count * length_s
@@ -88,6 +99,23 @@ def pitch_hz(sound: Sound, bounds_s: NDArray[Any], window: PitchWindow) -> NDArr
         median = (found[rows, (voiced - 1) // 2] + found[rows, voiced // 2]) / 2
         result[batch] = np.where(2 * voiced > count, median, np.nan)
     return result
+
+
+def pitch_contour(
+    sound: Sound, span_s: tuple[float, float], window: PitchWindow, times_s: NDArray[Any]
+) -> NDArray[Any]:
+    """The pitch at these times from the onset, within the window's range of frequencies; NaN after the offset."""
+    contour, inside = np.full(len(times_s), np.nan), times_s <= span_s[1] - span_s[0]
+    if inside.any() and window.low_hz < sound.rate_hz / 2:
+        size = _frame_size(sound.rate_hz, window)
+        starts = np.rint((span_s[0] + times_s[inside]) * sound.rate_hz).astype(np.int64) - size // 2
+        frames = sliding_window_view(read_padded(sound, starts[0], starts[-1] + size), size)[starts - starts[0]]
+        contour[inside] = _frame_pitches(frames, sound.rate_hz, window)
+    return contour
+
+
+def _frame_size(rate_hz: float, window: PitchWindow) -> int:
+    return round(rate_hz * max(_PERIODS / window.low_hz, _SHORTEST_FRAME_S))
 
 
 def _frame_pitches(frames: Samples, rate_hz: float, window: PitchWindow) -> NDArray[np.float64]:

@@ -1,8 +1,7 @@
 """The syllables that results are made from, as columns that know where each sequence is unbroken."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -13,11 +12,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core import spans
-from ortolan.core.songs import SONG_GAP_S, separator, song_starts
+from ortolan.core.songs import Role, separator
 from ortolan.core.spans import Span
-from ortolan.core.syllable_table import COLUMNS, CONFIRMED, PROPOSED, REJECTED, UNLABELLED, Rows, take
+from ortolan.core.syllable_table import Rows, take
 from ortolan.core.wording import counted
+from ortolan.io.audio.evtaf import Rec
 
+SPECTRAL_MEASURES = {
+    "amplitude_db": "Amplitude (dB)",
+    "spectral_entropy": "Spectral entropy",
+    "peak_freq_hz": "Peak frequency (Hz)",
+    "lowest_freq_hz": "Lowest frequency (Hz)",
+    "highest_freq_hz": "Highest frequency (Hz)",
+    "bandwidth_hz": "Bandwidth (Hz)",
+    "snr_db": "Signal to noise (dB)",
+    "wiener_entropy": "Wiener entropy",
+    "frequency_modulation_deg": "Frequency modulation (°)",
+    "goodness_of_pitch": "Goodness of pitch",
+}
+SOUND_MEASURES = (*SPECTRAL_MEASURES, "pitch_hz")
+MEASURES = {
+    "duration_ms": "Duration (ms)",
+    "gap_ms": "Gap to the next (ms)",
+    "pitch_hz": "Fundamental frequency (Hz)",
+    **SPECTRAL_MEASURES,
+    "phrase_ms": "Phrase duration (ms)",
+    "phrase_syllables": "Syllables in the phrase",
+    "motif_ms": "Motif duration (ms)",
+}
+"""Those of a phrase or motif belong to its first syllable."""
+FEEDBACK = ("", "hit", "escape", "catch")
+NO_TARGET, HIT, ESCAPE, CATCH = range(4)
 ROW = np.dtype(
     [
         ("onset_s", "f8"),
@@ -25,12 +50,13 @@ ROW = np.dtype(
         ("recording", "i8"),
         ("label", "i4"),  # A place in `SongDataset.types`.
         ("confidence", "f4"),
-        ("duration_ms", "f4"),
-        ("gap_ms", "f4"),  # To the next syllable, if that follows.
-        ("amplitude_db", "f4"),
-        ("spectral_entropy", "f4"),
-        ("pitch_hz", "f4"),
+        ("band_hz", "f4", (2,)),  # (0, 0) unless it is a box.
+        *((measure, "f4") for measure in MEASURES),
+        ("channel", "u1"),
+        ("feedback", "u1"),  # A place in `FEEDBACK`.
+        ("masked", "?"),  # By feedback or another sound, so its own sound is not measured.
         ("proposed", "?"),
+        ("in_song", "?"),  # Not a call or other. The flags below are among these rows only.
         ("starts_song", "?"),
         ("follows", "?"),  # It comes straight after the row before, so the two make a transition.
         ("open_before", "?"),  # An unlabelled sound or audio that was left out hides what came before it.
@@ -38,14 +64,6 @@ ROW = np.dtype(
     ],
     align=True,
 )
-SOUND_MEASURES = ("amplitude_db", "spectral_entropy", "pitch_hz")
-MEASURES = {
-    "duration_ms": "Duration (ms)",
-    "gap_ms": "Gap to the next (ms)",
-    "amplitude_db": "Amplitude (dB)",
-    "spectral_entropy": "Spectral entropy",
-    "pitch_hz": "Fundamental frequency (Hz)",
-}
 
 
 class Basis(StrEnum):
@@ -63,6 +81,17 @@ class RecordingCoverage(NamedTuple):
     duration_s: float
     covered: tuple[Span, ...]
     tags: Mapping[str, str] = {}
+    channel: int = 0
+    """That of the events that name none."""
+    channels: int = 1
+    dated_by_file: bool = False
+    """Its time is only the file's date."""
+    rec: Rec | None = None
+    """EvTAF's log of feedback."""
+    stands_for_s: float = 0.0
+    """The time until the day's next recording starts; NaN if their times cannot be true."""
+    unmatched_events: int = 0
+    """Feedback, in the audio that counts, that fell on no named syllable."""
 
     @property
     def day(self) -> str:
@@ -88,6 +117,43 @@ class SongDataset:
     counts: NDArray[np.intp]
     """How many rows each source has."""
     rows: Rows
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    """Those that a person has set."""
+    motifs: Mapping[str, Sequence[tuple[str, ...]]] = field(default_factory=dict)
+    """By individual."""
+    ignore_repeats: bool = False
+    """Whether a run of one type counts as one step in transitions."""
+    only: str = ""
+    """The condition that chose its recordings."""
+    warnings: tuple[str, ...] = ()
+    """What must be known before any number is read."""
+    notes: tuple[str, ...] = ()
+    """The guesses that the numbers rest on."""
+
+    @cached_property
+    def sung(self) -> Rows:
+        """The rows that sequences are made of."""
+        return self.rows if self.rows["in_song"].all() else take(self.rows, self.rows["in_song"])
+
+    @cached_property
+    def sung_at(self) -> NDArray[np.intp]:
+        """Their places among all the rows."""
+        return np.flatnonzero(self.rows["in_song"])
+
+    @cached_property
+    def targets(self) -> list[str]:
+        """The types that got feedback, most often first."""
+        events = np.bincount(
+            self.rows["label"][np.isin(self.rows["feedback"], (HIT, CATCH))], minlength=len(self.types)
+        )
+        aimed = np.unique(self.rows["label"][self.rows["feedback"] != NO_TARGET]).tolist()
+        return [self.types[code] for code in sorted(aimed, key=lambda code: -events[code])]
+
+    @cached_property
+    def times(self) -> NDArray[np.datetime64]:
+        """Of each row's onset, by the clock."""
+        starts = self.per_row(np.array([one.time for one in self.sources], "datetime64[ms]"))
+        return starts + np.rint(1000 * self.rows["onset_s"]).astype("timedelta64[ms]")
 
     @cached_property
     def individuals(self) -> list[str]:
@@ -110,9 +176,11 @@ class SongDataset:
         """One sentence that says what the results rest on."""
         used, proposed = sum(bool(one.covered) for one in self.sources), int(self.rows["proposed"].sum())
         share = f", {proposed:,} of them unchecked proposals," if self.basis is Basis.PROPOSALS else ""
+        only = self.only and f" of {self.only}"
+        repeats = " Transitions ignore repeats." * self.ignore_repeats
         syllables = counted(len(self.rows), "syllable")
         recordings = f"{used:,} of {counted(len(self.sources), 'recording')}"
-        return f"{self.basis.capitalize()}: {syllables}{share} from {recordings}."
+        return f"{self.basis.capitalize()}: {syllables}{share} from {recordings}{only}.{repeats}"
 
     def where(self, wanted: Callable[[RecordingCoverage], bool]) -> "SongDataset":
         """Some whole recordings."""
@@ -120,8 +188,16 @@ class SongDataset:
         if chosen.all():
             return self
         sources = tuple(one for one, keep in zip(self.sources, chosen, strict=True) if keep)
-        rows = self.rows.take(np.flatnonzero(np.repeat(chosen, self.counts)))
+        rows = take(self.rows, np.repeat(chosen, self.counts))
         return replace(self, sources=sources, counts=self.counts[chosen], rows=rows)
+
+    def under(self, bird: str) -> "SongDataset":
+        """As one bird of a colony, whose name its individuals take."""
+        names = {one.individual: "/".join(filter(None, (bird, one.individual))) for one in self.sources}
+        sources = tuple(one._replace(individual=names[one.individual]) for one in self.sources)
+        return replace(
+            self, sources=sources, motifs={names.get(name, name): each for name, each in self.motifs.items()}
+        )
 
     def by_individual(self) -> Iterator[tuple[str, "SongDataset"]]:
         return self._runs(lambda one: one.individual)
@@ -136,17 +212,22 @@ class SongDataset:
             if count:
                 yield source, slice(stop - count, stop)
 
-    def per_row(self, values: Sequence[Any]) -> NDArray[Any]:
+    def per_row(self, values: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
         """A value for each source, repeated for each of its rows."""
         return np.repeat(values, self.counts)
 
     def rows_of(self, label: str) -> NDArray[np.intp]:
         return np.flatnonzero(self.rows["label"] == (self.types.index(label) if label in self.types else -1))
 
-    def commonest(self, most: int) -> list[int]:
+    def has_role(self, role: Role) -> NDArray[np.bool_]:
+        """By type code."""
+        return np.array([self.roles.get(name, Role.SONG) == role for name in self.types], bool)
+
+    def commonest(self, most: int, sung: bool = False) -> list[int]:
         """The codes of the types that occur, in order of name, without the rarest if there are more than `most`."""
-        order = np.argsort(-self.type_counts, kind="stable")[:most]
-        return sorted(order[self.type_counts[order] > 0].tolist())
+        counts = np.bincount(self.sung["label"], minlength=len(self.types)) if sung else self.type_counts
+        order = np.argsort(-counts, kind="stable")[:most]
+        return sorted(order[counts[order] > 0].tolist())
 
     @cached_property
     def _edges(self) -> list[int]:
@@ -160,73 +241,3 @@ class SongDataset:
             if any(one.covered for one in sources):
                 rows = self.rows[self._edges[first] : self._edges[stop]]
                 yield value, replace(self, sources=sources, counts=self.counts[first:stop], rows=rows)
-
-
-def collect(
-    recordings: Sequence[tuple[RecordingCoverage, Rows]],
-    names: Sequence[str],
-    basis: Basis,
-    song_gap_s: float = SONG_GAP_S,
-) -> SongDataset:
-    """From each recording's table rows, whose label codes are places in `names`.
-
-    Sounds without a usable label stay in view until the songs are cut, so that they leave holes and not false joins.
-    """
-    sources = tuple(source for source, _ in recordings)
-    raw = np.dtype((np.void, COLUMNS.itemsize))
-    sounds = np.concatenate([np.zeros(0, raw), *(rows.view(raw) for _, rows in recordings)]).view(COLUMNS)
-    lengths = [len(rows) for _, rows in recordings]
-    stretch, near_start, near_stop = _stretches(sources, lengths, sounds, song_gap_s)
-    # Threshold segments have no id. They are only a view, which exists for the recordings that were lately on screen.
-    transient = (sounds["state"] == UNLABELLED) & (sounds["id"] == 0)
-    counting = np.flatnonzero((stretch >= 0) & (sounds["state"] != REJECTED) & ~transient)
-    sounds, owner = take(sounds, counting), np.repeat(np.arange(len(sources)), lengths)[counting]
-    stretch, near_start, near_stop = stretch[counting], near_start[counting], near_stop[counting]
-
-    first = song_starts(np.column_stack([sounds["onset_s"], sounds["offset_s"]]), song_gap_s, owner)
-    named = (sounds["state"] == CONFIRMED) | ((sounds["state"] == PROPOSED) & (basis is Basis.PROPOSALS))
-    named &= sounds["label"] > 0
-    follows = ~first & named & np.roll(named, 1) & (stretch == np.roll(stretch, 1))
-    leads, last = np.roll(follows, -1), np.roll(first, -1)
-    gaps_s = np.where(leads, np.roll(sounds["onset_s"], -1) - sounds["offset_s"], np.nan)
-
-    kept = take(sounds, named)
-    present = sorted(np.flatnonzero(np.bincount(kept["label"])).tolist(), key=names.__getitem__)
-    codes = np.zeros(len(names), np.int32)
-    codes[present] = np.arange(len(present))
-    rows = np.zeros(len(kept), ROW)
-    rows["onset_s"], rows["offset_s"], rows["label"] = kept["onset_s"], kept["offset_s"], codes[kept["label"]]
-    rows["recording"] = np.array([one.id for one in sources], np.int64)[owner[named]]
-    rows["proposed"] = kept["state"] == PROPOSED
-    rows["confidence"] = np.where(rows["proposed"], kept["confidence"], np.nan)
-    rows["duration_ms"], rows["gap_ms"] = 1000 * (kept["offset_s"] - kept["onset_s"]), 1000 * gaps_s[named]
-    for measure in SOUND_MEASURES:
-        rows[measure] = np.nan
-    rows["starts_song"] = np.diff(np.cumsum(first)[named], prepend=0) > 0
-    rows["follows"] = follows[named]
-    rows["open_before"] = (~follows & (~first | near_start))[named]
-    rows["open_after"] = (~leads & (~last | near_stop))[named]
-    counts = np.bincount(owner[named], minlength=len(sources))
-    return SongDataset(basis, song_gap_s, tuple(names[code] for code in present), sources, counts, rows)
-
-
-def _stretches(
-    sources: Sequence[RecordingCoverage], lengths: Sequence[int], sounds: Rows, gap_s: float
-) -> tuple[NDArray[np.intp], NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which covered span holds each sound (-1 for none), and whether its song could go on in audio left out."""
-    stretch = np.zeros(len(sounds), np.intp)
-    near_start, near_stop = np.zeros((2, len(sounds)), bool)
-    stop = 0
-    for source, length in zip(sources, lengths, strict=True):
-        part, stop = slice(stop, stop + length), stop + length
-        if not source.covered:
-            stretch[part] = -1
-        elif not source.whole:
-            onsets, offsets = sounds["onset_s"][part], sounds["offset_s"][part]
-            starts, stops = np.transpose(source.covered)
-            middles = (onsets + offsets) / 2
-            index = np.searchsorted(starts, middles, "right") - 1
-            stretch[part] = np.where(middles <= stops[index], index, -1)
-            near_start[part] = onsets - np.where(starts > 0, starts, -math.inf)[index] <= gap_s
-            near_stop[part] = np.where(stops < source.duration_s, stops, math.inf)[index] - offsets <= gap_s
-    return stretch, near_start, near_stop

@@ -23,7 +23,7 @@ def as_text(cell: str) -> str:
 
 def csv_bytes(table: Table) -> bytes:
     """With a byte-order mark, without which Excel garbles accents. An unknown value is an empty cell."""
-    parts = [(",".join(table) + "\n").encode("utf-8-sig")]
+    parts = [(",".join(map(as_text, table)) + "\n").encode("utf-8-sig")]
     for start in range(0, len(next(iter(table.values()))), _ROWS_AT_ONCE):
         columns = [_cells(values[start : start + _ROWS_AT_ONCE]) for values in table.values()]
         parts.append(lines(columns, ",").encode(errors="replace"))
@@ -39,6 +39,9 @@ def _cells(values: NDArray[Any]) -> Sequence[str]:
         case "b":
             return np.where(values, "TRUE", "FALSE").tolist()
         case "f":
-            form = "%.6g" if values.itemsize == 4 else "%.12g"
-            return [form % value if value == value else "" for value in values.astype(float).round(6).tolist()]
+            # One format for them all is twice as quick as one each.
+            form, known = "%.6g\n" if values.itemsize == 4 else "%.12g\n", ~np.isnan(values)
+            cells = np.full(len(values), "", object)
+            cells[known] = (form * known.sum() % tuple(values[known].astype(float).round(6).tolist())).splitlines()
+            return cells.tolist()
     return list(map(str, values.tolist()))

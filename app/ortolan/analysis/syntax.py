@@ -3,21 +3,20 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.core.songs import song_type
+from ortolan.core.songs import Role, song_type
 
 Counts = NDArray[np.intp]
 Values = NDArray[np.float64]
 
 
 class Transitions(NamedTuple):
-    """Each pair of type codes that occurs. A repeat is a transition from a type to itself."""
+    """Each pair of type codes that occurs. A repeat is a transition from a type to itself, unless ignored."""
 
     first: Counts
     second: Counts
@@ -52,8 +51,10 @@ class Transitions(NamedTuple):
 
 
 def transitions(dataset: SongDataset) -> Transitions:
-    labels, follows = dataset.rows["label"].astype(np.intp), dataset.rows["follows"][1:]
-    first, second, count = _count_pairs(labels[:-1][follows], labels[1:][follows])
+    labels, follows = dataset.sung["label"].astype(np.intp), dataset.sung["follows"][1:]
+    if dataset.ignore_repeats:
+        follows = follows & (labels[1:] != labels[:-1])
+    first, second, count = count_pairs(labels[:-1][follows], labels[1:][follows])
     return Transitions(first, second, count, np.bincount(labels[:-1][follows], minlength=len(dataset.types)))
 
 
@@ -65,16 +66,31 @@ class Repeats(NamedTuple):
     counts: Counts
 
 
-def repeats(dataset: SongDataset) -> Repeats:
-    """A run that touches a hole is left out, since its length is unknown."""
-    rows = dataset.rows
+class Runs(NamedTuple):
+    """Phrases: each run of one type, even of one syllable."""
+
+    first: Counts
+    """A place in `SongDataset.sung`."""
+    length: Counts
+    label: Counts
+    whole: NDArray[np.bool_]
+    """It touches no hole, so its length is known."""
+
+
+def runs(dataset: SongDataset) -> Runs:
+    rows = dataset.sung
     first = np.flatnonzero(~rows["follows"] | (rows["label"] != np.roll(rows["label"], 1)))
     lengths = np.diff(first, append=len(rows))
-    known = ~rows["open_before"][first] & ~rows["open_after"][first + lengths - 1]
-    return Repeats(*_count_pairs(rows["label"][first][known].astype(np.intp), lengths[known]))
+    whole = ~rows["open_before"][first] & ~rows["open_after"][first + lengths - 1]
+    return Runs(first, lengths, rows["label"][first].astype(np.intp), whole)
 
 
-def _count_pairs(first: Counts, second: Counts) -> tuple[Counts, Counts, Counts]:
+def repeats(dataset: SongDataset) -> Repeats:
+    found = runs(dataset)
+    return Repeats(*count_pairs(found.label[found.whole], found.length[found.whole]))
+
+
+def count_pairs(first: Counts, second: Counts) -> tuple[Counts, Counts, Counts]:
     base = second.max(initial=0) + 1
     pairs, count = np.unique(first * base + second, return_counts=True)
     return pairs // base, pairs % base, count
@@ -82,20 +98,30 @@ def _count_pairs(first: Counts, second: Counts) -> tuple[Counts, Counts, Counts]
 
 class Songs(NamedTuple):
     first: Counts
-    """The row of each song's first syllable."""
+    """Each song's first syllable, as a place in `SongDataset.sung`."""
     syllables: Counts
     onset_s: Values
     offset_s: Values
     whole: NDArray[np.bool_]
     """No hole lies in it or beside it, so its sequence is known."""
+    introductory_notes: Counts
+    """Before its first syllable of another role."""
+    motifs: Counts
 
 
 def songs(dataset: SongDataset) -> Songs:
-    rows = dataset.rows
+    rows = dataset.sung
     first = np.flatnonzero(rows["starts_song"])
-    broken = np.logical_or.reduceat(rows["open_before"] | rows["open_after"], first)
-    offsets_s = np.maximum.reduceat(rows["offset_s"], first)
-    return Songs(first, np.diff(first, append=len(rows)), rows["onset_s"][first], offsets_s, ~broken)
+    lengths, broken = (
+        np.diff(first, append=len(rows)),
+        np.logical_or.reduceat(rows["open_before"] | rows["open_after"], first),
+    )
+    others = np.append(np.flatnonzero(~dataset.has_role(Role.INTRODUCTORY)[rows["label"]]), len(rows))
+    notes = np.minimum(others[np.searchsorted(others, first)] - first, lengths)
+    motifs = np.add.reduceat(np.isfinite(rows["motif_ms"]).astype(np.intp), first)
+    return Songs(
+        first, lengths, rows["onset_s"][first], np.maximum.reduceat(rows["offset_s"], first), ~broken, notes, motifs
+    )
 
 
 class SongType(NamedTuple):
@@ -108,7 +134,7 @@ class SongType(NamedTuple):
 def song_types(dataset: SongDataset) -> list[SongType]:
     """Of the whole songs, commonest first."""
     found, join = songs(dataset), dataset.separator.join
-    labels = np.array(dataset.types, object)[dataset.rows["label"]].tolist()
+    labels = np.array(dataset.types, object)[dataset.sung["label"]].tolist()
     by_variant = defaultdict(list)
     whole = np.flatnonzero(found.whole)
     for song, first, count in np.column_stack([whole, found.first[whole], found.syllables[whole]]).tolist():
@@ -127,22 +153,13 @@ class Rates(NamedTuple):
 
 
 def rates(day: SongDataset) -> Rates:
-    """Of one individual's day.
-
-    Recorders that wait for sound keep little else, so for the clock rate a recording stands for the time until the
-    next one starts. Only recordings that count from end to end take part in it.
-    """
-    found, rows = songs(day), day.rows
-    waits_s = [(later.time - one.time).total_seconds() for one, later in pairwise(day.sources)] + [0.0]
-    clock_s = sum(max(wait_s, one.duration_s) for one, wait_s in zip(day.sources, waits_s, strict=False) if one.whole)
-    if sum(waits_s) < sum(one.duration_s for one in day.sources[:-1]) / 2:
-        clock_s = 0  # The recordings would overlap, so these are the times at which they were copied.
-    in_whole = day.per_row([one.whole for one in day.sources])[found.first].sum()
-    periods_ms = (rows["duration_ms"] + rows["gap_ms"]).astype(float)
+    """Of one individual's day. People choose what they check, so songs an hour are unknown until all of it counts."""
+    rows = day.sung
+    count = rows["starts_song"].sum() if all(one.whole for one in day.sources) else math.nan
     return Rates(
-        _ratio(3600 * len(found.first), sum(one.covered_s for one in day.sources)),
-        _ratio(3600 * in_whole, clock_s),
-        _ratio(1000 * rows["follows"].sum(), np.nansum(periods_ms)),
+        _ratio(3600 * count, sum(one.duration_s for one in day.sources)),
+        _ratio(3600 * count, sum(one.stands_for_s for one in day.sources)),
+        _ratio(1000 * rows["follows"].sum(), np.nansum((rows["duration_ms"] + rows["gap_ms"]).astype(float))),
     )
 
 

@@ -69,7 +69,7 @@ class Canvas:
         axes.text(0.5, 0.5, message, ha="center", va="center", color=self.theme["muted"], transform=axes.transAxes)
 
     def panels(
-        self, count: int = 1, columns: int = 3, share: float = 1, margins: Sequence[float] = (52, 26, 14, 28)
+        self, count: int = 1, columns: int = 3, share: float = 1, margins: Sequence[float] = (52, 26, 20, 28)
     ) -> list["Axes"]:
         """A grid in the top `share` of the room that remains. `margins` are each panel's left, top, right, bottom."""
         columns, (left, top, right, bottom) = min(count, columns), margins
@@ -107,6 +107,24 @@ def name_days(axes: "Axes", days: Sequence[str]) -> None:
     """Without the year, where there is no room for it and it is always the same."""
     crowded = axes.bbox.width / len(days) < text_width(days[0]) + 6
     name_slots(axes, [day[5:] for day in days] if crowded and days[0][:4] == days[-1][:4] else days)
+
+
+def clock_places(times: NDArray[np.datetime64]) -> NDArray[np.float64]:
+    """In days, as matplotlib counts them."""
+    return (times - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+
+
+def name_clock(axes: "Axes", first: float, last: float) -> None:
+    """One clock, from the midnight before `first` to the one after `last`."""
+    from matplotlib import dates
+
+    locator = dates.AutoDateLocator(minticks=2, maxticks=max(int(axes.bbox.width / 70), 4))
+    forms = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
+    larger = ["", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
+    axes.set_xlim(math.floor(first), math.floor(last) + 1)
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, None, larger, show_offset=False))
+    axes.tick_params("x", length=3, pad=3)
 
 
 def text_width(text: str) -> float:

@@ -1,17 +1,31 @@
-"""A measure of one type over days, and the average spectrogram on which its pitch window is marked."""
+"""A measure of one type by the clock, its pitch contours, and the average spectrogram."""
 
+import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.analysis.acoustics import Average
-from ortolan.analysis.figures.canvas import Canvas, fitted, name_days
+from ortolan.analysis.acoustics import Average, spread
+from ortolan.analysis.figures.canvas import Canvas, clock_places, fitted, name_clock
 from ortolan.analysis.figures.overview import Colours
-from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import SongDataset
-from ortolan.analysis.tables import summary
+from ortolan.analysis.pitch import Contours, PitchWindow
+from ortolan.analysis.renditions import (
+    USUAL_CHOICES,
+    MeasureChoices,
+    Statistics,
+    TypeInContext,
+    baseline_of,
+    fair_sample,
+    percentiles,
+    periods,
+    statistics,
+)
+from ortolan.analysis.song_dataset import CATCH, SongDataset
+from ortolan.core.syllable_table import take
+from ortolan.core.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,55 +36,124 @@ Marked = Mapping[str, tuple[Average, PitchWindow | None]]
 class Series:
     """The renditions of one type by one individual that have this measure. Only about `most` become dots."""
 
-    def __init__(self, dataset: SongDataset, label: str, measure: str, colours: Colours, most: int = 6000) -> None:
-        renditions = dataset.rows_of(label)
-        chosen = renditions[np.isfinite(dataset.rows[measure][renditions])]
-        self._colour, self._days, self._measure = colours.get(label, 0), dataset.days, measure
-        values = dataset.rows[measure][chosen]
-        places = {day: index for index, day in enumerate(self._days)}
-        starts = [
-            (places.get(one.day, 0), 3600 * one.time.hour + 60 * one.time.minute + one.time.second)
-            for one in dataset.sources
-        ]
-        day, clock_s = np.array(starts)[dataset.per_row(range(len(starts)))[chosen]].T
-        self._title, self.rows = f"{fitted(label, 90)}: {_facts(values, len(renditions))}", dataset.rows[:0]
-        if len(chosen):
-            clock_s = clock_s + dataset.rows["onset_s"][chosen]
-            self._sung, firsts, day_of = np.unique(day, return_index=True, return_inverse=True)
-            first_s, last_s = (end.reduceat(clock_s, firsts)[day_of] for end in (np.minimum, np.maximum))
-            x = day + 0.8 * (clock_s - (first_s + last_s) / 2) / np.maximum(last_s - first_s, 1e-3)
-            self._quartiles = np.array([np.percentile(part, [25, 50, 75]) for part in np.split(values, firsts[1:])])
-            shown = _thinned(x, values, most)
-            self._x, self.rows = x[shown], dataset.rows.take(chosen[shown])
+    def __init__(
+        self,
+        dataset: SongDataset,
+        chosen: TypeInContext,
+        measure: str,
+        colours: Colours,
+        choices: MeasureChoices = USUAL_CHOICES,
+        hourly: bool = False,
+        most: int = 6000,
+    ) -> None:
+        places = chosen.rows_in(dataset)
+        known = places[np.isfinite(dataset.rows[measure][places])]
+        self._colour, self._measure, self._percentile = colours.get(chosen.label, 0), measure, choices.percentile
+        self._title = f"{fitted(chosen.name, 90)}: {_facts(statistics(dataset, places, measure), len(places))}"
+        self.rows, self.hourly = dataset.rows[:0], hourly
+        if len(known):
+            x = clock_places(dataset.times[known])
+            shown = _thinned(x, dataset.rows[measure][known], most)
+            self._x, self.rows = x[shown], take(dataset.rows, known[shown])
+            self._limits = clock_places(np.array([dataset.days[0], dataset.days[-1]], "datetime64[D]")).tolist()
+            self._baseline = baseline_of(dataset, places, measure, choices.baseline)
+            bars = []
+            for _, _, members in periods(dataset, places, hourly):
+                values, weights, escapes_only = fair_sample(dataset, members, measure)
+                if len(values) and not escapes_only:
+                    sung = clock_places(dataset.times[members])
+                    bars.append([sung.min(), sung.max(), *percentiles(values, weights, [25, 50, 75, self._percentile])])
+            self._bars = np.reshape(bars, (-1, 6))
 
     def draw(self, canvas: Canvas, axes: "Axes") -> None:
         if not len(self.rows):
             canvas.say(self._title, axes)
             return
-        values, many = self.rows[self._measure], len(self.rows) > 500
+        values, theme, catch = self.rows[self._measure], canvas.theme, self.rows["feedback"] == CATCH
         size = 5.6 if len(values) < 1500 and axes.bbox.width > 400 else 3.6
-        axes.plot(self._x, values, "o", ms=size, color=canvas.type_colour(self._colour), alpha=0.7, rasterized=many)
-        (low, middle, high), half = self._quartiles.T, min(0.3, 22 * len(self._days) / axes.bbox.width)
-        axes.vlines(self._sung, low, high, canvas.theme["text"], linewidth=1.5, zorder=3)
-        axes.hlines(middle, self._sung - half, self._sung + half, canvas.theme["text"], linewidth=2, zorder=3)
+        style: dict[str, Any] = {"alpha": 0.7, "rasterized": len(values) > 500}
+        axes.plot(
+            self._x[~catch], values[~catch], "o", color=canvas.type_colour(self._colour), markersize=size, **style
+        )
+        if catch.any():
+            axes.plot(self._x[catch], values[catch], "^", color=theme["doubt"], markersize=size + 2, **style)
+        name_clock(axes, min(self._x.min(), self._limits[0]), max(self._x.max(), self._limits[1]))
+        first, last, low, middle, high, wanted = self._bars.T
+        centre = (first + last) / 2
+        half = np.maximum((last - first) / 2, (4 if self.hourly else 7) * np.ptp(axes.get_xlim()) / axes.bbox.width)
+        axes.vlines(centre, low, high, theme["text"], linewidth=1.2, zorder=3)
+        axes.hlines(middle, centre - half, centre + half, theme["text"], linewidth=2, zorder=3)
+        if self._percentile != 50:
+            axes.hlines(wanted, centre - half, centre + half, theme["alarm"], ":", linewidth=2, zorder=3)
+        if self._baseline.n:
+            axes.axhline(self._baseline.mean, color=theme["muted"], linestyle="--", linewidth=1)
         margin = max(0.06 * np.ptp(values), 0.002 * abs(values.max()), 0.001)
         axes.set_ylim(values.min() - margin, values.max() + margin)
-        axes.set_title(self._title, x=-40 / axes.bbox.width, size=10 if axes.bbox.width < 400 else 11)
-        name_days(axes, self._days)
+        narrow = axes.bbox.width < 400
+        title = re.sub(", SD [^ ]*(?=, CV)", "", self._title) if narrow else self._title
+        axes.set_title(fitted(title, 1.4 * axes.bbox.width), x=-40 / axes.bbox.width, size=9.5 if narrow else 11)
         canvas.syllables.append((canvas.on_screen(axes, self._x, values), self.rows))
+
+    def legend(self) -> list[str]:
+        parts = [f"Dots: syllables. Bars: each {'hour' if self.hourly else 'day'}’s median and quartiles."]
+        if len(self.rows):
+            parts += ["Triangles: catches."] * bool((self.rows["feedback"] == CATCH).any())
+            parts += [f"Dotted: percentile {self._percentile:g}."] * (self._percentile != 50)
+            parts += ["Dashed: the baseline’s mean."] * bool(self._baseline.n)
+        return parts
 
 
 def over_days(series: Sequence[Series], canvas: Canvas) -> None:
-    canvas.footnote("A dot is a syllable, placed by its time within the day. Bars are each day’s median and quartiles.")
+    canvas.footnote(" ".join(dict.fromkeys(part for one in series for part in one.legend())))
     for one, axes in zip(series, canvas.panels(len(series)), strict=True):
         one.draw(canvas, axes)
 
 
-def _facts(values: NDArray[Any], renditions: int) -> str:
-    count, mean, deviation, _ = summary(values)
-    among, decimals = f"{count:,}" + f" of {renditions:,}" * (count < renditions), 3 if abs(mean) < 2 else 1
-    spread = f", mean {mean:,.{decimals}f}, SD {deviation:,.{decimals}f}".replace("-", "−")
-    return f"n = {among}{spread * (count > 1)}" if count else f"none of {renditions:,} could be measured."
+def pitch_contours(contours: Mapping[str, Contours], canvas: Canvas) -> None:
+    from matplotlib import colormaps
+
+    canvas.footnote("Thin lines: a sample of renditions. Thick lines: each day’s median, where most have a pitch.")
+    panels = canvas.panels(len(contours), 2, margins=(60, 26, 70, 42))
+    for (name, found), axes in zip(contours.items(), panels, strict=True):
+        if not np.isfinite(found.pitches_hz).any():
+            canvas.say(f"{fitted(name, 90)}: no pitch was found in the window’s range.", axes)
+            continue
+        days = sorted(set(found.days))
+        named = set(spread(np.arange(len(days)), 8).tolist())
+        for index, day in enumerate(days):
+            own, colour = (
+                found.pitches_hz[np.array(found.days) == day],
+                colormaps["plasma"](0.2 + 0.6 * index / max(len(days) - 1, 1)),
+            )
+            voiced, median = np.isfinite(own).mean(axis=0) > 0.5, np.full(len(found.times_ms), np.nan)
+            median[voiced] = np.nanmedian(own[:, voiced], axis=0)
+            joined = np.column_stack([own, np.full(len(own), np.nan)]).ravel()
+            axes.plot(
+                np.tile([*found.times_ms, np.nan], len(own)), joined, c=colour, lw=0.6, alpha=0.3, rasterized=True
+            )
+            marks: dict[str, Any] = {
+                "marker": "osv^DP<>"[index % 8],
+                "markevery": 0.15,
+                "label": day[5:] if index in named else None,
+            }
+            axes.plot(found.times_ms, median, color=colour, linewidth=2, zorder=3, **marks)
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2, fontsize=10, borderaxespad=0.2)
+        title = f"{fitted(name, 90)}: {counted(len(found.days), 'rendition')}"
+        axes.set(title=title, xlabel="Time from onset (ms)", ylabel="Hz")
+
+
+def _facts(found: Statistics, renditions: int) -> str:
+    if not found.n:
+        return f"none of {renditions:,} could be measured."
+    among = f"{found.n:,}" + f" of {renditions:,}" * (found.n < renditions) + " (escapes only)" * found.escapes_only
+    mean, deviation = (value_text(each, found.mean) for each in (found.mean, found.sd))
+    scatter = f", mean {mean}, SD {deviation}" + f", CV {100 * found.cv:.1f} %" * math.isfinite(found.cv)
+    return f"n = {among}{scatter * (found.n > 1)}"
+
+
+def value_text(value: float, typical: float) -> str:
+    """With as many decimals as suit a measure of this size."""
+    return f"{value:,.{3 if abs(typical) < 10 else 1}f}".replace("-", "−") if math.isfinite(value) else "–"
 
 
 def _thinned(x: NDArray[Any], y: NDArray[Any], most: int) -> NDArray[np.intp]:

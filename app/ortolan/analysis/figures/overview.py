@@ -43,6 +43,10 @@ class Overview:
         _from_zero(canvas, songs, "Songs", self._days, self._songs, "{:,} songs")
         _from_zero(canvas, rates, "Songs an hour", self._days, self._rates, "{:,.1f} songs an hour")
         _from_zero(canvas, entropies, "Transition entropy (bits)", self._days, self._entropies, "{:.3f} bits")
+        if np.isnan(self._rates).all():
+            canvas.say(
+                "Known once all of a day’s\nrecordings count, with proposals\nor checked, and have true times.", rates
+            )
 
     def types(self, canvas: Canvas) -> None:
         (axes,), names, counts = canvas.panels(), list(self._counts), list(self._counts.values())
@@ -84,6 +88,6 @@ def _song_types(kinds: Sequence[tuple[str, int, int]], canvas: Canvas) -> None:
         canvas.write(canvas.left, axes.transData.transform((0, place))[1], text, "text", family="monospace")
 
 
-def only_commonest(dataset: SongDataset, shown: int) -> str:
-    present = np.count_nonzero(dataset.type_counts)
+def only_commonest(dataset: SongDataset, shown: int, sung: bool = False) -> str:
+    present = len(dataset.commonest(len(dataset.types), sung))
     return f" (the {shown} commonest of {present:,} types)" if shown < present else ""

@@ -37,18 +37,14 @@ _COLOURED = {
 }
 
 
-def files(figure: Figure, caption: str, kinds: Iterable[str], truetype: bool = False) -> dict[str, bytes]:
-    """On white, under its title and a line that says whose song it shows and what that rests on.
-
-    Embedding `truetype` fonts, which journals ask for, makes a PDF three times as slow.
-    """
+def files(figure: Figure, caption: str, kinds: Iterable[str]) -> dict[str, bytes]:
+    """On white, under its title and a line that says whose song it shows and what that rests on."""
     made = {}
     with _canvas(_PAPER_WIDTH, figure.height + 84, "light", 18) as canvas:
         canvas.heading(figure.title, "text", 14, weight="bold")
         canvas.top += 6
         canvas.heading(caption)
         _draw(figure.draw, canvas)
-        matplotlib.rcParams["pdf.fonttype"] = 42 if truetype else 3
         for kind in kinds:
             canvas.figure.savefig(file := io.BytesIO(), format=kind, dpi=2 * _DPI, **_SAVING[kind])
             made[kind] = file.getvalue()

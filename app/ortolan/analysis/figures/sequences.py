@@ -37,8 +37,8 @@ class ConditionPair:
         self._sides = [Side(name, syntax.transitions(part), syntax.repeats(part)) for name, part in parts]
         dataset = dataset.where(lambda one: any(condition.holds(one) for condition in conditions))
         self._types, self._colours = dataset.types, colours
-        self._in_matrix, self._nodes = dataset.commonest(MOST_TYPES), self._song_order(dataset)
-        self._remarks = [only_commonest(dataset, len(codes)) for codes in (self._in_matrix, self._nodes)]
+        self._in_matrix, self._nodes = dataset.commonest(MOST_TYPES, sung=True), self._song_order(dataset)
+        self._remarks = [only_commonest(dataset, len(codes), sung=True) for codes in (self._in_matrix, self._nodes)]
         longest = np.zeros(len(self._types), int)
         for side in self._sides:
             np.maximum.at(longest, side.repeats.label, side.repeats.length)
@@ -162,7 +162,7 @@ class ConditionPair:
 
     def _song_order(self, dataset: SongDataset) -> list[int]:
         """From the type that starts most songs, always on to the likeliest next one."""
-        rows, codes = dataset.rows, dataset.commonest(_MOST_NODES)
+        rows, codes = dataset.sung, dataset.commonest(_MOST_NODES, sung=True)
         counts = np.sum([side.transitions.matrix(codes) for side in self._sides], axis=0)
         weights = np.bincount(rows["label"][rows["starts_song"]], minlength=len(self._types))[codes]
         order, waiting = [], list(range(len(codes)))

@@ -27,10 +27,16 @@ def render_pixels(*arguments: Any) -> Rendered:
     return _own_worker().run(_call, "pixels", *arguments)
 
 
+def render_alone(
+    figure: Figure, caption: str, kinds: Sequence[str], progress: Progress = no_progress
+) -> dict[str, bytes]:
+    return _own_worker().run(_call, "files", figure, caption, kinds, progress=progress)
+
+
 def save_figure(figure: Figure, caption: str, path: Path, progress: Progress = no_progress) -> None:
     """As the kind that its name ends in. The user chose the name, so a file there is replaced, with a backup."""
     kind = path.suffix[1:].lower()
-    data = _own_worker().run(_call, "files", figure, caption, [kind], True, progress=progress)[kind]
+    data = render_alone(figure, caption, [kind], progress)[kind]
     if path.exists():
         back_up(path)
     write_atomically(path, data)

@@ -82,6 +82,11 @@ class ConfusionMatrix(TextTable):
     def present_report(self, report: HeldOutReport) -> None:
         self._model.show(report)
         self.hideColumn(0)
+        # The error comes first, where many types cannot push it out of sight.
+        header = self.horizontalHeader()
+        for column in range(header.count()):
+            header.moveSection(header.visualIndex(column), column)
+        header.moveSection(header.count() - 1, 1)
         advance = self.fontMetrics().horizontalAdvance
         _, *columns = zip((name for name, _ in self._model.headings), *self.rows, strict=True)
         self._widths = [min(advance(max(column, key=len)) + 16, _WIDEST_LABEL) for column in columns]

@@ -1,11 +1,11 @@
 """The error on held-out songs, the confusion matrix, and the syllables behind it."""
 
 from collections.abc import Callable, Sequence
-from textwrap import shorten
 from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtWidgets import QScrollArea
 
 from ortolan.core.edits import Place
 from ortolan.core.progress import Progress
@@ -24,7 +24,6 @@ from ortolan.project.recordings import Recording
 
 _PICTURE_WIDTH = 92
 _LIST_WIDTH = 330
-_LONGEST_ADVICE = 400
 
 
 class SoundEntry(NamedTuple):
@@ -81,7 +80,12 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         purpose = "Each labelled song is labelled afresh by a model that learnt from the others."
         super().__init__(context, "How good is the model?", purpose)
         self.matrix, self.sounds = ConfusionMatrix(), SoundList(context)
-        self.advice = label(wrap=True)
+        self.advice = label(wrap=True, align=Qt.AlignmentFlag.AlignTop)
+        advice = QScrollArea(widgetResizable=True)
+        advice.setFrameShape(QScrollArea.Shape.NoFrame)
+        advice.setWidget(self.advice)
+        advice.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 4)
+        advice.setStyleSheet("QScrollArea, QScrollArea > QWidget, QLabel { background: transparent; }")
         self.list_title = ElidedLabel("heading")
         self.slips_button = button("Back to slips", self._show_slips, "link")
         self.sounds.setFixedWidth(_LIST_WIDTH)
@@ -91,7 +95,7 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         for widget in (caption, self.list_title):
             widget.setFixedHeight(self.slips_button.sizeHint().height())
         caption.setMinimumWidth(1)
-        left = column(caption, self.matrix, self.advice)
+        left = column(caption, self.matrix, advice)
         self.body.setLayout(row(left, column(heading, self.sounds), spacing=16, grow=left))
         self.lay_out()
         self.matrix.opened.connect(self._show_cell)
@@ -109,7 +113,7 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         self.detail.setText(result.summary)
         self.matrix.present_report(result)
         advice = examples_advice(result)
-        self.advice.setText(shorten(advice, _LONGEST_ADVICE) or "No type needs more examples.")
+        self.advice.setText(advice or "No type needs more examples.")
         set_role(self.advice, "doubt" if advice else "muted")
         self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
         self._show_slips()

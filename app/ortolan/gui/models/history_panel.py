@@ -51,7 +51,7 @@ class HistoryPanel(Panel):
         self._in_use: ModelRecord | None = None
         self.list = ModelList()
         self.about = label(wrap=True)
-        self.individual = choice()
+        self.individual, self.waiting = choice(), label(role="doubt", wrap=True)
         self.use_button = button("Go back to it", lambda: self._after_asking(self._use))
         self.save_button = button("Save…", self.save)
         self.start_button = button("Start from a model…", self.start_from)
@@ -59,7 +59,8 @@ class HistoryPanel(Panel):
             "Learn from my labels alone", lambda: self._after_asking(self._stop_adapting), "link"
         )
         buttons = row(self.use_button, self.save_button), self.start_button, self.alone_button
-        self.setLayout(column(label("Models", "heading"), self.list, self.individual, self.about, *buttons, margin=10))
+        parts = self.list, self.waiting, self.individual, self.about, *buttons
+        self.setLayout(column(label("Models", "heading"), *parts, margin=10))
         self.about.setContentsMargins(2, 2, 2, 4)
         self.list.pressed.connect(lambda row: self._select(self.list.records[row]))
         self.individual.activated.connect(self._show_summary)
@@ -73,6 +74,13 @@ class HistoryPanel(Panel):
             self._in_use = current
             self._select(current)
         self.list.set_count(len(records))
+        if not any(each.confirmed for each in self._context.types.by_name.values()):
+            self.waiting.setText("It is not adapted yet. Label a song of this bird, then press Learn and label.")
+        elif self._context.workspace.activities.current:
+            self.waiting.setText("It is not adapted yet. Working…")
+        else:
+            self.waiting.setText("It is not adapted to your labels yet. Press Learn and label.")
+        self.waiting.setVisible(base is not None and current == base)
 
     def save(self) -> None:
         if (record := self.list.selected) is None:

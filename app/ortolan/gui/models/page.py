@@ -47,7 +47,7 @@ class ModelsPage(Page):
     def refresh(self, change: Change) -> None:
         if change.topics & (Topic.MODELS | Topic.SETTINGS):
             self.method.refresh()
-            self.history.refresh()
+        self.history.refresh()
         for view in self._views:
             view.edits += bool(change.topics & (Topic.DECISIONS | Topic.RECORDINGS))
             view.refresh()

@@ -1,24 +1,33 @@
-"""One measure of one type over days, beside the type's average spectrogram."""
+"""One measure of one type by the clock, beside the type's average spectrogram."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from PySide6.QtWidgets import QWidget
 
+from ortolan.analysis import experiment_tables
 from ortolan.analysis.acoustics import Average
-from ortolan.analysis.figures.canvas import Figure, fitted
+from ortolan.analysis.figures.canvas import Figure
+from ortolan.analysis.figures.catalogue import contours_figure
 from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.analysis.song_dataset import MEASURES, SOUND_MEASURES, SongDataset
+from ortolan.analysis.renditions import MeasureChoices
+from ortolan.analysis.shown_tables import measure_rows
+from ortolan.analysis.song_dataset import FEEDBACK, MEASURES, SOUND_MEASURES, SongDataset
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import JobRunner
+from ortolan.gui.results.choosers import ConditionChooser, TypeChooser, refill, wide_choice
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.pitch_panel import PitchPanel
-from ortolan.gui.results.section import Section, Subject, refill, wide_choice
-from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, row
+from ortolan.gui.results.section import Section, Subject
+from ortolan.gui.results.text_table import Rows, TextTable
+from ortolan.gui.widgets import STRETCH, ElidedLabel, button, column, label, number_box, row, tooltip
 
-_PITCH = "pitch_hz"
+_PITCH, _CONTOURS = "pitch_hz", "contours"
+_MOST_ROWS_SHOWN = 5
 _PANEL_WIDTH = 360
 
 
@@ -27,8 +36,18 @@ class MeasuresSection(Section):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.type, self.measure = wide_choice(11), wide_choice(20)
-        refill(self.measure, [(title, name) for name, title in MEASURES.items()])
+        self._results = context.workspace.results
+        self.chooser, self.measure, self.period = (
+            TypeChooser(context),
+            wide_choice(20),
+            wide_choice(6, ["By day", "By hour"]),
+        )
+        choices = [(title, name) for name, title in MEASURES.items()]
+        refill(self.measure, [*choices[:3], ("Pitch contours", _CONTOURS), *choices[3:]])
+        self.percentile, self.baseline = number_box(0, 100, "", 5, 1), ConditionChooser("None", everything=False)
+        self.percentile.setValue(float(self._results.choice("percentile") or 50))
+        self.percentile.setToolTip(tooltip("This share of the renditions lie below it, as for tomorrow’s threshold"))
+        self.table = TextTable()
         self.pitch, self.view = PitchPanel(context), FigureView(context.threads, self._describe)
         self.note, self.resume = ElidedLabel("doubt"), button("Go on measuring", self._resume, "link")
         self.resume.hide()
@@ -38,25 +57,34 @@ class MeasuresSection(Section):
         self._measured: tuple[Subject, SongDataset] | None = None
         self._stopped = self._answered = False
         self.pitch.setFixedWidth(_PANEL_WIDTH)
-        left = column(row(label("Type", "muted"), self.type, STRETCH), self.pitch, spacing=10)
-        bar = row(label("Measure", "muted"), self.measure, 8, self.resume, self.note, grow=self.note)
-        right = column(bar, self.view, spacing=10)
+        left = column(self.chooser, self.pitch, spacing=10)
+        choices_bar = label("Percentile", "muted"), self.percentile, 4, label("Baseline", "muted"), self.baseline
+        self._statistics = QWidget()
+        self._statistics.setLayout(row(self.period, 4, *choices_bar))
+        bar = row(self.measure, 4, self._statistics, STRETCH)
+        right = column(bar, row(self.resume, self.note, grow=self.note), self.view, self.table, spacing=4)
+        self.note.hide()
         self.setLayout(row(left, right, spacing=24, grow=right))
-        self.type.currentIndexChanged.connect(self._show_type)
+        self.chooser.changed.connect(self._show_type)
+        self.period.currentIndexChanged.connect(self._plot)
+        self.percentile.valueChanged.connect(lambda value: self._results.remember_choice("percentile", f"{value:g}"))
+        self.baseline.changed.connect(lambda: self._results.remember_choice("baseline", self.baseline.state))
         self.measure.currentIndexChanged.connect(self._resume)
         self._runner.changed.connect(self._runner_changed)
         self.pitch.marked.connect(self._mark)
         self.view.syllable_clicked.connect(context.place_wanted)
 
+    @property
+    def choices(self) -> MeasureChoices:
+        return MeasureChoices(self.percentile.value(), self.baseline.condition)
+
     def renew(self, subject: Subject) -> None:
-        dataset = subject.dataset
-        counts = zip(dataset.types, dataset.type_counts.tolist(), strict=True)
-        refill(self.type, [(f"{fitted(name, 200)}  ({count:,})", name) for name, count in counts if count])
-        self._show_type()
+        self.baseline.offer(subject.dataset)
+        self.baseline.restore(self._results.choice("baseline"))
+        self.chooser.offer(subject.dataset, subject.dataset.types)
 
     def typed(self, name: str) -> None:
-        if (index := self.type.findData(name)) >= 0:
-            self.type.setCurrentIndex(index)
+        self.chooser.choose(name)
 
     @property
     def _individual(self) -> str:
@@ -64,11 +92,11 @@ class MeasuresSection(Section):
 
     @property
     def _window(self) -> PitchWindow | None:
-        return self.context.workspace.results.pitch_window(self.type.currentData(), self._individual)
+        return self._results.pitch_window(self.chooser.chosen.label, self._individual)
 
     def _show_type(self) -> None:
         if self.subject:
-            average = partial(self.context.workspace.results.average, self.subject.dataset, self.type.currentData())
+            average = partial(self._results.average, self.subject.dataset, self.chooser.chosen)
             self.context.threads.run(average, self._show_average, replaces="average")
             self._plot()
 
@@ -76,10 +104,11 @@ class MeasuresSection(Section):
         self.pitch.present(average, self._window)
 
     def _mark(self, window: PitchWindow | None) -> None:
-        results, name = self.context.workspace.results, self.type.currentData()
+        results, name = self._results, self.chooser.chosen.label
         self.pitch.present(self.pitch.average, window)
         self.context.attempt(partial(results.set_pitch_window, name, window, self._individual))
-        self.measure.setCurrentIndex(self.measure.findData(_PITCH))
+        if self.measure.currentData() != _CONTOURS:
+            self.measure.setCurrentIndex(self.measure.findData(_PITCH))
         self._resume()
 
     def _resume(self) -> None:
@@ -89,12 +118,18 @@ class MeasuresSection(Section):
     def _plot(self) -> None:
         if (subject := self.subject) is None:
             return
-        name, measure = self.type.currentData(), self.measure.currentData()
+        name, measure = self.chooser.chosen.label, self.measure.currentData()
         self.resume.setVisible(self._stopped and measure in SOUND_MEASURES)
-        if measure not in SOUND_MEASURES:
-            self._ask_for_series(subject, subject.dataset)
-        elif measure == _PITCH and not self._window:
+        self._statistics.setVisible(measure != _CONTOURS)
+        if measure in (_PITCH, _CONTOURS) and not self._window:
             self._say(f"Drag a box on the spectrogram to mark where the pitch of {name} is measured.")
+        elif measure == _CONTOURS and (window := self._window):
+            trace = partial(self._results.contours, subject.dataset, chosen := self.chooser.chosen, window)
+            self.context.threads.run(
+                trace, lambda found: self._show(contours_figure({chosen.name: found})), replaces="series"
+            )
+        elif measure not in SOUND_MEASURES:
+            self._ask_for_series(subject, subject.dataset)
         elif self._stopped:
             self._say("Measuring was stopped.")
         else:
@@ -102,9 +137,9 @@ class MeasuresSection(Section):
 
     def _plot_sound(self, subject: Subject, measure: str) -> None:
         """While labels are still arriving, the last measures stay up until the next are ready."""
-        results, dataset = self.context.workspace.results, subject.dataset
+        results, dataset = self._results, subject.dataset
         windows = results.pitch_windows(dataset, self._individual) if measure == _PITCH else None
-        if (asked := (dataset.basis, self._individual, windows)) != self._asked:
+        if (asked := (dataset.basis, dataset.only, self._individual, windows)) != self._asked:
             self._runner.cancel()
             self._asked, self._measured = asked, None
         if self._measured:
@@ -120,19 +155,31 @@ class MeasuresSection(Section):
         self.figure = None
         self.context.threads.drop("series")
         self.view.say(message)
+        self.table.hide()
 
     def _ask_for_series(self, subject: Subject, dataset: SongDataset) -> None:
-        name, measure = self.type.currentData(), self.measure.currentData()
+        chosen, measure, choices = self.chooser.chosen, self.measure.currentData(), self.choices
+        hourly = bool(self.period.currentIndex())
 
-        def show(series: Series) -> None:
-            self.figure = Figure(measure.replace("_", "-"), MEASURES[measure], 420, partial(over_days, [series]))
-            self.view.present(self.figure.draw)
+        def work() -> tuple[Figure, tuple[dict[str, str], Rows]]:
+            draw = partial(over_days, [Series(dataset, chosen, measure, subject.colours, choices, hourly)])
+            table = experiment_tables.measures(dataset, [chosen], choices, hourly, only=[measure])
+            return Figure(measure.replace("_", "-"), MEASURES[measure], 420, draw), measure_rows(table)
 
-        self.context.threads.run(partial(Series, dataset, name, measure, subject.colours), show, replaces="series")
+        self.context.threads.run(work, lambda made: self._show(made[0], *made[1]), replaces="series")
+
+    def _show(self, figure: Figure, headings: Mapping[str, str] = {}, rows: Rows = ()) -> None:
+        self.figure = figure
+        self.table.present(rows, headings)
+        self.table.fit_rows(_MOST_ROWS_SHOWN)
+        self.table.setVisible(bool(rows))
+        self.table.scrollToBottom()
+        self.view.present(figure.draw)
 
     def _keep(self, subject: Subject, result: tuple[SongDataset, list[BadFile]]) -> None:
         self._measured, self._answered, failed = (subject, result[0]), True, result[1]
         self.note.setText(f"Not measured: {counted(len(failed), 'file')}. {failed[0]}" if failed else "")
+        self.note.setVisible(bool(failed))
 
     def _runner_changed(self) -> None:
         if not self._runner.running:
@@ -142,4 +189,5 @@ class MeasuresSection(Section):
     def _describe(self, syllable: np.void) -> str:
         measure, recording = self.measure.currentData(), self.context.workspace.recording(int(syllable["recording"]))
         where = f"{recording.name} at {syllable['onset_s']:.3f} s{', proposed' if syllable['proposed'] else ''}"
-        return f"{MEASURES[measure]}: {syllable[measure]:.5g}\n{where}"
+        value = f"{MEASURES[measure]}: {syllable[measure]:.5g}" if measure in MEASURES else ""
+        return f"{value} {FEEDBACK[syllable['feedback']]}\n{where}"

@@ -2,12 +2,13 @@
 
 from ortolan.analysis.figures.canvas import Figure
 from ortolan.analysis.figures.overview import Overview
-from ortolan.analysis.html_report import DAY_COLUMNS, day_rows
+from ortolan.analysis.shown_tables import DAY_COLUMNS, text_rows
+from ortolan.analysis.tables import by_day
 from ortolan.gui.context import Context
 from ortolan.gui.results.figure_view import FigureView
 from ortolan.gui.results.section import Section, Subject
 from ortolan.gui.results.text_table import Rows, TextTable
-from ortolan.gui.widgets import column
+from ortolan.gui.widgets import column, label
 
 _MOST_ROWS_SHOWN = 7
 
@@ -19,14 +20,19 @@ class OverviewSection(Section):
         super().__init__(context)
         self.table = TextTable({each.heading: each.meaning for each in DAY_COLUMNS.values()})
         self.view = FigureView(context.threads)
-        self.setLayout(column(self.table, self.view, spacing=12))
+        self.notes = label(role="muted", wrap=True)
+        self.setLayout(column(self.table, self.view, self.notes, spacing=12))
 
     def renew(self, subject: Subject) -> None:
-        self.context.threads.run(lambda: (Overview(*subject), day_rows(subject.dataset)), self._show, replaces="days")
+        def work() -> tuple[Overview, Rows]:
+            return Overview(subject.dataset, subject.colours), text_rows(by_day(subject.dataset, "days"), DAY_COLUMNS)
+
+        self.notes.setText(" ".join(subject.dataset.notes))
+        self.notes.setVisible(bool(subject.dataset.notes))
+        self.context.threads.run(work, self._show, replaces="days")
 
     def _show(self, result: tuple[Overview, Rows]) -> None:
         self.figure = Figure("overview", "Overview", 460, result[0].draw)
         self.view.present(self.figure.draw)
         self.table.present(result[1])
-        lines, heading = min(len(result[1]), _MOST_ROWS_SHOWN), self.table.horizontalHeader().sizeHint().height()
-        self.table.setFixedHeight(heading + lines * self.table.verticalHeader().defaultSectionSize() + 12)
+        self.table.fit_rows(_MOST_ROWS_SHOWN)

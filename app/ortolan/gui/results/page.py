@@ -1,28 +1,35 @@
 """The Results tab: whose song, on what basis, and the section that shows it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
 
+from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.song_dataset import Basis, SongDataset
-from ortolan.api.workspace import Workspace
+from ortolan.analysis.song_dataset import MEASURES, Basis, SongDataset
 from ortolan.core.edits import Change, Topic
+from ortolan.core.songs import Role
 from ortolan.features.results.rendering import FILE_KINDS, save_figure
-from ortolan.features.results.results import SONG_GAP_RANGE_S
+from ortolan.features.results.report_options import ReportOptions
+from ortolan.features.results.results import SONG_GAP_RANGE_S, Results
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import run_job
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn
+from ortolan.gui.results.choosers import ConditionChooser, refill, tag_choices, tag_condition, wide_choice
+from ortolan.gui.results.feedback import FeedbackSection
+from ortolan.gui.results.individuals import IndividualsSection
 from ortolan.gui.results.measures import MeasuresSection
 from ortolan.gui.results.overview import OverviewSection
 from ortolan.gui.results.report_dialog import ReportDialog
-from ortolan.gui.results.section import Section, Subject, refill, wide_choice
+from ortolan.gui.results.roles_dialog import RolesDialog
+from ortolan.gui.results.section import Section, Subject, show_value
 from ortolan.gui.results.sequences import SyntaxSection
 from ortolan.gui.results.songs import SongsSection
 from ortolan.gui.widgets import (
@@ -39,11 +46,15 @@ from ortolan.gui.widgets import (
     set_role,
     tooltip,
 )
+from ortolan.project.settings import CUTOFF
 
 _NOTHING = {
     Basis.CHECKED: "No song is checked yet.\nMark recordings done with Ctrl+Enter in Label, or include the proposals.",
     Basis.PROPOSALS: "There are no labels or proposals yet.\nLabel a few songs, then press Learn and label.",
 }
+_ROLE_TEXTS = {Role.CALL: "a call", Role.INTRODUCTORY: "an introductory note"}
+_Collected = tuple[SongDataset, SongDataset, dict[str, Subject], dict[str, Role]]
+"""Everything, what the filters leave, each individual of that, and the guessed roles."""
 _WHILE_LABELLING_MS = 3000
 """Proposals arrive many times a second, and nobody can read results that change as often."""
 
@@ -53,18 +64,38 @@ class ResultsPage(Page):
         super().__init__(context, table)
         self.overview, self.songs = OverviewSection(context), SongsSection(context)
         self.syntax, self.measures = SyntaxSection(context), MeasuresSection(context)
+        self.feedback, self.individuals = FeedbackSection(context), IndividualsSection(context)
         sections = {"Overview": self.overview, "Songs": self.songs, "Syntax": self.syntax, "Measures": self.measures}
+        sections |= {"Feedback": self.feedback, "Individuals": self.individuals}
         self._sections: list[Section] = list(sections.values())
-        self.tabs = QTabBar(drawBase=False, expanding=False)
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self._stack = QStackedWidget()
         self.empty = label("Collecting syllables…", "muted", True, Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(self.empty)
         self._stack.setContentsMargins(14, 10, 14, 8)
         for title, section in sections.items():
-            self.tabs.addTab(title)
+            index = self.tabs.addTab(title)
+            if section in (self.feedback, self.individuals):
+                self.tabs.setTabVisible(index, False)
             self._stack.addWidget(section)
         self.individual, self.basis = wide_choice(10), wide_choice(15, [each.capitalize() for each in Basis])
-        self.individual.hide()
+        self.tag, self.days = wide_choice(12), ConditionChooser(with_tags=False)
+        self.cutoff = number_box(0, 99, " %", 5, 0)
+        self.cutoff.setToolTip(tooltip("A proposal with less confidence does not count, and is a hole in its song"))
+        self._cutoff_title = label("Cut-off", "muted")
+        self.warning, self.advice = label(role="alarm", wrap=True), ElidedLabel("doubt")
+        self.roles_button = button("Roles…", self.commands["roles"].trigger, help=self.commands["roles"].toolTip())
+        self.advice_button = button("Set roles…", self.commands["roles"].trigger, "link")
+        for each in (
+            self.individual,
+            self.tag,
+            self.cutoff,
+            self._cutoff_title,
+            self.warning,
+            self.advice,
+            self.advice_button,
+        ):
+            each.hide()
         self.song_gap = number_box(1000 * SONG_GAP_RANGE_S[0], 1000 * SONG_GAP_RANGE_S[1], " ms", 50, 0)
         self.song_gap.setToolTip(tooltip("A longer silence ends a song"))
         self.coverage = ElidedLabel("muted")
@@ -72,23 +103,32 @@ class ResultsPage(Page):
         self.open_report.hide()
         self.save_button = button("Save figure…", self.commands["save_figure"].trigger)
         self.report_button = action_button(self.commands["report"])
-        gap = label("Song gap", "muted"), self.song_gap
-        top = row(self.tabs, STRETCH, self.individual, self.basis, 8, *gap, margin=(0, 4, 14, 0))
+        top = row(self.tabs, STRETCH, self.individual, self.tag, self.days, self.basis, margin=(0, 4, 14, 0))
+        settings = self._cutoff_title, self.cutoff, label("Song gap", "muted"), self.song_gap, self.roles_button, 8
         buttons = self.open_report, self.save_button, self.report_button
-        bottom = row(self.coverage, *buttons, margin=(14, 0, 14, 8), grow=self.coverage)
-        self.setLayout(column(Panel(column(top, self._stack, bottom, margin=2, spacing=0))))
+        bottom = row(self.coverage, *settings, *buttons, margin=(14, 0, 14, 8), grow=self.coverage)
+        notices = column(self.warning, row(self.advice_button, self.advice, grow=self.advice), margin=(14, 4, 14, 0))
+        self.setLayout(column(Panel(column(top, notices, self._stack, bottom, margin=2, spacing=0, grow=self._stack))))
+        self._guesses: dict[str, Role] = {}
         self._dataset: SongDataset | None = None
         self._subjects: dict[str, Subject] = {}
         self._report_page = Path()
         self._later = delayed(self, self._collect, _WHILE_LABELLING_MS)
         self.commands.bind(report=self._write_report, save_figure=self._choose_figure_file)
+        self.commands.bind(roles=lambda: RolesDialog(self, context, self._guesses).open())
         self.tabs.currentChanged.connect(self._show)
         self.individual.currentIndexChanged.connect(self._show)
-        self.basis.currentIndexChanged.connect(self._collect)
+        for signal in (self.basis.currentIndexChanged, self.tag.currentIndexChanged, self.days.changed):
+            signal.connect(self._collect)
+        self.cutoff.valueChanged.connect(
+            lambda share: context.attempt(partial(context.workspace.edit.set_cutoff, share / 100))
+        )
         self.song_gap.valueChanged.connect(
             lambda ms: context.attempt(partial(context.workspace.results.set_song_gap, ms / 1000))
         )
-        FocusReturn(self, *self.findChildren(QAbstractSpinBox))
+        FocusReturn(
+            self, *self.findChildren(QAbstractSpinBox), self.measures.chooser.sequence, self.feedback.chooser.sequence
+        )
 
     @property
     def section(self) -> Section:
@@ -101,6 +141,14 @@ class ResultsPage(Page):
     @property
     def _subject(self) -> Subject | None:
         return self._subjects.get(self.individual.currentData())
+
+    @property
+    def _only(self) -> Condition:
+        days = self.days.condition or EVERYTHING
+        if not self.tag.currentData():
+            return days
+        tagged = tag_condition(self.tag.currentData())
+        return tagged if days == EVERYTHING else days._replace(name=f"{days.name}, {tagged.name}", tags=tagged.tags)
 
     def refresh(self, change: Change) -> None:
         arrivals = Topic.RECORDINGS | Topic.DECISIONS | (Topic.DERIVED if self._proposals else Topic(0))
@@ -121,21 +169,41 @@ class ResultsPage(Page):
 
     def _collect(self) -> None:
         self._later.stop()
-        collect = partial(_subjects, self.context.workspace, self._proposals)
+        collect = partial(_collect, self.context.workspace.results, self._proposals, self._only)
         self.context.threads.run(collect, self._collected, replaces="dataset")
 
-    def _collected(self, result: tuple[SongDataset, dict[str, Subject]]) -> None:
-        self._dataset, self._subjects = result
+    def _collected(self, result: _Collected) -> None:
+        unfiltered, self._dataset, self._subjects, self._guesses = result
+        only, dataset = self._only, self._dataset
+        self.days.offer(unfiltered)
+        refill(self.tag, [("All tags", ""), *tag_choices(unfiltered)])
+        self.tag.setVisible(self.tag.count() > 1)
+        if only != self._only:  # That day or tag is gone.
+            self._collect()
         refill(self.individual, [(name or "(top folder)", name) for name in self._subjects])
         self.individual.setVisible(any(self._subjects))
-        if not self.song_gap.hasFocus():
-            with QSignalBlocker(self.song_gap):
-                self.song_gap.setValue(1000 * self._dataset.song_gap_s)
-        self.empty.setText(_NOTHING[self._dataset.basis])
+        show_value(self.song_gap, 1000 * dataset.song_gap_s)
+        show_value(self.cutoff, 100 * self.context.workspace.project.setting(CUTOFF))
+        self.warning.setText(" ".join(dataset.warnings))
+        guessed = (f"{name} looks like {_ROLE_TEXTS[role]}" for name, role in self._guesses.items())
+        self.advice.setText(f"{', and '.join(guessed)}. Until you say so, every type counts as song.")
+        for widgets, shown in (
+            ((self.cutoff, self._cutoff_title), self._proposals),
+            ((self.warning,), dataset.warnings),
+            ((self.advice, self.advice_button), self._guesses),
+        ):
+            for each in widgets:
+                each.setVisible(bool(shown))
+        self.empty.setText(f"No syllables count in {only.name}." if len(unfiltered.rows) else _NOTHING[dataset.basis])
         self._show()
 
     def _show(self) -> None:
         subject = self._subject
+        for index, section in enumerate(self._sections):
+            # Qt forgets to lay the tabs out again if a later call changes nothing.
+            if subject and section.applies(subject) != self.tabs.isTabVisible(index):
+                self.tabs.setTabVisible(index, section.applies(subject))
+                self.tabs.updateGeometry()
         self._stack.setCurrentWidget(self.section if subject else self.empty)
         self.coverage.setText(catalogue.caption(subject.dataset) if subject else "")
         set_role(self.coverage, "doubt" if subject and subject.dataset.basis is Basis.PROPOSALS else "strong")
@@ -149,8 +217,17 @@ class ResultsPage(Page):
     def _write_report(self) -> None:
         if dataset := self._dataset:
             conditions = self.syntax.conditions if len(self.syntax.conditions) == 2 else []
-            proposals = dataset.basis is Basis.PROPOSALS
-            ReportDialog(self, self.context, proposals, dataset.coverage, conditions, self._offer_report).open()
+            chosen = (section.chooser.chosen for section in (self.measures, self.feedback))
+            options = ReportOptions(
+                dataset.basis is Basis.PROPOSALS,
+                conditions,
+                only=self._only,
+                ignore_repeats=dataset.ignore_repeats,
+                contexts=[each.name for each in chosen if (each.before or each.after) and len(each.rows_in(dataset))],
+                plots=[name for name in MEASURES if name == self.measures.measure.currentData()],
+                **self.measures.choices._asdict(),
+            )
+            ReportDialog(self, self.context, options, dataset.coverage, self._offer_report).open()
 
     def _offer_report(self, page: Path) -> None:
         self._report_page = page
@@ -178,7 +255,11 @@ class ResultsPage(Page):
             run_job(self.context, "Saving the figure", work, lambda _: self.context.say(f"Saved {path}."))
 
 
-def _subjects(workspace: Workspace, proposals: bool) -> tuple[SongDataset, dict[str, Subject]]:
-    dataset = workspace.results.singing(proposals)
-    colours = workspace.results.colours(dataset)
-    return dataset, {name: Subject(own, colours) for name, own in dataset.by_individual() if len(own.rows)}
+def _collect(results: Results, proposals: bool, only: Condition) -> _Collected:
+    unfiltered = results.singing(proposals, ignore_repeats=bool(results.choice("ignore repeats")))
+    dataset = unfiltered if only == EVERYTHING else replace(unfiltered.where(only.holds), only=only.name)
+    colours = results.colours(dataset)
+    subjects = {name: Subject(own, colours, dataset) for name, own in dataset.by_individual() if len(own.rows)}
+    for each in subjects.values():
+        _ = each.dataset.targets, each.dataset.coverage  # Worked out here, so that the window does not wait.
+    return unfiltered, dataset, subjects, results.guess_roles(unfiltered)

@@ -90,7 +90,7 @@ class PitchPanel(QWidget):
         if average:
             self.view.present(partial(spectrograms, {"": (average, window)}))
         else:
-            self.view.say("Its audio cannot be read.")
+            self.view.say("No rendition is clear of other sound, with audio that can be read.")
         self._hint.setVisible(window is None)
         self._numbers.setVisible(window is not None)
         for box, value in zip(self.boxes, astuple(window) if window else (), strict=False):

@@ -1,6 +1,7 @@
 """Writing the report: where, and what besides the tables and figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from ortolan.analysis.conditions import Condition
 from ortolan.api.reporting import write_report
 from ortolan.core.wording import counted
 from ortolan.features.outcome import Outcome
-from ortolan.features.results.report import PAGE, ReportOptions
+from ortolan.features.results.report import PAGE
+from ortolan.features.results.report_options import ReportOptions
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.job_runner import run_job
@@ -30,39 +32,44 @@ class ReportDialog(Dialog):
         self,
         page: QWidget,
         context: Context,
-        proposals: bool,
+        options: ReportOptions,
         coverage: str,
-        conditions: Sequence[Condition],
         written: _Written,
     ) -> None:
         super().__init__(page, "Write report", 600)
         self._page, self._context, self._written = page, context, written
-        self._proposals, self._conditions = proposals, conditions
+        self._options, conditions = options, [each for each in options.compare if isinstance(each, Condition)]
         project = context.workspace.folder
         usual = str(project.parent / f"{project.name} results")
         self.folder = QLineEdit(context.workspace.project.setting(settings.REPORT_FOLDER) or usual)
         browse = button("Choose…", self._choose_folder)
         browse.setAutoDefault(False)
-        self.sound = QCheckBox("Amplitude, spectral entropy and pitch, which read all the audio")
+        self.sound = QCheckBox("Pitch, amplitude and the other measures that read all the audio")
         self.sound.setChecked(True)
         sides = " beside ".join(condition.name for condition in conditions)
-        self.compare = QCheckBox(menu_text(sides) or "Two days side by side, once you choose them in Syntax")
+        self.compare = QCheckBox(menu_text(sides) or "Two days or tags side by side, once you choose them in Syntax")
         self.compare.setChecked(bool(conditions))
         self.compare.setEnabled(bool(conditions))
+        self.pdf = QCheckBox("Figures as PDF too")
         self.clips = choice(_CLIPS)
         form = QFormLayout(horizontalSpacing=16, verticalSpacing=14)
         form.addRow(label("Folder", "muted"), row(self.folder, browse))
-        form.addRow(label("Include", "muted"), column(self.sound, self.compare))
+        form.addRow(label("Include", "muted"), column(self.sound, self.compare, self.pdf))
         form.addRow(label("Audio clips", "muted"), self.clips)
         self.write_button = self.add_main_button("Write")
         self.folder.textChanged.connect(lambda text: self.write_button.setEnabled(bool(text.strip())))
-        about = label("A web page, CSV tables, and figures as PNG, SVG and PDF, for every individual.", "muted", True)
+        about = label("A web page, CSV tables, and figures as PNG and SVG, for every individual.", "muted", True)
         self.lay_out(label(coverage, "strong", True), about, 6, form)
 
     def accept(self) -> None:
         folder = self._context.workspace.folder.parent / Path(self.folder.text().strip().strip('"')).expanduser()
-        compare = self._conditions if self.compare.isChecked() else ()
-        options = ReportOptions(self._proposals, compare, _CLIPS[self.clips.currentText()], self.sound.isChecked())
+        options = replace(
+            self._options,
+            compare=self._options.compare if self.compare.isChecked() else (),
+            clips=_CLIPS[self.clips.currentText()],
+            sound=self.sound.isChecked(),
+            pdf=self.pdf.isChecked(),
+        )
         self._context.workspace.project.remember(settings.REPORT_FOLDER, str(folder))
         _write(self._page, self._context, folder, options, self._written, overwrite=False)
         super().accept()

@@ -75,6 +75,11 @@ class TextTable(QTableView):
         self.horizontalHeader().setMinimumSectionSize(self.fontMetrics().horizontalAdvance("0000-00-00") + 16)
         self.present((), meanings)
 
+    def fit_rows(self, most: int) -> None:
+        """Be as high as its rows, up to so many."""
+        lines, heading = min(len(self.rows), most), self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(heading + lines * self.verticalHeader().defaultSectionSize() + 12)
+
     def show_sequences(self) -> None:
         """The first texts are long: put them after the numbers, with their letters in line."""
         self._model.first_font = font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)

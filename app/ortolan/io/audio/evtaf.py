@@ -63,6 +63,11 @@ def _parse(path: Path, text: str) -> Rec:
     if not channels or not 1 <= channels <= _MAX_CHANNELS:
         raise BadFile(path, "gives no number of channels (Chans)")
     events = [(number(time_ms), rest.strip()) for time_ms, rest in _FEEDBACK.findall(text)]
+    # Older versions list bare seconds.
+    for time_s in map(number, lower.partition("trigger times")[2].partition("\n")[2].split()):
+        if time_s is None:
+            break
+        events.append((1000 * time_s, ""))
     return Rec(
         rate_hz,
         int(channels),
