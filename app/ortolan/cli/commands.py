@@ -13,7 +13,7 @@ from ortolan.cli.colony import colony
 from ortolan.cli.common import Folder, MethodName, MethodOptions, Out, pairs, passing
 from ortolan.cli.evaluate import evaluate
 from ortolan.cli.recordings import recordings, tag
-from ortolan.cli.report import pitch_window, report
+from ortolan.cli.report import pitch_window, report, role
 from ortolan.cli.watch import watch
 from ortolan.core.errors import OrtolanError
 from ortolan.features.outcome import Outcome
@@ -158,6 +158,7 @@ def author(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None)
 app.command()(evaluate)
 app.command()(report)
 app.command("pitch-window")(pitch_window)
+app.command()(role)
 app.command()(watch)
 app.command()(colony)
 app.command()(recordings)
