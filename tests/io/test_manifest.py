@@ -11,7 +11,7 @@ from ortolan.core.errors import BadFile, Cancelled, OrtolanError
 from ortolan.core.spans import WHOLE
 from ortolan.core.syllables import State, Syllable
 from ortolan.io.export import journal, own_files
-from ortolan.io.export.manifest import MANIFEST_NAME
+from ortolan.io.export.manifest import MANIFEST_NAME, Manifests
 from ortolan.io.export.writing import conflicts, up_to_date, write_annotations
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, WRITABLE, confirmed, export, item, proposed, read, rows, states
@@ -34,6 +34,7 @@ def test_only_a_row_edited_elsewhere_becomes_confirmed(format, tmp_path):
     (file,) = export(format, [item([*SONG, REJECTED], "day/x.wav", ((0, 0.5),))], tmp_path, origin="one")
     spelled = {
         "raven": b"\tq\t",
+        "raven-combined": b"\tq\t",
         "notmat": b"abqb",
         "koumura": b">q<",
         "textgrid": b'"q"',
@@ -59,9 +60,9 @@ def test_a_moved_bound_confirms_but_saving_with_fewer_decimals_does_not(tmp_path
 
 def test_a_person_can_confirm_in_the_state_column_but_not_by_deleting_it(tmp_path):
     (file,) = export("csv", [item(SONG)], tmp_path)
-    edit(file, b"proposed", b"Confirmed")
+    edit(file, b",proposed,", b",Confirmed,")
     assert states(read(file)) == ["confirmed", "confirmed", "proposed", "proposed"]
-    file.write_text("".join(line.rsplit(",", 2)[0] + "\n" for line in file.read_text().splitlines()))
+    file.write_text("".join(",".join(line.split(",")[:3]) + "\n" for line in file.read_text().splitlines()))
     assert states(read(file)) == ["confirmed", "proposed", "proposed", "proposed"]
 
 
@@ -170,14 +171,14 @@ def test_stopping_between_the_manifest_and_the_file_leaves_the_old_file_known(tm
     (file,) = export("audacity", [item(SONG)], tmp_path)
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(own_files, "write_atomically", lambda *_, **__: sys.exit())
-        write_annotations("audacity", [item([proposed(1, 2, "new")])], tmp_path)
+        write_annotations("audacity", [item([proposed(1, 2, "new")])], tmp_path, overwrite=True)
     with (tmp_path / MANIFEST_NAME).open("ab") as manifest:
         manifest.write(b'{"version":1,"fi')
     assert read(file).own_export
     assert states(read(file)).count("proposed") == 3
-    export("audacity", [item([proposed(1, 2, "new")])], tmp_path)
+    export("audacity", [item([proposed(1, 2, "new")])], tmp_path, overwrite=True)
     assert (rows(read(file)), states(read(file))) == ([(1, 2, "new")], ["proposed"])
-    assert len((tmp_path / MANIFEST_NAME).read_text().splitlines()) == 1
+    assert len(Manifests().recorded(file)) == 1
 
 
 EXPORT_FOREVER = """

@@ -1,18 +1,20 @@
 """`segment`, `convert` and `export`: a folder's syllables written out, without a new model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ortolan.api.batch import reading, usable
+from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
+from ortolan.core.syllables import Annotation
 from ortolan.features.export.conversion import convert_file, convert_without_audio
-from ortolan.features.export.exporting import make_item
+from ortolan.features.export.items import make_item, provenance
 from ortolan.features.labelling.prediction import segment_recordings
 from ortolan.features.outcome import Outcome, ReadOptions
-from ortolan.io.export.writing import ExportItem, write_annotations
+from ortolan.io.export.writing import ExportItem, Written, write_annotations
 from ortolan.io.formats.registry import writable_format
 from ortolan.project import settings
 from ortolan.project.importing.listing import list_folder
@@ -56,11 +58,10 @@ def segment(
                     continue
                 recording, stored = replace(project.recording(id_), segmentation=used[id_]), project.stored(id_)
                 kept = stored.where(stored.decided | within(stored.rows, recording.checked))
-                table = overlay(kept, recording.checked, None, segment_rows(segments))
+                table = overlay(kept, recording.checked, None, segment_rows(segments), recording.channel)
                 yield make_item(project, recording, table, workspace.under)
 
-        keys = workspace.repertoire.keys_by_name()
-        outcome.add(write_annotations(format, items(), Path(out), labels=list(keys), keys=keys, overwrite=overwrite))
+        outcome.add(_write(workspace, items(), out, format, overwrite))
     return outcome
 
 
@@ -81,24 +82,26 @@ def convert(
     if (folder := Path(source).resolve()).is_dir() and not has_project(folder):
         listing = list_folder(folder, progress=progress)
         if listing.annotations and not (listing.audio or listing.projects):
-            return convert_without_audio(
-                folder, list(listing.annotations), Path(out), format, overwrite, read, progress
-            )
+            return convert_without_audio(folder, Path(out), format, overwrite, read, progress)
     with reading(source, read, outcome, progress) as workspace:
-        project = workspace.project
-        items = [
-            make_item(project, one, workspace.syllables(one.id, rejections=True), workspace.under)
-            for one in workspace.recordings()
-            if not one.excluded
-            if project.has_work(one.id) or project.setting(settings.IMPORTED, one.id) or workspace.views.derived(one.id)
-        ]
+        project, items = workspace.project, []
+        others = {name: workspace.on_tier(id_) for id_, name in project.tier_names().items() if id_ != project.tier}
+        for one in (one for one in workspace.recordings() if not one.excluded):
+            if (
+                project.has_work(one.id)
+                or project.setting(settings.IMPORTED, one.id)
+                or workspace.views.derived(one.id)
+            ):
+                item = make_item(project, one, workspace.syllables(one.id, rejections=True), workspace.under)
+                tiers = {
+                    name: Annotation(tuple(rows), tier.recording(one.id).checked)
+                    for name, tier in others.items()
+                    if read.tier is None and len(rows := tier.syllables(one.id, rejections=True))
+                }
+                items.append(replace(item, annotation=replace(item.annotation, tiers=tiers)) if tiers else item)
         if not items:
             raise BadFile(source, "has no annotations that belong to its recordings.")
-        keys = workspace.repertoire.keys_by_name()
-        written = write_annotations(
-            format, items, Path(out), labels=list(keys), keys=keys, overwrite=overwrite, progress=progress
-        )
-        outcome.add(written)
+        outcome.add(_write(workspace, items, out, format, overwrite, progress))
     return outcome
 
 
@@ -108,16 +111,44 @@ def export(
     *,
     format: str = "csv",
     checked_only: bool = False,
+    only: str = "",
+    derived: Sequence[str] = (),
+    authors: bool = False,
     jobs: int | None = None,
     overwrite: bool = False,
     read: ReadOptions = ReadOptions(),
     progress: Progress = no_progress,
 ) -> Outcome:
-    """Write what the window shows of a project, under `out` or else beside the audio."""
+    """Write what the window shows of a project, under `out` or else beside the audio.
+
+    `only` keeps to some days, sub-folders or tags, as in `2024-05-01..2024-05-03,context=directed`. `derived` adds any
+    of the tiers `songs`, `phrases` and `motifs`, and `authors` the columns that say who decided and when.
+    """
     writable_format(format)
-    outcome = Outcome()
+    outcome, contents = Outcome(), dict[str, Any](only=only, derived=derived, authors=authors)
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
-        removed = workspace.exporting.removal(format, out) if checked_only else []
-        outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress))
-        outcome.notes += removed
+        outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress, **contents))
+        outcome.notes[:0] = [] if checked_only else workspace.learning.warnings()
     return outcome
+
+
+def _write(
+    workspace: Workspace,
+    items: Iterable[ExportItem],
+    out: Path | str,
+    format: str,
+    overwrite: bool,
+    progress: Progress = no_progress,
+) -> Written:
+    keys = workspace.repertoire.keys_by_name()
+    source = provenance(workspace.project, workspace.under, workspace.imports.unsaved)
+    return write_annotations(
+        format,
+        items,
+        Path(out),
+        labels=list(keys),
+        keys=keys,
+        overwrite=overwrite,
+        provenance=source,
+        progress=progress,
+    )

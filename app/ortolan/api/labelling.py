@@ -36,5 +36,13 @@ def label(
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
         batch = LabelBatch(model, Path(out), format, overwrite, keep_segments, queue, scheduler)
-        batch.run(workspace.project, workspace.pool, workspace.under, usable(workspace), outcome, progress)
+        batch.run(
+            workspace.project,
+            workspace.pool,
+            workspace.under,
+            usable(workspace),
+            outcome,
+            progress,
+            workspace.imports.unsaved,
+        )
     return outcome

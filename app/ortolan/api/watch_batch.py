@@ -44,7 +44,15 @@ def watch(
     def label(wanted: set[str], is_read: Callable[[str, Stat], bool], outcome: Outcome) -> dict[str, Recording]:
         with reading(watched, read, outcome, progress, jobs, is_settled=is_read) as workspace:
             if recordings := [one for one in workspace.recordings() if one.usable and one.path in wanted]:
-                batch.run(workspace.project, workspace.pool, workspace.under, recordings, outcome, progress)
+                batch.run(
+                    workspace.project,
+                    workspace.pool,
+                    workspace.under,
+                    recordings,
+                    outcome,
+                    progress,
+                    workspace.imports.unsaved,
+                )
             return {one.path.removeprefix(workspace.under): one for one in recordings}
 
     arrivals = Arrivals(root, "" if root == watched else f"{watched.relative_to(root).as_posix()}/")

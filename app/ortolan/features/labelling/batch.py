@@ -1,7 +1,7 @@
 """A model's proposals for many recordings, written as they come."""
 
 import hashlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,18 +11,20 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
-from ortolan.features.export.exporting import make_item
+from ortolan.features.export.items import make_item, provenance
+from ortolan.features.labelling.fit import misfits, model_warnings
 from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import ResultCache
 from ortolan.features.outcome import Outcome
 from ortolan.features.review.queue_file import QueueFile
 from ortolan.io.export.writing import ExportItem, conflicts, up_to_date, write_annotations
 from ortolan.io.formats.registry import writable_format
+from ortolan.learn.fit import Fit
 from ortolan.learn.model_file import Model
-from ortolan.project.overlay import bounds, derive, offer_names, overlay
+from ortolan.project.overlay import bounds, derive, offer_names, overlay, with_cutoff
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
-from ortolan.project.settings import EXTRAS, KEY
+from ortolan.project.settings import CUTOFF, EXTRAS, KEY, SONG_GAP
 from ortolan.project.storage.models import GENERAL
 from ortolan.tasks.cluster import Cluster
 from ortolan.tasks.pool import Pool, Runner
@@ -48,15 +50,17 @@ class LabelBatch:
         recordings: Sequence[Recording],
         outcome: Outcome,
         progress: Progress,
+        unsaved: Iterable[int] = (),
     ) -> None:
-        """`under` is cut from the start of each path."""
+        """`under` is cut from the start of each path, and `unsaved` is the importer's."""
         format, out, overwrite = self.format, self.out, self.overwrite
         shared_file = bool(writable_format(format).shared_name)
+        cutoff, fits = project.setting(CUTOFF), []
         with ExitStack() as stack:
             review = (
                 stack.enter_context(closing(QueueFile(Path(self.queue), overwrite, project))) if self.queue else None
             )
-            made_by = hashlib.sha256(self.model.data).hexdigest(), __version__, self.keep_segments
+            made_by = hashlib.sha256(self.model.data).hexdigest(), __version__, self.keep_segments, cutoff
             stamps = {one.id: self._stamp(project, one, made_by) for one in recordings}
             by_path = {one.path.removeprefix(under): stamps[one.id] for one in recordings}
             if shared_file and not overwrite and (in_the_way := conflicts(format, by_path, out)):
@@ -81,7 +85,8 @@ class LabelBatch:
                             offer_names(stored.rows.copy(), stored.rows["state"] < CONFIRMED, derived)
                         )
                     else:
-                        table = overlay(stored, recording.checked, derived, None)
+                        table = overlay(stored, recording.checked, derived, None, recording.channel)
+                        fits.extend([] if recording.done else [(recording, Fit.of(result.found.rows))])
                     if review:
                         review.add(
                             recording.path.removeprefix(under),
@@ -89,12 +94,19 @@ class LabelBatch:
                             table,
                             None if self.keep_segments else derived,
                         )
+                    table = with_cutoff(table, cutoff, project.setting(SONG_GAP))
                     yield make_item(project, recording, table, under, stamps[recording.id])
 
             labels = sorted({*self.model.types, *project.store.events.labels(project.tier)})
             keys = {name: key for name in labels if (key := project.setting(KEY, name))}
             with closing(items()) as stream:
-                outcome.add(write_annotations(format, stream, out, labels=labels, keys=keys, overwrite=overwrite))
+                source = provenance(project, under, unsaved)
+                outcome.add(
+                    write_annotations(
+                        format, stream, out, labels=labels, keys=keys, overwrite=overwrite, provenance=source
+                    )
+                )
+            outcome.notes[:0] = [*model_warnings(self.model), *misfits(fits)]
             if review:
                 outcome.add(review.write())
 
@@ -104,7 +116,7 @@ class LabelBatch:
         kept = (each for each in project.stored(recording.id) if self.keep_segments or each.state is not State.PROPOSED)
         given = [each._replace(id=0, edit=0) for each in kept]
         extras = project.setting(EXTRAS, recording.id) if given else None
-        everything = made_by, recording.stamp, recording.checked, given, extras
+        everything = made_by, project.tier, recording.stamp, recording.checked, given, extras
         return hashlib.sha256(repr(everything).encode()).hexdigest()[:16]
 
     def _results(

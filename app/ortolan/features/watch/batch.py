@@ -6,7 +6,8 @@ from pathlib import Path
 from ortolan.features.outcome import Outcome
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
-from ortolan.io.export.manifest import MANIFEST_NAME, Manifests
+from ortolan.io.export.manifest import Manifests
+from ortolan.io.export.manifest_entries import MANIFEST_NAME
 from ortolan.io.formats.registry import writable_format
 from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
@@ -49,8 +50,8 @@ class WatchedBatch:
 
     def _drift(self, recordings: dict[str, Recording]) -> list[str]:
         """From the manifest, which also knows the confidences of what an earlier run labelled."""
-        for record in (each for entry in Manifests().of_kind(self._out, self._format.name) for each in entry.records):
-            if one := recordings.get(record.path):
+        for record in (each for entry in Manifests().latest(self._out) for each in entry.records):
+            if (one := recordings.get(record.path)) and not record.tier:
                 doubts = [each.is_doubtful for each in record.proposals(self._out / MANIFEST_NAME)]
                 self._tallies[record.path] = Tally(one.individual, one.day, len(doubts), sum(doubts))
         warnings = []

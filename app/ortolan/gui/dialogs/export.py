@@ -2,11 +2,23 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFormLayout, QLineEdit, QRadioButton, QTextBrowser, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QRadioButton,
+    QTextBrowser,
+    QWidget,
+)
 
+from ortolan.analysis.conditions import tags
+from ortolan.core.edits import SYLLABLES
 from ortolan.core.wording import counted
 from ortolan.features.export.exporting import ExportPlan
 from ortolan.gui.context import Context
@@ -16,6 +28,7 @@ from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
 from ortolan.project import settings
+from ortolan.project.editing.tiers import DerivedTier
 
 _TYPING_MS = 250
 _MOST_LISTED = 200
@@ -29,8 +42,9 @@ class ExportRequest(NamedTuple):
 
 class ExportDialog(PreviewDialog):
     def __init__(self, parent: QWidget, context: Context) -> None:
-        super().__init__(parent, "Export labels", 600, "Export", context.threads)
+        super().__init__(parent, "Export labels", 640, "Export", context.threads)
         self._context = context
+        self._exporting = context.workspace.on_tier(SYLLABLES).exporting
         self._plan: ExportPlan | None = None
         self.format = choice()
         for name, each in FORMATS.items():
@@ -52,10 +66,18 @@ class ExportDialog(PreviewDialog):
         form = QFormLayout(horizontalSpacing=16, verticalSpacing=14)
         form.addRow(label("Format", "muted"), self.format)
         form.addRow(label("What", "muted"), column(self.everything, self.checked))
+        self.only = self._ask_which_recordings(form)
+        self.derived = {tier: QCheckBox(tier.capitalize()) for tier in DerivedTier}
+        self.authors = QCheckBox("Who decided, and when")
+        form.addRow(label("Add", "muted"), row(*self.derived.values(), self.authors, None, spacing=14))
+        self.derived[DerivedTier.MOTIFS].setVisible(bool(context.workspace.on_tier(SYLLABLES).tiers.motifs()))
         form.addRow(label("Where", "muted"), column(self.to_folder, row(22, self.folder, self._browse), self.beside))
         self.lay_out(form, 6, Panel(column(self.summary, self.notes, margin=12)))
         for signal in (self.format.currentIndexChanged, self.everything.toggled, self.to_folder.toggled):
             signal.connect(self._changed)
+        for box in (*self.derived.values(), self.authors):
+            box.toggled.connect(self._changed)
+        self.only.currentIndexChanged.connect(self._changed)
         self.folder.textChanged.connect(self._changed)
         self._changed()
 
@@ -68,6 +90,11 @@ class ExportDialog(PreviewDialog):
             self.format.currentData(), None if self.beside.isChecked() else folder, self.checked.isChecked()
         )
 
+    @property
+    def contents(self) -> dict[str, Any]:
+        derived = [str(tier) for tier, box in self.derived.items() if box.isChecked()]
+        return {"only": self.only.currentData(), "derived": derived, "authors": self.authors.isChecked()}
+
     def accept(self) -> None:
         if self._plan is None:
             return
@@ -76,11 +103,23 @@ class ExportDialog(PreviewDialog):
             return
         ask(
             self,
-            f"Replace {counted(len(conflicts), 'file')} that Ortolan did not write, or that changed since?",
-            f"Such as {conflicts[0].name}. A copy of each replaced file is kept beside it, ending in .bak.",
+            f"Replace {counted(len(conflicts), 'file')} with work from elsewhere?",
+            f"Such as {conflicts[0].name}. Ortolan did not write them, they were edited since, or they hold labels "
+            "that this project lacks. A copy of each replaced file is kept beside it, ending in .bak.",
             {"Replace": partial(self._start, True), "Keep them, export the rest": partial(self._start, False)},
             more="\n".join(map(str, conflicts[:_MOST_LISTED])),
         )
+
+    def _ask_which_recordings(self, form: QFormLayout) -> QComboBox:
+        """Shown only if there are tags, or several days."""
+        recordings, box = self._context.workspace.recordings(), choice()
+        days = sorted({one.day for one in recordings})
+        box.addItem("All recordings", "")
+        for text in (*map("=".join, tags(recordings)), *(days if len(days) > 1 else ())):
+            box.addItem(text, text)
+        form.addRow(label("Of", "muted"), box)
+        form.setRowVisible(box, box.count() > 1)
+        return box
 
     def _either(self, first: str, second: str) -> tuple[QRadioButton, QRadioButton]:
         group, buttons = QButtonGroup(self), (QRadioButton(first), QRadioButton(second))
@@ -100,7 +139,7 @@ class ExportDialog(PreviewDialog):
         if self.to_folder.isChecked() and not self.folder.text().strip():
             self.say("Choose a folder.", "doubt")
             return
-        self.work_out(partial(self._context.workspace.exporting.plan, *self.request), self._show_plan)
+        self.work_out(partial(self._exporting.plan, *self.request, **self.contents), self._show_plan)
 
     def _show_plan(self, plan: ExportPlan) -> None:
         if not plan.recordings:
@@ -124,7 +163,7 @@ class ExportDialog(PreviewDialog):
         if request.folder:
             context.workspace.project.remember(settings.EXPORT_FOLDER, str(request.folder))
         kept = set() if overwrite or not self._plan else {str(path) for path in self._plan.conflicts}
-        write = partial(context.workspace.exporting.write, *request, overwrite)
+        write = partial(self._exporting.write, *request, overwrite, **self.contents)
         run_job(context, "Exporting", write, partial(_announce, context, request, kept))
         super().accept()
 

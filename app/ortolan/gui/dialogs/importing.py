@@ -17,13 +17,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from ortolan.core.spans import SHORT_RECORDING_S
 from ortolan.core.syllables import State
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import PreviewDialog
 from ortolan.gui.widgets import Panel, choice, column, label, set_choices, tooltip
-from ortolan.io.formats.registry import FORMATS
-from ortolan.io.importing.reading import ANNOTATION_SUFFIXES, AnnotationFile, Choices
+from ortolan.io.formats.registry import FORMATS, SUFFIXES
+from ortolan.io.importing import vouching
+from ortolan.io.importing.nesting import NESTED, ONE_TIER, TWO_TIERS
+from ortolan.io.importing.reading import AnnotationFile, Choices
+from ortolan.io.importing.restoring import CHANGES, PERSON, PROGRAM
 from ortolan.project.importing.importer import Importer, Offer, OfferReason
 from ortolan.project.importing.merging import Merged
 
@@ -32,7 +36,20 @@ _WHY = {
     OfferReason.LABELLED: "Already labelled here",
     OfferReason.SEVERAL: "One of several",
     OfferReason.UNCLEAR: "Ambiguous",
+    OfferReason.DOUBTFUL: "Imported, with a doubt",
 }
+_ANSWERS = {
+    PROGRAM: "A program's: they stay proposals",
+    PERSON: "A person's: they are labels",
+    TWO_TIERS: "Yes, make two tiers",
+    ONE_TIER: "No, keep one tier",
+}
+_WHOSE = {
+    "": "As each file says",
+    vouching.PEOPLE: "People's labels, all of them",
+    vouching.GUESSES: "A program's guesses, to review",
+}
+_ALL_FILES = "all"
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
@@ -44,7 +61,7 @@ class _Request(NamedTuple):
 
 
 def pick_files(parent: QWidget, context: Context) -> None:
-    kinds = f"Annotation files ({' '.join(f'*{suffix}' for suffix in ANNOTATION_SUFFIXES)});;All files (*)"
+    kinds = f"Annotation files ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
     names, _ = QFileDialog.getOpenFileNames(parent, "Import labels", str(context.workspace.folder), kinds)
     if names:
         imports = context.workspace.imports
@@ -75,19 +92,20 @@ class ImportDialog(PreviewDialog):
         self.preferred = self._ask_which_format()
         self.recording = self._ask_which_recording()
         self.answers = self._ask_questions()
-        self.all_checked = QCheckBox("Someone has checked these files throughout: their proposals count as labels")
-        rows = (each for reading in readings for found in reading.annotations.values() for each in found.syllables)
-        self.replace = QCheckBox("Let the files win over what was decided here")
+        self.answers[vouching.LABELS_ARE] = self._ask("The labels in them are", list(_WHOSE.values()), list(_WHOSE))
+        self.answers[vouching.CHECKED] = self._ask_how_far()
+        self.replace = QCheckBox("Replace what these recordings have now")
         self.detail = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignTop)
-        self.detail.setMinimumHeight(3 * self.fontMetrics().height())
+        self.detail.setMinimumHeight(4 * self.fontMetrics().height())
         if self._offers:
             self.ignore_button = self.add_button("Ignore ticked files", self._ignore)
-        options = self._form, self.all_checked, self.replace
+        options = self._form, self.replace
         parts = Panel(column(self.files, margin=6)), 4, *options, 4, self.summary, self.detail
         self.lay_out(*parts, dismiss="Later" if self._offers else "Cancel")
-        self.all_checked.setVisible(any(each.state is State.PROPOSED for each in rows))
-        self.replace.hide()
-        for signal in (self.files.itemChanged, self.all_checked.toggled, self.replace.toggled):
+        workspace = context.workspace
+        paths = (path for reading in readings for path in reading.annotations)
+        self.replace.setVisible(any(workspace.project.has_work(workspace.recording(path).id) for path in paths))
+        for signal in (self.files.itemChanged, self.replace.toggled):
             signal.connect(self._changed)
         for box in self.findChildren(QComboBox):
             box.currentIndexChanged.connect(self._changed)
@@ -129,7 +147,7 @@ class ImportDialog(PreviewDialog):
     def _ask(self, question: str, texts: Sequence[str], values: Sequence[object]) -> QComboBox:
         box = choice()
         set_choices(box, dict(zip(values, texts, strict=True)))
-        box.setMinimumWidth(240)
+        box.setMinimumWidth(300)
         asked = label(question, wrap=True)
         asked.setMinimumWidth(420)
         self._form.addRow(asked, box)
@@ -138,7 +156,11 @@ class ImportDialog(PreviewDialog):
     def _ask_which_format(self) -> QComboBox | None:
         if not (formats := sorted({offer.reading.format for offer in self._offers.values() if offer.rivals})):
             return None
-        box = self._ask("Where a recording has several files, use", [FORMATS[name].title for name in formats], formats)
+        box = self._ask(
+            "Where a recording has several files, use",
+            [*(FORMATS[name].title for name in formats), "All of them"],
+            [*formats, _ALL_FILES],
+        )
         box.currentIndexChanged.connect(self._tick_preferred)
         return box
 
@@ -157,19 +179,39 @@ class ImportDialog(PreviewDialog):
         boxes = {}
         for question in (question for reading in self._readings for question in reading.questions):
             if question.key not in boxes:
-                boxes[question.key] = self._ask(question.text, question.options, question.options)
-                boxes[question.key].setCurrentText(question.guess)
+                texts = [
+                    _ANSWERS.get(option, option) if question.key in (CHANGES, NESTED) else option
+                    for option in question.options
+                ]
+                boxes[question.key] = self._ask(question.text, texts, question.options)
+                boxes[question.key].setCurrentIndex(question.options.index(question.guess))
         return boxes
 
+    def _ask_how_far(self) -> QComboBox:
+        """Only where it makes a difference: for long recordings, empty tables, and proposals."""
+        workspace = self._context.workspace
+        found = [(path, each) for reading in self._readings for path, each in reading.annotations.items()]
+        unpaired = [each for reading in self._readings for each in reading.unpaired.values()]
+        paths = [one.path for one in workspace.recordings()] if unpaired else [path for path, _ in found]
+        long = any(workspace.recording(path).info.duration_s > SHORT_RECORDING_S for path in paths)
+        empty = any(not (each.syllables or each.tiers) for each in (*(each for _, each in found), *unpaired))
+        options = {vouching.AROUND_LABELS: "The stretches around their labels" if long else "Recordings with labels"}
+        options |= {vouching.EMPTY_TABLES: "Also empty tables: checked, nothing here"} if empty else {}
+        options |= {vouching.THROUGHOUT: "Each recording throughout"} if long or not empty else {}
+        box = self._ask("What was checked", list(options.values()), list(options))
+        partly = any(each.checked is not None for _, each in found)
+        self._form.setRowVisible(box, long or empty or partly)
+        return box
+
     def _tick_preferred(self) -> None:
-        taken: set[str] = set()
+        taken: set[tuple[str, str]] = set()
         wanted = self.preferred.currentData() if self.preferred else None
         for reading, item in sorted(
             zip(self._readings, self._items, strict=True), key=lambda pair: pair[0].format != wanted
         ):
-            free = taken.isdisjoint(reading.annotations)
+            free = wanted == _ALL_FILES or taken.isdisjoint(reading.layers)
             item.setCheckState(0, _CHECKED if free else _UNCHECKED)
-            taken.update(reading.annotations if free else ())
+            taken.update(reading.layers if free else ())
         self._changed()
 
     def _ticked(self) -> list[AnnotationFile]:
@@ -181,7 +223,7 @@ class ImportDialog(PreviewDialog):
         self.outdate("Reading…")
 
     def preview(self) -> None:
-        choices = Choices({key: box.currentData() for key, box in self.answers.items()}, self.all_checked.isChecked())
+        choices = Choices({key: answer for key, box in self.answers.items() if (answer := box.currentData())})
         recording = self.recording.currentData() if self.recording else None
         request = _Request([each.path for each in self._ticked()], choices, recording, self.replace.isChecked())
         self.work_out(partial(_preview, self._context.workspace.imports, request), self._show_preview)
@@ -197,9 +239,13 @@ class ImportDialog(PreviewDialog):
         self.say(f"{summary}, in {counted(len(found), 'recording')}.")
         first = next((annotation.syllables[:5] for annotation in found if annotation.syllables), ())
         lines = [",   ".join(f"{each.label or 'no label'} at {each.onset_s:.3f} s" for each in first)] if first else []
+        rows = [row for each in found for tier in (each, *each.tiers.values()) for row in tier.syllables]
+        if proposals := sum(row.state is State.PROPOSED for row in rows):
+            lines.append(f"Proposals, not labels: {proposals:,} of {counted(len(rows), 'row')}.")
+        if tiers := dict.fromkeys(name for each in found for name in each.tiers):
+            lines.append(f"Further tiers: {', '.join(tiers)}.")
         if effect.overruled:
-            self.replace.show()
-            lines.append(f"Left out, because they were decided otherwise here: {counted(effect.overruled, 'label')}.")
+            lines.append(f"Decided otherwise here: {counted(effect.overruled, 'sound')}. Review shows both versions.")
         if unpaired := [name for reading in readings for name in reading.unpaired]:
             lines.append(
                 f"Left out, for want of their audio: {counted(len(unpaired), 'recording')}, such as {unpaired[0]}."

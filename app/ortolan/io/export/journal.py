@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ortolan.core.errors import BadFile
-from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, parse_entry
-from ortolan.io.files import remove_partial_files, write_atomically
+from ortolan.io.export.manifest_entries import EARLIER, MANIFEST_NAME, ManifestEntry, Record, parse_entry
+from ortolan.io.files import can_lock, remove_partial_files, write_atomically
 
 _LOCK_NAME = ".ortolan-export.lock"
 LOCK_WAIT_S = 5
+MOST_EARLIER_BYTES = 256 << 20
+"""Past this, the oldest of the earlier exports are forgotten."""
 
 
 class Journal:
@@ -19,12 +21,13 @@ class Journal:
         self._path = path
         self._file = file
         self._lines: dict[str, list[int]] = {}
-        self._superseded: set[int] = set()
+        self._superseded: dict[int, frozenset[int] | None] = {}
+        """The lines that go, each with the records that a later line repeats; None if its file never came."""
         self._count = 0
         file.seek(0)
         whole_bytes, last = 0, None
         for line in file:
-            entry = parse_entry(line)
+            entry = None if line.startswith(EARLIER) and line.endswith(b"\n") else parse_entry(line)
             if not line.endswith(b"\n"):
                 if entry is None:
                     file.truncate(whole_bytes)
@@ -51,21 +54,38 @@ class Journal:
         try:
             yield
         except BadFile:
-            self._superseded.add(line)
+            self._superseded[line] = None
             raise
-        self._superseded.update(self._lines.get(entry.file, ()))
+        if earlier := self._lines.get(entry.file):
+            self._superseded.update(dict.fromkeys(earlier, frozenset(map(_content, entry.records))))
         self._lines[entry.file] = [line]
 
     def finish(self) -> None:
         with self._file:
             os.fsync(self._file.fileno())
             self._file.seek(0)
-            lines = enumerate(self._file) if self._superseded else ()
-            kept = b"".join(line for number, line in lines if number not in self._superseded)
-        if self._count == len(self._superseded):
+            lines = [self._kept(*each) for each in enumerate(self._file)] if self._superseded else []
+        excess = sum(len(line) for line in lines if line.startswith(EARLIER)) - MOST_EARLIER_BYTES
+        for number, line in enumerate(lines):
+            if excess > 0 and line.startswith(EARLIER):
+                excess, lines[number] = excess - len(line), b""
+        if any(lines):
+            write_atomically(self._path, b"".join(lines))
+        elif self._count == len(self._superseded):
             self._path.unlink()
-        elif self._superseded:
-            write_atomically(self._path, kept)
+
+    def _kept(self, number: int, line: bytes) -> bytes:
+        """Someone may still have a superseded file open, or a copy of it, so its rows are remembered."""
+        if number not in self._superseded:
+            return line
+        if (repeated := self._superseded[number]) is None or (entry := parse_entry(line)) is None:
+            return b""
+        records = tuple(record for record in entry.records if _content(record) not in repeated)
+        return entry._replace(records=records).line(earlier=True) if records else b""
+
+
+def _content(record: Record) -> int:
+    return hash(repr(record._replace(stamp="")))
 
 
 @contextmanager
@@ -77,10 +97,12 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            if path.is_symlink():
-                raise BadFile(path, "is a link, and an export writes only inside its folder")
+            if link := next(filter(Path.is_symlink, (path, lock)), None):
+                raise BadFile(link, "is a link, and an export writes only inside its folder")
+            lock.touch()
             held = FileLock(lock, timeout=LOCK_WAIT_S)
-            held.acquire()
+            if can_lock(lock):
+                held.acquire()
             stack.callback(_remove, lock)
             stack.callback(held.release)
             journal = Journal(path, stack.enter_context(path.open("a+b")))

@@ -1,15 +1,15 @@
 """What an export drops or changes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
 from ortolan.core.spans import WHOLE
-from ortolan.core.syllables import State
+from ortolan.core.syllables import USER_COLUMNS, State
 from ortolan.io.export.label_aliases import LabelAliases
-from ortolan.io.export.manifest import MANIFEST_NAME
+from ortolan.io.export.manifest_entries import MANIFEST_NAME
 from ortolan.io.formats.base import ExportItem, Format
-from ortolan.io.formats.registry import FORMATS, writable_format
+from ortolan.io.formats.registry import FORMATS
 
 _LISTED = 12
 
@@ -23,10 +23,12 @@ class Losses:
         self._stems: Counter[str] = Counter()
         self._used: set[str] = set()
 
-    def add(self, item: ExportItem, blanks: Mapping[str, str]) -> None:
-        """`blanks` is as `LabelAliases.apply` gave it."""
+    def add(self, item: ExportItem, blanks: Mapping[str, str], tier: str) -> None:
+        """`blanks` is as `LabelAliases.apply` gave it, and `tier` is that of a file for a tier alone."""
+        if tier:
+            self._sentences[f"The tier {tier!r} goes in files of its own, with .tier- in their names."] = None
         self._used.update([row.label for row in item.annotation.syllables if row.state is not State.REJECTED])
-        self._stems[PurePosixPath(item.path).stem] += 1
+        self._stems[PurePosixPath(item.path).stem] += not tier
         changed = [f"Unlabelled syllables are written as '{text}'." for text, was in blanks.items() if text != was]
         self._sentences.update(dict.fromkeys([*changed, *_dropped(self._format, item), *self._format.losses(item)]))
 
@@ -36,17 +38,6 @@ class Losses:
             why = "holds one plain character a syllable" if format.one_character else "cannot hold every label"
             sentences.append(f"{format.title} {why}, so these are written otherwise: {', '.join(mapped)}.")
         return [*sentences, *(_vak_troubles(self._used, self._stems) if format.read_by_vak else ())]
-
-
-def losses(
-    format: str, items: Iterable[ExportItem], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
-) -> list[str]:
-    """The `Written.losses` that `write_annotations` would give for these arguments."""
-    aliases = LabelAliases(writable_format(format), labels, keys)
-    found = Losses(writable_format(format), aliases)
-    for item in items:
-        found.add(item, aliases.apply([row for row in item.annotation.syllables if row.state is not State.REJECTED])[1])
-    return found.sentences()
 
 
 def _dropped(format: Format, item: ExportItem) -> Iterable[str]:
@@ -65,6 +56,10 @@ def _dropped(format: Format, item: ExportItem) -> Iterable[str]:
             yield f"Some recordings are only partly checked. Which parts is kept only in {MANIFEST_NAME}."
     if not format.holds_bands and any(row.band_hz for row in rows):
         yield f"{format.title} has no frequency bounds, so they are dropped."
+    if not format.holds_channels and any(row.channel not in (None, item.channel) for row in rows):
+        yield f"{format.title} has no channels, so the events of all channels are written together."
+    if not format.holds_columns and any(row.extra and USER_COLUMNS in row.extra for row in rows):
+        yield f"{format.title} has no further columns, so yours are dropped."
     sources = {*annotation.extras, *(name for row in rows if row.extra for name in row.extra)}
     for name in sorted(sources & FORMATS.keys() - {format.extras_of or format.name}):
         if FORMATS[name].has_extras(annotation):

@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.io.export.journal import Journal, cannot_write, open_journal
-from ortolan.io.export.manifest import MANIFEST_NAME, ManifestEntry, Manifests, digest_of
+from ortolan.io.export.manifest import Manifests
+from ortolan.io.export.manifest_entries import MANIFEST_NAME, ManifestEntry, digest_of
 from ortolan.io.files import write_atomically
 
 CLIPS_INDEX = "ortolan-clips.csv"
@@ -29,6 +31,16 @@ class Written:
     backups: list[Path] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)
     """What the format dropped or changed, in sentences."""
+
+
+class Obstacle(NamedTuple):
+    """Why a file cannot simply be replaced."""
+
+    cause: str = ""
+    """If blank, a backup is enough, and no one need be asked."""
+
+
+NOT_OURS = Obstacle("Ortolan did not write it, or it was edited since")
 
 
 class OutputFolder:
@@ -64,28 +76,30 @@ class OwnFiles:
         self.written = Written()
         self._folder, self._kind, self._journal, self._overwrite = folder, kind, journal, overwrite
         # This also reads the manifest before this run's own lines make it longer.
-        self._earlier = {entry.file for entry in folder.manifests.of_kind(folder.path, kind)}
+        self._earlier = {entry.file for entry in folder.manifests.latest(folder.path) if entry.format == kind}
         self._current: set[str] = set()
 
-    def put(self, name: str, data: bytes, entry: ManifestEntry | None = None, *, shared: bool = False) -> None:
-        """An export checks its own paths, and gives the `entry` that describes its rows.
+    def put(self, name: str, data: bytes) -> None:
+        file = self._folder.path / name
+        try:
+            self._folder.check_inside(file)
+        except BadFile as problem:
+            self.written.problems.append(problem)
+        else:
+            self.replace(name, data, ManifestEntry(), NOT_OURS if self._folder.in_the_way(file) else None)
 
-        A `shared` file holds many recordings, so it is synced, and backed up before it loses any of them.
-        """
+    def replace(self, name: str, data: bytes, entry: ManifestEntry, obstacle: Obstacle | None) -> None:
+        """For an export, which checks its own paths, describes its rows and knows what is in its way."""
         file, digest = self._folder.path / name, digest_of(data)
+        entry = entry._replace(file=name, format=self._kind, digest=digest, time=round(time.time(), 3))
         self.keep(name)
         try:
-            if entry is None:
-                self._folder.check_inside(file)
-            entry = (entry or ManifestEntry())._replace(
-                file=name, format=self._kind, digest=digest, time=round(time.time(), 3)
-            )
-            if (foreign := self._folder.in_the_way(file)) and not self._overwrite:
-                raise InTheWay(file, "was left as it is: Ortolan did not write it, or it was edited since")
-            if foreign or (shared and (earlier := self._folder.own_entry(file)) and earlier.paths - entry.paths):
+            if obstacle and obstacle.cause and not self._overwrite:
+                raise InTheWay(file, f"was left as it is: {obstacle.cause}")
+            if obstacle:
                 self.written.backups.append(back_up(file))
             with self._journal.announcing(entry):
-                write_atomically(file, data, sync=shared)
+                write_atomically(file, data, sync=len(entry.paths) > 1)
         except BadFile as problem:
             self.written.problems.append(problem)
         except OSError as error:

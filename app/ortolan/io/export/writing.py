@@ -1,26 +1,29 @@
 """Exports: any format, atomically, never over someone's work unasked, and with a manifest."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from operator import length_hint
 from pathlib import Path
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllables import State, in_time_order
+from ortolan.core.syllables import Annotation, State, in_time_order
 from ortolan.io.export.journal import open_journal
 from ortolan.io.export.label_aliases import LabelAliases
-from ortolan.io.export.losses import Losses, losses
-from ortolan.io.export.manifest import ManifestEntry, Record, pack_proposals
-from ortolan.io.export.own_files import OutputFolder, OwnFiles, Written, back_up
+from ortolan.io.export.losses import Losses
+from ortolan.io.export.manifest_entries import ManifestEntry, Record
+from ortolan.io.export.own_files import InTheWay, Obstacle, OutputFolder, OwnFiles, Written, back_up
+from ortolan.io.export.replacing import NO_PROJECT, Provenance, obstacle
 from ortolan.io.formats.base import ExportItem, Format, TargetFile, rescaled
 from ortolan.io.formats.registry import FORMATS, writable_format
+from ortolan.io.importing.pairing import tier_file
 
-__all__ = ["ExportItem", "Written", "back_up", "conflicts", "losses", "unchanged", "up_to_date", "write_annotations"]
+__all__ = ["ExportItem", "Written", "back_up", "conflicts", "foresee", "losses", "up_to_date", "write_annotations"]
 
 
-class _Destination(OutputFolder):
+class Destination(OutputFolder):
     """The names of an export's files."""
 
     def __init__(self, format: str, folder: Path) -> None:
@@ -28,9 +31,10 @@ class _Destination(OutputFolder):
         self.format = writable_format(format)
         self._owners: dict[str, str] = {}
 
-    def file_name(self, recording: str) -> str:
-        """Relative to the folder."""
-        return self.format.shared_name or self.own_name(recording)
+    def file_name(self, recording: str, tier: str = "") -> str:
+        """Relative to the folder. Give the `tier` only if it needs a file of its own."""
+        name = self.format.shared_name or self.own_name(recording)
+        return tier_file(name, Path(self.format.shared_name).suffix or self.format.suffix, tier) if tier else name
 
     def own_name(self, recording: str) -> str:
         """By stem where the format has it so, unless `x.wav` and `x.flac` would then share a name."""
@@ -54,21 +58,14 @@ class _Destination(OutputFolder):
 
 def conflicts(format: str, paths: Iterable[str], folder: Path) -> list[Path]:
     """The files that exporting these recordings would replace, and that Ortolan did not write or were edited since."""
-    destination = _Destination(format, folder)
+    destination = Destination(format, folder)
     files = dict.fromkeys(folder / destination.file_name(path) for path in paths)
     return [file for file in files if destination.in_the_way(file)]
 
 
-def unchanged(format: str, paths: Iterable[str], folder: Path) -> dict[Path, str]:
-    """These recordings' own files that stand as they were exported in this format, each with its origin."""
-    destination = _Destination(format, folder)
-    files = () if destination.format.shared_name else (folder / destination.own_name(path) for path in paths)
-    return {file: entry.origin for file in files if (entry := destination.own_entry(file)) and entry.format == format}
-
-
 def up_to_date(format: str, folder: Path, stamps: Mapping[str, str]) -> set[str]:
     """The recordings whose files stand unchanged, made from these stamps. A file for all of them is all or nothing."""
-    destination = _Destination(format, folder)
+    destination = Destination(format, folder)
     wanted: dict[str, dict[str, str]] = {}
     for path, stamp in stamps.items():
         wanted.setdefault(destination.file_name(path), {})[path] = stamp
@@ -89,64 +86,138 @@ def write_annotations(
     keys: Mapping[str, str] = {},
     overwrite: bool = False,
     origin: str = "",
+    provenance: Provenance = NO_PROJECT,
     progress: Progress = no_progress,
 ) -> Written:
     """Write `items` under `folder` as they come, going on past a file that cannot be written.
 
-    `labels` is the whole repertoire and `keys` each label's preferred one-character alias. `overwrite` replaces
-    the `conflicts` too, keeping backups. `origin` comes back as `AnnotationFile.origin`. Raises `BadFile` if
-    the folder itself cannot be used.
+    `labels` is the whole repertoire and `keys` each label's preferred one-character alias. `overwrite` also replaces
+    what is in the way, keeping backups. `origin` comes back as `AnnotationFile.origin`. Raises `BadFile` if the folder
+    itself cannot be used.
     """
-    destination, total = _Destination(format, folder), length_hint(items)
-    chosen, aliases = destination.format, LabelAliases(destination.format, labels, keys)
-    dropped, parts, records, shared_origin = Losses(chosen, aliases), list[bytes](), list[Record](), origin
+    export, total = _Export(Destination(format, folder), labels, keys, origin, provenance), length_hint(items)
     with open_journal(folder) as journal:
-        files = OwnFiles(destination, format, journal, overwrite)
-        for done, item in enumerate(items, 1):
+        files = OwnFiles(export.destination, format, journal, overwrite)
+        for name, file in export.files(items, files.written, lambda done: progress("Exporting", done, total)):
+            join = export.format.join
+            data = join(file.parts) if join else file.parts[0]
+            files.replace(name, data, file.entry._replace(records=tuple(file.records)), export.obstacle(name, file))
+    return files.written
+
+
+def foresee(
+    format: str,
+    items: Iterable[ExportItem],
+    folder: Path,
+    *,
+    labels: Sequence[str] = (),
+    keys: Mapping[str, str] = {},
+    provenance: Provenance = NO_PROJECT,
+) -> Written:
+    """The losses and problems that `write_annotations` would give, without writing."""
+    export, written = _Export(Destination(format, folder), labels, keys, "", provenance, renders=False), Written()
+    for name, file in export.files(items, written, lambda done: None):
+        if (found := export.obstacle(name, file)) and found.cause:
+            written.problems.append(InTheWay(folder / name, found.cause))
+    return written
+
+
+def losses(
+    format: str, items: Iterable[ExportItem], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
+) -> list[str]:
+    """The same losses, whatever the folder."""
+    export, written = _Export(Destination(format, Path(os.devnull)), labels, keys, "", NO_PROJECT, False), Written()
+    for _ in export.files(items, written, lambda done: None):
+        pass
+    return written.losses
+
+
+@dataclass
+class _File:
+    entry: ManifestEntry
+    rate_hz: float
+    parts: list[bytes] = field(default_factory=list)
+    records: list[Record] = field(default_factory=list)
+
+
+class _Export:
+    def __init__(
+        self,
+        destination: Destination,
+        labels: Sequence[str],
+        keys: Mapping[str, str],
+        origin: str,
+        provenance: Provenance,
+        renders: bool = True,
+    ) -> None:
+        self.destination, self.format = destination, destination.format
+        self._origin, self._provenance, self._renders = origin, provenance, renders
+        # A tier with files of its own does not use up the syllables' characters.
+        self._aliases: dict[str, LabelAliases] = defaultdict(lambda: LabelAliases(self.format, (), {}))
+        self._aliases[""] = LabelAliases(self.format, labels, keys)
+        self._losses = Losses(self.format, self._aliases[""])
+        self._waiting: dict[str, _File] = {}
+
+    def files(
+        self, items: Iterable[ExportItem], written: Written, done: Callable[[int], None]
+    ) -> Iterator[tuple[str, _File]]:
+        """Each file by its name, as soon as it is whole."""
+        for count, item in enumerate(items, 1):
             try:
-                destination.check_recording(item.path)
-                name = destination.file_name(item.path)
-                inner_name = chosen.inner_name(destination.own_name(item.path)) if chosen.join else ""
-                target = TargetFile(folder / name, inner_name, len(parts), aliases.names)
-                data, record = _render(chosen, aliases, item, target)
+                self.destination.check_recording(item.path)
+                tiers, held = item.annotation.tiers, self.format.held_tiers(item.annotation)
+                together = replace(item.annotation, tiers={name: tiers[name] for name in tiers if name in held})
+                if not tiers or together.syllables or together.checked or together.tiers:
+                    self._add(replace(item, annotation=together) if tiers else item, "")
+                for tier in (name for name in tiers if name not in held):
+                    self._add(replace(item, annotation=tiers[tier]), tier)
             except BadFile as problem:
-                files.written.problems.append(problem)
-            else:
-                dropped.add(item, record.blanks)
-                if chosen.join:
-                    parts.append(data)
-                    records.append(record)
-                    shared_origin = "" if item.beyond_origin else shared_origin
-                else:
-                    entry = ManifestEntry(names=aliases.names, answers=target.answers, records=(record,))
-                    files.put(name, data, entry if item.beyond_origin else entry._replace(origin=origin))
-            progress("Exporting", done, total)
-        if chosen.join and parts:
-            entry = ManifestEntry(origin=shared_origin, names=aliases.names, records=tuple(records))
-            files.put(chosen.shared_name, chosen.join(parts), entry, shared=True)
-    return replace(files.written, losses=dropped.sentences())
+                written.problems.append(problem)
+            if not self.format.join:
+                yield from self._waiting.items()
+                self._waiting = {}
+            done(count)
+        yield from self._waiting.items()
+        written.losses = self._losses.sentences()
+
+    def obstacle(self, name: str, file: _File) -> Obstacle | None:
+        return obstacle(self.destination, self.destination.path / name, file.records, self._provenance, file.rate_hz)
+
+    def _add(self, item: ExportItem, tier: str) -> None:
+        format, aliases, name = self.format, self._aliases[tier], self.destination.file_name(item.path, tier)
+        entry = ManifestEntry(origin=self._origin, names=aliases.names, state=self._provenance.state or self._origin)
+        file = self._waiting.get(name) or _File(entry, item.info.rate_hz)
+        inner_name = format.inner_name(self.destination.own_name(item.path)) if format.join else ""
+        target = TargetFile(self.destination.path / name, inner_name, len(file.parts), aliases.names)
+        about = Record(item.path, inner_name, item.stamp, audio=self._provenance.fingerprints.get(item.path, ""))
+        layers = {tier: item.annotation, **item.annotation.tiers}
+        spelled = {key: _spelled(layer, aliases, about._replace(tier=key)) for key, layer in layers.items()}
+        annotation, record = spelled.pop(tier)
+        if spelled:
+            annotation = replace(annotation, tiers={key: layer for key, (layer, _) in spelled.items()})
+        file.parts.append(_rendered(format, replace(item, annotation=annotation), target) if self._renders else b"")
+        file.records += [record, *(each for _, each in spelled.values())]
+        file.entry = file.entry._replace(answers={**file.entry.answers, **target.answers})
+        if item.path in self._provenance.unsaved:
+            file.entry = file.entry._replace(origin="", state="")
+        self._waiting[name] = file
+        self._losses.add(item, record.blanks, tier)
 
 
-def _render(format: Format, aliases: LabelAliases, item: ExportItem, target: TargetFile) -> tuple[bytes, Record]:
+def _spelled(annotation: Annotation, aliases: LabelAliases, about: Record) -> tuple[Annotation, Record]:
+    """One tier's rows as a writer takes them, and their record."""
+    everything = in_time_order(annotation.syllables)
+    rows, blanks = aliases.apply([row for row in everything if row.state is not State.REJECTED])
+    record = about._replace(checked=annotation.checked, blanks=blanks).with_rows(everything)
+    return replace(annotation, syllables=tuple(rows)), record
+
+
+def _rendered(format: Format, item: ExportItem, target: TargetFile) -> bytes:
     assert format.write
-    everything = in_time_order(item.annotation.syllables)
-    rows = [row for row in everything if row.state is not State.REJECTED]
-    spelled, blanks = aliases.apply(rows)
-    record = Record(
-        item.path,
-        target.name,
-        item.stamp,
-        item.annotation.checked,
-        tuple(row for row in everything if row.state is State.REJECTED) if len(rows) < len(everything) else (),
-        tuple(row.span for row in rows if row.pinned and row.state is not State.CONFIRMED),
-        blanks,
-        *pack_proposals([row for row in rows if row.state is State.PROPOSED]),
-    )
-    annotation, info = replace(item.annotation, syllables=tuple(spelled)), item.info
-    if format.playback_time and info.expansion != 1:
-        annotation = rescaled(annotation, info.expansion, bands=True)
-        info = info._replace(rate_hz=info.rate_hz / info.expansion)
+    if format.playback_time and (expansion := item.info.expansion) != 1:
+        slowed = item.info._replace(rate_hz=item.info.rate_hz / expansion)
+        item = replace(item, annotation=rescaled(item.annotation, expansion, bands=True), info=slowed)
     try:
-        return format.write(replace(item, annotation=annotation, info=info), target), record
+        return format.write(item, target)
     except UnicodeEncodeError:
         raise BadFile(target.path, "cannot be written: a label or the recording's name is not valid text") from None

@@ -111,7 +111,6 @@ class SourceFile:
     """Whether its proposals are another program's."""
     holes: dict[str, list[Span]] = field(default_factory=dict)
     """By name, where rows were left out for being faulty. The file does not vouch for these stretches."""
-    proposals_verified: bool = False
     names_restored: bool = False
     """Whether the file carried the true labels behind its aliases."""
     faults: list[str] = field(default_factory=list)

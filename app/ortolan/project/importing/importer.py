@@ -4,26 +4,33 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace as with_fields
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ortolan.core.edits import Change, EditOrigin, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllables import Annotation, State
+from ortolan.core.spans import SHORT_RECORDING_S
+from ortolan.core.syllables import State, Syllable
 from ortolan.io.formats.base import NO_CHOICES
-from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
+from ortolan.io.importing.restoring import Evidence
 from ortolan.project.editing.draft import Draft, drafting
+from ortolan.project.editing.tiers import find_tier
 from ortolan.project.importing import notmat_zero
+from ortolan.project.importing.intake import Intake, relative_to
 from ortolan.project.importing.listing import Stat
-from ortolan.project.importing.merging import Merged, Origin, merge_into
+from ortolan.project.importing.merging import Merged
+from ortolan.project.importing.origins import Origin
 from ortolan.project.project import Project
-from ortolan.project.settings import IMPORTED, ZERO_IS_TYPE, ZERO_SEEN
+from ortolan.project.settings import EXPORT_FOLDER, IMPORTED, ZERO_GUESSED_TYPE, ZERO_IS_TYPE, ZERO_SEEN
 from ortolan.project.storage.store import KnownFile
 
+SEVERAL, ALL = "several", "all"
+"""The answer that imports every file for a recording."""
 _FILES_AN_EDIT = 20
-_READ_AGAIN = Stat(-1, -1)
+_READ_AGAIN, _ASK_AGAIN = Stat(-1, -1), Stat(-2, -2)
 
 
 class OfferReason(StrEnum):
@@ -31,6 +38,7 @@ class OfferReason(StrEnum):
     LABELLED = "has labels for a recording that already has some"
     SEVERAL = "is one of several annotation files for the same recording"
     UNCLEAR = "can be read in more than one way"
+    DOUBTFUL = "was imported in the safer of two ways"
 
 
 class Offer(NamedTuple):
@@ -51,6 +59,8 @@ class Importer:
         self.unsaved: set[int] = set()
         """The recordings whose imported decisions stay in memory, since a command does not write to the project."""
         self._read: dict[str, tuple[Stat, int]] = {}
+        self._zero_unsure: dict[int, Path] = {}
+        self._folders: set[Path] = set()
 
     def import_found(
         self, files: Mapping[str, Stat], choices: Choices, only_format: str | None, progress: Progress = no_progress
@@ -59,7 +69,7 @@ class Importer:
         known = {
             each.path: (Stat(each.size, each.modified_ns), each.digest) for each in self._project.store.known_files()
         }
-        catalogue, ids = self._catalogue(), self._ids()
+        ids = self._ids()
         # Files pair by name, so any change among the recordings' paths calls for a reread.
         audio = hash(frozenset(ids))
         self._forget_absent(files)
@@ -70,12 +80,16 @@ class Importer:
         }
         if not wanted:
             return
-        readings = self._read_all(wanted, catalogue, choices, progress)
+        readings = self._read_all(wanted, self._catalogue(files), choices, progress)
         fresh: list[AnnotationFile] = []
-        settled, offers = [], []
+        settled, offers, answered = [], [], []
         for path, reading in readings.items():
             if reading.own_export and Origin.within(self._project, reading.origin).project:
                 settled.append(reading)
+            elif known.get(path) == (_ASK_AGAIN, reading.digest) and reading.questions:
+                offers.append(Offer(reading, OfferReason.DOUBTFUL))
+            elif known.get(path) == (_ASK_AGAIN, reading.digest) and not self._project.store.persist:
+                answered.append(reading)
             elif path in known and known[path][1] == reading.digest:
                 # Only recordings that arrived after a file for many was imported are news.
                 late = {key: new for key, new in reading.annotations.items() if not self._imported(ids[key])}
@@ -85,21 +99,24 @@ class Importer:
                 offers.append(Offer(reading, OfferReason.CHANGED))
             elif reading.annotations:
                 fresh.append(reading)
-        clear = self._sort_out(fresh, only_format, offers, settled)
-        self._decide_zero(clear)
+        clear = self._sort_out(fresh, only_format, choices.answers.get(SEVERAL) == ALL, offers, settled)
+        intake, taken = self._intake([*clear, *answered]), set[tuple[str, str]]()
         for start in range(0, len(clear), _FILES_AN_EDIT):
             progress("Importing labels", start, len(clear))
             with self._project.changing():
                 batch = []
                 for reading in clear[start : start + _FILES_AN_EDIT]:
-                    # An import that cannot be undone must not come between edits that can.
-                    if any(ids[key] in self._project.edited or self._decided(ids[key]) for key in reading.annotations):
+                    if any(self._is_taken(ids[key], tier) for key, tier in set(reading.layers) - taken):
                         offers.append(Offer(reading, OfferReason.LABELLED))
                     else:
                         batch.append(reading)
-                self._merge(batch, ids, replace=False, undoable=False, stats=wanted)
+                        taken.update(reading.layers if choices.answers.get(SEVERAL) == ALL else ())
+                offers += [Offer(reading, OfferReason.DOUBTFUL) for reading in batch if reading.questions]
+                self._merge(intake, batch, replace=False, undoable=False, stats=wanted)
+        with self._project.changing():
+            self._merge(intake, answered, replace=False, undoable=False, stats=wanted)
         # A file that says only what the project already holds is not worth a question.
-        idle = {offer.reading.path for offer in offers if self._is_old_news(offer, ids)}
+        idle = {offer.reading.path for offer in offers if self._is_old_news(offer, intake)}
         settled += [offer.reading for offer in offers if offer.reading.path in idle]
         offers = [offer for offer in offers if offer.reading.path not in idle]
         self._project.store.put_known_files(self._as_known(settled, wanted))
@@ -115,29 +132,27 @@ class Importer:
         """Read any annotation files, changing nothing. `recording` pairs them by hand."""
         catalogue, readings = self._catalogue(), []
         paired = None if recording is None else self._project.recording(recording).path
-        for path in paths:
-            if (reading := read_annotation_file(Path(path), catalogue, choices, paired, picked=True)) is None:
+        for path in map(Path, paths):
+            reading = read_annotation_file(path, catalogue, choices, paired, picked=True, evidence=self._evidence())
+            if reading is None:
                 raise BadFile(path, "is not in an annotation format that Ortolan reads.")
             readings.append(reading)
-        return readings
+        return self._with_shared_renames(readings, catalogue, choices, paired)
 
     def preview(self, readings: Sequence[AnnotationFile], replace: bool = False) -> Merged:
         """What `accept` would do."""
-        _paired_once(readings)
-        ids, effects = self._ids(), []
-        for reading in readings:
-            with self._project.changing():
-                effects += self._draft(Draft(self._project, ""), reading, ids, replace)
-        return Merged(*map(sum, zip(*effects, strict=True)))
+        return Intake(self._project, readings).preview(readings, replace)
 
     def accept(self, readings: Sequence[AnnotationFile], replace: bool = False) -> None:
-        """Import as one undoable edit, and decline their rivals. Decisions made here win, unless told to `replace`."""
-        paired = _paired_once(readings)
-        self._decide_zero(readings)
+        """Import as one undoable edit, and decline their rivals.
+
+        Other files' labels stay, and decisions made here win, unless it is told to `replace` them.
+        """
+        intake, layers = self._intake(readings), {layer for reading in readings for layer in reading.layers}
         with self._project.changing():
-            self._merge(readings, self._ids(), replace, undoable=True, stats={})
+            self._merge(intake, readings, replace, undoable=True, stats={})
         beaten = [offer.reading for offer in self.offers.values() if offer.rivals]
-        self.decline([*readings, *(rival for rival in beaten if rival.annotations.keys() <= paired)])
+        self.decline([*readings, *(rival for rival in beaten if layers.issuperset(rival.layers))])
 
     def decline(self, readings: Sequence[AnnotationFile]) -> None:
         """Stop offering these files until they change again."""
@@ -161,11 +176,15 @@ class Importer:
     @property
     def zero_is_type(self) -> bool | None:
         """None unless an imported `.not.mat` had a `0`."""
-        return bool(self._project.setting(ZERO_IS_TYPE)) if self._project.setting(ZERO_SEEN) else None
+        said, guessed = self._project.setting(ZERO_IS_TYPE), self._project.setting(ZERO_GUESSED_TYPE)
+        return (guessed if said is None else said) if self._project.setting(ZERO_SEEN) else None
 
     def set_zero_is_type(self, is_type: bool) -> None:
-        with drafting(self._project, "0 is a type" if is_type else "0 means no label") as draft:
-            notmat_zero.decide(self._project, draft, is_type)
+        """For the whole project, in place of a guess for each folder."""
+        project = self._project
+        with drafting(project, "0 is a type" if is_type else "0 means no label") as draft:
+            draft.set(ZERO_IS_TYPE, is_type)
+            notmat_zero.decide(draft, project.store.events.recordings(project.tier, notmat_zero.ZERO), is_type)
 
     def _forget_absent(self, files: Mapping[str, Stat]) -> None:
         self._read = {path: seen for path, seen in self._read.items() if path in files}
@@ -183,88 +202,93 @@ class Importer:
             problems.pop(file, None)
             notes.pop(file, None)
             try:
-                reading = read_annotation_file(file, catalogue, choices)
+                reading = read_annotation_file(file, catalogue, choices, evidence=self._evidence())
             except BadFile as problem:
                 problems[file] = problem
                 continue
             if reading:
                 readings[path] = reading
-                notes[file] = [BadFile(file, text) for text in [*reading.notes, *_unpaired(reading)]]
+                notes[file] = [BadFile(file, text) for text in [*reading.notes, *_remarks(reading, catalogue)]]
         self.problems, self.notes = problems, {path: found for path, found in notes.items() if found}
-        return readings
+        return dict(zip(readings, self._with_shared_renames([*readings.values()], catalogue, choices), strict=True))
+
+    def _with_shared_renames(
+        self, readings: list[AnnotationFile], catalogue: Catalogue, choices: Choices, recording: str | None = None
+    ) -> list[AnnotationFile]:
+        """A type that was renamed throughout some files was not corrected by hand in those that have it only once."""
+        renames = {rename for reading in readings for rename in reading.renames}
+        read = partial(read_annotation_file, picked=True, evidence=self._evidence()._replace(renames=renames))
+        return [
+            (read(each.path, catalogue, choices, recording) or each) if each.corrections & renames else each
+            for each in readings
+        ]
 
     def _sort_out(
-        self, fresh: list[AnnotationFile], only_format: str | None, offers: list[Offer], settled: list[AnnotationFile]
+        self,
+        fresh: list[AnnotationFile],
+        only_format: str | None,
+        take_all: bool,
+        offers: list[Offer],
+        settled: list[AnnotationFile],
     ) -> list[AnnotationFile]:
         """The readings that can be imported unasked. The others go to `offers`, or to `settled` if they lose."""
-        by_recording: dict[str, list[AnnotationFile]] = defaultdict(list)
+        by_layer: dict[tuple[str, str], list[AnnotationFile]] = defaultdict(list)
         for reading in fresh:
-            for key in reading.annotations:
-                by_recording[key].append(reading)
-        for key, rivals in by_recording.items():
+            for layer in reading.layers:
+                by_layer[layer].append(reading)
+        for layer, rivals in by_layer.items():
             rivals = [each for each in rivals if each.format == only_format] or rivals
-            by_recording[key] = _contenders(rivals, key) if len(rivals) > 1 else rivals
+            by_layer[layer] = _contenders(rivals, *layer) if len(rivals) > 1 else rivals
         clear = []
         for reading in fresh:
-            won = {key: new for key, new in reading.annotations.items() if any(r is reading for r in by_recording[key])}
-            others = {rival.path: rival for key in won for rival in by_recording[key] if rival is not reading}
+            won = [layer for layer in reading.layers if any(each is reading for each in by_layer[layer])]
+            others = {rival.path: rival for layer in won for rival in by_layer[layer] if rival is not reading}
             if not won:
                 settled.append(reading)
-            elif others:
+            elif others and not take_all:
                 offers.append(Offer(reading, OfferReason.SEVERAL, tuple(others.values())))
-            elif reading.questions:
+            elif reading.is_unclear:
                 offers.append(Offer(reading, OfferReason.UNCLEAR))
             else:
-                clear.append(with_fields(reading, annotations=won))
+                clear.append(with_fields(reading, annotations={key: reading.annotations[key] for key, _ in won}))
         return clear
 
-    def _is_old_news(self, offer: Offer, ids: Mapping[str, int]) -> bool:
-        if offer.reason not in (OfferReason.CHANGED, OfferReason.LABELLED):
-            return False
-        with self._project.changing():
-            return not any(map(any, self._draft(Draft(self._project, ""), offer.reading, ids, replace=False)))
+    def _is_old_news(self, offer: Offer, intake: Intake) -> bool:
+        asked = offer.reason not in (OfferReason.CHANGED, OfferReason.LABELLED) or offer.reading.questions
+        return not (asked or any(intake.preview([offer.reading], replace=False)))
 
-    def _decide_zero(self, readings: Iterable[AnnotationFile]) -> None:
-        labels = notmat_zero.marks_in(readings)
-        if notmat_zero.ZERO in labels:
-            self._project.remember(ZERO_SEEN, True)
-        with drafting(self._project, "", undoable=False) as draft:
-            if draft.get(ZERO_IS_TYPE) is None and (is_type := notmat_zero.looks_like_type(labels)) is not None:
-                notmat_zero.decide(self._project, draft, is_type)
+    def _intake(self, readings: Sequence[AnnotationFile]) -> Intake:
+        """Files of nothing but `0` that came before any others are judged again by these."""
+        project, intake = self._project, Intake(self._project, readings, self._zero_unsure)
+        if intake.zero.seen:
+            project.remember(ZERO_SEEN, True)
+        judged = {id_: intake.zero.is_type(file) for id_, file in self._zero_unsure.items()}
+        for id_ in (id_ for id_, is_type in judged.items() if is_type is not None):
+            del self._zero_unsure[id_]
+            if judged[id_] and project.setting(ZERO_IS_TYPE) is None and id_ not in project.edited:
+                with drafting(project, "", undoable=False) as draft:
+                    draft.set(ZERO_GUESSED_TYPE, True)
+                    notmat_zero.decide(draft, [id_], True)
+        return intake
 
     def _merge(
         self,
+        intake: Intake,
         readings: Sequence[AnnotationFile],
-        ids: dict[str, int],
         replace: bool,
         undoable: bool,
         stats: Mapping[str, Stat],
     ) -> None:
-        draft, revisions = Draft(self._project, "Import labels", EditOrigin.IMPORTED), {}
-        for reading in readings:
-            draft.record = draft.record._replace(source=self._relative(reading.path) or reading.path.name)
-            self._draft(draft, reading, ids, replace)
-            revision = Origin.within(self._project, reading.origin).revision
-            revisions.update({ids[key]: revision for key in reading.annotations})
-        # Rows from a file are not work done here: a later version of the file may replace them.
-        self._project.apply(draft.edit(), undoable, self._as_known(readings, stats), backdated=revisions)
+        draft = Draft(self._project, "Import labels", EditOrigin.IMPORTED)
+        intake.put(draft, readings, replace)
+        known = self._as_known(readings, stats)
+        if not undoable:  # No one has seen their questions yet.
+            asking = {self._relative(each.path) for each in readings if each.questions}
+            known = [KnownFile(each.path, *_ASK_AGAIN, each.digest) if each.path in asking else each for each in known]
+        self._project.apply(edit := draft.edit(), undoable, known)
         if not self._project.store.persist:
-            rows_of = ((key, new.syllables) for each in readings for key, new in each.annotations.items())
-            self.unsaved.update(ids[key] for key, syllables in rows_of if any(row.is_decision for row in syllables))
-
-    def _draft(self, draft: Draft, reading: AnnotationFile, ids: Mapping[str, int], replace: bool) -> list[Merged]:
-        origin, effects = Origin.within(self._project, reading.origin), []
-        for key, annotation in reading.annotations.items():
-            if key not in ids:
-                raise BadFile(reading.path, f"labels {key}, which has been renamed or moved since the file was read.")
-            annotation = notmat_zero.read_as_decided(
-                reading, annotation, notmat_zero.is_type_in(self._project, ids[key])
-            )
-            if FORMATS[reading.format].drawn_by_hand and not (reading.own_export or reading.origin):
-                annotation = _with_bounds_kept(annotation)
-            effects.append(merge_into(self._project, draft, ids[key], annotation, origin, replace))
-            draft.set(IMPORTED, True, ids[key])
-        return effects
+            decided = (layer for layer, rows in edit.added.items() if any(row.is_decision for row in rows))
+            self.unsaved.update(layer.recording for layer in decided)
 
     def _as_known(self, readings: Iterable[AnnotationFile], stats: Mapping[str, Stat]) -> list[KnownFile]:
         return [
@@ -274,36 +298,50 @@ class Importer:
         ]
 
     def _relative(self, file: Path) -> str | None:
-        inside = file.is_relative_to(self._project.folder)
-        return file.relative_to(self._project.folder).as_posix() if inside else None
+        return relative_to(self._project, file)
 
     def _imported(self, recording: int) -> bool:
         return self._project.setting(IMPORTED, recording)
 
-    def _decided(self, recording: int) -> bool:
-        project = self._project
-        return project.has_work(recording) and bool(
-            project.recording(recording).checked or project.stored(recording).decided.any()
-        )
+    def _is_taken(self, recording: int, tier: str) -> bool:
+        """Whether it has decisions, or edits to undo: an import that cannot be undone must not come between those."""
+        if recording in self._project.edited:
+            return True
+        if (project := self._on_tier(tier)) is None or not project.has_work(recording):
+            return False
+        return bool(project.recording(recording).checked or project.stored(recording).decided.any())
+
+    def _on_tier(self, name: str) -> Project | None:
+        tier = find_tier(self._project, name) if name else self._project.tier
+        return None if tier is None else self._project.on_tier(tier)
+
+    def _evidence(self) -> Evidence:
+        def proposals(path: str, tier: str) -> list[Syllable]:
+            project, recording = self._on_tier(tier), self._project.recording_at(path)
+            block = project.models.block(recording.id) if project and recording else None
+            return block.found.syllables() if block else []
+
+        return Evidence(proposals)
 
     def _ids(self) -> dict[str, int]:
         return {recording.path: recording.id for recording in self._project.recordings()}
 
-    def _catalogue(self) -> Catalogue:
-        return Catalogue(self._project.folder, {one.path: one.info for one in self._project.recordings()})
+    def _catalogue(self, files: Iterable[str] = ()) -> Catalogue:
+        """Within its reach are the manifests beside any of `files`, and that of the last export."""
+        project = self._project
+        catalogue = Catalogue(project.folder, {one.path: one.info for one in project.recordings()})
+        beside = {Path(folder) for folder in {path.rpartition("/")[0] for path in files}}
+        self._folders = self._folders.union(beside, *(folder.parents for folder in beside))
+        inside = (project.folder / folder for folder in sorted(self._folders))
+        catalogue.manifests.folders = [*inside, *map(Path, filter(None, [project.setting(EXPORT_FOLDER)]))]
+        return catalogue
 
 
-def _with_bounds_kept(annotation: Annotation) -> Annotation:
-    rows = [each._replace(pinned=True) if each.state is State.UNLABELLED else each for each in annotation.syllables]
-    return with_fields(annotation, syllables=tuple(rows))
-
-
-def _contenders(rivals: list[AnnotationFile], recording: str) -> list[AnnotationFile]:
-    """What `label`, `segment` or `convert` wrote yields to a lab's labelled file, or one with all its labels."""
-    labels = {
-        each.path: Counter(row.label for row in each.annotations[recording].syllables if row.state is State.CONFIRMED)
-        for each in rivals
-    }
+def _contenders(rivals: list[AnnotationFile], recording: str, tier: str) -> list[AnnotationFile]:
+    """What Ortolan wrote, unless from a project, yields to a lab's labelled file or to one with all its labels."""
+    found = {each.path: each.annotations[recording] for each in rivals}
+    rows = {path: (each.tiers[tier] if tier else each).syllables for path, each in found.items()}
+    labels = {path: Counter(row.label for row in own if row.state is State.CONFIRMED) for path, own in rows.items()}
     kept = [each for each in rivals if each.origin or not each.own_export]
     if not any(labels[each.path] for each in kept):
         for each in sorted(rivals, key=lambda each: -labels[each.path].total()):
@@ -312,19 +350,16 @@ def _contenders(rivals: list[AnnotationFile], recording: str) -> list[Annotation
     return kept
 
 
-def _paired_once(readings: Sequence[AnnotationFile]) -> set[str]:
-    paired: set[str] = set()
-    for reading in readings:
-        if shared := paired.intersection(reading.annotations):
-            raise BadFile(reading.path, f"and another of the chosen files both label {min(shared)}. Choose one.")
-        paired.update(reading.annotations)
-    return paired
-
-
-def _unpaired(reading: AnnotationFile) -> list[str]:
-    if not reading.unpaired:
-        return []
-    if not reading.annotations:
-        return ["belongs to no recording here, so it was not imported."]
-    first = next(iter(reading.unpaired))
-    return [f"also names {len(reading.unpaired):,} recordings that are not here, such as {first}."]
+def _remarks(reading: AnnotationFile, catalogue: Catalogue) -> Iterable[str]:
+    if reading.unpaired and not reading.annotations:
+        yield "belongs to no recording here, so it was not imported."
+    elif reading.unpaired:
+        first = next(iter(reading.unpaired))
+        yield f"also names {len(reading.unpaired):,} recordings that are not here, such as {first}."
+    unsaid = {path: each for path, each in reading.annotations.items() if each.checked is None}
+    how = "Say otherwise in File > Import labels, or with --checked"
+    if any(not each.syllables and not each.tiers for each in unsaid.values()):
+        yield f"has no rows, so its recording does not count as checked. {how} empty-tables."
+    long = (each for path, each in unsaid.items() if catalogue.recordings[path].duration_s > SHORT_RECORDING_S)
+    if any(row.label for each in long for row in each.syllables):
+        yield f"is for a long recording, so only the stretches around its labels count as checked. {how} throughout."
