@@ -141,10 +141,20 @@ def export(
     checked_only: Annotated[
         bool, typer.Option("--checked-only", help="Only done recordings and checked spans.")
     ] = False,
+    only: Annotated[
+        str,
+        typer.Option(metavar="TEXT", help="Only these days, sub-folders or tags, as in 2024-05-01,context=directed."),
+    ] = "",
+    derived: Annotated[
+        list[str] | None, typer.Option(metavar="TIER", help="Add a derived tier: songs, phrases or motifs.")
+    ] = None,
+    authors: Annotated[bool, typer.Option("--authors", help="Add who decided, and when.")] = False,
     **common: Any,
 ) -> Outcome:
     """Write a project's labels and proposals, as the window shows them."""
-    return ortolan.export(folder, out, checked_only=checked_only, **common)
+    return ortolan.export(
+        folder, out, checked_only=checked_only, only=only, derived=derived or (), authors=authors, **common
+    )
 
 
 @app.command()

@@ -31,7 +31,7 @@ MethodOptions = Annotated[
 Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes. By default one a core, up to 8.")]
 Overwrite = Annotated[
     bool,
-    typer.Option("--overwrite", help="Replace files that Ortolan did not write or that were edited, with a backup."),
+    typer.Option("--overwrite", help="Also replace edited or foreign files, and others' labels. A backup is kept."),
 ]
 
 

@@ -1,6 +1,6 @@
 """A project's recordings, decisions and settings. Every change goes through here, and is announced once."""
 
-from collections.abc import Callable, Iterable, Mapping, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, MutableSequence, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -123,17 +123,11 @@ class Project:
                 invalidate(change)
             self._history.held.append(change._replace(tier=self.tier))
 
-    def apply(
-        self,
-        edit: Edit,
-        undoable: bool = True,
-        known: Iterable[KnownFile] = (),
-        backdated: Mapping[int, int] | None = None,
-    ) -> None:
-        """Make an edit. An import adds the files that are now `known`, and the revisions that they have seen."""
+    def apply(self, edit: Edit, undoable: bool = True, known: Iterable[KnownFile] = ()) -> None:
+        """Make an edit. An import adds the files that are now `known`."""
         with self.changing():
             if (known := list(known)) or edit:
-                self._write(edit, known, backdated)
+                self._write(edit, known)
             if edit and undoable:
                 self._history.done.append(edit)
                 self._history.undone.clear()
@@ -189,8 +183,8 @@ class Project:
             target.append(source.pop())
             return target[-1]
 
-    def _write(self, edit: Edit, known: Iterable[KnownFile] = (), backdated: Mapping[int, int] | None = None) -> None:
-        self.store.write(edit, known, backdated)
+    def _write(self, edit: Edit, known: Iterable[KnownFile] = ()) -> None:
+        self.store.write(edit, known)
         for tier in list(self._tiers.values()):
             if (change := tier._take_in(edit)).topics != Topic.SAVING or tier is self:
                 tier.announce(change)

@@ -79,11 +79,11 @@ class Events:
         """The ids of the events that a later edit wrote."""
         return [id_ for (id_,) in self._read(f"SELECT id {_IN_LAYER} AND revision > ?", *layer, revision)]
 
-    def statements(self, edit: Edit, revision: int, backdated: Mapping[int, int]) -> Iterator[Statement]:
+    def statements(self, edit: Edit, revision: int) -> Iterator[Statement]:
         gone = [(*layer, each.id) for layer, syllables in edit.removed.items() for each in syllables]
         yield f"DELETE {_IN_LAYER} AND id = ?", gone
         for layer, syllables in edit.added.items():
-            start = *layer, backdated.get(layer.recording, revision)
+            start = *layer, revision
             yield _INSERT, [start + _plain(each) for each in syllables]
             yield _ADD_DETAILS, [(*details, *layer, id_) for id_, details in _details(syllables).items()]
         yield _RENAME, [(each.new, revision, *each.layer, json.dumps(each.ids)) for each in edit.renamed]

@@ -36,8 +36,8 @@ CREATE TABLE types (
 CREATE TABLE edits (
     id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL, origin TEXT NOT NULL, source TEXT NOT NULL
 );
--- `edit` is 0 where the author is not known. `revision` is that of the edit that last wrote the row, or that of the
--- file it came from: 0 for a lab's own.
+-- `edit` is 0 where the author is not known. `revision` is that of the edit that last wrote the row; format 1 gave 0 to
+-- the rows of a lab's own files.
 CREATE TABLE events (
     recording INTEGER, tier INTEGER, id INTEGER, onset_s REAL NOT NULL, offset_s REAL NOT NULL, label TEXT NOT NULL,
     state TEXT NOT NULL, pinned INTEGER NOT NULL, edit INTEGER NOT NULL, revision INTEGER NOT NULL,

@@ -116,8 +116,8 @@ class Store:
             self._last_id += 1
             return self._last_id
 
-    def write(self, edit: Edit, known: Iterable[KnownFile] = (), backdated: Mapping[int, int] | None = None) -> None:
-        """One transaction. `backdated` gives, by recording, the revision that imported rows count as written at."""
+    def write(self, edit: Edit, known: Iterable[KnownFile] = ()) -> None:
+        """One transaction."""
         with self.file.lock:
             revision = self.revision + 1
             # Copies of a project number their edits alike, so each opening's edits go under a new identity.
@@ -125,7 +125,7 @@ class Store:
             identity = uuid.uuid4().hex if past else self.identity
             records = [(id_, *record) for id_, record in edit.records.items()]
             statements: list[Statement] = [
-                *self.events.statements(edit, revision, backdated or {}),
+                *self.events.statements(edit, revision),
                 *(each for key, (_, value) in edit.settings.items() for each in write_setting(key, value)),
                 ("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?)", records),
                 ("INSERT OR REPLACE INTO lineage VALUES (?, ?)", list(past.items())),
