@@ -105,6 +105,7 @@ def test_splitting_gives_each_bird_its_own_work(colony):
     with ortolan.open_project(colony) as whole:
         whole.edit.set_note(loose, "")
     assert "1 recording outside" in str(ortolan.open_colony(colony, split=True).problems[0])
+    assert [row.recordings for row in ortolan.open_colony(colony).status(quick=True)] == [3, 3]
     for name in ("blue", "red"):
         with ortolan.open_project(colony / name) as bird:
             assert decisions(bird) == {path.partition("/")[2]: work for path, work in before.items() if name in path}

@@ -152,6 +152,8 @@ def _leave_out_unsettled(workspace: Workspace, options: ReadOptions, outcome: Ou
             paths.update(offer.reading.annotations)
             if not any(rival.path < offer.reading.path for rival in offer.rivals):
                 outcome.problems.append(BadFile(offer.reading.path, question(offer)))
+        elif offer.reason is OfferReason.DOUBTFUL:
+            outcome.notes.append(f"{offer.reading.path} {question(offer)}")
         else:
             outcome.notes.append(f"{offer.reading.path} {offer.reason}. The project's labels were used instead.")
     paths.update(workspace.imports.recordings_of(workspace.imports.problems))

@@ -7,6 +7,7 @@ from ortolan.core.edits import PROJECT
 from ortolan.project import settings
 from ortolan.project.storage.database import save_database
 from ortolan.project.storage.store import Store
+from ortolan.project.storage.summary import SUMMARY
 
 _BY_RECORDING = "events", "checked_spans", "tags", "individuals"
 _OF_THE_WHOLE = (
@@ -37,7 +38,7 @@ def save_part(store: Store, name: str, path: Path) -> None:
         for table in ("models", "model_files", "proposals"):
             database.execute(f"DELETE FROM {table}")
         database.execute(f"DELETE FROM settings WHERE scope != {PROJECT} AND scope NOT IN (SELECT id FROM recordings)")
-        names = [(each.name,) for each in _OF_THE_WHOLE]
+        names = [(each.name,) for each in _OF_THE_WHOLE] + [(SUMMARY,)]
         database.executemany(f"DELETE FROM settings WHERE scope = {PROJECT} AND name = ?", names)
         database.execute("DELETE FROM types WHERE (tier, name) NOT IN (SELECT DISTINCT tier, label FROM events)")
         database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))

@@ -14,10 +14,10 @@ from ortolan.project.storage.database import connect, one
 from ortolan.project.storage.schema import APPLICATION_ID, FORMAT_VERSION, DamagedProject
 from ortolan.project.storage.store import Store
 
-_NAME = "summary"
+SUMMARY = "summary"
 """Its row in the settings. It is no setting, since writing it is no edit."""
 _WAIT_S = 2
-_STORED = f"SELECT value FROM settings WHERE tier = {SYLLABLES} AND scope = {PROJECT} AND name = '{_NAME}'"
+_STORED = f"SELECT value FROM settings WHERE tier = {SYLLABLES} AND scope = {PROJECT} AND name = '{SUMMARY}'"
 _STATE = "SELECT revision, last_id, (SELECT count(*) FROM proposals) FROM meta"
 _RECORDINGS = "SELECT count(DISTINCT substr(time, 1, 10)), count(*), total(frames / rate_hz) FROM recordings"
 _CHECKED_S = (
@@ -68,7 +68,7 @@ def is_summarised(store: Store) -> bool:
 
 def write_summary(store: Store, summary: ProjectSummary) -> None:
     if _stored(store) != (new := {"state": _state(store), "summary": summary._asdict()}):
-        row = SYLLABLES, PROJECT, _NAME, json.dumps(new)
+        row = SYLLABLES, PROJECT, SUMMARY, json.dumps(new)
         store.file.write([("INSERT OR REPLACE INTO settings VALUES (?, ?, ?, ?)", [row])])
 
 
