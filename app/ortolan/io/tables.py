@@ -117,7 +117,9 @@ def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = Tr
     if header.padded:
         rows = [[cell.strip() for cell in row] for row in rows]
     names = list(header.names)
-    kept = [index for index, row in enumerate(rows) if "".join(row).strip() and row != names and not _is_comment(row)]
+    kept = [
+        index for index, row in enumerate(rows) if (row and row[0][:1].isdigit() and row != names) or _is_data(row, names)
+    ]
     if len(kept) < len(rows):
         rows, lines = [rows[index] for index in kept], [lines[index] for index in kept]
     width = max(len(names), max(map(len, rows), default=0))
@@ -151,6 +153,10 @@ def without_bare_na(text: str, header: TableHeader) -> str:
         return text
     cell = rf'("[^"]*")|(?<![^\{header.separator}\r\n])NA(?![^\{header.separator}\r\n])'
     return re.sub(cell, lambda match: match[1] or ('""' if header.separator == " " else ""), text)
+
+
+def _is_data(row: list[str], names: list[str]) -> bool:
+    return bool("".join(row).strip()) and row != names and not _is_comment(row)
 
 
 def _is_comment(row: list[str]) -> bool:

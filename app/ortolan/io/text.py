@@ -62,6 +62,14 @@ def decimal(value: float) -> str:
     return text + "0" if text[-1] == "." else text
 
 
+def decimals(values: Sequence[float]) -> list[str]:
+    """`decimal` for a whole column, in half the time."""
+    text = "%.9f\n" * len(values) % tuple(values)
+    for zeros in ("00000000", "0000", "00", "0"):
+        text = text.replace(f"{zeros}\n", "\n")
+    return text.replace(".\n", ".0\n").split()
+
+
 def number(cell: str) -> float | None:
     """One finite number with a point or a comma, or None."""
     try:
@@ -103,12 +111,12 @@ def numbers(cells: Sequence[str], grouping: str = "") -> tuple[list[float], dict
     except ValueError:
         pass
     cells = list(map(_plain, cells))
-    decimals = set(map(_decimal_sign, cells)) - {""}
+    points = set(map(_decimal_sign, cells)) - {""}
     groups = {grouping} - {""} or {sign for cell in cells for sign in ",." if _surely_grouped(cell, sign)}
     values, faults = [], {}
     for index, cell in enumerate(cells):
         try:
-            values.append(_typed_number(cell, decimals, groups))
+            values.append(_typed_number(cell, points, groups))
         except ValueError as error:
             values.append(math.nan)
             faults[index] = str(error)
@@ -129,17 +137,17 @@ def _surely_grouped(cell: str, sign: str) -> bool:
     return cell.count(",") + cell.count(".") > 1 and _GROUPED[sign].fullmatch(cell) is not None
 
 
-def _typed_number(cell: str, decimals: set[str], groups: set[str]) -> float:
+def _typed_number(cell: str, points: set[str], groups: set[str]) -> float:
     """A sign has one meaning throughout a column."""
     plain = cell
     for sign in ",.":
         if not _GROUPED[sign].fullmatch(cell):
             continue
-        if sign in groups and sign not in decimals:
+        if sign in groups and sign not in points:
             plain = cell.replace(sign, "")
         elif _surely_grouped(cell, sign):
             raise ValueError(f"'{cell}' groups its digits with the sign that other rows use for decimals")
-        elif decimals and sign not in decimals:
+        elif points and sign not in points:
             raise ValueError(f"'{cell}' could mean {cell.replace(sign, '')} or {cell.replace(',', '.')}")
     if clock := _CLOCK.fullmatch(plain.replace(",", ".")):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])

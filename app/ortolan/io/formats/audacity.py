@@ -4,10 +4,10 @@ import re
 
 from ortolan.core.syllables import Annotation
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
-from ortolan.io.formats.column_names import are_scores, header_of
+from ortolan.io.formats.column_names import are_scores, header_of, without_header
 from ortolan.io.formats.columns import Columns
 from ortolan.io.tables import MAX_TITLE_LINES, Table, TableHeader, named, on_one_line, read_table
-from ortolan.io.text import decimal, number, split_lines
+from ortolan.io.text import decimal, decimals, number, split_lines
 
 _NAMES = ("start", "end", "label")
 _FREQUENCIES = "\\"
@@ -58,7 +58,9 @@ def _recognises(source: SourceFile) -> bool:
     if len(cells) > len(_NAMES) and (number(cells[2]) is not None or header.separator not in "\t "):
         return False
     if source.picked or source.pair() is not None:
-        return True
+        # Two bare columns may be a measurement through time.
+        bare = len(cells) == 2 and number(cells[1]) is not None and not _EXPORTED_ROW.match(line)
+        return not bare or without_header(source) is not None
     return _EXPORTED_ROW.match(line) is not None and header.line == 0
 
 
@@ -110,9 +112,11 @@ def _bound(cell: str) -> float | None:
 
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:
+    rows = item.annotation.syllables
+    starts, ends = decimals([row.onset_s for row in rows]), decimals([row.offset_s for row in rows])
     lines = []
-    for row in item.annotation.syllables:
-        lines.append(f"{decimal(row.onset_s)}\t{decimal(row.offset_s)}\t{row.label}\n")
+    for row, start, end in zip(rows, starts, ends, strict=True):
+        lines.append(f"{start}\t{end}\t{row.label}\n")
         if row.band_hz:
             low, high = (decimal(_UNDEFINED_HZ if bound is None else bound) for bound in row.band_hz)
             lines.append(f"{_FREQUENCIES}\t{low}\t{high}\n")

@@ -14,7 +14,7 @@ from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo, probe
 from ortolan.io.formats.matfile import is_mat
 from ortolan.io.importing.pairing import Catalogue, tier_of
-from ortolan.io.text import decode, tidy
+from ortolan.io.text import ENCODINGS, decode, tidy
 
 ASSUMED_RATE_HZ = 32000.0
 """Stands in for the rate of absent audio where no time depends on it."""
@@ -251,6 +251,8 @@ class Format:
         found = {name: _cleaned(source, name, each, trim) for name, each in self.parse(source).items()}
         if trim:
             source.recorded = {key: list(_tidied(rows)) for key, rows in source.recorded.items()}
+        if not source.text.isascii() and not source.answers.get("encoding"):
+            source.notes += _encoding_notes(source, found)
         if faults := source.faults:
             # With most rows at fault, the columns do not mean what they seem to.
             if len(faults) > sum(
@@ -276,6 +278,17 @@ class Format:
     def recognised_as(self) -> str:
         """The `AnnotationFile.format` of its files: a simple-seq file is just a CSV."""
         return self.reads_as or self.name
+
+
+def _encoding_notes(source: SourceFile, found: Mapping[str, Annotation]) -> list[str]:
+    """Only Unicode says what it is, so a reading in any other encoding is named as the guess that it is."""
+    labels = (row.label for each in found.values() for row in each.syllables if not row.label.isascii())
+    if b"\0" in source.data[:200] or source.data.endswith(source.text.encode()) or not (label := next(labels, "")):
+        return []
+    return [
+        f"It is not in UTF-8, and a label was read as '{label[:40]}'. If that is garbled, save the file as UTF-8, "
+        f"or say --answer encoding={'|'.join(ENCODINGS)}."
+    ]
 
 
 def time_fault(onset_s: float, offset_s: float) -> str:

@@ -1,27 +1,32 @@
 """The cells of an annotation table. Every table format writes its rows through here."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import count
+from functools import lru_cache
+from itertools import compress, count
+from operator import itemgetter
+from typing import Any
 
 from ortolan.core.syllables import USER_COLUMNS, State, Syllable
 from ortolan.io.formats import tiers
 from ortolan.io.formats.base import ExportItem, TargetFile
 from ortolan.io.formats.column_names import SCORE
-from ortolan.io.formats.column_states import proposed_cell
+from ortolan.io.formats.column_states import proposed_cell, proposed_cells
 from ortolan.io.formats.columns import SELECTION, escaped, lines
 from ortolan.io.tables import as_text, key_of, on_one_line, quoted
-from ortolan.io.text import decimal, is_whole
+from ortolan.io.text import decimal, decimals, is_whole
 
 Cells = dict[str, Sequence[str]]
 _EARLIER_KEYS = ("csv", "das", "raven")
 """Projects of format 1 keep imported columns under the name of their file's format."""
 
 
+@lru_cache(maxsize=1024)
 def for_csv(cell: str) -> str:
     """R and others tell the text NA from a missing value by its quotes."""
     return '"NA"' if cell == "NA" else quoted(as_text(cell))
 
 
+@lru_cache(maxsize=1024)
 def for_tabs(cell: str) -> str:
     return as_text(on_one_line(cell))
 
@@ -35,31 +40,31 @@ class Rows:
         self.rows: Sequence[Syllable] = annotation.syllables
         if annotation.tiers:
             self.rows = [row for tier in (annotation, *annotation.tiers.values()) for row in tier.syllables]
-        self.onsets, self.offsets = [decimal(row[0]) for row in self.rows], [decimal(row[1]) for row in self.rows]
-        self.labels = escaped([row[2] for row in self.rows], escape)
-        self.has_guesses = any(row.state is State.PROPOSED or row.marked for row in self.rows)
+        self._fields = dict(zip(Syllable._fields, zip(*self.rows, strict=True), strict=False))
+        self.onsets, self.offsets = decimals(self._field("onset_s")), decimals(self._field("offset_s"))
+        self.labels = escaped(self._field("label"), escape)
+        self.has_guesses = State.PROPOSED in self._field("state") or any(self._field("marked"))
         self._own = self._user_columns()
 
-    def states(self) -> tuple[list[str], list[str]]:
+    def _field(self, name: str) -> Sequence[Any]:
+        return self._fields.get(name, ())
+
+    def states(self) -> tuple[Sequence[str], Sequence[str]]:
         """The cells for confidence and state."""
-        proposed = State.PROPOSED
-        sure = [
-            f"{row.confidence:.4f}" if row.state is proposed and row.confidence is not None else "" for row in self.rows
-        ]
-        return sure, [row.state for row in self.rows]
+        proposed, states = State.PROPOSED, self._field("state")
+        pairs = zip(self._field("confidence"), states, strict=True)
+        return ["" if sure is None or state is not proposed else f"{sure:.4f}" for sure, state in pairs], states
 
     def proposed(self, name: str = "proposed") -> Cells:
         """What was proposed, so that an edit made elsewhere shows from the file alone."""
         if not self.has_guesses:
             return {}
-        proposed, cells = State.PROPOSED, []
-        for row, onset, offset, label in zip(self.rows, self.onsets, self.offsets, self.labels, strict=True):
-            if row.state is not proposed:
-                cells.append(proposed_cell(onset, offset, "") if row.marked else "")
-            elif label == row.label:
-                cells.append(proposed_cell(onset, offset, label))
-            else:
-                cells.append(self._escape(proposed_cell(onset, offset, row.label)))
+        labels = self._field("label")
+        cells = proposed_cells(self.onsets, self.offsets, labels, self._field("state"))
+        if tuple(self.labels) != labels:
+            cells = [self._escape(cell) for cell in cells]
+        for index in compress(count(), self._field("marked")):
+            cells[index] = cells[index] or proposed_cell(self.onsets[index], self.offsets[index], "")
         return {name: cells}
 
     def guesses(self, names: tuple[str, str, str] = ("confidence", "state", "proposed"), always: bool = False) -> Cells:
@@ -69,13 +74,15 @@ class Rows:
         return dict(zip(names, self.states(), strict=False)) | self.proposed(names[2])
 
     def bounds(self, side: int, default: str = "", unit_hz: float = 1) -> list[str]:
+        if not any(self._field("band_hz")):
+            return [default] * len(self.rows)
         return [
             default if not row.band_hz or (bound := row.band_hz[side]) is None else decimal(bound / unit_hz)
             for row in self.rows
         ]
 
     def bands(self) -> Cells:
-        if not any(row.band_hz for row in self.rows):
+        if not any(self._field("band_hz")):
             return {}
         return {"low_freq_hz": self.bounds(0), "high_freq_hz": self.bounds(1)}
 
@@ -93,16 +100,18 @@ class Rows:
 
     def channels(self, first: int = 1) -> list[str]:
         usual = str(self.item.channel + first)
-        return [usual if row.channel is None else str(row.channel + first) for row in self.rows]
+        return [usual if channel is None else str(channel + first) for channel in self._field("channel")]
 
     def stated_channels(self, first: int = 1) -> Cells:
         """The column, unless all rows are on the first channel or none says."""
-        if all(row.channel is None for row in self.rows) or set(cells := self.channels(first)) == {str(first)}:
+        if set(self._field("channel")) <= {None} or set(cells := self.channels(first)) == {str(first)}:
             return {}
         return {"channel": cells}
 
     def selections(self, whole: bool = True) -> list[str]:
         """Each row keeps the number that it was imported with, and new rows follow the highest."""
+        if not any(self._field("extra")):
+            return list(map(str, range(1, len(self.rows) + 1)))
         kept = [row.extra.get(SELECTION, "").strip() if row.extra else "" for row in self.rows]
         numbers = [int(cell) for cell in kept if is_whole(cell) and len(cell) < 10]
         fresh, seen = map(str, count(max([0, *numbers]) + 1)), {""}
@@ -117,7 +126,7 @@ class Rows:
         names = dict.fromkeys(extras.get(USER_COLUMNS, ()))
         for key in _EARLIER_KEYS:
             names.update(dict.fromkeys(extras.get(key, {}).get("columns", ())))
-        keys = {key for row in self.rows if row.extra for key in row.extra} & {USER_COLUMNS, *_EARLIER_KEYS}
+        keys = set().union(*filter(None, self._field("extra"))) & {USER_COLUMNS, *_EARLIER_KEYS}
         if not names and not keys:
             return {}
         owns: list[dict[str, str]] = [{} for _ in self.rows]
@@ -154,6 +163,6 @@ def stacked(tables: Sequence[Cells], defaults: Mapping[str, str] = {}) -> Cells:
 
 
 def formula_losses(item: ExportItem) -> Iterable[str]:
-    for label in sorted({row[2] for row in item.annotation.syllables}):
+    for label in sorted(set(map(itemgetter(2), item.annotation.syllables))):
         if len(label) > 1 and as_text(label) != label:
             yield f"A spreadsheet would run {label!r} as a formula, so it is written as {as_text(label)!r}."

@@ -20,6 +20,13 @@ def proposed_cell(onset: str, offset: str, label: str) -> str:
     return f"{onset} to {offset}: {label}".rstrip()
 
 
+def proposed_cells(
+    onsets: Sequence[str], offsets: Sequence[str], labels: Sequence[str], states: Sequence[State]
+) -> list[str]:
+    proposed, rows = State.PROPOSED, zip(onsets, offsets, labels, states, strict=True)
+    return [f"{onset} to {offset}: {label}" if state is proposed else "" for onset, offset, label, state in rows]
+
+
 def proposal_in(cell: str, confidence: float | None) -> Syllable | None:
     match = _PROPOSED.match(cell)
     if not match or (onset_s := number(match[1])) is None or (offset_s := number(match[2])) is None:
@@ -38,9 +45,11 @@ class Stated:
 
     def confidences(self) -> list[float | None]:
         """What is no probability is no confidence."""
-        return [
-            value if (value := _score(cell)) is not None and 0 <= value <= 1 else None for cell in self.scores or ()
-        ]
+        try:
+            values = [float(cell) if cell else None for cell in self.scores or ()]
+        except ValueError:
+            values = list(map(_score, self.scores or ()))
+        return [value if value is not None and 0 <= value <= 1 else None for value in values]
 
     def is_scored(self, row: int) -> bool:
         return self.scores is not None and _score(self.scores[row]) is not None

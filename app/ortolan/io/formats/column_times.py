@@ -50,7 +50,7 @@ def read_times(source: SourceFile, table: Table, at: TimeColumns, names: Sequenc
     """`names` gives each row's recording. Faulty rows are left out, and named in `source`."""
     names = names or [""] * len(table.lines)
     cells = [*table.columns[at.first], *table.columns[at.second]]
-    grouping, count = _grouping(source, at, cells, names), len(table.lines)
+    grouping, count = _grouping(source, table, at, cells, names), len(table.lines)
     values, faults = numbers(cells, grouping)
     firsts, seconds = values[:count], values[count:]
     if count and not faults and UNSTATED in (at.first_unit_s, at.second_unit_s):
@@ -97,7 +97,7 @@ def _seconds(source: SourceFile, table: Table, values: list[float], unit_s: floa
     return [value / rates[name] for value, name in zip(values, names, strict=True)]
 
 
-def _grouping(source: SourceFile, at: TimeColumns, cells: list[str], names: Sequence[str]) -> str:
+def _grouping(source: SourceFile, table: Table, at: TimeColumns, cells: list[str], names: Sequence[str]) -> str:
     """The sign that groups thousands, where no cell shows whether `1,250` is 1250 or 1.25."""
     if not (sign := unclear_sign(cells)) or source.unchanged:
         return ""
@@ -110,7 +110,8 @@ def _grouping(source: SourceFile, at: TimeColumns, cells: list[str], names: Sequ
     # Where thousands are grouped, the numbers just below a thousand have no sign at all.
     hundreds = any(is_whole(cell) and len(cell.strip()) == 3 for cell in cells)
     if unit_s == 1:
-        if not hundreds and not (fits and sign == "," and ',"' in source.text[:10_000] and "\t" not in source.text):
+        quoted = sign == "," and table.header.separator == ","
+        if (infos and not fits) or not (hundreds or (fits and quoted)):
             return ""
     else:
         values = numbers(cells)[0]

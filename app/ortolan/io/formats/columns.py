@@ -8,7 +8,7 @@ from ortolan.core.syllables import USER_COLUMNS, Annotation, Band, State, Syllab
 from ortolan.io.formats import column_names as names_of
 from ortolan.io.formats import tiers
 from ortolan.io.formats.base import SourceFile, syllables_from
-from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cell, stated
+from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cells, stated
 from ortolan.io.formats.column_times import TimeColumns, read_times, time_columns
 from ortolan.io.tables import Table, TableHeader, from_text, key_of, read_table, without_bare_na
 from ortolan.io.text import is_whole, number, tidy, unclear_sign
@@ -135,7 +135,13 @@ class Columns:
                 if state is State.UNLABELLED and labels[index] in _PLACEHOLDERS:
                     rows[index] = rows[index]._replace(label="", state=state, placeholder=labels[index])
         if said.proposed is not None:
-            self._copies = self._what_was_proposed(said, rows)
+            untouched = list(said.proposed) == proposed_cells(*self._times, labels, states)
+            proposed = State.PROPOSED
+            self._copies = (
+                [row if row[3] is proposed else None for row in rows]
+                if untouched
+                else self._what_was_proposed(said, rows)
+            )
         return rows
 
     def _states(
@@ -164,10 +170,8 @@ class Columns:
     def _what_was_proposed(self, said: Stated, rows: list[Syllable]) -> list[Syllable | None]:
         """Also tells the marks among `rows`."""
         copies: list[Syllable | None] = []
-        for index, (cell, onset, offset, row) in enumerate(zip(said.proposed or (), *self._times, rows, strict=True)):
-            own = row if row.state is State.PROPOSED else None
-            untouched = not cell or (own and cell == proposed_cell(onset, offset, row.label))
-            copy = own if untouched else proposal_in(cell, row.confidence) or own
+        for index, (cell, row) in enumerate(zip(said.proposed or (), rows, strict=True)):
+            copy = proposal_in(cell, row.confidence) or (row if row.state is State.PROPOSED else None)
             if copy and not copy.label:
                 rows[index], copy = row._replace(marked=row.state is State.UNLABELLED), None
             copies.append(copy)
@@ -313,8 +317,7 @@ def _could_number_types(name: str, cells: Sequence[str]) -> bool:
 
 
 def escaped(cells: Sequence[str], escape: Callable[[str], str]) -> Sequence[str]:
-    spellings = {cell: escape(cell) for cell in set(cells)}
-    return [spellings[cell] for cell in cells]
+    return list(map({cell: escape(cell) for cell in set(cells)}.__getitem__, cells))
 
 
 def lines(columns: Iterable[Iterable[str]], separator: str) -> str:
