@@ -22,20 +22,23 @@ import scipy.io
 import soundfile
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.syllables import State, Syllable
+from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import open_audio
 from ortolan.io.export.manifest import MANIFEST_NAME
 from ortolan.io.export.writing import ExportItem, losses, write_annotations
 from ortolan.io.formats.registry import FORMATS
-from tests.support.annotations import INFO, confirmed, export, item, proposed, read
+from tests.support.annotations import INFO, confirmed, export, proposed, read
 from tests.support.corpus import SHARED
 
 PARSERS = {
     "mat": ["notmat", "yarden"],
     "audio": ["audio", "evtaf"],
-    "csv": ["csv", "simple-seq", "generic-seq", "das"],
+    "csv": ["csv", "simple-seq", "generic-seq", "das", "warbler"],
     "textgrid": ["textgrid"],
-    "raven": ["raven"],
+    "raven": ["raven", "raven-combined"],
+    "elan": ["elan"],
+    "sonic-visualiser": ["sonic-visualiser"],
+    "detectors": ["detectors"],
     "audacity": ["audacity"],
     "htk": ["htk", "mlf"],
     "koumura": ["koumura"],
@@ -67,6 +70,9 @@ SONG = [
     confirmed(0.7, 0.7, "NA"),
     Syllable(0.8, 0.9, state=State.REJECTED),
 ]
+SONGS = ExportItem(
+    "x.wav", INFO, Annotation(tuple(SONG), ((0, 0.3),), tiers={"songs": Annotation((confirmed(0.1, 0.4, "S"),))})
+)
 
 
 def mat_bytes(variables):
@@ -85,13 +91,19 @@ def generated(kind, folder):
             yield "x.wav", buffer.getvalue() + b"guan" + len(guano).to_bytes(4, "little") + guano
     elif kind == "evtaf":
         yield "x.rec", REC
+    elif kind == "detectors":
+        yield "x.json", b'{"onset": [0.2, 0.5], "offset": [0.3, 0.7], "cluster": ["a", 2], "sr": 8000}'
+        yield "x.txt", b"0\t3.0\tT t, Wren\t0.66\n3.0\t6.0\tT t, Wren\t0.5\n"
+        yield "x.csv", b"1;0,5;0,6;a;x.wav\n2;1,5;1,6;b;x.wav\n"
+        yield "x.csv", b'"clip","onset_ms","duration","group"\n"x","1,250",50,1\n"x",900,50,NA\n'
+        yield "id.csv", b"FOLDER,IN FILE,CHANNEL,OFFSET,DURATION,Fmin,Fmax,AUTO ID,MANUAL ID\na,x.wav,0,1,2,5,9,b,c\n"
     elif kind == "yarden":
         keys, elements = np.empty((1, 1), object), np.empty((1, 1), object)
         keys[0, 0] = "x.wav"
         elements[0, 0] = {"segFileStartTimes": [0.1, 0.3], "segFileEndTimes": [0.2, 0.4], "segType": [1, -1], "fs": 1e4}
         yield "bird.mat", mat_bytes({"keys": keys, "elements": elements})
     else:
-        (file,) = export("audacity" if kind == "manifest" else kind, [item(SONG, checked=((0, 0.3),))], folder / kind)
+        file, *_ = export("audacity" if kind == "manifest" else kind, [SONGS], folder / kind)
         file = file.with_name(MANIFEST_NAME) if kind == "manifest" else file
         yield file.name, file.read_bytes()
     if kind == "notmat":

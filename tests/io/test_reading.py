@@ -149,6 +149,14 @@ def test_a_large_file_is_refused_or_passed_over_by_its_start(tmp_path, monkeypat
         ("labels/x.csv", ["day1/x.wav", "day2/x.wav"], None),
         ("monday/x.csv", ["friday/x.wav", "monday/y.wav"], None),
         ("day2/x.csv", ["day1/x.wav"], None),
+        ("labels/gy6or6/001.csv", ["audio/bl26lb16/001.wav"], None),
+        ("labels/red/monday/001.csv", ["audio/blue/monday/001.wav"], None),
+        ("red/labels/001.csv", ["blue/wav/001.wav"], None),
+        ("gy6or6_labels/001.csv", ["songs/bl26lb16/001.wav"], None),
+        ("anna/red/001.csv", ["blue/001.wav", "red/002.wav"], None),
+        ("labels/001.csv", ["audio/bl26lb16/001.wav"], "audio/bl26lb16/001.wav"),
+        ("gy6or6_labels/001.csv", ["gy6or6/001.wav"], "gy6or6/001.wav"),
+        ("labels/anna/b_230312_0808.csv", ["audio/b/b_230312_0808.wav"], "audio/b/b_230312_0808.wav"),
     ],
 )
 def test_pairing(file, recordings, paired, tmp_path):

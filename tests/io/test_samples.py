@@ -26,7 +26,7 @@ def assert_matches(annotation, expected):
     assert len(found) == expected["count"]
     for row, wanted in zip(found[:1] + found[-1:], (expected["first"], expected["last"]), strict=False):
         assert row.span == pytest.approx(wanted[:2], abs=2e-9)
-        assert (row.label or row.placeholder) == wanted[2]
+        assert (row.label or row.placeholder) == (wanted[2].strip() or wanted[2])
 
 
 @pytest.mark.parametrize("name", EXPECTED.get("annotations", ()))
@@ -42,7 +42,10 @@ def test_annotation_sample(name):
             (annotation,) = read(path, (), answers={"tier": f"{place}: {tier['name']}"}).unpaired.values()
             assert_matches(annotation, tier)
     elif "recordings" in expected:
-        found = {name.replace("\\", "/").split("/")[-1]: each for name, each in read(path, ()).unpaired.items()}
+        found = {
+            name.replace("\\", "/").split("/")[-1]: each
+            for name, each in read(path, (), rate_hz=32000).unpaired.items()
+        }
         assert sum(len(annotation.syllables) for annotation in found.values()) == expected["count"]
         for recording, wanted in expected["recordings"].items():
             assert_matches(found[recording], wanted)

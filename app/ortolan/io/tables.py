@@ -117,9 +117,7 @@ def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = Tr
     if header.padded:
         rows = [[cell.strip() for cell in row] for row in rows]
     names = list(header.names)
-    kept = [
-        index for index, row in enumerate(rows) if (row and row[0][:1].isdigit() and row != names) or _is_data(row, names)
-    ]
+    kept = [index for index, row in enumerate(rows) if (row and row[0][:1].isdigit()) or _is_data(row, names)]
     if len(kept) < len(rows):
         rows, lines = [rows[index] for index in kept], [lines[index] for index in kept]
     width = max(len(names), max(map(len, rows), default=0))

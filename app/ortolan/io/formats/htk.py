@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
+from operator import sub
 from statistics import median
 
 from ortolan.core.syllables import Annotation, State, Syllable
@@ -96,6 +97,8 @@ def _in_other_units(
     source: SourceFile, name: str, starts: list[float], stops: list[float], faults: Collection[int]
 ) -> bool:
     """Scripts write seconds, milliseconds or samples. Which of these is then told from the audio."""
+    if not faults and stops and min(map(sub, stops, starts)) >= _LONGEST_IN_SECONDS:
+        return False
     spans = [span for index, span in enumerate(zip(starts, stops, strict=True)) if index not in faults]
     last = max((stop for _, stop in spans), default=0)
     if 0 < last < _LONGEST_IN_SECONDS:
@@ -195,7 +198,8 @@ def _with_score(row: Syllable) -> str:
 
 def label_lines(item: ExportItem, target: TargetFile) -> str:
     lines = [
-        f"{round(row.onset_s * _UNITS_A_SECOND)} {round(row.offset_s * _UNITS_A_SECOND)} {_with_score(row)}"
+        f"{round(row.onset_s * _UNITS_A_SECOND)} {round(row.offset_s * _UNITS_A_SECOND)} "
+        + (_with_score(row) if row.extra else escaped(row.label))
         for row in item.annotation.syllables
     ]
     if levels := _beginnings(item.annotation):

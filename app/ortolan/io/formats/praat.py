@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ortolan.io.formats.base import SourceFile
 from ortolan.io.formats.tiers import MAX_TIERS
-from ortolan.io.text import decimal
+from ortolan.io.text import decimal, decimals
 
 INTERVALS, POINTS = "IntervalTier", "TextTier"
 BINARY_START = b"ooBinaryFile\x08TextGrid"
@@ -186,11 +186,11 @@ def _quoted(text: str) -> str:
 def _with_gaps(tier: PraatTier) -> Sequence[tuple[str, str, str]]:
     """An interval tier has no holes. Times are compared as written: an empty interval makes Praat lose the next."""
     filled, reached = [], decimal(tier.start_s)
-    for start_s, stop_s, text in tier.entries:
-        start = decimal(start_s)
+    starts, stops = (decimals([entry[side] for entry in tier.entries]) for side in (0, 1))
+    for (start_s, _, text), start, stop in zip(tier.entries, starts, stops, strict=True):
         if start != reached and start_s > float(reached):
             filled.append((reached, start, '""'))
-        reached = decimal(stop_s)
+        reached = stop
         filled.append((start, reached, _quoted(text)))
     if float(stop := decimal(tier.stop_s)) > float(reached) or not filled:
         filled.append((reached, stop, '""'))
