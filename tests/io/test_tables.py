@@ -111,6 +111,7 @@ def test_samples_are_not_read_at_a_guessed_rate(tmp_path):
     [
         ("x.BirdNET.results.csv", "Start (s),End (s),Scientific name,Common name,Confidence\n0,3.0,T t,Wren,0.11\n"),
         ("x.BirdNET.results.txt", "0\t3.0\tWren\t0.11\n"),
+        ("x.BirdNET.results.txt", "0\t3.0\tWren, 0.11\n"),
         ("x.csv", "0\t3.0\tWren\t0.11\n"),
         ("x.csv", "start,end,label,score\n0,3,Wren,11%\n"),
         (

@@ -1,6 +1,7 @@
 """Audacity's label tracks: start, end and text without a header, and a line of frequencies below some."""
 
 import re
+from dataclasses import replace
 
 from ortolan.core.syllables import Annotation
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
@@ -15,6 +16,7 @@ _UNDEFINED_HZ = -1.0
 _TIME = r'"?-?\d[\d.,]{0,30}(?:[eE][-+]?\d+)?"?'
 _FIRST_ROW = re.compile(rf" {{0,20}}{_TIME} {{0,20}}(?:(\t)|([;,]) ?{_TIME} ?\2|( ) {{0,20}}{_TIME} )")
 _WORDS = re.compile(r'^( {0,20}[^\s"]+ +[^\s"]+ +)([^\s"]+ [^"\r\n]*)', re.MULTILINE)
+_SCORED_LABEL = re.compile(r", (?:0\.\d{2,}|1\.0+)$")
 _EXPORTED_ROW = re.compile(r"-?\d+[.,]\d+\t-?\d+[.,]\d+\t[^\t]*")
 
 
@@ -81,7 +83,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
                 band = _bound(lows[row + 1]), _bound(highs[row + 1])
                 bands[table.lines[row]] = None if band == (None, None) else band
         table = table.only(kept)
-    found = Columns(source, _with_points(table))
+    found = Columns(source, _with_scores_apart(_with_points(table)))
     times = found.times()
     rows = found.syllables(
         *times, found.take(["label"]), bands=(bands and list(map(bands.get, found.table.lines))) or None
@@ -92,6 +94,15 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
 def _with_whole_labels(text: str) -> str:
     """Where spaces part the times, all the rest of a line is the label."""
     return _WORDS.sub(lambda match: f'{match[1]}"{match[2].strip()}"', text)
+
+
+def _with_scores_apart(table: Table) -> Table:
+    """Earlier versions of BirdNET end each label with its confidence."""
+    labels = table.columns[2]
+    if len(table.columns) > len(_NAMES) or not labels or not all(map(_SCORED_LABEL.search, labels)):
+        return table
+    names, _, scores = zip(*(label.rpartition(", ") for label in labels), strict=True)
+    return replace(table, header=named((*_NAMES, "confidence")), columns=[*table.columns[:2], names, scores])
 
 
 def _with_points(table: Table) -> Table:
