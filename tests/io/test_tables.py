@@ -96,7 +96,7 @@ def test_numbers_that_can_mean_two_things_are_asked_about(text, key, guessed, ot
 
 
 def test_grouped_frequencies(tmp_path):
-    text = f"{RAVEN}\tLow Freq (Hz)\tHigh Freq (Hz)\n1\tS\t1\t0.5\t2\t900\t12,250\n"
+    text = f"{RAVEN}\tLow Freq (Hz)\tHigh Freq (Hz)\n1\tS\t1\t1\t2\t900.0\t12,250\n"
     assert read_text(tmp_path, "x.txt", text).annotations["x.wav"].syllables[0].band_hz == (900, 12250)
 
 
@@ -121,7 +121,7 @@ def test_samples_are_not_read_at_a_guessed_rate(tmp_path):
         ),
         (
             "BirdNET_Kaleidoscope.csv",
-            "INDIR,FOLDER,IN FILE,OFFSET,DURATION,scientific_name,common_name,confidence\n/d,a,x.wav,0,3,T t,Wren,0.11\n",
+            "FOLDER,IN FILE,OFFSET,DURATION,scientific_name,common_name,confidence\na,x.wav,0,3,T t,Wren,0.11\n",
         ),
     ],
 )

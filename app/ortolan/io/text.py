@@ -95,9 +95,10 @@ def unclear_sign(cells: Sequence[str]) -> str:
     return found
 
 
-def decimal_sign(cells: Sequence[str]) -> str:
-    """The first that a cell shows beyond doubt; empty if none does."""
-    return next(filter(None, map(_decimal_sign, map(_plain, cells))), "")
+def grouping_sign(cells: Sequence[str]) -> str:
+    """The sign that is left to group digits, once a cell shows beyond doubt which is the decimal one."""
+    shown = next(filter(None, map(_decimal_sign, map(_plain, cells))), "")
+    return shown and ",.".replace(shown, "")
 
 
 def numbers(cells: Sequence[str], grouping: str = "") -> tuple[list[float], dict[int, str]]:
@@ -124,7 +125,7 @@ def numbers(cells: Sequence[str], grouping: str = "") -> tuple[list[float], dict
 
 
 def _plain(cell: str) -> str:
-    return _SPACED.sub("", cell.strip().lstrip("'").replace("−", "-"))
+    return _SPACED.sub("", unicodedata.normalize("NFKC", cell).strip().lstrip("'").replace("−", "-"))
 
 
 def _decimal_sign(cell: str) -> str:

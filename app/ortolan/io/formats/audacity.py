@@ -8,7 +8,7 @@ from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.formats.column_names import are_scores, header_of, without_header
 from ortolan.io.formats.columns import Columns
 from ortolan.io.tables import MAX_TITLE_LINES, Table, TableHeader, named, on_one_line, read_table
-from ortolan.io.text import decimal, decimals, number, split_lines
+from ortolan.io.text import decimal, decimals, grouping_sign, number, numbers, split_lines
 
 _NAMES = ("start", "end", "label")
 _FREQUENCIES = "\\"
@@ -78,9 +78,10 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
     bands = {}
     if _FREQUENCIES in starts:
         kept = [row for row, start in enumerate(starts) if start != _FREQUENCIES]
+        grouping = grouping_sign(lows[:20])
         for row in kept:
             if row + 1 < len(starts) and starts[row + 1] == _FREQUENCIES:
-                band = _bound(lows[row + 1]), _bound(highs[row + 1])
+                band = _bound(lows[row + 1], grouping), _bound(highs[row + 1], grouping)
                 bands[table.lines[row]] = None if band == (None, None) else band
         table = table.only(kept)
     found = Columns(source, _with_scores_apart(_with_points(table)))
@@ -117,9 +118,9 @@ def _with_points(table: Table) -> Table:
     return table
 
 
-def _bound(cell: str) -> float | None:
-    value = number(cell)
-    return None if value is None or value < 0 else value
+def _bound(cell: str, grouping: str) -> float | None:
+    (value,), _ = numbers([cell], grouping)
+    return value if value >= 0 else None
 
 
 def _write(item: ExportItem, target: TargetFile) -> bytes:

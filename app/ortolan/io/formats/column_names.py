@@ -84,15 +84,23 @@ def rows_of_numbers(text: str) -> tuple[TableHeader, list[list[str]], bool] | No
     for index, line in enumerate(lines[: MAX_TITLE_LINES + 1]):
         for separator in SEPARATORS:
             if separator in line and _first_pair(_cells(line, separator)) is not None:
+                # A row with a spoilt cell must be reported, not passed over as a title.
+                start = next((at for at in range(index) if _is_like(lines[at], line, separator)), index)
                 rows, above = (
                     [_cells(each, separator) for each in part if each.strip(separator + " ") and each[0] != "#"]
-                    for part in (lines[index:], lines[:index])
+                    for part in (lines[index:], lines[:start])
                 )
                 if rows:
                     headed = bool(above) and sum(map(bool, above[-1])) >= max(2, sum(map(bool, rows[0])) - 1)
                     padded = separator == " " or f"{separator} " in line
-                    return TableHeader(index, separator, (), (), padded, line.startswith('"')), rows, headed
+                    return TableHeader(start, separator, (), (), padded, line.startswith('"')), rows, headed
     return None
+
+
+def _is_like(line: str, row: str, separator: str) -> bool:
+    cells = _cells(line, separator)
+    fractions = any(number(cell) is not None and not is_whole(cell) for cell in cells)
+    return fractions and separator != " " and len(cells) == len(_cells(row, separator))
 
 
 def _cells(line: str, separator: str) -> list[str]:

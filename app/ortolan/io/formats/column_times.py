@@ -11,10 +11,9 @@ from typing import NamedTuple
 from ortolan.io.formats.base import MAX_TIME_S, SourceFile, time_fault
 from ortolan.io.formats.column_names import DURATION, OFFSET, ONSET, RATE, SAMPLES, UNSTATED
 from ortolan.io.tables import Table
-from ortolan.io.text import decimal_sign, is_whole, number, numbers, unclear_sign
+from ortolan.io.text import grouping_sign, is_whole, number, numbers, unclear_sign
 
 _UNLIKELY_SYLLABLE_S = 20
-_OTHER_SIGN = {".": ",", ",": "."}
 
 
 class TimeColumns(NamedTuple):
@@ -59,7 +58,7 @@ def read_times(source: SourceFile, table: Table, at: TimeColumns, names: Sequenc
     offsets = _seconds(source, table, seconds, at.second_unit_s, names)
     if at.is_duration:
         offsets = [onset + duration for onset, duration in zip(onsets, offsets, strict=True)]
-    grouping = grouping or _OTHER_SIGN.get(decimal_sign(cells[:20]), "")
+    grouping = grouping or grouping_sign(cells[:20])
     if not table.faults and all(map(le, onsets, offsets)) and max(offsets, default=0) < MAX_TIME_S:
         return Times(onsets, offsets, None, grouping)
     causes = {

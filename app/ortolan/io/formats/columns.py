@@ -11,7 +11,7 @@ from ortolan.io.formats.base import SourceFile, syllables_from
 from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cells, stated
 from ortolan.io.formats.column_times import TimeColumns, read_times, time_columns
 from ortolan.io.tables import Table, TableHeader, from_text, key_of, read_table, without_bare_na
-from ortolan.io.text import is_whole, number, tidy, unclear_sign
+from ortolan.io.text import grouping_sign, is_whole, number, tidy, unclear_sign
 
 NO_COLUMN = "(none)"
 SELECTION = "selection"
@@ -296,7 +296,7 @@ class Columns:
         sign = unclear_sign(cells)
         # No sound lies below 10 Hz, so `3,266` is thousands there even if the times do not show it.
         inaudible = sign and lows[low] == 1 and all((number(cell) or 0) < 10 for cell in cells if sign in cell)
-        grouping = sign if sign == self.grouping or inaudible else ""
+        grouping = grouping_sign(cells) or (sign if inaudible else self.grouping)
         bounds = (
             [
                 value and round(value * unit_hz, 6)
