@@ -1,6 +1,6 @@
 """Export and import in each format, and audio headers and random reads.
 
-python -m tests.benchmarks.formats [--files 5000] [FORMAT ... | audio]
+python -m tests.benchmarks.formats [--files 5000] [FORMAT ... | pairing | audio]
 """
 
 import argparse
@@ -54,6 +54,19 @@ def annotations(format, files, folder):
     assert count == files * SYLLABLES_A_FILE
 
 
+def pairing(files, folder):
+    layouts = {
+        "bird{}/labels": "bird{}/audio",
+        "labels/bird{}/day1": "audio/bird{}/day1",
+        "elsewhere/{}b": "audio/bird{}",
+    }
+    for labels, audio in layouts.items():
+        with timed(f"pair {files:,} namesakes in {labels.format('N')}"):
+            catalogue = Catalogue(folder, {f"{audio.format(bird)}/001.wav": INFO for bird in range(files)})
+            found = [catalogue.candidates(folder / labels.format(bird) / "001.txt") for bird in range(files)]
+        assert sum(len(each) == 1 for each in found) == (0 if "elsewhere" in labels else files)
+
+
 def audio(files, folder):
     rng = np.random.default_rng(0)
     for suffix in (".wav", ".flac"):
@@ -76,13 +89,13 @@ def audio(files, folder):
 
 def main():
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("parts", nargs="*", default=[*WRITABLE, "audio"])
+    options.add_argument("parts", nargs="*", default=[*WRITABLE, "pairing", "audio"])
     options.add_argument("--files", type=int, default=5000)
     args = options.parse_args()
     for part in args.parts:
         with tempfile.TemporaryDirectory() as folder:
-            if part == "audio":
-                audio(args.files, Path(folder))
+            if part in ("pairing", "audio"):
+                {"pairing": pairing, "audio": audio}[part](args.files, Path(folder))
             else:
                 annotations(part, args.files, Path(folder))
 

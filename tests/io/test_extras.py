@@ -45,7 +45,7 @@ def test_extra_columns_and_tiers_survive(format, name, text, wanted, tmp_path):
         row[:4] for row in song.annotation.syllables
     ]
     assert losses(format, [song]) == []
-    assert "are dropped" in losses("audacity", [song])[0]
+    assert ("files of its own" if format == "textgrid" else "are dropped") in losses("audacity", [song])[0]
 
 
 def test_the_tier_is_asked_about(tmp_path):

@@ -113,6 +113,7 @@ def test_a_broken_file_is_named_with_its_cause(name, text, cause, tmp_path):
         ("x.csv", CLEAN + '"1,234","1,235",a\n', "could mean 1234 or 1.234"),
         ("x.csv", CLEAN + "3,1e300,a\n", "not a time"),
         ("x.txt", "n/a\t0.1\ta\n0.125\t0.25\té\n1.5\t2.0\t01\n", "line 1.*not a number"),
+        ("x.csv", "label,onset,offset\né,0.125,0.25\n01,1.5,2\nTotal,1.625,2.25\n", "line 4.*total"),
         ("x.csv", "#REF!,0.1,a\n0.125,0.25,é\n1.5,2.0,01\n", "line 1.*not a number"),
         ("x.csv", CLEAN + "1.250.000,1.375.000,a\n", "line 4.*groups its digits"),
         ("x.lab", "1250000 2500000 é\n15000000 20000000 01\n40000000 30000000 n\n", r"syllable 3 \(n\).*before it"),

@@ -83,7 +83,7 @@ def corpus():
     recordings = {p.relative_to(CORPUS).as_posix(): probe(p) for p in CORPUS.rglob("*") if p.suffix in AUDIO_SUFFIXES}
     catalogue = Catalogue(CORPUS, recordings)
     paths = [path for path in CORPUS.rglob("*") if may_be_annotation(path.name)]
-    return recordings, [read_annotation_file(path, catalogue) for path in paths]
+    return recordings, [reading for path in paths if (reading := read_annotation_file(path, catalogue))]
 
 
 def test_the_corpus_pairs_without_questions_and_holds_its_true_syllables():

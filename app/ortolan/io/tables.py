@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -129,9 +130,16 @@ def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = Tr
         del columns[0]
     table = Table(path, header, columns[: len(names)], lines)
     cause = "has more cells than there are columns; a label or number with the separator in it needs quotes"
+    if len(rows) > 2 and rows[-1][0].strip(" :").casefold() in ("total", "sum") and any(map(_ends_in_sum, columns)):
+        table.faults[lines[-1]] = "is the total of the rows above"
     for surplus in columns[len(names) :]:
         table.faults.update({line: cause for line, cell in zip(lines, surplus, strict=True) if cell.strip()})
     return table
+
+
+def _ends_in_sum(cells: Sequence[str]) -> bool:
+    *parts, whole = numbers(cells)[0]
+    return whole > 0 and math.isclose(sum(parts), whole, rel_tol=1e-3)
 
 
 def _has_row_names(header: TableHeader, rows: list[list[str]]) -> bool:

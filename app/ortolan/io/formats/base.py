@@ -57,8 +57,6 @@ class ExportItem:
     """What it was made from, for `up_to_date`."""
     rate_known: bool = True
     """False if the audio is absent, and the rate in `info` only assumed."""
-    beyond_origin: bool = False
-    """It holds labels that the exporting project lacks, so its file must not pass for that project's own."""
     audio: Path | None = None
     """The absolute path of the audio, for the formats that link to it."""
 

@@ -186,7 +186,7 @@ def _quoted(text: str) -> str:
 def _with_gaps(tier: PraatTier) -> Sequence[tuple[str, str, str]]:
     """An interval tier has no holes. Times are compared as written: an empty interval makes Praat lose the next."""
     filled, reached = [], decimal(tier.start_s)
-    starts, stops = (decimals([entry[side] for entry in tier.entries]) for side in (0, 1))
+    starts, stops = decimals([entry[0] for entry in tier.entries]), decimals([entry[1] for entry in tier.entries])
     for (start_s, _, text), start, stop in zip(tier.entries, starts, stops, strict=True):
         if start != reached and start_s > float(reached):
             filled.append((reached, start, '""'))

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ortolan.core.syllables import Annotation, Syllable
+from ortolan.core.syllables import Annotation, Band, Syllable
 from ortolan.io.formats import cells, tiers
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, syllables_from
 from ortolan.io.formats.column_names import header_of
 from ortolan.io.formats.columns import Columns, table_of
 from ortolan.io.tables import Table, key_of, on_one_line
@@ -133,20 +133,17 @@ def _all_shifted(begins: list[float], starts: list[float]) -> bool:
 def _without_full_bands(source: SourceFile, name: str, annotation: Annotation) -> Annotation:
     """Raven needs frequency bounds, so a selection of all frequencies is how it says that there are none."""
     info = source.info(name)
-    top_hz = number(source.answers.get(_TOP_HZ, "")) or (info and info.rate_hz / info.expansion / 2)
-    if not top_hz:
-        return annotation
-    return _without_band(annotation, (0.0, top_hz))
+    tops_hz = [number(text) for key, text in source.answers.items() if key.startswith(_TOP_HZ)]
+    return _without_bands(
+        annotation, {(0.0, top_hz) for top_hz in [*tops_hz, info and info.rate_hz / info.expansion / 2] if top_hz}
+    )
 
 
-def _without_band(annotation: Annotation, band: tuple[float, float]) -> Annotation:
-    at = Syllable._fields.index("band_hz")
-    rows = [
-        tuple.__new__(Syllable, (*row[:at], None, *row[at + 1 :])) if row[at] == band else row
-        for row in annotation.syllables
-    ]
-    others = {name: _without_band(tier, band) for name, tier in annotation.tiers.items()}
-    return replace(annotation, syllables=tuple(rows), tiers=others)
+def _without_bands(annotation: Annotation, bands: Collection[Band]) -> Annotation:
+    fields = dict(zip(Syllable._fields, zip(*annotation.syllables, strict=True), strict=False))
+    fields["band_hz"] = tuple([None if band in bands else band for band in fields.get("band_hz", ())])
+    others = {name: _without_bands(tier, bands) for name, tier in annotation.tiers.items()}
+    return replace(annotation, syllables=tuple(syllables_from(len(annotation.syllables), **fields)), tiers=others)
 
 
 def _cells(item: ExportItem, target: TargetFile, label_name: str, combined: bool = False) -> cells.Cells:
@@ -195,6 +192,8 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
 
 def _write_part(item: ExportItem, target: TargetFile) -> bytes:
     table = _cells(item, target, "Annotation", combined=True)
+    top_hz = decimal(item.info.rate_hz / 2)
+    target.answers[f"{_TOP_HZ} {top_hz}"] = top_hz  # Recordings may differ in rate.
     table[_RECORDING] = [cells.for_tabs(target.name)] * len(table["View"])
     return json.dumps([item.info.duration_s, table]).encode()
 
