@@ -114,10 +114,10 @@ class SelectionPanel(Panel):
     def _author(self, one: Syllable) -> str:
         """Whoever works alone is not told that the work is theirs."""
         record = self._store.edit_record(one.edit) if one.edit else None
-        if record is None or (record.author == author() and not record.source):
+        if record is None or record.author in ("", author()):
             return ""
         how = f"Imported from {PurePath(record.source).name}" if record.source else record.origin.capitalize()
-        return f"{how}{f' by {record.author}' * bool(record.author)}, {record.time[:16].replace('T', ' ')}.\n"
+        return f"{how} by {record.author}, {record.time[:16].replace('T', ' ')}.\n"
 
 
 def _with_remainder(guesses: Sequence[tuple[str, float]]) -> list[tuple[str, float]]:

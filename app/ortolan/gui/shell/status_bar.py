@@ -1,7 +1,7 @@
 """The bottom line: what to do next, passing messages, progress, problems, and whether all is saved."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from ortolan.gui.widgets import ElidedLabel, button, delayed, label, row, set_role
 
@@ -26,6 +26,7 @@ class StatusBar(QWidget):
         self.readout = ElidedLabel("muted")
         self.readout.setFixedWidth(self.fontMetrics().horizontalAdvance("00:00:00.000   000.00 kHz   −100 dB"))
         self.readout.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.readout.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.readout.hide()
         parts = (
             self._lead,

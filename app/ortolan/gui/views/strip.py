@@ -122,7 +122,8 @@ class LabelStrip(QWidget):
             # The name of an event that is longer than the view stays in sight.
             box.setLeft(max(box.left(), min(GUTTER, box.right())))
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
-                name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
+                short = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
+                name = short if len(short) > 2 or short == name else self.track.key(name)
             reach = metrics.horizontalAdvance(name) / 2
             fits = not (self._narrow and half is not None)
             if name and fits and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[half or 0]:

@@ -40,7 +40,7 @@ class Track(QObject):
         super().__init__(parent)
         self.table = NO_SYLLABLES
         self.checked: Sequence[Span] = ()
-        self.colour = types.colour
+        self.colour, self.key = types.colour, types.key
         types.changed.connect(self.changed)
         self.head: int | None = None
         """The end of the selection that the arrow keys move."""

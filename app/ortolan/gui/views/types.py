@@ -60,10 +60,12 @@ class Types(QObject):
         known, colours = self.by_name.get(name), theme.current()
         return colours.type_colour(known.colour) if known else colours.muted
 
+    def key(self, name: str) -> str:
+        return self.by_name[name].key if name in self.by_name else name * (len(name) == 1)
+
     def paint_key(self, painter: QPainter, rect: QRectF, name: str) -> None:
-        key = self.by_name[name].key if name in self.by_name else name * (len(name) == 1)
         draw_rounded(painter, rect, self.colour(name))
-        draw_text(painter, rect, key, theme.INK_ON_TYPE, 1.1, True, CENTRE)
+        draw_text(painter, rect, self.key(name), theme.INK_ON_TYPE, 1.1, True, CENTRE)
 
     def paint_example(self, painter: QPainter, rect: QRectF, name: str) -> None:
         if example := self.examples.get(name):
