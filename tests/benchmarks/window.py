@@ -86,6 +86,26 @@ def build_night(folder, hours):
     propose(folder, sounds, {name: order})
 
 
+def add_boxes(folder, count):
+    """Two more tiers in the long recording: one with overlapping boxes, and one with a tenth as many events."""
+    from ortolan.api.workspace import open_project
+    from ortolan.core.syllables import State, Syllable
+
+    with open_project(folder) as workspace:
+        if len(workspace.tiers.all()) > 1:
+            return
+        night = max(workspace.recordings(), key=lambda one: one.info.frames)
+        for name, number in (("boxes", count), ("bouts", count // 10)):
+            step_s = night.info.duration_s / (number + 2)
+            with workspace.on_tier(workspace.tiers.add(name)).edit.drafting("Draw") as draft:
+                for index in range(number):
+                    band_hz = (1000.0 + 2500 * (index % 3), 3000.0 + 2500 * (index % 3)) if name == "boxes" else None
+                    span = index * step_s, (index + (1.4 if band_hz else 0.8)) * step_s
+                    draft.add(
+                        night.id, Syllable(*span, "klm"[index % 3], State.CONFIRMED, pinned=True, band_hz=band_hz)
+                    )
+
+
 def first_spectrogram(folder):
     """Run in a new process: the application, until the spectrogram is complete. Prints the time then."""
     from PySide6.QtCore import QTimer
@@ -196,7 +216,9 @@ class Bench:
         """Keep a model training and labelling."""
         from PySide6.QtCore import QTimer
 
-        again = QTimer(interval=50, timeout=lambda: self.workspace.activities.current or self.press("Ctrl+L"))
+        again = QTimer(
+            interval=50, timeout=lambda: self.workspace.activities.current or self.workspace.learning.start()
+        )
         again.start()
         self.rest(1)
         yield
@@ -263,6 +285,34 @@ def time_night(folder):
     time_start(folder)
 
 
+def time_boxes(folder):
+    bench = Bench(folder)
+    view = bench.window.view
+    view.show_tier(bench.workspace.tiers.id_of("boxes"))
+    bench.page, bench.lanes = view.page, view.page.lanes
+    bench.until(bench.drawn)
+    bench.rest(2)
+    print(f"Three tiers, with {len(bench.lanes.track.table):,} boxes in the one on show")
+    bench.time("arrow key to paint", 16, lambda n: bench.press("Right"), 40)
+    bench.time_editing()
+    bench.time("away and back", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, bench.drawn)
+    bench.press("Ctrl+T")
+    bench.rest(1)
+    bench.time("label key, with the table", 16, lambda n: bench.press("abc"[n % 3]), 30, pause_s=0.1)
+    bench.press("Ctrl+T")
+    view.context.workspace.repertoire.rename("k", "renamed")
+    bench.rest(1)
+    turns = [time.perf_counter()]
+    bench.press("Ctrl+Z")
+    bench.until(lambda: turns.append(time.perf_counter()) or view.isEnabled())
+    longest_ms = 1000 * max(later - turn for turn, later in pairwise(turns))
+    print(f"  undo a rename of a third: {turns[-1] - turns[0]:.2f} s, longest stall {longest_ms:.0f} ms")
+    with bench.learning():
+        bench.time("away and back, learning", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, bench.drawn)
+        bench.time_editing(", learning")
+    bench.window.close()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recordings", type=int, default=5000)
@@ -288,6 +338,8 @@ def main():
             time_week(week, min(1000, arguments.recordings // 2))
         if arguments.hours:
             time_night(night)
+            add_boxes(night, round(10_000 * arguments.hours))
+            time_boxes(night)
 
 
 if __name__ == "__main__":

@@ -156,8 +156,11 @@ def test_someone_elses_decision_names_them(user):
     assert "by second annotator" in user.page.selection.list.empty_text
 
 
-def test_a_shift_drag_measures(user):
+def test_a_shift_drag_measures_and_a_key_labels_the_stretch(user):
     user.sweep((1.0, 3000), (1.5, 5000), SHIFT)
     region = user.page.lanes.track.measured
     assert region.span == pytest.approx((1.0, 1.5), abs=0.005) and user.page.selection.title.text() == "Stretch"
     assert user.page.selection.times.text().startswith(f"{1000 * (region.span[1] - region.span[0]):.0f} ms")
+    user.type("p")
+    (phrase,) = [each for each in events(user) if each.label == "p"]
+    assert [*phrase.span, *phrase.band_hz] == pytest.approx([*region.span, *region.band_hz], rel=1e-4)

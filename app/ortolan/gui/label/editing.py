@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QPoint
 
-from ortolan.core.spans import Span
+from ortolan.core.spans import Span, shared_s
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
 from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
@@ -32,12 +32,15 @@ class Editing(QObject):
         lanes.gestures.free_span = self._free_span
 
     def label(self, name: str) -> None:
-        self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
+        if (swept := self._track.measured) and shared_s(swept.span, self._timeline.span):
+            self.add(swept, name)
+        else:
+            self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
         if name not in self._context.types.by_name:
             self._context.renew_types()
 
     def ask_for_label(self, prompt: Prompt, answer: Callable[[str], Any]) -> None:
-        if not (chosen := self._track.selection):
+        if not (chosen := [Syllable(*self._track.measured.span)] if self._track.measured else self._track.selection):
             self._context.say("Select a syllable to label it.")
             return
         first, strip = chosen[0], self._lanes.strip
@@ -63,8 +66,8 @@ class Editing(QObject):
     def set_column(self, name: str, value: str, advance: bool) -> None:
         self._decide(lambda selection, _: self._edit.set_column(selection, name, value), advance)
 
-    def add(self, region: Region) -> None:
-        self._reshape(lambda id_: self._edit.add(id_, region.span, band_hz=region.band_hz, channel=region.channel))
+    def add(self, region: Region, label: str = "") -> None:
+        self._reshape(lambda id_: self._edit.add(id_, region.span, label, region.band_hz, region.channel))
 
     def add_here(self) -> None:
         """Of the usual length: around the cursor if that is in a gap, else just after the selection."""

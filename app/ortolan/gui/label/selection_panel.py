@@ -95,7 +95,7 @@ class SelectionPanel(Panel):
             self.title.setText("Stretch")
             band_hz, hint = (
                 track.measured.band_hz,
-                "Space plays it. Right-click to save it, or to mark it checked or empty.",
+                "Space plays it, and a key labels it. Right-click for more.",
             )
             self.list.set_guesses((), f"{band_hz[1] - band_hz[0]:,.0f} Hz wide. {hint}" if band_hz else hint)
         elif one:
