@@ -8,7 +8,6 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QPushButton
 
 from ortolan.gui.dialogs.problems import ProblemsDialog
-from ortolan.gui.dialogs.projects import ProjectsDialog
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.shell.crashes import CrashReporter, log_file
 from ortolan.project.importing import scanning
@@ -80,15 +79,6 @@ def test_closing_while_a_folder_opens_leaves_it_free(open_window, tmp_path):
     write_bird(tmp_path, labelled=0, unlabelled=1)
     open_window(tmp_path, settle=False).close()
     assert current(open_window(tmp_path)) == "song0.wav"
-
-
-def test_a_folder_of_projects_offers_them(open_window, tmp_path):
-    write_bird(tmp_path / "bird", labelled=0, unlabelled=1)
-    user = open_window(tmp_path / "bird")
-    user.window.open(tmp_path)
-    user.shown(ProjectsDialog).accept()
-    user.settle()
-    assert user.workspace.folder.name == "bird"
 
 
 def test_bad_files_are_listed_with_their_causes_and_raise_no_pop_up(open_window, tmp_path):

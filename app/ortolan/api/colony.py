@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ortolan.api import folders, labelling
+from ortolan.api import folders, labelling, reporting
 from ortolan.api.batch import for_each_bird, reading, separate_birds
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
@@ -16,6 +16,7 @@ from ortolan.features.colony.birds import find_birds
 from ortolan.features.colony.splitting import split_project
 from ortolan.features.colony.status import BirdStatus, count_new_audio, quick_status, summarise
 from ortolan.features.outcome import Outcome, ReadOptions
+from ortolan.features.results.report import ReportOptions
 from ortolan.io.formats.registry import writable_format
 from ortolan.project.storage.location import enclosing_project
 from ortolan.tasks.pool import Inline, Pool
@@ -91,6 +92,18 @@ class Colony:
             return folders.export(folder, place, jobs=self._jobs, read=read, progress=progress, **options)
 
         return self._each(names, run, progress)
+
+    def report(
+        self,
+        out: Path | str,
+        names: Iterable[str] | None = None,
+        options: ReportOptions = ReportOptions(),
+        *,
+        overwrite: bool = False,
+        progress: Progress = no_progress,
+    ) -> Outcome:
+        """Each bird is an individual. The report compares them, and pools nothing."""
+        return reporting.report_birds(self._chosen(names), out, options, overwrite=overwrite, progress=progress)
 
     def _each(
         self,

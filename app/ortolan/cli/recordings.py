@@ -1,7 +1,6 @@
 """`ortolan recordings` and `ortolan tag`: what a project knows about its recordings, and changing it."""
 
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,9 +48,9 @@ def recordings(
 ) -> None:
     """List recordings with their times and tags. Corrections are stored in the project."""
     from ortolan.api.recordings import prefix_of
-    from ortolan.io.audio.time_zones import parse_shift
+    from ortolan.io.audio.time_zones import parse_shift, parse_time
 
-    by, first = None if shift is None else parse_shift(shift), None if start is None else _time(start)
+    by, first = None if shift is None else parse_shift(shift), None if start is None else parse_time(start)
 
     def change(workspace: "Workspace", ids: list[int]) -> list[str]:
         metadata = workspace.metadata
@@ -111,13 +110,6 @@ def tag(
 
     changes = given or table or folders is not None or individual is not None
     _run(folder, only, out, name_pattern, change if changes else None, only_tags=True)
-
-
-def _time(text: str) -> datetime:
-    try:
-        return datetime.fromisoformat(text.strip())
-    except ValueError:
-        raise OrtolanError(f"{text!r} is not a time. Write the year first, as in 2024-05-01T06:30.") from None
 
 
 def _run(

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui import theme
+from ortolan.gui.colony.view import COMBINING
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
-from ortolan.gui.dialogs.projects import COMBINING
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.widgets import Panel, ask, column, label
 from ortolan.io.audio.files import MissingRec

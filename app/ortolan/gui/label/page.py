@@ -23,6 +23,7 @@ from ortolan.gui.label.event_table import EventTable
 from ortolan.gui.label.header import RecordingHeader
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.label.pinned import PinnedRecording
+from ortolan.gui.label.recording_commands import RecordingCommands
 from ortolan.gui.label.recordings_panel import RecordingsPanel
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
 from ortolan.gui.label.saving import save_selection, save_view
@@ -46,14 +47,14 @@ _RELIST_MS = 500
 _IDLE_MS = 120
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
 _STRETCH_MENU = ("play", "save_sound", "", "check", "empty")
-_RECORDING_MENU = ("done", "reopen", "", "note", "exclude")
+_RECORDING_MENU = ("done", "reopen", "", "note", "exclude", "", "tags", "times", "expansion")
 
 
 class LabelPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
         self._workspace = workspace = context.workspace
-        self.recordings = RecordingsPanel(workspace)
+        self.recordings = RecordingsPanel(workspace, context.threads)
         self.header, self.lanes = RecordingHeader(self.commands, context.player), Lanes(context)
         self.segmentation = SegmentationBar()
         self.repertoire = RepertoirePanel(context.types)
@@ -78,6 +79,7 @@ class LabelPage(Page):
         self._idle = delayed(self, self._work_ahead, _IDLE_MS)
         self._connect()
         self._bind()
+        RecordingCommands(context, self.recordings, self.commands)
 
     def refresh(self, change: Change) -> None:
         id_, topics = self.navigator.id, change.topics
@@ -178,7 +180,6 @@ class LabelPage(Page):
             reopen=on(lambda one: project.reopen(one.id)),
             note=on(self._ask_for_note),
         )
-        bind(exclude=on(lambda one: project.set_excluded([one.id], not one.excluded)))
         bind(next=partial(go.step, 1), previous=partial(go.step, -1), find=self.recordings.search.setFocus)
         bind(extend_next=partial(go.step, 1, True), extend_previous=partial(go.step, -1, True))
         bind(first=partial(go.select, 0), last=lambda: go.select(len(self.lanes.track.table)))
@@ -207,7 +208,7 @@ class LabelPage(Page):
         self.context.player.stop()
         self.prompt.dismiss()
         self._centre.setEnabled(True)
-        self.recordings.list.set_current(self.navigator.id)
+        self.recordings.set_current(self.navigator.id)
         self._thresholding.refresh()
         self._idle.start()
 

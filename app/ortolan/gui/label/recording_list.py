@@ -1,17 +1,20 @@
 """The list of recordings under their days, each with its status and the number of syllables to check."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from os.path import commonprefix
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from ortolan.core.wording import counted
 from ortolan.gui import theme
 from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.timeline import clock
+from ortolan.io.audio.recording_time import TimeSource
 from ortolan.project.recordings import Recording
 from ortolan.project.views import Status, Summary
 
@@ -26,6 +29,7 @@ STATUS_TEXT = {
 }
 
 _CUT_AT_FRONT = Qt.TextElideMode.ElideLeft
+_GUESSED = TimeSource.FILE_DATE, TimeSource.FOLDER, TimeSource.UNKNOWN
 
 
 class Heading(NamedTuple):
@@ -46,8 +50,10 @@ class RecordingList(RowList):
         self._recording, self._summary = recording, summary
         self.rows: Sequence[Heading | int] = ()
         self.current: int | None = None
-        self.shared_start = ""
-        """What all names start with. It gives way first when they do not fit."""
+        self.selected: set[int] = set()
+        """Those that a command is for, if they are more than the current one."""
+        self.held = Qt.KeyboardModifier.NoModifier
+        """The keys that were down at the latest click."""
         self._places: dict[Heading | int, int] = {}
         self._shown: dict[int, object] = {}
 
@@ -62,6 +68,14 @@ class RecordingList(RowList):
             self.reveal(self._places[recording])
         self.redraw()
 
+    def select(self, ids: Iterable[int]) -> None:
+        self.selected = set(ids)
+        self.redraw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.held = event.modifiers()
+        super().mousePressEvent(event)
+
     def refresh(self) -> None:
         """Repaint the rows in sight that would look different."""
         first = self.verticalScrollBar().value() // self.row_height
@@ -71,9 +85,15 @@ class RecordingList(RowList):
 
     def describe_row(self, row: int) -> str:
         if isinstance(id_ := self.rows[row], Heading):
-            return ""
+            return "Click to select these recordings"
         recording, summary = self._recording(id_), self._summary(id_)
-        lines = [recording.path, f"{recording.info.time:%Y-%m-%d %H:%M:%S}, {length_text(recording.info.duration_s)}"]
+        info, original = recording.info, recording.copy_of
+        lines = [
+            f"{recording.path}, {length_text(info.duration_s)}",
+            f"{info.time:%Y-%m-%d %H:%M:%S}, from {info.time_source}",
+            ", ".join(map("=".join, recording.tags.items())),
+            "" if original is None else f"The same audio as {self._recording(original).path}, which counts instead",
+        ]
         if summary:
             syllables = counted(summary.confirmed.total() + summary.proposed.total(), "syllable")
             lines.append(f"{STATUS_TEXT[summary.status]}: {syllables}, {summary.doubts:,} to check")
@@ -87,7 +107,7 @@ class RecordingList(RowList):
             draw_text(painter, rect.adjusted(0, 5, -8, 0), f"{item.recordings:,}", colours.muted, 0.92, align=RIGHT)
             return
         name, status, doubts, noted = self._shown[item] = self._looks(item)
-        self.highlight(painter, rect, row, item == self.current)
+        self.highlight(painter, rect, row, item in self.selected if self.selected else item == self.current)
         paint_status(painter, QPointF(13, rect.center().y() + 1), status)
         right = rect.right() - 7
         if doubts:
@@ -101,14 +121,36 @@ class RecordingList(RowList):
         font.setStrikeOut(status is Status.EXCLUDED)
         painter.setFont(font)
         ink = colours.muted if status in (Status.EXCLUDED, Status.SONGLESS) else colours.text
-        if self.shared_start and painter.fontMetrics().horizontalAdvance(name) > rect.width() - 64:
-            name = "…" + name.removeprefix(self.shared_start)
-        draw_text(painter, QRect(26, rect.top(), right - 26, rect.height()), name, ink, elide=_CUT_AT_FRONT)
+        if painter.fontMetrics().horizontalAdvance(name) > rect.width() - 64:
+            name = self.short_name(row)
+        draw_text(painter, QRect(26, rect.top(), right - 26, rect.height()), name, ink)
+
+    def short_name(self, row: int) -> str:
+        """For a name that does not fit: its clock time if that is known, then where it differs from its neighbours."""
+        near = [each for each in self.rows[max(row - 2, 0) : row + 3] if isinstance(each, int)]
+        id_ = self.rows[row]
+        assert isinstance(id_, int)
+        recording = self._recording(id_)
+        name, others = _stem(recording), [_stem(self._recording(each)) for each in near if each != id_]
+        if recording.info.time_source in _GUESSED:
+            return from_difference(name, others)
+        return f"{recording.info.time:%H:%M:%S}  {from_difference(name, others)}"
 
     def _looks(self, id_: int) -> tuple[str, Status | None, int, bool]:
         recording, summary = self._recording(id_), self._summary(id_)
         status, doubts = (summary.status, summary.doubts) if summary else (None, 0)
-        return recording.name.rpartition(".")[0], status, doubts, bool(recording.note)
+        return _stem(recording), status, doubts, bool(recording.note)
+
+
+def _stem(recording: Recording) -> str:
+    return recording.name.rpartition(".")[0]
+
+
+def from_difference(name: str, others: Sequence[str]) -> str:
+    """The name from the word in which it first differs from the other that is most like it."""
+    shared = max((commonprefix([name, other]) for other in others if other != name), key=len, default="")  # noqa: RUF071
+    start = len(re.sub(r"[^\W_]*$", "", shared[:-1] if shared == name else shared))
+    return "…" * bool(start) + name[start:]
 
 
 def length_text(duration_s: float) -> str:

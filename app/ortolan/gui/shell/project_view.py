@@ -21,6 +21,7 @@ from ortolan.gui.prompt import Prompt
 from ortolan.gui.shell.banners import Banners
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.shell.status_updater import StatusUpdater
+from ortolan.gui.shell.subfolders_banner import SubfoldersBanner
 from ortolan.gui.shell.tiers import TierCommands
 from ortolan.gui.shell.tools import Tools
 from ortolan.gui.widgets import STRETCH, action_button, column, menu_text, row, tool_button
@@ -67,7 +68,8 @@ class ProjectView(QWidget):
             margin=(8, 0, 8, 6),
         )
         self._stack.setContentsMargins(8, 0, 8, 0)
-        self.setLayout(column(self.top, self.banners, self._stack, self.status, spacing=0))
+        self.subfolders = SubfoldersBanner(context)
+        self.setLayout(column(self.top, self.banners, self.subfolders, self._stack, self.status, spacing=0))
         commands.bind(learn=self._learn, export=lambda: ExportDialog(self, self.context).open(), rescan=workspace.start)
         commands.bind(undo=partial(self._step, "Undone"), redo=partial(self._step, "Redone"), watch=self._set_watching)
         commands.bind(problems=lambda: ProblemsDialog(self, context).open(), individuals=self._set_individuals)

@@ -8,19 +8,20 @@ from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropE
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QStackedWidget
 
 from ortolan import __version__
+from ortolan.api.colony import open_colony
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.features.demo import demo_folder
 from ortolan.gui import theme
 from ortolan.gui.actions import MENUS, WINDOW_ACTIONS, Actions, fill_menu
+from ortolan.gui.colony.view import ColonyView
 from ortolan.gui.dialogs.manual import ManualDialog
-from ortolan.gui.dialogs.projects import ProjectsDialog
 from ortolan.gui.dialogs.restore import RestoreDialog
 from ortolan.gui.preferences import Preferences
 from ortolan.gui.shell.crashes import log_file
 from ortolan.gui.shell.project_view import ProjectView
 from ortolan.gui.shell.welcome import Welcome
-from ortolan.gui.widgets import ask, menu_text
+from ortolan.gui.widgets import ask, button, menu_text
 from ortolan.gui.worker_thread import WorkerThreads
 from ortolan.project.storage import backups
 from ortolan.project.storage.location import HoldsProjects
@@ -35,6 +36,8 @@ class MainWindow(QMainWindow):
         self.preferences = Preferences(self)
         theme.apply(self.preferences.text("theme", "system"))
         self.view: ProjectView | None = None
+        self.colony: ColonyView | None = None
+        """It stays behind the bird that is open."""
         self.welcome = Welcome()
         self.commands = Actions(self, WINDOW_ACTIONS)
         self._threads = WorkerThreads(self, threads=1)
@@ -88,6 +91,7 @@ class MainWindow(QMainWindow):
         if view := self.view:
             self.view = None
             self._stack.removeWidget(view)
+            self._stack.setCurrentWidget(self.colony or self.welcome)
             self._renew()
             self.welcome.say("")
             try:
@@ -100,7 +104,7 @@ class MainWindow(QMainWindow):
         if self.view:
             self.view.status.warn(text)
         else:
-            self.welcome.say(text, "alarm")
+            (self.colony or self.welcome).say(text, "alarm")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._would_lose_edits():
@@ -109,6 +113,7 @@ class MainWindow(QMainWindow):
             return
         self.preferences.setValue("geometry", self.saveGeometry())
         self.close_project()
+        self._close_colony()
         self._threads.close()
         if self._opened:
             self._opened.close()
@@ -140,16 +145,56 @@ class MainWindow(QMainWindow):
         self.close_project()
         self.view = ProjectView(workspace, self.preferences)
         self.view.page_changed.connect(self._fill_menus)
+        self.view.subfolders.separate.connect(self._split)
+        if self.colony and self.colony.folder in workspace.folder.parents:
+            back = button(
+                menu_text(f"← {self.colony.folder.name}"), self._ask_to_close_project, "link", "To the colony"
+            )
+            self.view.top.insertWidget(0, back)
+        else:
+            self._close_colony()
         self._stack.setCurrentIndex(self._stack.addWidget(self.view))
         self.preferences.add_recent(workspace.folder)
         self._renew()
         self.view.start(path)
 
+    def _show_colony(self, folder: Path) -> None:
+        self.close_project()
+        if not (self.colony and self.colony.folder == folder):
+            self._close_colony()
+            self.colony = ColonyView(folder)
+            self.colony.open_wanted.connect(self.open)
+            self._stack.setCurrentIndex(self._stack.addWidget(self.colony))
+        self.colony.refresh()
+        self.preferences.add_recent(folder)
+        self._renew()
+
+    def _close_colony(self) -> None:
+        if colony := self.colony:
+            self.colony = None
+            self._stack.removeWidget(colony)
+            colony.close_colony()
+            colony.deleteLater()
+            self._renew()
+
+    def _split(self) -> None:
+        def reopen(error: OrtolanError) -> None:
+            self.open(folder)
+            ask(self, "The birds could not be separated.", str(error), {})
+
+        if self._would_lose_edits():
+            self.warn("Some edits are not saved yet, so this project stays open.")
+        elif self.view:
+            folder = self.view.context.workspace.folder
+            self.close_project()
+            self._say("Giving each bird a project of its own…")
+            self._threads.run(partial(open_colony, folder, split=True), lambda _: self.open(folder), reopen)
+
     def _refuse(self, error: OrtolanError) -> None:
         self._opening = False
         if isinstance(error, HoldsProjects):
             self._say("")
-            ProjectsDialog(self, Path(error.path), error.projects, self.open).open()
+            self._show_colony(Path(error.path))
         elif isinstance(error, DamagedProject) and Path(error.path).name == PROJECT_FILE:
             self.warn(str(error))
             self._offer_backups(Path(error.path), self._asked_for, str(error))
@@ -174,7 +219,7 @@ class MainWindow(QMainWindow):
         )
 
     def _say(self, text: str) -> None:
-        (self.view.status if self.view else self.welcome).say(text)
+        (self.view.status if self.view else self.colony or self.welcome).say(text)
 
     def _would_lose_edits(self) -> bool:
         status = self.view.context.workspace.save_status if self.view else None
@@ -182,7 +227,7 @@ class MainWindow(QMainWindow):
 
     def _ask_to_close_project(self, then_quit: bool = False) -> None:
         def close() -> None:
-            self.close_project()
+            self.close_project() if self.view else self._close_colony()
             if then_quit:
                 self.close()
 
@@ -193,13 +238,14 @@ class MainWindow(QMainWindow):
             close()
 
     def _renew(self) -> None:
-        self.setWindowTitle(f"{self.view.context.workspace.folder.name} – Ortolan" if self.view else "Ortolan")
+        shown = self.view.context.workspace.folder if self.view else self.colony and self.colony.folder
+        self.setWindowTitle(f"{shown.name} – Ortolan" if shown else "Ortolan")
         recent = self.preferences.recent()
         self.welcome.set_recent(recent)
         self._recent.clear()
         for folder in recent:
             self._recent.addAction(menu_text(str(folder)), partial(self.open, folder))
-        self.commands.enable(close=self.view is not None, restore=self.view is not None, recent=bool(recent))
+        self.commands.enable(close=bool(shown), restore=self.view is not None, recent=bool(recent))
         self._fill_menus()
 
     def _fill_menus(self) -> None:

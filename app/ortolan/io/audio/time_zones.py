@@ -1,7 +1,8 @@
 """Time zones and clock corrections, as people type them."""
 
 import re
-from datetime import timedelta, timezone, tzinfo
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -28,6 +29,19 @@ def parse_zone(text: str) -> tzinfo:
     if name := zone_names().get(text.replace(" ", "_").casefold()):
         return ZoneInfo(name)
     raise OrtolanError(f"{text!r} is not a time zone. Write one such as UTC, UTC+2 or Europe/Warsaw.")
+
+
+def in_zone(time: datetime, recorder: tzinfo, local: tzinfo) -> datetime:
+    return time.replace(tzinfo=recorder).astimezone(local).replace(tzinfo=None)
+
+
+def parse_time(text: str) -> datetime:
+    """Year first, as in `2024-05-01 6:30`."""
+    if match := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[ T,]+(\d\d?):(\d\d)(?::(\d\d))?", text.strip()):
+        with suppress(ValueError):
+            year, month, day, hour, minute, second = (int(part or 0) for part in match.groups())
+            return datetime(year, month, day, hour, minute, second)
+    raise OrtolanError(f"{text!r} is not a date and time. Write the year first, as in 2024-05-01 06:30.")
 
 
 def parse_shift(text: str) -> timedelta:

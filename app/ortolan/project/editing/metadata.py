@@ -12,7 +12,7 @@ from ortolan.core.edits import PROJECT, Setting
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import OtherVersion, Syllable
 from ortolan.io.audio.name_pattern import name_pattern
-from ortolan.io.audio.time_zones import parse_zone
+from ortolan.io.audio.time_zones import in_zone, parse_zone
 from ortolan.project import settings
 from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.editing.editor import Editor
@@ -101,11 +101,9 @@ class Metadata:
     def change_zone(self, recordings: Iterable[int], recorder: str, local: str) -> None:
         """From the zone of the recorder's clock to the bird's, such as `UTC` to `Europe/Warsaw` or `UTC+2`."""
         first, second = parse_zone(recorder), parse_zone(local)
-
-        def difference(one: Recording) -> timedelta:
-            return one.info.time.replace(tzinfo=first).astimezone(second).replace(tzinfo=None) - one.info.time
-
-        self._correct("Change the time zone", recordings, difference)
+        self._correct(
+            "Change the time zone", recordings, lambda one: in_zone(one.info.time, first, second) - one.info.time
+        )
 
     def reset_clock(self, recordings: Iterable[int]) -> None:
         """Go back to the times that the files give."""
