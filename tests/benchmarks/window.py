@@ -292,10 +292,14 @@ def time_boxes(folder):
     bench.page, bench.lanes = view.page, view.page.lanes
     bench.until(bench.drawn)
     bench.rest(2)
+
+    def drawn():
+        return bench.lanes.spectrogram.complete and not view.page.navigator.loading
+
     print(f"Three tiers, with {len(bench.lanes.track.table):,} boxes in the one on show")
     bench.time("arrow key to paint", 16, lambda n: bench.press("Right"), 40)
     bench.time_editing()
-    bench.time("away and back", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, bench.drawn)
+    bench.time("away and back", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, drawn)
     bench.press("Ctrl+T")
     bench.rest(1)
     bench.time("label key, with the table", 16, lambda n: bench.press("abc"[n % 3]), 30, pause_s=0.1)
@@ -308,7 +312,7 @@ def time_boxes(folder):
     longest_ms = 1000 * max(later - turn for turn, later in pairwise(turns))
     print(f"  undo a rename of a third: {turns[-1] - turns[0]:.2f} s, longest stall {longest_ms:.0f} ms")
     with bench.learning():
-        bench.time("away and back, learning", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, bench.drawn)
+        bench.time("away and back, learning", 50, lambda n: bench.press("PgUp" if n % 2 else "PgDown"), 20, drawn)
         bench.time_editing(", learning")
     bench.window.close()
 

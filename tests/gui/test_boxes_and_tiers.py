@@ -1,8 +1,12 @@
+import csv
+
 import numpy as np
 import pytest
 import soundfile
 from PySide6.QtCore import QPoint
 
+from ortolan.core.syllables import State
+from ortolan.gui.dialogs.export import ExportDialog
 from ortolan.project import authors
 from tests.support.songs import write_bird
 from tests.support.window import CONTROL, SHIFT
@@ -26,7 +30,7 @@ def add_tier(user, name):
     user.settle()
 
 
-def test_boxes_an_overlap_and_two_tiers(user):
+def test_boxes_an_overlap_and_two_tiers_go_to_raven_and_back(user, open_window, tmp_path):
     syllables = events(user)
     assert not user.view.tiers.chooser.isVisible()
     add_tier(user, "female")
@@ -41,6 +45,28 @@ def test_boxes_an_overlap_and_two_tiers(user):
     assert np.array([each.band_hz for each in drawn]) == pytest.approx(np.array([(2000, 4000), (3000, 6000)]), abs=50)
     user.press("Ctrl+Up")
     assert events(user) == syllables
+
+    user.press("Ctrl+E")
+    dialog = user.shown(ExportDialog)
+    dialog.format.setCurrentIndex(dialog.format.findData("raven"))
+    dialog.folder.setText(str(tmp_path / "again"))
+    user.until(dialog.main_button.isEnabled)
+    user.click(dialog.main_button)
+    user.settle()
+    user.close()
+    tables = (tmp_path / "again").glob("song0*.txt")
+    rows = [row for path in tables for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t")]
+    assert {"k", "m", "a"} <= {row["Annotation"] for row in rows}
+    (tmp_path / "again" / "song0.wav").write_bytes((tmp_path / "bird" / "song0.wav").read_bytes())
+
+    user = open_window(tmp_path / "again")
+    assert [each.label for each in events(user)] == [each.label for each in syllables]
+    user.press("Ctrl+Down")
+    user.settle()
+    assert user.view.tiers.chooser.currentText() == "Tier: female"
+    for back, before in zip(events(user), drawn, strict=True):
+        assert (back.label, back.state) == (before.label, State.CONFIRMED)
+        assert [*back.span, *back.band_hz] == pytest.approx([*before.span, *before.band_hz], rel=1e-4)
 
 
 def test_a_box_is_resized_and_moved_and_a_plain_drag_pans(user):

@@ -11,7 +11,7 @@ from ortolan.gui.actions import Actions
 from ortolan.gui.label.recording_list import day_text, length_text
 from ortolan.gui.player import SPEEDS, Player
 from ortolan.gui.views.timeline import GUTTER
-from ortolan.gui.widgets import ElidedLabel, Panel, Part, button, column, menu_button, row, tool_button
+from ortolan.gui.widgets import ElidedLabel, Panel, Part, button, column, menu_button, row, tool_button, tooltip
 from ortolan.io.audio.evtaf import Rec
 from ortolan.project.recordings import Recording
 
@@ -70,6 +70,7 @@ class RecordingHeader(QWidget):
         facts += [f"{info.rate_hz / 1000:g} kHz", f"channel {recording.channel + 1}" * (info.channels > 1), syllables]
         self.name.setText(recording.name)
         self.facts.setText("  ·  ".join(filter(None, [*facts, "catch trial" * bool(rec and rec.is_catch)])))
+        self.facts.setToolTip(tooltip(f"{self.facts.text()}\nThe time is from {info.time_source}."))
         self._is_done = recording.done
         self.done_button.setText(
             "Reopen" if self._is_done else "Check" if info.duration_s > SHORT_RECORDING_S else "Mark done"
