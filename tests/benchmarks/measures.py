@@ -20,9 +20,17 @@ BIRD = Path(__file__).resolve().parents[3] / "shared" / "corpus" / "songs" / "G4
 LOW_HZ, HIGH_HZ, FRAME = 500, 10_000, 409
 
 
+def toolbox(samples, rate_hz):
+    """Means over the frames that lie within the syllable. Its frequency modulation has no lowest frequency."""
+    sound = vocalpy.Sound(samples[None].astype(float), rate_hz)
+    found = vocalpy.feature.sat(sound, FRAME, freq_range=2 * HIGH_HZ / rate_hz, min_freq=LOW_HZ).data
+    return {name: found[name].values[0, 5:-5].mean() for name in found}
+
+
 def theirs(samples, rate_hz, bounds_s):
     band_pass = scipy.signal.butter(10, (LOW_HZ, HIGH_HZ), "band", fs=rate_hz, output="sos")
-    squares, size = scipy.signal.sosfiltfilt(band_pass, samples) ** 2, round(0.016 * rate_hz)
+    filtered = scipy.signal.sosfiltfilt(band_pass, samples)
+    squares, size = filtered**2, round(0.016 * rate_hz)
     levels = np.sort(squares[: len(squares) // size * size].reshape(-1, size).mean(axis=1))
     background = levels[: len(levels) // 10].mean()
     for start, stop in np.rint(bounds_s * rate_hz).astype(int):
@@ -33,9 +41,7 @@ def theirs(samples, rate_hz, bounds_s):
             librosa.feature.spectral_rolloff(S=power[:, None], freq=hz, roll_percent=share).item()
             for share in (0.05, 0.95)
         )
-        sound = vocalpy.Sound(piece[None].astype(float), rate_hz)
-        found = vocalpy.feature.sat(sound, FRAME, freq_range=2 * HIGH_HZ / rate_hz, min_freq=LOW_HZ).data
-        inside = {name: found[name].values[0, 5:-5].mean() for name in found}  # Frames that lie within the syllable.
+        inside = toolbox(piece, rate_hz)
         yield {
             "peak_freq_hz": hz[power.argmax()],
             "lowest_freq_hz": low,
@@ -43,7 +49,7 @@ def theirs(samples, rate_hz, bounds_s):
             "bandwidth_hz": high - low,
             "snr_db": 10 * np.log10(squares[start:stop].mean() / background),
             "wiener_entropy": inside["entropy"],
-            "frequency_modulation_deg": np.degrees(inside["frequency_modulation"]),
+            "frequency_modulation_deg": np.degrees(toolbox(filtered[start:stop], rate_hz)["frequency_modulation"]),
             "goodness_of_pitch": inside["goodness_of_pitch"],
         }
 

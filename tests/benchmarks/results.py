@@ -11,11 +11,14 @@ import numpy as np
 import psutil
 
 import ortolan
-from ortolan.analysis import syntax, tables
+from ortolan.analysis import experiment_tables, syntax, tables
+from ortolan.analysis.conditions import Condition
 from ortolan.analysis.pitch import PitchWindow
+from ortolan.analysis.renditions import MeasureChoices
 from ortolan.dsp.synthesis import TYPES
 from tests.support import praat
 from tests.support.corpus import CORPUS
+from tests.support.singing import write_rec
 from tests.support.songs import write_song
 
 _SYLLABLES_A_FILE = 80
@@ -37,7 +40,7 @@ def timed(title, audio_s=None):
 
 
 def make_week(folder, recordings):
-    """A few generated songs, linked again and again under the names of a week's recordings."""
+    """A few generated songs, copied again and again under the names of a week's recordings. 5,000 take 4 GB."""
     rng, songs = np.random.default_rng(0), []
     for seed in range(_DIFFERENT_SONGS):
         songs.append(folder / ".songs" / f"{seed}.wav")
@@ -45,7 +48,8 @@ def make_week(folder, recordings):
     for index in range(recordings):
         when = datetime(2024, 5, 1 + 7 * index // recordings, 6) + timedelta(seconds=50 * (index % 1000))
         song, name = songs[index % len(songs)], f"bird{index}_{when:%Y%m%d_%H%M%S}.wav"
-        (folder / name).hardlink_to(song)
+        # The last samples differ, since duplicated audio counts once.
+        (folder / name).write_bytes(song.read_bytes()[:-4] + bytes([index % 256, 0, index // 256 % 256, 0]))
         (folder / f"{name}.csv").hardlink_to(f"{song}.csv")
 
 
@@ -65,7 +69,7 @@ def speed(folder, out):
             syntax.transitions(dataset), syntax.repeats(dataset)
         results.set_pitch_window("b", PitchWindow(20, 50, 1800, 2800))
         results.set_pitch_window("c", PitchWindow(30, 90, 450, 850))
-        with timed("Amplitude and entropy, with the pitch of two types", audio_s):
+        with timed("All measures of sound, with the pitch of two types", audio_s):
             results.measure(dataset)
         with timed("The same again, with nothing changed"):
             results.measure(dataset)
@@ -74,6 +78,19 @@ def speed(folder, out):
             results.measure(dataset)
         with timed("The report, once measured"):
             ortolan.write_report(workspace, out)
+        with timed("A type in context: pitch by hour, with a percentile and a baseline"):
+            measured, choices = (
+                results.measure(dataset, only="pitch_hz")[0],
+                MeasureChoices(70, Condition("", ((dataset.days[0],) * 2,))),
+            )
+            experiment_tables.measures(
+                measured, [results.in_context("a[b]", dataset)], choices, True, only=["pitch_hz"]
+            )
+        for one in dataset.sources:
+            write_rec(folder / one.path, [(time_s, "FB") for time_s in np.arange(1, one.duration_s)])
+        for title in ("Collecting with feedback, reading every .rec", "The same again, and hit rates by hour"):
+            with timed(title):
+                experiment_tables.feedback(results.singing(), hourly=True)
         print(f"report.html: {(out / 'report.html').stat().st_size / 1e6:.1f} MB")
 
 

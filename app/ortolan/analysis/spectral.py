@@ -113,7 +113,7 @@ def _multitaper(
     """Wiener entropy, frequency modulation and goodness of pitch as in Sound Analysis Pro: means over frames."""
     size = scipy.fft.next_fast_len(max(round(_TAPERED_S * rate_hz), 16), real=True)
     room = np.maximum(lengths - size, 0)
-    counts = -(-room // (2 * size // 3)) + 1
+    counts = -(-room // (size // 2)) + 1
     owner, firsts = np.repeat(np.arange(len(counts)), counts), np.cumsum(counts) - counts
     along = (np.arange(len(owner)) - firsts[owner]) * room[owner] // np.maximum(counts - 1, 1)[owner]
     frames = sliding_window_view(np.pad(samples, (0, size)), size)[starts[owner] + along]
