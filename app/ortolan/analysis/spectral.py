@@ -23,6 +23,9 @@ _TAPERED_S = 409 / 44_100
 _HIGHEST_FUNDAMENTAL_HZ = 1830.0
 _TINY = 1e-30
 
+# Once it has freed a block this large, glibc reuses freed memory. Fresh pages for each batch double the time taken.
+np.empty(30 << 20, np.uint8)
+
 
 def spectral_measures(
     sound: Sound, bounds_s: NDArray[Any], bands_hz: NDArray[Any] | None = None
