@@ -234,11 +234,13 @@ def test_a_folder_without_labels(tmp_path):
 
 def test_the_manuals_examples(bird, monkeypatch, no_pictures):
     monkeypatch.chdir(bird.rename(bird.with_name("taught")).parent)
-    for line in "".join(blocks("results.md", "sh")).splitlines():
+    for line in "".join(blocks("results.md", "sh") + blocks("experiments.md", "sh")).splitlines():
         with pytest.raises(SystemExit) as ended:
             run(shlex.split(line)[1:])
         assert ended.value.code == 0, line
     exec("\n".join(blocks("results.md", "python")), names := {})
+    exec("\n".join(blocks("experiments.md", "python")), names)
+    assert "pitch_hz" in names["by_hour"]["measure"]
     assert names["pitches_hz"] == pytest.approx([630] * 2, rel=0.06)
     assert rows(bird.with_name("with-proposals") / "tables/days.csv")[0]["basis"] == "proposals included"
 
@@ -331,3 +333,19 @@ def test_a_colony_is_reported_bird_by_bird(tmp_path, no_pictures):
     ]
     assert [row["individual"] for row in rows(out / "tables/syllables.csv")] == ["blue"] * 4 + ["red"] * 3
     assert all((out / name).exists() for name in ("figures/individuals.png", "figures/red/days.svg", "clips/red/a"))
+
+
+def test_roles_by_command(bird, capsys):
+    for words, code in ((["i=Introductory", "d=call"], 0), (["d=none"], 0), (["q=call"], 1), (["a=chirp"], 1)):
+        with pytest.raises(SystemExit) as ended:
+            run(["role", str(bird), *words])
+        assert bool(ended.value.code) == code
+    assert capsys.readouterr().out.endswith("d: song\ni: introductory\n")
+
+
+def test_a_misfit_comes_before_any_number(workspace, tmp_path, no_pictures, monkeypatch):
+    monkeypatch.setattr("ortolan.features.results.results.fit_warnings", lambda *_: ["These do <not> fit."])
+    outcome = ortolan.write_report(workspace, tmp_path / "out", ReportOptions(proposals=True, sound=False))
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert outcome.notes[0] == "These do <not> fit."
+    assert 0 < page.index("These do &lt;not&gt; fit.") < page.index("13 syllables")

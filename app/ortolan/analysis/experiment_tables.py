@@ -42,7 +42,7 @@ def measures(
         for each in chosen:
             groups = list(_groups(own, places := each.rows_in(own), hourly, conditions))
             for measure in (measure for measure in wanted if np.isfinite(own.rows[measure][places]).any()):
-                baseline = baseline_of(own, places if choices.baseline else places[:0], measure, choices.baseline)
+                baseline = baseline_of(own, places, measure, choices.baseline)
                 for group, members in groups:
                     found = statistics(own, members, measure, choices.percentile)
                     shift = change(found, baseline, measure)

@@ -36,6 +36,8 @@ def guess_roles(dataset: SongDataset) -> dict[str, Role]:
     )
     occasional = np.bincount(of_type, songs[with_type], types) < songs.sum() / 2
     calls = (alone > dataset.type_counts / 2) | (occasional & (alone > 1) & (alone + at_edge > dataset.type_counts / 3))
+    if calls[labels].all():  # Its songs are short, as a hermit's are.
+        return {}
     # A call before a song does not hide its first note.
     labels, bout = (each[songs[bout] & ~calls[labels]] for each in (labels, bout))
     runs = np.flatnonzero((np.diff(bout, prepend=-1) > 0) | (np.diff(labels, prepend=-1) != 0))

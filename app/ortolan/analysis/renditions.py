@@ -61,7 +61,7 @@ def common_contexts(dataset: SongDataset, label: str, most: int = 4) -> list[Typ
 
 def periods(dataset: SongDataset, chosen: Places, hourly: bool) -> Iterator[tuple[str, int | None, Places]]:
     """These rows by their recording's day, and by the clock's hour, counted from that day's start."""
-    days = dataset.per_row(np.array([one.day for one in dataset.sources], "datetime64[D]"))[chosen]
+    days = dataset.row_days[chosen]
     hours = (dataset.times[chosen] - days).astype("timedelta64[h]").astype(int) * hourly
     order = np.lexsort((hours, days))
     edges = np.flatnonzero((np.diff(days[order]).astype(int) != 0) | (np.diff(hours[order]) != 0)) + 1
@@ -128,8 +128,8 @@ def statistics(dataset: SongDataset, chosen: Places, measure: str, percentile: f
 
 
 def baseline_of(dataset: SongDataset, chosen: Places, measure: str, baseline: Condition | None) -> Statistics:
-    inside = dataset.per_row([bool(baseline and baseline.holds(one)) for one in dataset.sources]).astype(bool)
-    return statistics(dataset, chosen[inside[chosen]], measure)
+    inside = dataset.per_row([baseline.holds(one) for one in dataset.sources])[chosen] if baseline else slice(0)
+    return statistics(dataset, chosen[inside], measure)
 
 
 def change(now: Statistics, baseline: Statistics, measure: str) -> tuple[float, float, float]:

@@ -150,6 +150,11 @@ class SongDataset:
         return [self.types[code] for code in sorted(aimed, key=lambda code: -events[code])]
 
     @cached_property
+    def row_days(self) -> NDArray[np.datetime64]:
+        """The day on which each row's recording starts."""
+        return self.per_row(np.array([one.day for one in self.sources], "datetime64[D]"))
+
+    @cached_property
     def times(self) -> NDArray[np.datetime64]:
         """Of each row's onset, by the clock."""
         starts = self.per_row(np.array([one.time for one in self.sources], "datetime64[ms]"))

@@ -10,7 +10,8 @@ from ortolan.api.workspace import Workspace
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.songs import Role
 from ortolan.features.outcome import Outcome, ReadOptions
-from ortolan.features.results.report import ReportOptions, ReportWriter
+from ortolan.features.results.report import ReportWriter
+from ortolan.features.results.report_options import ReportOptions
 
 
 def report(

@@ -65,6 +65,9 @@ def across_individuals(table: Table, canvas: Canvas) -> None:
         axes.locator_params("x", nbins=2)
         axes.grid(axis="x")
         for place, value in enumerate(table[key].tolist()):
+            if np.isnan(value):
+                axes.text(0, place, " unknown", va="center", size=10, color=canvas.theme["muted"])
+                continue
             canvas.tip(axes, axes.get_xlim(), (place - 0.5, place + 0.5), f"{names[place]}: {value:,.5g}")
     for place, name in enumerate(names):
         canvas.write(left, panels[0].transData.transform((0, place))[1], name, "text")
