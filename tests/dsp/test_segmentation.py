@@ -4,7 +4,7 @@ import pytest
 from ortolan import OrtolanError
 from ortolan.core.sound import ArraySound
 from ortolan.dsp import segmentation
-from ortolan.dsp.segmentation import Segmentation, choose_threshold_db, quietest_moment_s, segment
+from ortolan.dsp.segmentation import Segmentation, choose_segmentation, quietest_moment_s, segment
 from ortolan.io.audio.files import open_audio
 from tests.support.corpus import CORPUS, needs_shared
 from tests.support.songs import song
@@ -13,7 +13,7 @@ from tests.support.songs import song
 @pytest.mark.parametrize("voice", [{}, {"rate_hz": 44100, "noise_db": -70}, {"rate_hz": 250_000, "pitch": 12}])
 def test_the_automatic_threshold_finds_the_syllables(voice):
     sound, truth = song(1, distractions=False, **voice)
-    found = segment(sound, Segmentation(choose_threshold_db([sound])))
+    found = segment(sound, choose_segmentation([sound]))
     np.testing.assert_allclose(found, [each.span for each in truth], atol=0.005)
 
 
@@ -29,7 +29,7 @@ def test_chunks_leave_no_seams(monkeypatch):
 )
 def test_silence_and_plain_noise_have_no_segments(samples):
     sound = ArraySound(samples.astype(np.float32), 32000)
-    assert segment(sound, Segmentation(choose_threshold_db([sound]))) == []
+    assert segment(sound, choose_segmentation([sound])) == []
 
 
 def test_the_automatic_threshold_parts_syllables_that_an_echo_joins():
@@ -38,7 +38,15 @@ def test_the_automatic_threshold_parts_syllables_that_an_echo_joins():
     level_db = np.where(since_s < 0.09, -20, -48) * in_motif - 90 * ~in_motif
     samples = 10 ** (level_db / 20) * np.sin(2 * np.pi * 3000 * time_s) + rng.normal(0, 5e-4, len(time_s))
     sound = ArraySound(samples.astype(np.float32), 32000)
-    assert len(segment(sound, Segmentation(choose_threshold_db([sound])))) == 3 * 8
+    assert len(segment(sound, choose_segmentation([sound]))) == 3 * 8
+
+
+def test_the_automatic_settings_keep_the_brief_notes_of_a_trill():
+    rng, time_s = np.random.default_rng(0), np.arange(2 * 32000) / 32000
+    notes = (time_s > 1) & (time_s % 0.025 < 0.01)
+    samples = 0.1 * notes * np.sin(2 * np.pi * 3000 * time_s) + rng.normal(0, 5e-4, len(time_s))
+    sound = ArraySound(samples.astype(np.float32), 32000)
+    assert len(segment(sound, choose_segmentation([sound]))) == 40
 
 
 def test_two_joined_syllables_split_in_their_gap():

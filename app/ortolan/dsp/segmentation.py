@@ -1,8 +1,8 @@
 """Cutting a recording into segments where its envelope is above a threshold."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ _MOST_RAISED = 0.4
 """Of the way from the first choice of threshold up to the song."""
 _FUSED_FROM, _APART_WITHIN = 1.5, 1.25
 """Factors by which segments shorten over that way: much if they come apart, and little if they were apart."""
+_BRIEF_S, _BRIEF_SHARE, _BRIEF_FROM_HZ = 0.005, 0.15, 100_000
 _FAINT_DB = 10.0
 """Song that stands less far above the first choice would be lost by raising it."""
 
@@ -74,13 +75,23 @@ def segment(sound: Sound, settings: Segmentation, within: Span = WHOLE, progress
     return list(zip(*bounds.T.tolist(), strict=True))
 
 
-def choose_threshold_db(sounds: Iterable[Sound], band_hz: Band | None = None) -> float:
-    """A threshold 30 % of the way from the background up to the song, from about a minute of each sound.
+def choose_segmentation(sounds: Sequence[Sound], band_hz: Band | None = None) -> Segmentation:
+    """From about a minute of each sound. Brief segments are kept in ultrasound, and in trills: where many are loud."""
+    levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound, band_hz) for sound in sounds)])
+    settings = Segmentation(_threshold_db(levels[levels > SILENCE_DB]), band_hz=band_hz)
+    runs = close_gaps(runs_above(levels > settings.threshold_db), 1000 * settings.min_gap_s, 1000 * _BRIEF_S)
+    short = np.diff(runs)[:, 0] <= 1000 * settings.min_duration_s
+    loud = sum(levels[start:stop].max() > settings.threshold_db + _FAINT_DB for start, stop in runs[short].tolist())
+    if loud > _BRIEF_SHARE * (~short).sum() or any(sound.rate_hz >= _BRIEF_FROM_HZ for sound in sounds):
+        return replace(settings, min_duration_s=_BRIEF_S)
+    return settings
+
+
+def _threshold_db(levels: NDArray[Any]) -> float:
+    """A threshold 30 % of the way from the background up to the song.
 
     It is higher where that would fuse syllables, as echoes and a zebra finch's short gaps make it.
     """
-    levels = np.concatenate([np.empty(0), *(_sample_levels_db(sound, band_hz) for sound in sounds)])
-    levels = levels[levels > SILENCE_DB]
     if not len(levels):
         return SILENCE_DB / 2
     lowest, background, quiet = np.percentile(levels, [5, 15, 25]).tolist()

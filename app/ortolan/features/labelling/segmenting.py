@@ -1,8 +1,10 @@
 """Threshold segments, worked out when a recording is looked at or exported."""
 
+from dataclasses import replace
+
 from ortolan.core.progress import Progress, no_progress
 from ortolan.dsp.envelope import Band
-from ortolan.dsp.segmentation import Segmentation, choose_threshold_db, segment
+from ortolan.dsp.segmentation import Segmentation, choose_segmentation, segment
 from ortolan.project.project import Project
 from ortolan.project.settings import AUTOMATIC_SEGMENTATION, SEGMENTATION, THRESHOLDS_VARY
 from ortolan.project.views import Views
@@ -18,9 +20,12 @@ class Segmenting:
         self._project, self._views = project, views
 
     def suggest(self, recording: int | None = None, band_hz: Band | None = None) -> Segmentation:
-        """Settings with an automatic threshold: for one recording, or else from a few spread over the project."""
+        """Automatic settings: for one recording, or else from a few spread over the project."""
         ids = self._sample() if recording is None else [recording]
-        return Segmentation(choose_threshold_db(map(self._project.sound, ids), band_hz), band_hz=band_hz)
+        found = choose_segmentation([self._project.sound(id_) for id_ in ids], band_hz)
+        quicker = self._project.recording(ids[0]).info.expansion if ids else 1  # Bats' calls are that much shorter.
+        shortest_s = min(found.min_duration_s, Segmentation.min_duration_s / quicker)
+        return replace(found, min_gap_s=found.min_gap_s / quicker, min_duration_s=shortest_s)
 
     def settings(self, recording: int) -> Segmentation:
         """Those that apply, choosing an automatic threshold if there is none yet."""
@@ -37,6 +42,7 @@ class Segmenting:
         """
         settings, own_db = self.suggest(), [self.suggest(id_).threshold_db for id_ in self._sample()]
         vary = any(abs(threshold_db - settings.threshold_db) > _ALIKE_DB for threshold_db in own_db)
+        vary |= len({self._project.recording(id_).info.expansion for id_ in self._sample()}) > 1
         self._project.remember(THRESHOLDS_VARY, vary)
         self._project.remember(AUTOMATIC_SEGMENTATION, settings)
         return settings
