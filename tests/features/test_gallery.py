@@ -8,6 +8,7 @@ from ortolan.features.gallery import embedding_cache
 from ortolan.features.gallery.gallery import Order, Show, in_order, inside
 from ortolan.features.gallery.suggestions import NOISE
 from ortolan.io.places import user_folder
+from ortolan.project.authors import set_author
 from tests.support.projects import decisions, labels, propose
 from tests.support.songs import song, write_bird, write_song
 
@@ -104,6 +105,32 @@ def test_unreadable_audio_is_named_and_sorts_last(proposed):
     ordered = in_order(tiles, Order.ODDNESS, proposed.gallery.compare(tiles))
     assert ordered.recordings[-1] == proposed.recording("song1.wav").id
     assert [problem.path.name for problem in proposed.problems()] == ["song1.wav"]
+
+
+def test_tiles_by_author(proposed):
+    set_author("Second")
+    proposed.gallery.accept(proposed.gallery.tiles("b", Show.PROPOSED).take(np.arange(2)))
+    assert "Second" in proposed.gallery.authors()
+    assert len(proposed.gallery.tiles(author="Second")) == 2
+
+
+def test_boxes_and_channels_at_one_time_are_different_tiles(tmp_path):
+    time_s = np.arange(32000) / 32000
+    low, high = (0.1 * np.sin(2 * np.pi * hz * time_s) for hz in (1000, 6000))
+    soundfile.write(tmp_path / "two.wav", np.column_stack([low + high, high]), 32000)
+    with ortolan.open_project(tmp_path, jobs=1) as workspace:
+        id_ = workspace.recordings()[0].id
+        for band_hz, channel in (((500, 1500), None), ((5000, 7000), None), (None, 1)):
+            workspace.edit.add(id_, (0.2, 0.3), "a", band_hz, channel)
+        tiles = workspace.gallery.tiles()
+        below, above, beside = workspace.gallery.compare(tiles).of(tiles)[0]
+        assert np.linalg.norm(above - beside) < 0.1 * np.linalg.norm(above - below)
+        workspace.gallery.label(tiles.take(np.array([1])), "b")
+        assert {each.band_hz: each.label for each in workspace.syllables(id_)} == {
+            (500, 1500): "a",
+            (5000, 7000): "b",
+            None: "a",
+        }
 
 
 def test_a_lasso_takes_what_it_goes_round():

@@ -96,6 +96,19 @@ def test_select_all_decides_a_screen_at_a_time(user):
     assert first < count() <= 2 * screen
 
 
+def test_a_tag_narrows_the_gallery_and_the_map_shows_days(user):
+    browser, tagged = user.page.browser, user.workspace.recording("song1.wav").id
+    assert not browser.filters.tag.isVisible()
+    user.workspace.edit.set_tags([tagged], "context", "directed")
+    user.until(browser.filters.tag.isVisible)
+    QTest.keyClick(browser.filters.tag, Qt.Key.Key_Down)
+    user.settle()
+    assert {place.recording for place in places(user)} == {tagged}
+    by_type = browser.map.grab().toImage()
+    browser.colouring.setCurrentText("By day")
+    assert browser.map.grab().toImage() != by_type
+
+
 def test_the_lasso_selects_a_type_and_brings_it_forward(user):
     user.click(user.page.kinds.viewport(), user.page.kinds.rect_of(0).center())
     user.settle()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.edits import Place
+from ortolan.core.spans import overlap
 from ortolan.core.syllable_table import Rows, SyllableTable, Vocabulary, join, take
 from ortolan.core.syllables import Syllable
 
@@ -16,6 +17,14 @@ Indices = NDArray[np.intp]
 
 _RECORDINGS_APART_S = 2.0**22
 """Longer than any recording, so that one number gives both a recording and a time in it."""
+_MOST_STACKED = 4
+"""Events at one moment, as boxes or on other channels."""
+_SAME_BAND = 0.5
+
+
+def band_of(row: Any) -> tuple[float, float] | None:
+    low_hz, high_hz = row["band_hz"].tolist()
+    return (low_hz, high_hz) if high_hz else None
 
 
 class ProjectSyllables:
@@ -54,6 +63,10 @@ class ProjectSyllables:
         row = self.rows[index]
         return Place(int(self.recordings[index]), (float(row["onset_s"]), float(row["offset_s"])))
 
+    def channel(self, index: int) -> int | None:
+        """None for the recording's own."""
+        return number - 1 if (number := int(self.rows["channel_number"][index])) else None
+
     def selection(self) -> dict[int, list[Syllable]]:
         """As the editor takes them."""
         selection = defaultdict(list)
@@ -67,10 +80,16 @@ class ProjectSyllables:
             return np.full(len(others), -1)
         order, wanted = self._in_time_order, others._middles
         after = np.searchsorted(self._middles[order], wanted)
-        either = order[np.clip(after[:, None] + np.array([-1, 0]), 0, len(self) - 1)]
+        stacked = self.rows["band_hz"].any() or self.rows["channel_number"].any()
+        reach = _MOST_STACKED if stacked else 1
+        either = order[np.clip(after[:, None] + np.arange(-reach, reach), 0, len(self) - 1)]
         moved_s = np.abs(self._middles[either] - wanted[:, None])
         moved_s += np.abs(self.durations_s[either] - others.durations_s[:, None]) / 2
-        best = np.where(moved_s[:, 0] < moved_s[:, 1], either[:, 0], either[:, 1])
+        if stacked:
+            ours_hz, theirs_hz = self.rows["band_hz"][either], others.rows["band_hz"][:, None]
+            apart = (ours_hz[..., 1] * theirs_hz[..., 1] > 0) & (overlap(ours_hz, theirs_hz) < _SAME_BAND)
+            moved_s[apart | (self.rows["channel_number"][either] != others.rows["channel_number"][:, None])] = np.inf
+        best = either[np.arange(len(either)), moved_s.argmin(axis=1)]
         return np.where(moved_s.min(axis=1) <= others.durations_s / 4, best, -1)
 
     def time_scale_s(self) -> float:

@@ -25,17 +25,25 @@ _FRAMES_WORTH_A_READ = 40
 _FRAMES_PER_READ = 8000
 
 
-def embeddings(sound: Sound, bounds_s: NDArray[Any]) -> Floats:
-    """One row of `SIZE` for each segment (n, 2). In order of time, neighbours share a read."""
+def embeddings(sound: Sound, bounds_s: NDArray[Any], bands_hz: NDArray[Any] | None = None) -> Floats:
+    """One row of `SIZE` for each segment (n, 2). In order of time, neighbours share a read.
+
+    Where `bands_hz` (n, 2) is not zero, only the sound in that box counts.
+    """
     layout = _layout(sound.rate_hz)
     hop_s = layout.hop(sound.rate_hz) / sound.rate_hz
     frames = np.round(np.reshape(bounds_s, (-1, 2)) / hop_s).astype(np.int64) + np.array([0, 1])
     frames[:, 1] = np.clip(frames[:, 1], frames[:, 0] + 1, frames[:, 0] + _MOST_FRAMES)
     result = np.empty((len(frames), SIZE), np.float32)
+    heard = np.ones((len(frames), _BANDS), bool)
+    if bands_hz is not None and (boxed := bands_hz[:, 1] > 0).any():
+        edges_hz = layout.edges_hz()
+        heard[boxed] = (edges_hz[2:] > bands_hz[boxed, :1]) & (edges_hz[:-2] < bands_hz[boxed, 1:])
     for run in _runs(frames.tolist()):
         first = int(frames[run, 0].min())
         power = band_power(sound, layout, first, int(frames[run, 1].max()))
-        result[run] = [_embedding(power[start:stop], hop_s) for start, stop in (frames[run] - first).tolist()]
+        pieces = zip((frames[run] - first).tolist(), heard[run], strict=True)
+        result[run] = [_embedding(power[start:stop] * mask, hop_s) for (start, stop), mask in pieces]
     return result
 
 

@@ -25,13 +25,14 @@ CACHE_BYTES = 512 << 20
 _PART_S = 300.0
 """A long recording has a cache file for each such part, so that no task reads or writes much."""
 _SYLLABLES_PER_TASK = 400
-_ENTRY = np.dtype([("bounds_s", "f8", 2), ("embedding", "f2", SIZE)])
+_ENTRY = np.dtype([("box", "f8", 4), ("embedding", "f2", SIZE)])
 
 
 class _RecordingPart(NamedTuple):
     indices: Indices
     sound: AudioFile
-    bounds_s: NDArray[Any]
+    boxes: NDArray[Any]
+    """Onset, offset and the band, which is zero where there is none."""
     cache: FileCache
     key: object
 
@@ -65,18 +66,20 @@ def embed(
 
 
 def _tasks(project: Project, syllables: ProjectSyllables, cache: FileCache) -> Iterator[list[_RecordingPart]]:
-    order = np.lexsort((syllables.rows["onset_s"], syllables.recordings))
+    order = np.lexsort((syllables.rows["onset_s"], syllables.rows["channel_number"], syllables.recordings))
     ids, parts = syllables.recordings[order], syllables.bounds_s[order, 0] // _PART_S
-    starts = np.flatnonzero((np.diff(ids, prepend=-1) != 0) | (np.diff(parts, prepend=-1) != 0))
+    keys = np.column_stack([ids, syllables.rows["channel_number"][order], parts])
+    starts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1))
+    boxes = np.column_stack([syllables.bounds_s, syllables.rows["band_hz"]])
     task: list[_RecordingPart] = []
     size = 0
     for start, indices in zip(starts, np.split(order, starts[1:]), strict=False):
         recording = project.recording(int(ids[start]))
         if recording.problem:
             continue
-        sound = project.sound(recording.id)
-        key = VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, int(parts[start])
-        task.append(_RecordingPart(indices, sound, syllables.bounds_s[indices], cache, key))
+        sound = project.sound(recording.id, syllables.channel(indices[0]))
+        key = VERSION, str(sound.path), recording.facts.modified_ns, recording.stamp, sound.channel, int(parts[start])
+        task.append(_RecordingPart(indices, sound, boxes[indices], cache, key))
         if (size := size + len(indices) + 2) >= _SYLLABLES_PER_TASK:
             yield task
             task, size = [], 0
@@ -101,15 +104,15 @@ def _embed_parts(projection: SoundProjection | None, parts: list[_RecordingPart]
 
 def _cached_embeddings(part: _RecordingPart) -> Floats:
     known = _entries(part.cache.get(part.key))
-    places = {tuple(bounds): index for index, bounds in enumerate(known["bounds_s"].tolist())}
-    found = np.array([places.get(tuple(bounds), -1) for bounds in part.bounds_s.tolist()])
+    places = {tuple(bounds): index for index, bounds in enumerate(known["box"].tolist())}
+    found = np.array([places.get(tuple(bounds), -1) for bounds in part.boxes.tolist()])
     entries, missing = np.empty(len(found), _ENTRY), found < 0
-    entries["bounds_s"] = part.bounds_s
+    entries["box"] = part.boxes
     entries["embedding"][~missing] = known["embedding"][found[~missing]]
     if missing.any():
-        entries["embedding"][missing] = embeddings(part.sound, part.bounds_s[missing])
+        entries["embedding"][missing] = embeddings(part.sound, part.boxes[missing, :2], part.boxes[missing, 2:])
         # Entries for the same sounds under earlier bounds go, or the file would grow with each retraining.
-        superseded = np.searchsorted(np.sort(part.bounds_s.ravel()), known["bounds_s"].mean(axis=1)) % 2 == 1
+        superseded = np.searchsorted(np.sort(part.boxes[:, :2].ravel()), known["box"][:, :2].mean(axis=1)) % 2 == 1
         buffer = io.BytesIO()
         np.save(buffer, np.concatenate([entries, known[~superseded]]))
         part.cache.put(part.key, buffer.getvalue())

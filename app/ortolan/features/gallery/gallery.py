@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.project_syllables import ProjectSyllables
@@ -91,17 +92,29 @@ class Gallery:
         show: Show = Show.ALL,
         individual: str | None = None,
         among: Collection[int] | None = None,
+        only: Condition = EVERYTHING,
+        author: str | None = None,
     ) -> ProjectSyllables:
-        """One type, or else all, in order of time; `among` those recordings if given. Excluded ones are left out."""
+        """One type, or else all, in order of time; `among` those recordings if given. Excluded ones are left out.
+
+        `only` keeps some days, folders or tags, and `author` one person's decisions.
+        """
         vocabulary, parts = self._project.vocabulary, []
         code = None if label is None else vocabulary.code(label)
         for recording in self._project.recordings():
             wanted = (among is None or recording.id in among) and individual in (None, recording.individual)
-            if wanted and recording.usable:
+            if wanted and recording.usable and only.holds(recording):
                 rows = self._views.table(recording.id, rejections=True).rows
                 parts.append((recording.id, rows if code is None else take(rows, rows["label"] == code)))
         tiles = ProjectSyllables.of(parts, vocabulary)
-        return tiles.take(show.admits(tiles))
+        admitted = show.admits(tiles)
+        if author is not None:
+            edits = [id_ for id_, record in self._project.store.edit_records().items() if record.author == author]
+            admitted &= np.isin(tiles.rows["edit"], edits)
+        return tiles.take(admitted)
+
+    def authors(self) -> list[str]:
+        return sorted({record.author for record in self._project.store.edit_records().values()} - {""})
 
     def decided_since(self, tiles: ProjectSyllables) -> ProjectSyllables:
         """The same tiles, each replaced by the decision that is now stored for it, if there is one."""

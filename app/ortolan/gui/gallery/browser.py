@@ -1,7 +1,6 @@
 """One gallery: its grid, map and controls, and the decisions that are made on its tiles."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -12,7 +11,8 @@ from ortolan.core.syllable_table import PROPOSED, REJECTED
 from ortolan.core.wording import counted
 from ortolan.features.gallery.gallery import Order, Show
 from ortolan.gui.actions import Actions
-from ortolan.gui.context import Context
+from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
+from ortolan.gui.gallery.filters import TileFilters
 from ortolan.gui.gallery.gallery_model import NEED_EMBEDDING, GalleryModel
 from ortolan.gui.gallery.grid import TileGrid
 from ortolan.gui.gallery.kinds import Kind, kind_title
@@ -30,13 +30,10 @@ from ortolan.gui.widgets import (
     delayed,
     label,
     row,
-    set_choices,
     tool_button,
 )
 
 _FILTERS = (Show.ALL, Show.PROPOSED, Show.DOUBTFUL, Show.CONFIRMED)
-_AT_ONCE_UP_TO = 3000
-"""A larger edit is made on a worker thread."""
 _CONTEXT_AFTER_MS = 90
 _CONTEXT_IN_TILES = 5
 
@@ -50,11 +47,11 @@ class Browser(QSplitter):
         self.kind: Kind = Show.ALL
         self.model, self.tiles = GalleryModel(self, context), TilePainter(self, context)
         self.selection = self.model.selection
-        self.grid, self.map = TileGrid(self.model, self.tiles), SoundMap(self.model, context.types)
+        self.grid, self.map = TileGrid(self.model, self.tiles), SoundMap(self.model, context)
         self.excerpt = Excerpt(context)
         self.title, self.tally, self.detail = ElidedLabel("title"), ElidedLabel("muted"), label(role="muted")
         self.filter, self.order = choice(each.value for each in _FILTERS), choice(each.value for each in Order)
-        self.individual = choice()
+        self.filters, self.colouring = TileFilters(context), choice(("By type", "By day"))
         self.back = button("Back to the rows", self.back_wanted.emit)
         self.advice = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignCenter)
         self.suggest = button("Suggest types", commands["suggest"].trigger, "primary")
@@ -65,8 +62,9 @@ class Browser(QSplitter):
         for signal in (self.model.changed, self.model.comparing.changed, self.selection.changed):
             signal.connect(self._describe)
         self.selection.changed.connect(self._picked)
-        for box in (self.filter, self.individual):
-            box.activated.connect(lambda: self.open(self.kind))
+        self.filter.activated.connect(lambda: self.open(self.kind))
+        self.filters.changed.connect(lambda: self.open(self.kind) if self.model.source.row is None else None)
+        self.colouring.currentIndexChanged.connect(self.map.colour_by_day)
         self.order.activated.connect(self._reorder)
         self.grid.activated.connect(self.play)
         self.map.clicked.connect(self._reveal)
@@ -78,19 +76,12 @@ class Browser(QSplitter):
     def open(self, kind: Kind) -> None:
         self.kind, typed = kind, isinstance(kind, str) or kind is Show.ALL
         show = kind if isinstance(kind, Show) and not typed else _FILTERS[self.filter.currentIndex()]
-        source = TileSource(kind if isinstance(kind, str) else None, show, self.individual.currentData())
+        source = self.filters.applied_to(TileSource(kind if isinstance(kind, str) else None, show))
         self._open(source, kind_title(kind) if isinstance(kind, Show) else f"Type {kind}", typed)
 
     def open_row(self, tiles: ProjectSyllables, title: str) -> None:
         self.model.order = Order.ODDNESS
         self._open(TileSource(row=tiles), title, typed=False)
-
-    def renew_individuals(self) -> None:
-        names = sorted({one.individual for one in self._context.workspace.recordings()} - {""})
-        set_choices(self.individual, {None: "Any individual"} | {name: name for name in names})
-        if self.model.source.individual not in (None, *names):
-            self.model.source = replace(self.model.source, individual=None)
-        self.individual.setVisible(len(names) > 1 and self.model.source.row is None)
 
     def label(self, name: str) -> None:
         self._decide(lambda tiles: self._gallery.label(tiles, name), f"labelled {name}")
@@ -132,6 +123,7 @@ class Browser(QSplitter):
 
     def stop(self) -> None:
         self._context_due.stop()
+        self.filters.due.stop()
         self.model.stop()
 
     def _open(self, source: TileSource, title: str, typed: bool) -> None:
@@ -139,7 +131,7 @@ class Browser(QSplitter):
         self.filter.setVisible(typed)
         self.back.setVisible(source.row is not None)
         self.model.open(source)
-        self.individual.setVisible(self.individual.count() > 2 and source.row is None)
+        self.filters.setVisible(source.row is None)
         self.order.setCurrentText(self.model.order.value)
 
     def _lay_out(self) -> None:
@@ -147,16 +139,25 @@ class Browser(QSplitter):
         empty.setLayout(column(STRETCH, self.advice, 8, row(STRETCH, self.suggest, STRETCH), STRETCH, margin=40))
         self._stack.addWidget(self.grid)
         self._stack.addWidget(empty)
-        for box, characters in ((self.filter, 19), (self.order, 14), (self.individual, 11)):
+        for box, characters in ((self.filter, 19), (self.order, 14)):
             box.setMinimumContentsLength(characters)
-        top = row(4, self.title, self.back, self.individual, self.filter, self.order, grow=self.title)
+        top = row(4, self.title, self.back, self.filter, self.order, grow=self.title)
         tools = [tool_button(self._commands[name], with_text=True) for name in ("accept", "reject", "play", "show")]
         bottom = row(4, self.tally, *tools, spacing=2, grow=self.tally)
-        self.addWidget(Panel(column(top, self._stack, bottom, margin=7)))
+        self.addWidget(Panel(column(top, self.filters, self._stack, bottom, margin=7)))
         self.excerpt.setFixedHeight(190)
         self.detail.setMinimumWidth(1)
         hint = label("Alike sounds lie close. Circle some to select them.", "muted", wrap=True)
-        above = Panel(column(label("Map", "heading"), self.map, hint, margin=9, spacing=2, grow=self.map))
+        above = Panel(
+            column(
+                row(label("Map", "heading"), STRETCH, self.colouring),
+                self.map,
+                hint,
+                margin=9,
+                spacing=2,
+                grow=self.map,
+            )
+        )
         song = Panel(
             column(label("In its song", "heading"), self.excerpt, self.detail, self._where, margin=9, spacing=2)
         )
@@ -179,9 +180,9 @@ class Browser(QSplitter):
         done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
         if left:
             done = f"{counted(len(tiles), 'tile')} {report}. The other {left:,} had not been on screen, and come next."
-        if len(tiles) > _AT_ONCE_UP_TO:
-            self._context.say(f"Changing {counted(len(tiles), 'tile')}…")
-            self._context.threads.run(lambda: decide(tiles), lambda _: self._context.say(done))
+        if len(tiles) > MOST_EDITED_AT_ONCE:
+            doing = f"Changing {counted(len(tiles), 'tile')}…"
+            self._context.exclusively(doing, lambda: decide(tiles), lambda _: self._context.say(done))
         elif not tiles or self._context.attempt(lambda: decide(tiles)):
             self._context.say(done)
         else:
@@ -191,7 +192,7 @@ class Browser(QSplitter):
             self._reveal()
             return
         selection.set(unseen, int(unseen.argmax()) if left else selection.current)
-        if 0 < len(tiles) <= _AT_ONCE_UP_TO and (left or len(tiles) > 1):
+        if 0 < len(tiles) <= MOST_EDITED_AT_ONCE and (left or len(tiles) > 1):
             self.model.drop_strays(decided)
         if left:
             self.grid.put_at_top(int(selection.chosen.argmax()))
@@ -218,7 +219,7 @@ class Browser(QSplitter):
 
     def _show_context(self) -> None:
         tiles, index = self.model.tiles, self.selection.current
-        sound = None if index is None else self.tiles.sound(int(tiles.recordings[index]))
+        sound = None if index is None else self.tiles.sound(tiles, index)
         if index is None or sound is None:
             self.excerpt.clear("Click a tile.")
             self.detail.setText("")
@@ -249,6 +250,8 @@ class Browser(QSplitter):
 
     def _advice(self) -> str:
         show = self.model.source.show
+        if self.filters.narrows:
+            return "Nothing here fits the filters above."
         if show is Show.REJECTED:
             return "Nothing has been rejected. Select tiles that are not syllables, and press Delete."
         if not self._context.types.by_name:

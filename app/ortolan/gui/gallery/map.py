@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pyqtgraph import colormap
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from ortolan.features.gallery.gallery import inside
 from ortolan.gui import theme
+from ortolan.gui.context import Context
+from ortolan.gui.drawing import RIGHT, draw_text
 from ortolan.gui.gallery.gallery_model import GalleryModel
-from ortolan.gui.views.types import Types
 
 _BORDER = 14
 _MOST_DOTS = 20_000
@@ -22,9 +24,10 @@ _MOST_NAMES = 40
 class SoundMap(QWidget):
     clicked = Signal()
 
-    def __init__(self, model: GalleryModel, types: Types) -> None:
+    def __init__(self, model: GalleryModel, context: Context) -> None:
         super().__init__()
-        self._model, self._types = model, types
+        self._model, self._types, self._workspace = model, context.types, context.workspace
+        self._by_day = False
         self._dots: QImage | None = None
         self._lasso: list[QPointF] = []
         self.setMinimumHeight(160)
@@ -32,6 +35,10 @@ class SoundMap(QWidget):
         for signal in (model.changed, model.comparing.changed):
             signal.connect(self._redraw)
         model.selection.changed.connect(self.update)
+
+    def colour_by_day(self, on: bool) -> None:
+        self._by_day = bool(on)
+        self._redraw()
 
     def point_of(self, index: int) -> QPointF:
         return QPointF(*self._on_screen(self._model.positions[index]).tolist())
@@ -101,6 +108,8 @@ class SoundMap(QWidget):
     def _draw_all(self) -> QImage:
         colours, tiles = theme.current(), self._model.tiles
         shown = self._placed(np.arange(len(tiles)))
+        if self._by_day and len(shown):
+            return self._draw_days(shown)
         shown = shown[np.argsort(tiles.doubtful[shown], kind="stable")]  # Doubts go on top.
         labels = tiles.rows["label"][shown]
         inks = np.array([self._colour(name).rgba() for name in tiles.vocabulary.names], np.uint32)
@@ -116,6 +125,21 @@ class SoundMap(QWidget):
                 x, y = spots[np.abs(spots - np.median(spots, axis=0)).sum(axis=1).argmin()].tolist()
                 beside = QRectF(x + (6 if x < self.width() - 24 else -22), max(y - 22, 0), 16, 18)
                 self._types.paint_key(painter, beside, tiles.vocabulary.names[code])
+        return image
+
+    def _draw_days(self, shown: NDArray[np.intp]) -> QImage:
+        """From dark to light, which needs no colour vision. Shuffled, or the last day would hide the rest."""
+        shown = np.random.default_rng(0).permutation(shown)
+        ids, of_id = np.unique(self._model.tiles.recordings[shown], return_inverse=True)
+        days, of_day = np.unique([self._workspace.recording(id_).day for id_ in ids.tolist()], return_inverse=True)
+        ramp = [colormap.get("viridis").mapToQColor(share) for share in np.linspace(0.15, 0.9, len(days))]
+        image = self._draw(shown, np.array([colour.rgba() for colour in ramp], np.uint32)[of_day[of_id]])
+        with QPainter(image) as painter:
+            legend, step = QRectF(0, self.height() - _BORDER, self.width(), _BORDER), self.width() / 3 / len(days)
+            for place, colour in enumerate(ramp):
+                painter.fillRect(QRectF(self.width() / 3 + place * step, legend.top() + 4, step + 1, 7), colour)
+            draw_text(painter, legend, days[0], theme.current().muted, 0.85)
+            draw_text(painter, legend, days[-1], theme.current().muted, align=RIGHT)
         return image
 
     def _colour(self, name: str) -> QColor:

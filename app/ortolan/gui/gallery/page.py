@@ -51,7 +51,6 @@ class GalleryPage(Page):
         self.prompt = Prompt(self)
         self._connect()
         self._bind()
-        self.browser.renew_individuals()
         self.open(next(iter(context.types.by_name), Show.ALL))
 
     @property
@@ -64,7 +63,9 @@ class GalleryPage(Page):
 
     def refresh(self, change: Change) -> None:
         if change.topics & Topic.RECORDINGS:
-            self.browser.renew_individuals()
+            self.browser.filters.renew()
+        elif change.topics & Topic.DECISIONS:
+            self.browser.filters.due.start()
         if self.active is self.suggesting:
             if change.topics & (Topic.DECISIONS | Topic.SETTINGS | Topic.RECORDINGS):
                 self.suggesting.refresh()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.syllable_table import join
 from ortolan.dsp.bands import Floats
@@ -18,12 +19,14 @@ class TileSource:
     label: str | None = None
     show: Show = Show.ALL
     individual: str | None = None
+    only: Condition = EVERYTHING
+    author: str | None = None
     row: ProjectSyllables | None = None
     """The sounds of a suggested type, in place of all the above."""
 
     def fetch(self, gallery: Gallery, among: Set[int] | None = None) -> ProjectSyllables:
         if self.row is None:
-            return gallery.tiles(self.label, self.show, self.individual, among)
+            return gallery.tiles(self.label, self.show, self.individual, among, self.only, self.author)
         row = self.row if among is None else self.row.take(np.isin(self.row.recordings, list(among)))
         return gallery.decided_since(row)
 

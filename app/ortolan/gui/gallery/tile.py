@@ -1,10 +1,12 @@
 """How one syllable looks as a tile: its spectrogram, and under it its label and state."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, QRect, QRectF, Signal
 from PySide6.QtGui import QPainter, QPen
 
 from ortolan.core.errors import BadFile
-from ortolan.core.project_syllables import ProjectSyllables
+from ortolan.core.project_syllables import ProjectSyllables, band_of
 from ortolan.core.sound import Sound
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED
 from ortolan.core.wording import confidence_text
@@ -27,7 +29,7 @@ class TilePainter(QObject):
     def __init__(self, parent: QObject, context: Context) -> None:
         super().__init__(parent)
         self._context = context
-        self._sounds: dict[int, tuple[object, Sound | None]] = {}
+        self._sounds: dict[tuple[int, int | None], tuple[object, Sound | None]] = {}
         self._due = delayed(self, self.stale, _REPAINT_EVERY_MS)
         self.waiting = False
         context.thumbnails.ready.connect(self._picture_came)
@@ -37,36 +39,39 @@ class TilePainter(QObject):
         self.waiting = False
         self._context.thumbnails.cache.withdraw(self)
 
-    def sound(self, id_: int) -> Sound | None:
-        recording = self._context.workspace.recording(id_)
-        known, sound = self._sounds.get(id_, (None, None))
+    def sound(self, tiles: ProjectSyllables, index: int) -> Sound | None:
+        """On the tile's own channel."""
+        key = int(tiles.recordings[index]), tiles.channel(index)
+        recording = self._context.workspace.recording(key[0])
+        known, sound = self._sounds.get(key, (None, None))
         if known is not recording:
             if len(self._sounds) > _MOST_SOUNDS:
                 self._sounds.clear()
             try:
-                sound = self._context.workspace.sound(id_)
+                sound = self._context.workspace.project.sound(*key)
             except BadFile:
                 sound = None
-            self._sounds[id_] = recording, sound
+            self._sounds[key] = recording, sound
         return sound
 
     def play(self, tiles: ProjectSyllables, index: int) -> None:
-        recording, span = tiles.place(index)
-        self._context.attempt(lambda: self._context.player.play(self._context.workspace.sound(recording), span))
+        (recording, span), context = tiles.place(index), self._context
+        sound = partial(context.workspace.project.sound, recording, tiles.channel(index))
+        context.attempt(lambda: context.player.play(sound(), span, band_of(tiles.rows[index])))
 
     def describe(self, tiles: ProjectSyllables, index: int) -> str:
-        one, name = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index])).name
+        one, recording = tiles.syllable(index), self._context.workspace.recording(int(tiles.recordings[index]))
         guesses = ", ".join(f"{label} {confidence_text(chance)}" for label, chance in one.guesses if chance >= 0.01)
         if one.guesses and (one.unfamiliar or one.marked):
             guesses = f"nearest to {one.guesses[0][0]}"
         state = guesses or ", ".join(filter(None, [one.label, one.state.value]))
         length = f"{1000 * (one.offset_s - one.onset_s):.0f} ms"
-        return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{name} at {clock(one.onset_s, 2)}"
+        where = f"{recording.name} at {clock(one.onset_s, 2)}, {recording.day}"
+        return f"{state}{', unfamiliar' * one.unfamiliar}  ·  {length}\n{where}"
 
     def picture(self, painter: QPainter, rect: QRect, tiles: ProjectSyllables, index: int, scale_s: float) -> None:
-        recording, span = tiles.place(index)
-        sound = self.sound(recording)
-        image = self._context.thumbnails.image(sound, span, scale_s, self) if sound else None
+        span, sound, band_hz = tiles.place(index).span, self.sound(tiles, index), band_of(tiles.rows[index])
+        image = self._context.thumbnails.image(sound, span, scale_s, self, band_hz) if sound else None
         if image is None:
             self.waiting = True
             painter.fillRect(rect, theme.current().raised)
