@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
+from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.syllables import State
 from ortolan.features.review.ranking import ReviewReason
+from ortolan.project.storage.models import StoredProposals
+from tests.support.opinions import second_opinion, write_table
 from tests.support.planted import plant, planted_project
 from tests.support.songs import write_bird, write_song
 
@@ -127,6 +131,57 @@ def test_one_sound_of_a_blank_stretch_is_corrected_and_the_rest_confirmed(review
     user.type("x")
     user.press("Return")
     assert decisions(user, first)[15:] == [(label, State.CONFIRMED) for label in "abxde"]
+
+
+def test_a_mark_is_named_by_a_key(reviewing):
+    user, queue, first, _ = reviewing({1: {"chances": {"b": 0.3}, "offered": Kind.MARK}})
+    assert (queue.title.text(), queue.comparison.guesses[0][:3]) == ("Unnamed sound", ("b", None, "Nearest"))
+    user.type("b")
+    assert decisions(user, first) == [("b", State.CONFIRMED)]
+
+
+def test_comparing_and_settling_with_one_key_each(open_window, tmp_path):
+    write_bird(tmp_path / "bird", labelled=1, unlabelled=0)
+    user = open_window(tmp_path / "bird")
+    user.view.open_tab("Review")
+    user.page.commands["compare_file"].trigger()
+    user.activate(user.shown(QFileDialog))
+    user.type(str(write_table(tmp_path / "second.csv", second_opinion())))
+    user.press("Return")
+    user.until(lambda: user.page.compare.comparison)
+    user.activate(user.window)
+    assert user.page.compare.title.text() == "4 differences"
+    assert not user.window.grab().isNull()
+    user.press("Return")
+    queue, id_ = user.page.queue, user.workspace.recordings()[0].id
+    user.until(lambda: user.page.mode is queue and queue.item)
+    assert [(guess.name, guess.note) for guess in queue.comparison.guesses] == [("", "Here"), ("y", "Theirs")]
+    before = decisions(user, id_)
+    user.press("Return", "Shift+Return", "Ctrl+Z")
+    assert queue.item.other.label == "x"
+    user.press("Shift+Return")
+    user.type("z")
+    user.press("Shift+Return")
+    user.settle()
+    assert queue.item is None
+    changed = {1: ("x", State.CONFIRMED), 3: ("z", State.CONFIRMED), 5: ("", State.REJECTED)}
+    assert decisions(user, id_) == [("", State.REJECTED), *(changed.get(at, old) for at, old in enumerate(before))]
+
+
+def test_of_two_boxes_at_one_time_the_doubtful_one_is_answered(reviewing):
+    user, queue, first, song = reviewing({})
+    bands_hz, chances = np.array([(500, 900), (3000, 5000)]), np.array([(1, 0), (0.3, 0.6)])
+    found = Proposals.from_probabilities("ab", np.array([song[1].span] * 2), chances, band_hz=bands_hz)
+    model, stamp = user.workspace.learning.current.id, user.workspace.recording(first).stamp
+    user.workspace.views.put_proposals(
+        first, StoredProposals(model, stamp, found, Proposals(found.types, found.rows[:0]))
+    )
+    user.until(lambda: queue.item)
+    assert len(queue.item_view.lanes.track.table) == 2
+    assert not user.window.grab().isNull()
+    user.type("c")
+    shown = {(each.label, each.state, each.band_hz) for each in user.workspace.syllables(first)}
+    assert shown == {("a", State.PROPOSED, (500, 900)), ("c", State.CONFIRMED, (3000, 5000))}
 
 
 def test_without_a_model_both_sides_say_what_to_do(open_window, tmp_path):

@@ -20,7 +20,7 @@ from ortolan.project.editing.editor import Editor
 from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
-from ortolan.project.settings import AUDIT, MODEL, RENAMES, AuditPlan, renames
+from ortolan.project.settings import AUDIT, MODEL, OTHER_AUDITS, RENAMES, AuditPlan, renames
 from ortolan.project.storage.models import ModelRecord, present_names
 from ortolan.project.views import Views
 
@@ -81,7 +81,7 @@ class Auditing:
 
     def __init__(self, project: Project, views: Views, editor: Editor, learning: Learning) -> None:
         self._project, self._views, self._editor, self._learning = project, views, editor, learning
-        self._findings: dict[tuple[int, float], tuple[SyllableTable, StretchErrors]] = {}
+        self._findings: dict[tuple[float, ...], tuple[SyllableTable, StretchErrors]] = {}
 
     def start(self, progress: Progress = no_progress, seed: int | None = None) -> AuditReport:
         """Bring the proposals up to date, freeze them and draw the stretches. It replaces any earlier audit."""
@@ -111,34 +111,12 @@ class Auditing:
 
     def report(self) -> AuditReport | None:
         """Stretches count in the order of the draw, up to the first that is unchecked: none can be passed over."""
-        if not (plan := self._project.setting(AUDIT)):
-            return None
-        then = ModelRecord(0, "", "", plan["types"], {}, 0, renames(plan["renames"]), False)
-        names = present_names(then, self._project.setting(RENAMES))
-        findings, seconds, waiting, stale = [], 0.0, list[Place | None](), not self.is_current
-        for id_, start_s, stop_s, codes in plan["stretches"]:
-            recording, span = self._project.recording(id_), (start_s, stop_s)
-            checked = not spans.subtract(span, recording.checked)
-            if recording.excluded or (recording.problem and not checked):
-                continue
-            if waiting or not checked:
-                waiting.append(None if stale else Place(id_, span))
-                if len(waiting) == 2:
-                    break
-                continue
-            table, (seen, finding) = self._project.stored(id_), self._findings.get((id_, start_s), (None, None))
-            if seen is not table or finding is None:
-                finding = StretchErrors.of([names[plan["types"][code]] for code in codes], _labels(table, span))
-                self._findings[id_, start_s] = table, finding
-            findings.append(finding)
-            seconds += stop_s - start_s
-        _, syllables, misnamed, missed, extra = np.array(findings, int).reshape(-1, 5).sum(axis=0).tolist()
-        estimate = Estimate.of(findings, plan["with_song"], plan["quiet"])
-        counts = len(findings), seconds, syllables, misnamed, missed, extra
-        following, later, *_ = *waiting, None, None
-        return AuditReport(
-            plan["started"], stale, following, later, *counts, estimate, plan["recordings"], plan["method"], not waiting
-        )
+        plan = self._project.setting(AUDIT)
+        return self._report(plan, stale=not self.is_current) if plan else None
+
+    def other_reports(self) -> list[AuditReport]:
+        """Of the audits that came with combined projects or merged copies. They cannot be continued."""
+        return [self._report(plan, stale=True) for plan in self._project.setting(OTHER_AUDITS)]
 
     def confirm(self, stretch: Place) -> None:
         """Say that all in a stretch is now right: its proposals are accepted, and it is checked. One undoable edit."""
@@ -152,6 +130,37 @@ class Auditing:
         ).any():
             raise OrtolanError("A syllable in this stretch has no label. Label or delete it first.")
         self._editor.check(*stretch)
+
+    def _report(self, plan: AuditPlan, stale: bool) -> AuditReport:
+        then = ModelRecord(0, "", "", plan["types"], {}, 0, renames(plan["renames"]), False)
+        names = present_names(then, self._project.setting(RENAMES))
+        findings, seconds, waiting = [], 0.0, list[Place | None]()
+        for id_, start_s, stop_s, codes in plan["stretches"]:
+            recording, span = self._project.recording(id_), (start_s, stop_s)
+            checked = not spans.subtract(span, recording.checked)
+            if recording.excluded or (recording.problem and not checked):
+                continue
+            if waiting or not checked:
+                waiting.append(None if stale else Place(id_, span))
+                if len(waiting) == 2:
+                    break
+                continue
+            table, (seen, finding) = (
+                self._project.stored(id_),
+                self._findings.get(key := (id_, *span, *codes), (None, None)),
+            )
+            if seen is not table or finding is None:
+                finding = StretchErrors.of([names[plan["types"][code]] for code in codes], _labels(table, span))
+                self._findings[key] = table, finding
+            findings.append(finding)
+            seconds += stop_s - start_s
+        _, syllables, misnamed, missed, extra = np.array(findings, int).reshape(-1, 5).sum(axis=0).tolist()
+        estimate = Estimate.of(findings, plan["with_song"], plan["quiet"])
+        counts = len(findings), seconds, syllables, misnamed, missed, extra
+        following, later, *_ = *waiting, None, None
+        return AuditReport(
+            plan["started"], stale, following, later, *counts, estimate, plan["recordings"], plan["method"], not waiting
+        )
 
     def _freeze(self, progress: Progress) -> ModelRecord:
         job = self._learning.start_labelling()  # It joins any retraining under way, whose model is the one to audit.

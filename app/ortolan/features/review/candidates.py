@@ -9,20 +9,22 @@ from numpy.typing import NDArray
 
 from ortolan.core import syllable_table
 from ortolan.core.songs import song_starts
-from ortolan.core.spans import overlap, union
+from ortolan.core.spans import overlap, overlapping_pairs, union
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, take
+from ortolan.core.syllables import OtherVersion
+from ortolan.features.compare.matching import could_be_one
 from ortolan.features.review.outlier_scores import UNKNOWN
 from ortolan.learn.evaluation.held_out import LabelError
-from ortolan.project.overlay import Derived, bounds, uncovered, within
+from ortolan.project.overlay import Derived, bounds, on_channel, unclaimed, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.settings import REVIEWED, SONG_GAP
 
 Candidates = NDArray[Any]
 
-SETTLED, PROPOSAL, UNFAMILIAR, MARK, MISS, LABEL, BLANK, STRETCH = range(8)
-"""Kinds of candidate. A settled one is a person's label, which only shows what is usual. The last three are disputes:
-of a person's label, of a sound that they left blank, and of several such sounds in a row."""
+SETTLED, PROPOSAL, UNFAMILIAR, MARK, MISS, LABEL, BLANK, STRETCH, VERSION = range(9)
+"""Kinds of candidate. A settled one is a person's label, which only shows what is usual. The last four are disputes:
+of a person's label, of a sound that they left blank, of several such sounds in a row, and by another person."""
 
 CANDIDATE = np.dtype(
     [
@@ -72,24 +74,32 @@ class CandidateFinder:
     ) -> Candidates:
         """`table` includes the rejections. `unseen` gives the ids of labels that are newer than the model."""
         rows = take(table.rows, _is_offered(table.rows) | (table.rows["state"] == CONFIRMED))
-        candidates = _shown(rows, gap_s := self._project.setting(SONG_GAP))
+        candidates = _shown(rows, gap_s := self._project.setting(SONG_GAP), here := on_channel(rows, recording.channel))
         if (open_ := candidates["kind"] == SETTLED).any():
             open_ &= ~within(rows, self._project.setting(REVIEWED, recording.id))
-            open_ &= rows["offset_s"] > rows["onset_s"]
+            open_ &= here & (rows["offset_s"] > rows["onset_s"])
             if derived is not None:
-                _dispute(candidates, open_, derived)
+                _dispute(candidates, rows, open_, derived)
                 if (disputed := candidates["kind"] == LABEL).any():
                     candidates["kind"][disputed & np.isin(rows["id"], unseen())] = SETTLED
             self._add_label_errors(candidates, open_, label_errors)
         if derived is not None:
-            misses, checked = unclaimed(derived.misses, table), recording.checked
+            misses, checked = unanswered(derived.misses, table, recording.channel), recording.checked
             parts = [candidates, _unshown(take(misses, ~within(misses, checked)) if checked else misses, MISS)]
             if checked:
                 heard = take(derived.found, within(derived.found, checked) & (derived.found["state"] == PROPOSED))
-                parts.append(_blanks(unclaimed(heard, table), table, gap_s))
+                parts.append(_blanks(unanswered(heard, table, recording.channel), table, gap_s))
             candidates = join(parts)
         candidates["recording"] = recording.id
         candidates["individual"] = self._individuals.setdefault(recording.individual, len(self._individuals))
+        return candidates
+
+    def of_versions(self, recording: int, versions: Sequence[OtherVersion]) -> Candidates:
+        """`rival` is the other person's label. Either of the two may be right."""
+        candidates = np.zeros(len(versions), CANDIDATE)
+        candidates["onset_s"], candidates["offset_s"] = np.transpose([each.span for each in versions])
+        candidates["rival"] = [self._project.vocabulary.code(each.label) for each in versions]
+        candidates["recording"], candidates["kind"], candidates["risk"] = recording, VERSION, 0.5
         return candidates
 
     def _add_label_errors(
@@ -103,9 +113,12 @@ class CandidateFinder:
                 candidates["risk"][index] = candidates["confidence"][index] = label_error.confidence
 
 
-def unclaimed(rows: Rows, table: SyllableTable) -> Rows:
+def unanswered(rows: Rows, table: SyllableTable, channel: int) -> Rows:
     """Those of a model's rows where the table has no decision, proposal or mark."""
-    return uncovered(rows, bounds(table.rows)[table.decided | _is_offered(table.rows)]) if len(rows) else rows
+    if not len(rows):
+        return rows
+    claims = take(table.rows, (table.decided | _is_offered(table.rows)) & on_channel(table.rows, channel))
+    return unclaimed(rows, claims, np.zeros((0, 2)))
 
 
 def _is_offered(rows: Rows) -> NDArray[np.bool_]:
@@ -114,11 +127,12 @@ def _is_offered(rows: Rows) -> NDArray[np.bool_]:
 
 def _best_match(rows: Rows, among: Rows) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
     """For each row, the index of the one in `among` that overlaps it best, and their common over their joint length."""
-    if not len(among):
-        return np.zeros(len(rows), np.intp), np.zeros(len(rows))
-    near = np.clip(np.searchsorted(among["onset_s"], rows["onset_s"][:, None]) + np.arange(-1, 2), 0, len(among) - 1)
-    shares = overlap(bounds(among)[near], bounds(rows)[:, None])
-    return near[np.arange(len(rows)), shares.argmax(axis=1)], shares.max(axis=1)
+    own, other = overlapping_pairs(bounds(rows), bounds(among))
+    shares = overlap(bounds(rows)[own], bounds(among)[other]) * could_be_one(rows, own, among, other)
+    best, most, order = np.zeros(len(rows), np.intp), np.zeros(len(rows)), np.lexsort((-shares, own))
+    order = order[np.unique(own[order], return_index=True)[1]]
+    best[own[order]], most[own[order]] = other[order], shares[order]
+    return best, most
 
 
 def _new(rows: Rows) -> Candidates:
@@ -129,7 +143,8 @@ def _new(rows: Rows) -> Candidates:
     return candidates
 
 
-def _shown(rows: Rows, gap_s: float) -> Candidates:
+def _shown(rows: Rows, gap_s: float, here: NDArray[np.bool_]) -> Candidates:
+    """Only the rows that are `here`, on the channel that is labelled, make a sequence."""
     candidates = _new(rows)
     # A proposal that came from a file without its confidence is as doubtful as can be known.
     risks = 1 - rows["confidence"]
@@ -141,8 +156,10 @@ def _shown(rows: Rows, gap_s: float) -> Candidates:
         candidates["kind"][marked], candidates["confidence"][marked] = MARK, np.nan
         candidates["rival"][marked] = rows["guesses"][marked, 0]
         candidates["risk"][marked] = np.maximum(rows["probabilities"][marked].sum(axis=1), _LEAST_MARK_RISK)
-    in_song, labels = ~song_starts(bounds(rows), gap_s)[1:], np.where(marked, UNKNOWN, rows["label"])
-    candidates["before"][1:], candidates["after"][:-1] = labels[:-1] * in_song, labels[1:] * in_song
+    sung = np.flatnonzero(here)
+    in_song, labels = ~song_starts(bounds(rows)[sung], gap_s)[1:], np.where(marked, UNKNOWN, rows["label"])[sung]
+    candidates["before"][sung[1:]], candidates["after"][sung[:-1]] = labels[:-1] * in_song, labels[1:] * in_song
+    candidates["before"][~here] = candidates["after"][~here] = UNKNOWN
     return candidates
 
 
@@ -152,10 +169,10 @@ def _unshown(rows: Rows, kind: int) -> Candidates:
     return candidates
 
 
-def _dispute(candidates: Candidates, open_: NDArray[np.bool_], derived: Derived) -> None:
+def _dispute(candidates: Candidates, rows: Rows, open_: NDArray[np.bool_], derived: Derived) -> None:
     """Mark in place the labels on sounds that the model gives another name, or does not hear at all."""
-    index, share = _best_match(candidates, derived.found)
-    unheard = open_ & (share == 0) & (_best_match(candidates, derived.misses)[1] == 0)
+    index, share = _best_match(rows, derived.found)
+    unheard = open_ & (share == 0) & (_best_match(rows, derived.misses)[1] == 0)
     candidates["kind"][unheard], candidates["risk"][unheard], candidates["confidence"][unheard] = (
         LABEL,
         _UNHEARD_RISK,

@@ -5,17 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ortolan.core.edits import Place
-from ortolan.core.spans import Span, contains, shared_s
+from ortolan.core.spans import Span, contains
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, SyllableTable, merge, take
-from ortolan.core.syllables import State, Syllable
+from ortolan.core.syllables import OtherVersion, State, Syllable
 from ortolan.core.wording import confidence_text
+from ortolan.features.compare.label_sets import as_rows
 from ortolan.features.review import candidates as kinds
+from ortolan.features.review import versions
 from ortolan.features.review.candidates import Candidates
 from ortolan.features.review.outlier_scores import OutlierModel
 from ortolan.features.review.ranking import ReviewReason, departures
-from ortolan.project.overlay import bounds, covers, uncovered, within
+from ortolan.project.overlay import bounds, compete, covers, on_channel, uncovered, within
 from ortolan.project.project import Project
-from ortolan.project.settings import REVIEWED
+from ortolan.project.settings import OTHER_VERSIONS, REVIEWED
 from ortolan.project.views import Views
 
 _EXAMPLES_EACH = 4
@@ -36,6 +38,8 @@ class ReviewItem(NamedTuple):
     candidate: Candidates
     rows: Rows
     """`syllables`, as the rows of a table."""
+    other: OtherVersion | None = None
+    """Someone else's version. If this project has nothing there, `syllables` holds a blank segment."""
 
     @property
     def place(self) -> Place:
@@ -53,16 +57,20 @@ class ReviewItem(NamedTuple):
 
     def is_same_sound(self, other: "ReviewItem") -> bool:
         """A new model may ask about the same sound with slightly other bounds."""
-        return self.recording == other.recording and bool(shared_s(self.span, other.span) or self.span == other.span)
+        if self.recording != other.recording or self.other != other.other:
+            return False
+        together = self.span == other.span or (self.span[0] < other.span[1] and other.span[0] < self.span[1])
+        return together and compete(self.syllables[0], other.syllables[0])
 
     def shown_in(self, table: SyllableTable) -> SyllableTable:
         """The table with the item as it was asked, in place of whatever undecided lies there now."""
         part = table.touching(self.span)
         near = table.with_rows(table.rows[part])
-        asked = uncovered(take(self.rows, self.rows["state"] < CONFIRMED), bounds(near.rows)[near.decided])
-        if not len(asked) or near[:] == list(self.syllables):
+        rivals = np.array([any(compete(each, own) for own in self.syllables) for each in near], bool)
+        asked = uncovered(take(self.rows, self.rows["state"] < CONFIRMED), bounds(near.rows)[near.decided & rivals])
+        if not len(asked) or all(each in near[:] for each in self.syllables):
             return table
-        apart = (near.offsets_s <= asked["onset_s"][0]) | (near.onsets_s >= asked["offset_s"][-1])
+        apart = ~rivals | (near.offsets_s <= asked["onset_s"][0]) | (near.onsets_s >= asked["offset_s"].max())
         kept = table.rows[: part.start], take(near.rows, apart | near.decided), table.rows[part.stop :]
         return table.with_rows(merge(*kept, asked))
 
@@ -80,9 +88,11 @@ class ItemMaker:
         recording, span = self.place(candidate)
         if not self._project.recording(recording).usable:
             return None
+        if reason is ReviewReason.TWO_VERSIONS:
+            return self._of_version(candidate)
         table = self._views.table(recording, rejections=True)
-        rows = self._rows(recording, span, int(candidate["kind"][0]), table)
-        if not len(rows) or (reason is ReviewReason.DISPUTED_LABEL and rows["label"][0] != candidate["label"][0]):
+        rows = self._rows(candidate, table)
+        if not len(rows):
             return None
         syllables, names = tuple(table.with_rows(rows)), table.vocabulary.names
         guesses = syllables[0].guesses if len(syllables) == 1 else ()
@@ -98,17 +108,35 @@ class ItemMaker:
         described, stored = self._project.recording(item.recording), self._project.stored(item.recording)
         if not described.usable:
             return False
+        if item.other:
+            listed = item.other in self._project.setting(OTHER_VERSIONS, item.recording)
+            return listed and versions.differs(self._project, item.recording, item.other)
         if item.reason is ReviewReason.DISPUTED_LABEL:
             (asked,), reviewed = item.syllables, self._project.setting(REVIEWED, item.recording)
             return asked in stored.overlapping(item.span) and not contains(reviewed, asked.middle_s)
         if item.reason is not ReviewReason.DISPUTED_BLANK and contains(described.checked, sum(item.span) / 2):
             return False
-        return any(not _is_answered(each, stored) for each in item.syllables)
+        return any(not _is_answered(each, stored, described.channel) for each in item.syllables)
 
-    def _rows(self, recording: int, span: Span, kind: int, table: SyllableTable) -> Rows:
+    def _of_version(self, candidate: Candidates) -> ReviewItem | None:
+        project, (recording, span) = self._project, self.place(candidate)
+        wanted = span, project.vocabulary.names[candidate["rival"][0]]
+        listed = (each for each in project.setting(OTHER_VERSIONS, recording) if (each.span, each.label) == wanted)
+        if (other := next((each for each in listed if versions.differs(project, recording, each)), None)) is None:
+            return None
+        blank = Syllable(*span, band_hz=other.band_hz, channel=other.channel)
+        own = next(iter(versions.rivals(project, recording, other)), blank)
+        if own.state is State.PROPOSED:  # Keeping it must not pass an imported guess off as a label.
+            own = own._replace(label="", state=State.UNLABELLED)
+        rows, reason = as_rows([own], project.vocabulary), ReviewReason.TWO_VERSIONS
+        explanation = _explain_version(own, other)
+        return ReviewItem(recording, own.span, (own,), reason, explanation, (), 0.5, candidate, rows, other)
+
+    def _rows(self, candidate: Candidates, table: SyllableTable) -> Rows:
+        (recording, span), kind = self.place(candidate), int(candidate["kind"][0])
         if kind in (kinds.PROPOSAL, kinds.UNFAMILIAR, kinds.MARK, kinds.LABEL):
             rows = table.rows[table.touching(span)]
-            same = (rows["onset_s"] == span[0]) & (rows["offset_s"] == span[1])
+            same = (rows["onset_s"] == span[0]) & (rows["offset_s"] == span[1]) & (rows["label"] == candidate["label"])
             state = CONFIRMED if kind == kinds.LABEL else PROPOSED
             return take(rows, same & (rows["marked"] if kind == kinds.MARK else rows["state"] == state))[:1]
         if (derived := self._views.derived(recording)) is None:
@@ -117,7 +145,8 @@ class ItemMaker:
         source = derived.misses if kind == kinds.MISS else derived.found
         first, last = np.searchsorted(source["onset_s"], (span[0] - 1, span[1]))
         source = take(source[first:last], within(source[first:last], [span]))
-        return kinds.unclaimed(source, near)[: None if kind == kinds.STRETCH else 1]
+        source = kinds.unanswered(source, near, self._project.recording(recording).channel)
+        return source if kind == kinds.STRETCH else take(source, source["label"] == candidate["label"])[:1]
 
 
 def find_examples(project: Project, views: Views, individual: str, count: int) -> dict[str, list[Place]]:
@@ -134,18 +163,33 @@ def find_examples(project: Project, views: Views, individual: str, count: int) -
                 if name not in confirmed and (lacking := count - len(found.get(name, ()))):
                     table = views.table(one.id)
                     wanted = (table.rows["label"] == table.vocabulary.code(name)) & (table.rows["state"] == state)
-                    spans = bounds(table.rows)[wanted & ~table.doubtful]
+                    spans = bounds(table.rows)[wanted & ~table.doubtful & on_channel(table.rows, one.channel)]
                     for span in spans[:: max(len(spans) // _EXAMPLES_EACH, 1)][: min(lacking, _EXAMPLES_EACH)].tolist():
                         found.setdefault(name, []).append(Place(one.id, tuple(span)))
     return found
 
 
-def _is_answered(asked: Syllable, stored: SyllableTable) -> bool:
+def _is_answered(asked: Syllable, stored: SyllableTable, channel: int) -> bool:
     for each in stored.overlapping(asked.span):
         awaits_name = each.id == asked.id and each.state is State.UNLABELLED
-        if each.is_decision and not awaits_name and covers(each, asked):
+        if each.is_decision and not awaits_name and covers(each, asked, channel):
             return True
     return False
+
+
+def _explain_version(own: Syllable, other: OtherVersion) -> str:
+    who = other.author or other.source or "Someone else"
+    if other.state is not State.CONFIRMED:
+        return f"It is “{own.label}” here, but {who} has no label for it."
+    if not own.label:
+        return f"It has no label here, but {who} has “{other.label}”."
+    if own.label != other.label:
+        return f"It is “{own.label}” here, but {who} has “{other.label}”."
+    shifts_s = ("starts", other.onset_s - own.onset_s), ("ends", other.offset_s - own.offset_s)
+    moves = (
+        f"{verb} {1000 * abs(s):,.0f} ms {'later' if s > 0 else 'earlier'}" for verb, s in shifts_s if abs(s) >= 0.001
+    )
+    return f"Both have “{own.label}”, but that of {who} {' and '.join(moves)}."
 
 
 def _explain(

@@ -14,6 +14,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import State, Syllable
 from ortolan.features.labelling.learning import Learning
+from ortolan.features.review import versions
 from ortolan.features.review.candidates import CandidateFinder, Candidates, join
 from ortolan.features.review.items import ItemMaker, ReviewItem, find_examples
 from ortolan.features.review.ranking import REASONS, Ranking, ReviewReason, rank
@@ -28,6 +29,8 @@ RETRAIN_EVERY = 10
 """So many answers retrain the model even if they come without a pause."""
 
 _MOST_ERRORS = 0.8
+_COUNTED_RISK = 0.1
+"""Thousands of slight doubts would add up to far more errors than they hold."""
 _HEAD = 60
 """The recordings of so many items are relabelled first."""
 _MOST_PASSED_OVER = 200
@@ -39,7 +42,7 @@ _LEAST_PAUSE_S, _PAUSE_PER_RANKING = 0.2, 8
 class Outlook(NamedTuple):
     counts: dict[ReviewReason, int]
     expected_errors: float
-    """The sum of the items' risks: the model's own guess, which only an audit can test."""
+    """The sum of the larger risks: the model's own guess, which only an audit can test."""
     worth_checking: int
     """How many items from the head hold most of those errors."""
     behind: bool
@@ -82,11 +85,18 @@ class Review:
         behind = bool(self._outdated) or self._unranked or self._ranking_lock.locked()
         candidates, reasons, _ = self._ranking
         counts = dict(zip(REASONS, np.bincount(reasons, minlength=len(REASONS)).tolist(), strict=True))
-        errors = np.cumsum(np.r_[0, candidates["risk"]], dtype=float)
+        errors = np.cumsum(np.r_[0, candidates["risk"] * (candidates["risk"] >= _COUNTED_RISK)], dtype=float)
         return Outlook(counts, float(errors[-1]), int(np.searchsorted(errors, _MOST_ERRORS * errors[-1])), behind)
 
     def accept(self, item: ReviewItem) -> None:
-        """Confirm the label that the item shows. That keeps a disputed label, and leaves a mark blank on purpose."""
+        """Confirm the label that the item shows. That keeps a disputed label, and leaves a mark blank on purpose.
+
+        Of two versions, it keeps this project's.
+        """
+        if item.other:
+            own = item.syllables[0]
+            self._answer("Keep", item, [] if own.id else [own._replace(state=State.REJECTED)])
+            return
         if not all(each.label or each.marked for each in item.syllables):
             raise OrtolanError("There is no label to accept. Type one.")
         answers = [
@@ -94,6 +104,16 @@ class Review:
             for each in item.syllables
         ]
         self._answer("Accept", item, answers)
+
+    def take_other(self, item: ReviewItem) -> None:
+        """Of two versions, store the other person's."""
+        if item.other is None:
+            raise OrtolanError("There is no other version of this sound.")
+        with self._editor.drafting("Take the other version", EditOrigin.ACCEPTED) as draft:
+            if not self.is_open(item):
+                raise OrtolanError("That difference is settled already. Undo returns to it.")
+            versions.take(draft, item.recording, item.other)
+            draft.place = item.place
 
     def relabel(self, item: ReviewItem, label: str) -> None:
         check_label(label)
@@ -160,9 +180,11 @@ class Review:
     def _answer(self, title: str, item: ReviewItem, answers: list[Syllable]) -> None:
         with self._editor.drafting(title, EditOrigin.ACCEPTED if title == "Accept" else EditOrigin.TYPED) as draft:
             decided = self._editor.decide_in(draft, item.recording, answers)
-            if not decided:
+            if item.other:
+                versions.drop(draft, item.recording, item.other)
+            if answers and not decided:
                 raise OrtolanError("That sound has been decided in another way since it was shown.")
-            draft.check(item.recording, decided, REVIEWED)
+            draft.check(item.recording, decided or [item.span], REVIEWED)
             if blanks := [each.span for each in answers if each.state is State.UNLABELLED]:
                 draft.check(item.recording, blanks)  # Elsewhere a segment without a label still awaits one.
             draft.place = item.place
@@ -238,7 +260,10 @@ class Review:
             return project.store.events.written_after(project.layer(id_), model.revision if model else 0)
 
         label_errors = self._label_errors.get(recording.id, ())
-        self._candidates[recording.id] = self._finder.candidates(recording, table, derived, unseen, label_errors)
+        found = self._finder.candidates(recording, table, derived, unseen, label_errors)
+        if others := versions.waiting(project, id_):
+            found = join([found, self._finder.of_versions(id_, others)])
+        self._candidates[id_] = found
 
     def _rank(self) -> None:
         if self._unranked:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ortolan.analysis.spreadsheet import as_text
 from ortolan.core.errors import BadFile
 from ortolan.core.syllable_table import SyllableTable
 from ortolan.core.syllables import State
@@ -16,6 +15,8 @@ from ortolan.features.review.ranking import REASONS, Ranking, rank
 from ortolan.io.export.journal import cannot_write
 from ortolan.io.export.own_files import OutputFolder, own_files
 from ortolan.io.export.writing import Written
+from ortolan.io.formats.cells import for_csv
+from ortolan.io.formats.column_states import proposed_cell
 from ortolan.io.text import decimal
 from ortolan.project.overlay import Derived
 from ortolan.project.project import Project
@@ -44,7 +45,7 @@ class QueueFile:
         """`derived` is None if the model only named given segments."""
         data = self._finder.candidates(recording, table, derived).tobytes()
         # With "./", a name that looks like a formula is still the file's path.
-        self._names[recording.id] = as_text(f"./{name}" if name[0] in "=+-@" else name)
+        self._names[recording.id] = for_csv(f"./{name}" if name[0] in "=+-@" else name)
         self._extents[recording.id] = self._spool.tell(), len(data)
         try:
             self._spool.write(data)
@@ -79,9 +80,10 @@ class QueueFile:
         """A guess says that it is one, so that importing the file confirms only what a person changed in it."""
         id_, onset_s, offset_s, code, confidence, kind = row
         label = self._project.vocabulary.names[code]
+        times = decimal(onset_s), decimal(offset_s)
         state = State.CONFIRMED if kind == LABEL else State.PROPOSED if label else State.UNLABELLED
-        proposed = as_text(f"{onset_s:.4f}_{offset_s:.4f}_{label}") if state is State.PROPOSED else ""
+        proposed = for_csv(proposed_cell(*times, label)) if state is State.PROPOSED else ""
         return (
-            f"{self._names[id_]},{decimal(onset_s)},{decimal(offset_s)},{as_text(label)},"
+            f"{self._names[id_]},{','.join(times)},{for_csv(label)},"
             f"{'' if math.isnan(confidence) else round(confidence, 4)},{REASONS[reason]},{state},{proposed}\n"
         )

@@ -40,6 +40,7 @@ class ReviewReason(StrEnum):
     RARE_TRANSITION = "rare transition"
     DISPUTED_LABEL = "disputed label"
     DISPUTED_BLANK = "disputed blank"
+    TWO_VERSIONS = "two versions"
 
 
 REASONS = tuple(ReviewReason)
@@ -50,9 +51,10 @@ _REASON_OF_KIND = {
     kinds.LABEL: ReviewReason.DISPUTED_LABEL,
     kinds.BLANK: ReviewReason.DISPUTED_BLANK,
     kinds.STRETCH: ReviewReason.DISPUTED_BLANK,
+    kinds.VERSION: ReviewReason.TWO_VERSIONS,
 }
 _REASON_CODES = np.array(
-    [REASONS.index(_REASON_OF_KIND.get(kind, ReviewReason.LOW_CONFIDENCE)) for kind in range(kinds.STRETCH + 1)],
+    [REASONS.index(_REASON_OF_KIND.get(kind, ReviewReason.LOW_CONFIDENCE)) for kind in range(kinds.VERSION + 1)],
     np.uint8,
 )
 
@@ -79,6 +81,7 @@ def rank(parts: Iterable[Candidates], answered: Candidates | None = None) -> Ran
     earlier = _duplicate_keys(join([]) if answered is None else answered)
     turns = _turns(np.concatenate([earlier, _duplicate_keys(candidates)[order]]))[len(earlier) :]
     urgency = candidates["risk"][order] * (_LEAST_WEIGHT + (1 - _LEAST_WEIGHT) / (1 + turns))
+    urgency[candidates["kind"][order] == kinds.VERSION] = np.inf  # No model can settle these.
     order = order[np.argsort(-urgency, kind="stable")]
     return Ranking(take(candidates, order), reasons[order], outliers)
 

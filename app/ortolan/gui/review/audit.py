@@ -12,6 +12,7 @@ from ortolan.gui.job_runner import JobRunner
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.widgets import STRETCH, ask, button, column, label, number_box, row, set_role
 from ortolan.project.overlay import within
+from ortolan.project.settings import OTHER_AUDITS
 
 _USUAL_WIDTH_POINTS = 2.0
 _WHAT_IT_IS = (
@@ -40,12 +41,13 @@ class AuditMode(Mode):
         self.progress = QProgressBar(textVisible=False, maximum=100)
         self.copy_button = button("Copy the sentence", self._copy)
         self.restart_button = button("New audit…", self.start, "link")
+        self.others_button = button("Audits of merged work…", self._show_others, "link")
         self._headings = label("Syllable error", "heading"), label("For your methods", "heading")
         width = row(label("Wanted interval width"), STRETCH, self.wanted_width)
         estimate = column(self._headings[0], self.error, self.interval, spacing=0)
         buttons = row(self.copy_button, STRETCH, self.restart_button)
         parts = estimate, self.state, 4, width, self.progress, self.more, 4, self._headings[1], self.sentence, buttons
-        self.side.setLayout(column(*parts, STRETCH))
+        self.side.setLayout(column(*parts, STRETCH, self.others_button))
         self.accept_button = button("All is right now  (Enter)", self.accept, "primary")
         self.lay_out(None, self.accept_button, button("Play", self.item_view.play))
         self._present(None)
@@ -136,6 +138,7 @@ class AuditMode(Mode):
             each.setVisible(estimate is not None)
         for part in (self.sentence, self.copy_button, self._headings[1]):
             part.setVisible(bool(report and report.sentence))
+        self.others_button.setVisible(bool(self.workspace.project.setting(OTHER_AUDITS)))
         self.restart_button.setVisible(report is not None)
         self.state.setVisible(report is not None)
         if report:
@@ -161,6 +164,13 @@ class AuditMode(Mode):
         if self.is_working:
             finished = "the interval is as narrow as you wanted. Copy the sentence, and export the labels."
             self.advise("correct whatever is wrong in the stretch, then press Enter." if more else finished)
+
+    def _show_others(self) -> None:
+        def show(reports: list[AuditReport]) -> None:
+            texts = (f"{each.started}: {each.sentence or 'Too few syllables were checked.'}" for each in reports)
+            ask(self, "These audits came with combined projects or merged copies.", "\n\n".join(texts), {})
+
+        self.context.threads.run(self._audit.other_reports, show)
 
     def _copy(self) -> None:
         if self.report:

@@ -1,4 +1,4 @@
-"""The Review tab: it holds the queue and the audit, and passes the keys to the one that shows."""
+"""The Review tab: it holds the queue, the audit and the comparison, and passes the keys to the one that shows."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,6 +13,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.review.audit import AuditMode
+from ortolan.gui.review.compare import CompareMode
 from ortolan.gui.review.item_view import ItemView
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.queue import QueueMode
@@ -25,11 +26,12 @@ _DRIFT_AFTER_MS = 1500
 class ReviewPage(Page):
     def __init__(self, context: Context, table: Sequence[Action]) -> None:
         super().__init__(context, table)
-        self.queue, self.audit = QueueMode(context), AuditMode(context)
+        self.queue, self.audit, self.compare = QueueMode(context), AuditMode(context), CompareMode(context)
+        self._modes = self.queue, self.audit, self.compare
         self.switch = QTabBar(drawBase=False)
         self.switch.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._sides, self._centres = QStackedWidget(), QStackedWidget()
-        for title, mode in (("Queue", self.queue), ("Audit", self.audit)):
+        for title, mode in zip(("Queue", "Audit", "Compare"), self._modes, strict=True):
             self.switch.addTab(title)
             self._sides.addWidget(mode.side)
             self._centres.addWidget(mode)
@@ -39,15 +41,17 @@ class ReviewPage(Page):
         self.setLayout(row(side, Panel(column(self._centres, margin=1))))
         self.prompt = Prompt(self)
         FocusReturn(self, self.audit.wanted_width)
+        FocusReturn(self, self.compare.sample_size)
         self._drift_due = delayed(self, self._look_for_drift, _DRIFT_AFTER_MS)
         self.switch.currentChanged.connect(self._switched)
         self.queue.audit_wanted.connect(self._turn)
+        self.compare.settling_wanted.connect(self._settle)
         self.queue.filter.activated.connect(lambda: self.setFocus())
         self._bind()
 
     @property
     def mode(self) -> Mode:
-        return self.audit if self.switch.currentIndex() else self.queue
+        return self._modes[self.switch.currentIndex()]
 
     def refresh(self, change: Change) -> None:
         self.mode.refresh(change)
@@ -72,7 +76,7 @@ class ReviewPage(Page):
             super().keyPressEvent(event)
 
     def showEvent(self, event: QShowEvent) -> None:
-        for mode in (self.queue, self.audit):
+        for mode in self._modes:
             mode.item_view.follow_display()
 
     def _bind(self) -> None:
@@ -93,15 +97,29 @@ class ReviewPage(Page):
             play=if_working(ItemView.play),
             play_view=if_working(lambda item_view: item_view.play(whole_view=True)),
             show=if_working(self._show_in_label),
-            skip=lambda: self._in_queue(self.queue.skip),
-            back=lambda: self._in_queue(self.queue.back),
+            skip=lambda: self._step(self.queue.skip, 1),
+            back=lambda: self._step(self.queue.back, -1),
+            take_other=lambda: self.queue.take_other() if self.mode is self.queue else None,
+            compare_file=lambda: self._in_compare(self.compare.pick_file),
+            compare_folder=lambda: self._in_compare(self.compare.pick_folder),
+            sample=lambda: self._in_compare(self.compare.pick_sample_folder),
             switch=self._turn,
         )
-        self.commands.ignore_repeats("accept", "reject", "play")
+        self.commands.ignore_repeats("accept", "take_other", "reject", "play")
 
-    def _in_queue(self, act: Callable[[], None]) -> None:
+    def _in_compare(self, act: Callable[[], None]) -> None:
+        self.switch.setCurrentIndex(self._modes.index(self.compare))
+        act()
+
+    def _settle(self) -> None:
+        self.switch.setCurrentIndex(0)
+        self.queue.show_first()
+
+    def _step(self, in_queue: Callable[[], None], by: int) -> None:
         if self.mode is self.queue:
-            act()
+            in_queue()
+        elif self.mode is self.compare:
+            self.compare.step(by)
         else:
             self.context.say("An audit takes the stretches in the order of the draw. Ctrl+Z goes back.")
 
@@ -110,7 +128,7 @@ class ReviewPage(Page):
             self.context.show_in_label(item_view.shown)
 
     def _turn(self) -> None:
-        self.switch.setCurrentIndex(1 - self.switch.currentIndex())
+        self.switch.setCurrentIndex(int(self.mode is self.queue))
 
     def _switched(self, index: int) -> None:
         self.context.player.stop()

@@ -9,6 +9,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
+from ortolan.core.project_syllables import band_of
 from ortolan.core.spans import shared_s
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
@@ -21,18 +22,15 @@ from ortolan.gui.review.comparison import Guess, GuessComparison
 from ortolan.gui.review.label_errors import LabelErrorSearch
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.review.upcoming import Upcoming
+from ortolan.gui.views.track import Region, find
 from ortolan.gui.views.types import Example, example_at
 from ortolan.gui.widgets import button, choice, column, delayed, label
+from ortolan.project.overlay import compete
 
 _LISTED = 40
 _REMEMBERED = 500
 _AHEAD_MS = 30
 _LOW_RISK = 0.02
-_NEAREST = "Nearest", "Second", "Third"
-_ON_A_STRETCH = (
-    "Enter confirms the outlined labels, and Delete says that none of these sounds is a syllable.\n"
-    "To correct one first, click it and type its label."
-)
 
 
 class QueueMode(Mode):
@@ -54,7 +52,9 @@ class QueueMode(Mode):
         self.label_errors = LabelErrorSearch(context)
         self.accept_button = button("Accept", self.accept, "primary")
         self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
-        self.lay_out(self.comparison, self.accept_button, self.reject_button, skip, button("Play", self.item_view.play))
+        self.other_button = button("Take theirs  (Shift+Enter)", self.take_other)
+        answers = self.accept_button, self.other_button, self.reject_button, skip
+        self.lay_out(self.comparison, *answers, button("Play", self.item_view.play))
         self.side.setLayout(
             column(self.total, self.hint, self.filter, self.list, self.unskip_button, self.label_errors.button)
         )
@@ -62,8 +62,10 @@ class QueueMode(Mode):
         self.unskip_button.hide()
         self.list.pressed.connect(self._jump)
         self.filter.currentIndexChanged.connect(self._refilter)
-        self.comparison.chosen.connect(self.label)
-        self.comparison.played.connect(lambda example: context.player.play(example.sound, example.span))
+        self.comparison.chosen.connect(self._choose)
+        self.comparison.played.connect(
+            lambda example, band_hz: context.player.play(example.sound, example.span, band_hz)
+        )
         self._ahead = delayed(self, self._work_ahead, _AHEAD_MS)
         self._show(None)
 
@@ -97,6 +99,17 @@ class QueueMode(Mode):
         if name not in self.context.types.by_name:
             self.context.renew_types()
 
+    def take_other(self) -> None:
+        item = self.item
+        if item and self.item_view.can_be_judged() and self.context.attempt(lambda: self._review.take_other(item)):
+            self.context.renew_types()
+            self._advance()
+
+    def show_first(self) -> None:
+        """Leave the item on screen for whatever is most urgent now."""
+        self.filter.setCurrentIndex(0)
+        self._refilter()
+
     def reject(self) -> None:
         self._answer(self._review.reject)
 
@@ -125,6 +138,14 @@ class QueueMode(Mode):
                 return True
         return self.item is not None and self.item.recording == place.recording
 
+    def _choose(self, guess: Guess) -> None:
+        if not guess.sound:
+            self.label(guess.name)
+        elif guess is self.comparison.guesses[0]:
+            self.accept()
+        else:
+            self.take_other()
+
     def _return(self, item: ReviewItem) -> None:
         if self.item and self.item is not item:
             self._head = [self.item, *(each for each in self._head if each.place != self.item.place)]
@@ -141,9 +162,12 @@ class QueueMode(Mode):
         span = chosen[0].onset_s, chosen[-1].offset_s
         if len(chosen) > 1:  # The corrections that were made within a stretch stand.
             chosen = [each for each in chosen if each.state is State.PROPOSED] or chosen
-        if not self.context.attempt(lambda: give(item._replace(span=span, syllables=tuple(chosen)))):
+        answered = item._replace(span=span, syllables=tuple(chosen))
+        if not answered.is_same_sound(item):
+            answered = answered._replace(other=None)
+        if not self.context.attempt(lambda: give(answered)):
             return
-        if span == item.span:
+        if span == item.span and answered.is_same_sound(item):
             self._advance()
             return
         self.item_view.refresh()
@@ -161,7 +185,7 @@ class QueueMode(Mode):
         table, span = self._track.table, self.item.span
         near = range(len(table))[table.touching(span)]
         waiting = (i for i in near if table.rows["state"][i] < CONFIRMED and shared_s(self._track.span_of(i), span))
-        return next(waiting, None)
+        return next((i for i in waiting if not self.item.other and compete(table[i], self.item.syllables[0])), None)
 
     def _advance(self) -> None:
         if left := self.item:
@@ -177,20 +201,15 @@ class QueueMode(Mode):
         self._relist()
         if item is None:
             return
-        is_open, several = self._review.is_open(item), len(item.syllables) > 1
-        self.item_view.present(item.place, item.shown_in)
+        is_open = self._review.is_open(item)
+        self.item_view.present(item.place, item.shown_in, item.other)
         self._select_item(item)
         self.title.setText(item.reason.capitalize() if is_open else "Answered")
         self.explanation.setText(item.explanation if is_open else "A key changes the answer, and Tab moves on.")
         self.caption.setText(self.item_view.caption)
-        guesses = [Guess(*guess) for guess in item.guesses]
-        if not item.has_odds:
-            guesses = [Guess(each.name, None, note) for each, note in zip(guesses, _NEAREST, strict=False)]
-        if item.label and (item.reason is ReviewReason.DISPUTED_LABEL or not guesses):
-            guesses.insert(0, Guess(item.label, None, "Labelled"))
-        sound = None if several else example_at(self.workspace, item.place)
-        self.comparison.present(sound, [] if several else guesses, _ON_A_STRETCH)
-        keeps = item.reason is ReviewReason.DISPUTED_LABEL or not is_open
+        self.comparison.present_item(self.workspace, item)
+        self.other_button.setVisible(item.other is not None)
+        keeps = item.reason in (ReviewReason.DISPUTED_LABEL, ReviewReason.TWO_VERSIONS) or not is_open
         blank = item.reason is ReviewReason.MARK
         self.accept_button.setText(f"{'Keep' if keeps else 'Leave unnamed' if blank else 'Accept'}  (Enter)")
         if self.workspace.recording(item.recording).individual != self._individual:
@@ -199,8 +218,8 @@ class QueueMode(Mode):
 
     def _select_item(self, item: ReviewItem) -> None:
         table = self._track.table
-        first, last = (table.nearest(item.syllables[end].span) for end in (0, -1))
-        if first is not None and shared_s(self._track.span_of(first), item.span):
+        first, last = (find(table, _region(item, end)) for end in (0, -1))
+        if first is not None:
             self._track.select(first)
             self._track.select(last, extend=True)
 
@@ -217,6 +236,8 @@ class QueueMode(Mode):
         self.hint.setVisible(bool(self.hint.text()))
         if item is None:
             self._explain_emptiness()
+        elif item.other:
+            self.advise("press Enter to keep this version, Shift+Enter to take theirs, or type another label.")
         elif item.reason is ReviewReason.MARK:
             self.advise("type this sound’s label, or press Delete if it is no syllable.")
         elif item.risk < _LOW_RISK and self._reason is None:
@@ -293,14 +314,20 @@ class QueueMode(Mode):
         self._fetch()
 
 
+def _region(item: ReviewItem, index: int) -> Region:
+    return Region(item.syllables[index].span, band_of(item.rows[index]), item.syllables[index].channel)
+
+
 def _summary(outlook: Outlook) -> tuple[str, str]:
     """The errors come first, since a long queue is mostly sounds that are right."""
     if not outlook.total:
         return "No items", ""
+    if differences := outlook.counts[ReviewReason.TWO_VERSIONS]:
+        return f"{counted(differences, 'difference')} to settle", "Both versions are kept until you choose."
     if not (errors := round(outlook.expected_errors)):
         return "Probably no error is left", "What follows is only slightly doubtful."
     where = f"Most are within the next {counted(outlook.worth_checking, 'item')}."
-    return f"About {counted(errors, 'error')} to find", where if errors > 1 else ""
+    return f"Perhaps {counted(errors, 'error')} to find", where if errors > 1 else ""
 
 
 def _examples(workspace: Workspace, individual: str) -> dict[str, list[Example]]:
