@@ -114,14 +114,15 @@ def clock_places(times: NDArray[np.datetime64]) -> NDArray[np.float64]:
     return (times - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
 
 
-def name_clock(axes: "Axes", first: float, last: float) -> None:
-    """One clock, from the midnight before `first` to the one after `last`."""
+def name_clock(axes: "Axes", first: float, last: float, whole_days: bool = True) -> None:
+    """One clock, from `first` to `last`, or from the midnight before to the one after."""
     from matplotlib import dates
 
     locator = dates.AutoDateLocator(minticks=2, maxticks=max(int(axes.bbox.width / 70), 4))
-    forms = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
+    forms = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
     larger = ["", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
-    axes.set_xlim(math.floor(first), math.floor(last) + 1)
+    margin = max(0.04 * (last - first), 3 / 86_400)
+    axes.set_xlim((math.floor(first), math.floor(last) + 1) if whole_days else (first - margin, last + margin))
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, forms, None, larger, show_offset=False))
     axes.tick_params("x", length=3, pad=3)

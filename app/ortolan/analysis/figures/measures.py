@@ -55,7 +55,9 @@ class Series:
             x = clock_places(dataset.times[known])
             shown = _thinned(x, dataset.rows[measure][known], most)
             self._x, self.rows = x[shown], take(dataset.rows, known[shown])
-            self._limits = clock_places(np.array([dataset.days[0], dataset.days[-1]], "datetime64[D]")).tolist()
+            # Of the whole dataset, so that all panels have one clock.
+            self._limits = clock_places(np.array([dataset.times.min(), dataset.times.max()])).tolist()
+            self._only_day = dataset.days[0] if len(dataset.days) == 1 else ""
             self._baseline = baseline_of(dataset, places, measure, choices.baseline)
             bars = []
             for _, _, members in periods(dataset, places, hourly):
@@ -77,7 +79,7 @@ class Series:
         )
         if catch.any():
             axes.plot(self._x[catch], values[catch], "^", color=theme["doubt"], markersize=size + 2, **style)
-        name_clock(axes, min(self._x.min(), self._limits[0]), max(self._x.max(), self._limits[1]))
+        name_clock(axes, self._limits[0], self._limits[1], whole_days=not self._only_day)
         first, last, low, middle, high, wanted = self._bars.T
         centre = (first + last) / 2
         half = np.maximum((last - first) / 2, (4 if self.hourly else 7) * np.ptp(axes.get_xlim()) / axes.bbox.width)
@@ -97,6 +99,7 @@ class Series:
     def legend(self) -> list[str]:
         parts = [f"Dots: syllables. Bars: each {'hour' if self.hourly else 'day'}’s median and quartiles."]
         if len(self.rows):
+            parts += [f"The day is {self._only_day}."] * bool(self._only_day)
             parts += ["Triangles: catches."] * bool((self.rows["feedback"] == CATCH).any())
             parts += [f"Dotted: percentile {self._percentile:g}."] * (self._percentile != 50)
             parts += ["Dashed: the baseline’s mean."] * bool(self._baseline.n)

@@ -46,7 +46,10 @@ def confusion_table(report: HeldOutReport) -> TextRows:
 
 def examples_advice(report: HeldOutReport) -> str:
     """Blank if no type needs any."""
-    needs = [f"{score.label} ({score.advice})" for score in report.needing_examples()]
+    by_advice: dict[str, list[str]] = {}
+    for score in report.needing_examples():
+        by_advice.setdefault(score.advice, []).append(score.label)
+    needs = [f"{', '.join(names)} ({'each: ' * (len(names) > 1)}{advice})" for advice, names in by_advice.items()]
     return f"More examples are needed of {', '.join(needs)}." if needs else ""
 
 

@@ -78,7 +78,9 @@ class TextTable(QTableView):
     def fit_rows(self, most: int) -> None:
         """Be as high as its rows, up to so many."""
         lines, heading = min(len(self.rows), most), self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(heading + lines * self.verticalHeader().defaultSectionSize() + 12)
+        self.setFixedHeight(
+            heading + lines * self.verticalHeader().defaultSectionSize() + (2 if lines < len(self.rows) else 12)
+        )
 
     def show_sequences(self) -> None:
         """The first texts are long: put them after the numbers, with their letters in line."""
