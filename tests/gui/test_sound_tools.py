@@ -55,6 +55,9 @@ def test_a_yes_in_a_long_recording_covers_only_what_was_on_screen(open_window, t
     user.settle()
     user.press("Ctrl+Return")
     assert length(checked()) < 10
+    user.press("Ctrl+A")
+    user.type("a")
+    assert "nothing changed" in user.status and not user.page.lanes.track.table.rows["label"].any()
     user.sweep((70, 3000), (80, 3000), SHIFT)
     user.press("Ctrl+Shift+Del")
     assert checked()[-1] == pytest.approx((70, 80), abs=0.2)

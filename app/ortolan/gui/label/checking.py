@@ -38,6 +38,13 @@ class Checking(QObject):
         if (id_ := self._navigator.id) is not None and (view := self._legible_view()):
             self._seen[id_] = spans.union([*self._seen.get(id_, ()), view])
 
+    def has_seen(self, span: Span) -> bool:
+        """Whether the user has had all of a stretch on screen, or the recording is too short for that to matter."""
+        if (recording := self._navigator.recording) is None or not self._navigator.is_long:
+            return True
+        self.note_view()
+        return not spans.subtract(span, self._seen.get(recording.id, ()))
+
     def mark_done(self, recording: Recording) -> None:
         if not self._is_ready(recording):
             return
@@ -81,6 +88,9 @@ class Checking(QObject):
     def _stretch(self, recording: Recording) -> Span | None:
         """The one that was swept out, else the view."""
         if not self._is_ready(recording):
+            return None
+        if self._lanes.spectrogram.scanning:
+            self._context.say("Short sounds may still be missing from the picture. Try again in a moment.")
             return None
         stretch = self._lanes.track.measured.span if self._lanes.track.measured else self._legible_view()
         if stretch is None:

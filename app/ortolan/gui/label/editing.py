@@ -27,6 +27,7 @@ class Editing(QObject):
         super().__init__(lanes)
         self._context, self._navigator, self._lanes = context, navigator, lanes
         self._edit, self._track, self._timeline = context.workspace.edit, lanes.track, lanes.timeline
+        self.has_seen: Callable[[Span], bool] = lambda span: True
         lanes.gestures.drawn.connect(self.add)
         lanes.gestures.moved.connect(self.move)
         lanes.gestures.free_span = self._free_span
@@ -127,6 +128,9 @@ class Editing(QObject):
 
     def _decide(self, decide: Callable[[Selection, Span | None], Any], advance: bool = True) -> None:
         if not (chosen := self.chosen()) or (id_ := self._navigator.id) is None:
+            return
+        if len(chosen) > 1 and not self.has_seen((chosen[0].offset_s, max(chosen[-1].onset_s, chosen[0].offset_s))):
+            self._context.say("Part of the selection has not been on screen at a minute or less, so nothing changed.")
             return
         # The project cannot tell that a gap is empty while it has not heard of the provisional segments.
         seen = self._timeline.span if self._navigator.provisional is None else None

@@ -48,6 +48,10 @@ class Navigator(QObject):
         return None if self.id is None else self._workspace.recording(self.id)
 
     @property
+    def is_long(self) -> bool:
+        return self._timeline.duration_s > spans.SHORT_RECORDING_S
+
+    @property
     def selection_in_sight(self) -> bool:
         span, (start_s, stop_s) = self._track.selected_span, self._timeline.span
         return span is not None and span[0] <= stop_s and start_s <= span[1]
@@ -157,8 +161,11 @@ class Navigator(QObject):
         )
 
     def select_all(self) -> None:
-        self._track.select(0)
-        self._track.select(len(self._track.table), extend=True)
+        """In a long recording, all that are on screen."""
+        near = self._track.table.touching(self._timeline.span if self.is_long else spans.WHOLE)
+        if near.stop > near.start:
+            self._track.select(near.start)
+            self._track.select(near.stop - 1, extend=True)
 
     def place(self) -> Place | None:
         """Where the user is: at the selection, else the cursor, else the start of the view."""

@@ -69,6 +69,7 @@ class LabelPage(Page):
         self._editing = Editing(context, self.navigator, self.lanes)
         self._thresholding = Thresholding(context, self.navigator, self.lanes, self.segmentation, self.prompt)
         self._checking = Checking(context, self.navigator, self.lanes, partial(self.recordings.neighbour, 1))
+        self._editing.has_seen = self._checking.has_seen
         self._tools = SoundTools(context, self.navigator, self.lanes, self.prompt, self.commands)
         self.tiers = TierLanes(context, self.navigator, self.lanes)
         OwnColumns(context, self.table, self._editing, self.prompt, self.commands)
@@ -110,6 +111,19 @@ class LabelPage(Page):
     def return_to(self, place: Place) -> bool:
         self.navigator.open(*place)
         return True
+
+    def next_step(self) -> str:
+        """The project's own advice counts recordings, and expects segments."""
+        if self._workspace.learning.current or self.navigator.id is None:
+            return ""
+        if self.context.tier != SYLLABLES and not len(self.lanes.track.table):
+            return (
+                "drag on the strip to add an event, or Ctrl+drag on the spectrogram to draw a box. Then type its label."
+            )
+        return (
+            "label all that is on screen and press Ctrl+Enter. After three songs, press Learn and label."
+            * self.navigator.is_long
+        )
 
     def leave(self) -> None:
         self._relist.stop()
@@ -223,6 +237,7 @@ class LabelPage(Page):
             if cutoff := self._workspace.project.setting(CUTOFF):
                 count += f"  ·  cut-off {100 * cutoff:g}%"
             self.header.describe(recording, self.navigator.rec, count, self.lanes.track.has_boxes)
+            self.next_step_changed.emit()
             self.commands["exclude"].setChecked(recording.excluded)
 
     def _counts(self) -> tuple[int, int]:

@@ -19,7 +19,7 @@ class SegmentationBar(QWidget):
         super().__init__()
         self.threshold = number_box(-200, 100, " dB")
         self.gap, self.duration = (number_box(0, 9999, " ms") for _ in range(2))
-        choose = "Choose the threshold from this recording’s background and song"
+        choose = "Choose these settings from this recording’s background and song"
         apply = "Segment every recording like this. Your labels and bounds stay as they are"
         self.automatic_button = button("Automatic", self.automatic.emit, "link", choose)
         self.all_button = button("Use for all", self.for_all.emit, "link", apply)

@@ -114,9 +114,7 @@ class Thresholding(QObject):
 
         def take(id_: int, suggested: Segmentation) -> None:
             if id_ == self._navigator.id:
-                self._bar.set_settings(
-                    replace(self._bar.settings, threshold_db=suggested.threshold_db, band_hz=band_hz)
-                )
+                self._bar.set_settings(suggested)
                 self._apply()
 
         if (id_ := self._navigator.id) is not None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu
 
 from ortolan.core.edits import Place
 from ortolan.core.songs import Role
-from ortolan.gui.context import Context
+from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.widgets import menu_text
@@ -76,9 +76,9 @@ class TypeCommands(QObject):
         if new and new != old:
             done = f"Merged {old} into {new}." if new in self._context.types.by_name else f"Renamed {old} to {new}."
             rename = partial(self._context.workspace.repertoire.rename, old, new)
-            self._context.exclusively(
-                f"Renaming {old}…", rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it.")
-            )
+            is_large = (known := self._context.types.by_name.get(old)) and known.confirmed > MOST_EDITED_AT_ONCE
+            run = partial(self._context.exclusively, f"Renaming {old}…") if is_large else self._context.threads.run
+            run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
 
     def _under(self, name: str) -> QPoint:
         rows = self._panel.list

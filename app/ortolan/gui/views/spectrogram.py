@@ -28,7 +28,7 @@ class SpectrogramView(Plot):
         self.playhead_s: float | None = None
         self.channel: int | None = None
         """None for the recording's own."""
-        self._own, self._named, self._scanning = 0, False, False
+        self._own, self._named, self.scanning = 0, False, False
         self.shown: tuple[NDArray[np.uint8], Span] | None = None
         """The bytes on show, at every frequency, and the time that they cover."""
         track.pointed.connect(self.viewport().update)
@@ -76,7 +76,7 @@ class SpectrogramView(Plot):
         picture = self.picture
         mosaic, levels = picture.spectrogram(self._timeline.span, self.pixels, self), picture.levels()
         self._set_scale(*picture.band_hz, per_unit=1000)
-        self._scanning = bool(mosaic and mosaic.scanning)
+        self.scanning = bool(mosaic and mosaic.scanning)
         self.complete = bool(mosaic and levels and mosaic.complete)
         self._image.setVisible(bool(mosaic and levels))
         if not (mosaic and levels and picture.sound):
@@ -108,7 +108,7 @@ class SpectrogramView(Plot):
             painter.drawText(area.adjusted(30, 0, -30, 0), flags, self.picture.problem)
             return
         number = (self._own if self.channel is None else self.channel) + 1
-        note = ["Still looking for short sounds…" * self._scanning, f"Channel {number}" * self._named]
+        note = ["Still looking for short sounds…" * self.scanning, f"Channel {number}" * self._named]
         if any(note):
             draw_text(
                 painter,
