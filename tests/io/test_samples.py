@@ -90,7 +90,7 @@ def test_the_corpus_pairs_without_questions_and_holds_its_true_syllables():
     recordings, readings = corpus()
     assert not any(info.notice for info in recordings.values())
     assert [reading.path.name for reading in readings if reading.unpaired] == ["Annotation.xml"]
-    assert not [reading.questions for reading in readings if reading.questions]
+    assert not [reading.questions for reading in readings if reading.is_unclear]
     native = {
         name: found for each in readings if each.path.name != "truth.csv" for name, found in each.annotations.items()
     }

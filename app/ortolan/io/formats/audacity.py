@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import repeat
 
 from ortolan.core.syllables import Annotation
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
@@ -28,7 +29,8 @@ def _header(source: SourceFile) -> TableHeader | None:
             separator = match[1] or match[2] or match[3]
             padded = separator == " " or re.match(rf"[^{separator}]*( {separator}|{separator} )", line) is not None
             damaged = (above for above in range(index) if _has_an_end(lines[above], separator))
-            names = _NAMES + (_further_names(lines[index:]) if separator == "\t" else ())
+            wide = separator == "\t" and max(map(str.count, lines, repeat("\t"))) >= len(_NAMES)
+            names = _NAMES + (_further_names(lines[index:]) if wide else ())
             header = named(names, next(damaged, index), separator)
             return header._replace(padded=padded, quoted=line.lstrip().startswith('"'))
     return None

@@ -245,10 +245,11 @@ class Format:
 
     def read(self, source: SourceFile) -> dict[str, Annotation]:
         """By the name that the file gives each recording; under "" if it gives none."""
-        trim = not (self.one_character or source.unchanged)
-        found = {name: _cleaned(source, name, each, trim) for name, each in self.parse(source).items()}
-        if trim:
-            source.recorded = {key: list(_tidied(rows)) for key, rows in source.recorded.items()}
+        found = self.parse(source)
+        if not source.unchanged:
+            trim = not self.one_character
+            found = {name: _cleaned(source, name, each, trim) for name, each in found.items()}
+            source.recorded = {key: list(_tidied(rows)) if trim else rows for key, rows in source.recorded.items()}
         if not source.text.isascii() and not source.answers.get("encoding"):
             source.notes += _encoding_notes(source, found)
         if faults := source.faults:

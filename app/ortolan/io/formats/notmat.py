@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.audio.files import raw_scale
-from ortolan.io.export.manifest import proposal
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled, syllables_from
 
 UNLABELLED = "-"
 _SEGMENTS = ("onsets", "offsets", "labels")
@@ -96,8 +95,15 @@ def _proposals(source: SourceFile, variables: Mapping[str, Any]) -> list[Syllabl
     table = _vector(source, variables, _PROPOSED)
     if len(table) % 4 or not np.all((table[2::4] > 0) & (table[2::4] < 128)):
         raise source.bad(f"its variable '{_PROPOSED}' is damaged")
-    rows = table.reshape(-1, 4).tolist()
-    return [proposal(onset / 1000, offset / 1000, chr(int(code)), sure) for onset, offset, code, sure in rows]
+    onsets, offsets, codes, confidences = table.reshape(-1, 4).T
+    return syllables_from(
+        len(codes),
+        onset_s=(onsets / 1000).tolist(),
+        offset_s=(offsets / 1000).tolist(),
+        label=map(chr, codes.astype(int).tolist()),
+        state=[State.PROPOSED] * len(codes),
+        confidence=[sure if 0 <= sure <= 1 else None for sure in confidences.tolist()],
+    )
 
 
 def _names(source: SourceFile, variables: Mapping[str, Any]) -> dict[str, str]:

@@ -60,7 +60,7 @@ class _Text:
     @staticmethod
     def _numbers(tokens: list[str]) -> list[float]:
         try:
-            return [float(token.replace(",", ".")) for token in tokens]
+            return list(map(float, " ".join(tokens).replace(",", ".").split(" "))) if tokens else []
         except ValueError:
             raise ValueError("it has text where a number should be") from None
 
@@ -68,7 +68,7 @@ class _Text:
     def _strings(tokens: list[str]) -> list[str]:
         if any(token[0] != '"' for token in set(tokens)):
             raise ValueError("it has a number where a text should be")
-        return [token[1:-1].replace('""', '"') for token in tokens]
+        return list(map({token: token[1:-1].replace('""', '"') for token in set(tokens)}.__getitem__, tokens))
 
     def number(self) -> float:
         return self._numbers(self._take(1))[0]

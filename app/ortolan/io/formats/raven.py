@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ortolan.core.syllables import Annotation, Band, Syllable
 from ortolan.io.formats import cells, tiers
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, syllables_from
-from ortolan.io.formats.column_names import header_of
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
+from ortolan.io.formats.column_names import HIGH, LOW, header_of
 from ortolan.io.formats.columns import Columns, table_of
 from ortolan.io.tables import Table, key_of, on_one_line
 from ortolan.io.text import decimal, number
@@ -60,7 +60,8 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
     found = Columns(source, table)
     found.names = _names(found)
     found.take(["view"])
-    rows = found.syllables(*_within_files(found, *found.times()))
+    times = _within_files(found, *found.times())
+    rows = found.syllables(*times, bands=_bands(found))
     for index, line in enumerate(found.table.lines if channels else ()):
         if line in channels:  # Among several, the first is as good as whichever the recording is labelled on.
             row = rows[index]
@@ -72,8 +73,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
     annotations = {}
     for name, annotation in found.annotations(rows).items():
         own = kept | ({"path": paths[name]} if paths.get(name) and not source.in_manifest else {})
-        annotation = replace(annotation, extras={**annotation.extras, "raven": own}) if own else annotation
-        annotations[name] = _without_full_bands(source, name, annotation)
+        annotations[name] = replace(annotation, extras={**annotation.extras, "raven": own}) if own else annotation
     return annotations
 
 
@@ -130,20 +130,15 @@ def _all_shifted(begins: list[float], starts: list[float]) -> bool:
     return min(shifts) > _COARSEST_OFFSET_S and max(shifts) - min(shifts) <= 2 * _COARSEST_OFFSET_S
 
 
-def _without_full_bands(source: SourceFile, name: str, annotation: Annotation) -> Annotation:
+def _bands(found: Columns) -> list[Band | None] | None:
     """Raven needs frequency bounds, so a selection of all frequencies is how it says that there are none."""
-    info = source.info(name)
-    tops_hz = [number(text) for key, text in source.answers.items() if key.startswith(_TOP_HZ)]
-    return _without_bands(
-        annotation, {(0.0, top_hz) for top_hz in [*tops_hz, info and info.rate_hz / info.expansion / 2] if top_hz}
-    )
-
-
-def _without_bands(annotation: Annotation, bands: Collection[Band]) -> Annotation:
-    fields = dict(zip(Syllable._fields, zip(*annotation.syllables, strict=True), strict=False))
-    fields["band_hz"] = tuple([None if band in bands else band for band in fields.get("band_hz", ())])
-    others = {name: _without_bands(tier, bands) for name, tier in annotation.tiers.items()}
-    return replace(annotation, syllables=tuple(syllables_from(len(annotation.syllables), **fields)), tiers=others)
+    if not (bands := found.bands(LOW, HIGH)):
+        return None
+    source, names = found.source, found.names or [""] * len(bands)
+    written = {(0.0, number(text)) for key, text in source.answers.items() if key.startswith(_TOP_HZ)}
+    infos = {name: source.info(name) for name in set(names)}
+    full = {name: written | {info and (0.0, info.rate_hz / info.expansion / 2)} for name, info in infos.items()}
+    return [None if band in full[name] else band for band, name in zip(bands, names, strict=True)]
 
 
 def _cells(item: ExportItem, target: TargetFile, label_name: str, combined: bool = False) -> cells.Cells:
