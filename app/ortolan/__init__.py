@@ -19,6 +19,8 @@ _HOMES = {
     "segment": "api.folders",
     "convert": "api.folders",
     "export": "api.folders",
+    "compare": "api.comparing",
+    "sample": "api.comparing",
     "evaluate": "api.evaluation",
     "report": "api.reporting",
     "write_report": "api.reporting",

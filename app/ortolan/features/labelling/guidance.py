@@ -4,8 +4,9 @@ import numpy as np
 
 from ortolan.core.edits import Place
 from ortolan.core.wording import counted
+from ortolan.features.review.versions import waiting
 from ortolan.project.project import Project
-from ortolan.project.settings import MODEL, PAUSES
+from ortolan.project.settings import MODEL, OTHER_VERSIONS, PAUSES
 from ortolan.project.views import Status, Views
 
 SONGS_TO_START = 3
@@ -34,6 +35,8 @@ def next_step(project: Project, views: Views) -> str:
     summaries = [summary for one in project.recordings() if (summary := views.known_summary(one.id))]
     if not summaries:
         return "open a folder of recordings."
+    if any(waiting(project, int(id_)) for id_ in project.store.scopes(OTHER_VERSIONS, project.tier)):
+        return "settle the differences between two people's labels, in Review."
     if not project.setting(MODEL):
         done = sum(summary.status is Status.DONE and bool(summary.confirmed) for summary in summaries)
         if done >= SONGS_TO_START or any(project.setting(PAUSES, one.id) for one in project.recordings()):
