@@ -14,6 +14,12 @@ def private_user_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("ORTOLAN_HOME", str(tmp_path_factory.mktemp("home")))
 
 
+@pytest.fixture(autouse=True)
+def workers_at_normal_priority(monkeypatch):
+    """On a busy machine they would starve."""
+    monkeypatch.setattr(os, "setpriority", lambda *_: None, raising=False)
+
+
 @pytest.fixture(scope="session")
 def model_file(tmp_path_factory):
     """A default model, trained on the generated songs 0 to 2."""
