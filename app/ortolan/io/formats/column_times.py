@@ -8,7 +8,8 @@ from operator import le
 from statistics import median
 from typing import NamedTuple
 
-from ortolan.io.formats.base import MAX_TIME_S, SourceFile, time_fault
+from ortolan.io.formats.base import SourceFile
+from ortolan.io.formats.cleaning import MAX_TIME_S, time_fault
 from ortolan.io.formats.column_names import DURATION, OFFSET, ONSET, RATE, SAMPLES, UNSTATED
 from ortolan.io.tables import Table
 from ortolan.io.text import grouping_sign, is_whole, number, numbers, unclear_sign

@@ -1,27 +1,21 @@
 """What the columns of an annotation table mean. Every table format reads its rows through here."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ortolan.core.syllables import USER_COLUMNS, Annotation, Band, State, Syllable
-from ortolan.io.formats import column_names as names_of
 from ortolan.io.formats import tiers
 from ortolan.io.formats.base import SourceFile, syllables_from
+from ortolan.io.formats.column_choice import label_column, names_audio
+from ortolan.io.formats.column_names import FILE, HIGH, LOW
 from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cells, stated
 from ortolan.io.formats.column_times import TimeColumns, read_times, time_columns
-from ortolan.io.tables import Table, TableHeader, from_text, key_of, read_table, without_bare_na
-from ortolan.io.text import grouping_sign, is_whole, number, tidy, unclear_sign
+from ortolan.io.tables import Table, TableHeader, from_text, read_table, without_bare_na
+from ortolan.io.text import grouping_sign, number, tidy, unclear_sign
 
-NO_COLUMN = "(none)"
 SELECTION = "selection"
 """The key in a row's `extra` of the number that its table gave it."""
 
-_NEVER_LABEL = re.compile(r"^(selection|view|channel|selec|sr|fs|id|index|)$|path|file|date|time|clock|hz$|^ortolan")
-_REMARKS = re.compile("comment|notes|remark|observer|annotator|individual|bird|site|tailored")
-_MEASURES = re.compile(r"\(|dur|freq|count|num|rate|year|month|day|week|hour|bout|qual|snr|overlap|lat|lon|sens|conf")
-_ABOUT_FILES = re.compile("file|wav|audio|clip|path|^rec")
-_OTHER_AUDIO = re.compile("stim|playback|tutor|templ|model|^end|^out")
 _PLACEHOLDERS = ("-", "0")
 _NOTHING_HEARD = "nocall"
 """The row that BirdNET writes for a recording in which it found nothing."""
@@ -71,26 +65,12 @@ class Columns:
 
     def find_names(self) -> None:
         """The column of recordings, by its name or else by what it holds."""
-        self.names = self.take(names_of.FILE)
+        self.names = self.take(FILE)
         if self.names is None and self.table.lines and not self.source.in_manifest:
             keys = self.table.header.keys
             self.names = self.take(
-                key for key, cells in zip(keys, self.table.columns, strict=True) if self._names_audio(key, cells)
+                key for key, cells in zip(keys, self.table.columns, strict=True) if names_audio(self.source, key, cells)
             )
-
-    def _names_audio(self, key: str, cells: Sequence[str]) -> bool:
-        first, source = next(filter(None, cells), ""), self.source
-        if not first or _OTHER_AUDIO.search(key) or key in names_of.SURE_LABEL or key in names_of.ONSET:
-            return False
-        if not names_of.is_audio_name(first):
-            by_stem = key not in names_of.LIKELY_LABEL and number(first) is None
-            if key == "state" or not (by_stem or (_ABOUT_FILES.search(key) and is_whole(first))):
-                return False
-            known = any(source.catalogue.candidates(source.path, cell) for cell in list(dict.fromkeys(cells))[:50])
-            if not known and not (_ABOUT_FILES.search(key) and number(first) is None and source.pair() is None):
-                return False
-        own = source.pair()  # One recording's own table may mention other audio.
-        return own is None or any(own in source.catalogue.candidates(source.path, cell) for cell in set(cells) if cell)
 
     def times(self, at: TimeColumns | None = None) -> tuple[list[float], list[float]]:
         """In seconds."""
@@ -116,7 +96,7 @@ class Columns:
         said = stated(self.table)
         self._used |= said.used
         self._tiers, selections = self.take(["tier"]), self.take(["selection", "selec"])
-        channels, bands = self._channels(first_channel), bands or self.bands(names_of.LOW, names_of.HIGH)
+        channels, bands = self._channels(first_channel), bands or self.bands(LOW, HIGH)
         labels = labels or self._labels(said.scores is not None and said.states is None) or [""] * len(onsets)
         states, confidences = self._states(said, labels, onsets, offsets)
         rows = syllables_from(
@@ -231,44 +211,11 @@ class Columns:
         return list(left.items())
 
     def _labels(self, scored: bool) -> Sequence[str] | None:
-        header, columns = self.table.header, self.table.columns
-        free = [index for index, key in enumerate(header.keys) if index not in self._used]
-        answer = self.source.answers.get("label_column", "")
-        named = [index for index in free if answer and header.keys[index] == key_of(answer)]
-        by_key = {header.keys[index]: index for index in reversed(free)}
-        known = [by_key[key] for key in names_of.SURE_LABEL + names_of.LIKELY_LABEL if key in by_key]
-        sure = [index for index in free if header.keys[index] in names_of.SURE_LABEL]
-        chosen: int | None
-        if answer == NO_COLUMN and not sure:
-            chosen = None
-        elif named or (len(sure) == 1 and (any(columns[sure[0]]) or header.keys[sure[0]] == "label")):
-            chosen = (named or sure)[0]
-        elif scored and "commonname" in by_key:  # BirdNET's other columns name the same species.
-            chosen = by_key["commonname"]
-        else:
-            chosen = self._ask_for_labels(free, list(dict.fromkeys(sure + known)))
-        if chosen is None:
+        if (column := label_column(self.source, self.table, self._used, scored)) is None:
             return None
-        self._used.add(chosen)
-        self.label_name = header.names[chosen]
-        return columns[chosen]
-
-    def _ask_for_labels(self, free: list[int], known: list[int]) -> int | None:
-        header, columns = self.table.header, self.table.columns
-        filled = [index for index in known if any(columns[index])]
-        others = [index for index in free if index not in known and not _NEVER_LABEL.search(header.keys[index])]
-        textual = [index for index in others if any(cell and number(cell) is None for cell in columns[index])]
-        plausible = [index for index in textual if not _REMARKS.search(header.keys[index])]
-        if len(filled) == 1 and not plausible:
-            return filled[0]
-        numbered = [index for index in others if _could_number_types(header.names[index], columns[index])]
-        if not filled and not textual and not numbered:
-            return known[0] if known else None
-        options = {header.names[index]: index for index in [*filled, *textual, *numbered, *others]}
-        guess = next((header.names[index] for index in filled + plausible + numbered), NO_COLUMN)
-        return options.get(
-            self.source.ask("label_column", "Which column holds the labels?", [*options, NO_COLUMN], guess)
-        )
+        self._used.add(column)
+        self.label_name = self.table.header.names[column]
+        return self.table.columns[column]
 
     def _channels(self, first: int) -> list[int | None] | None:
         """A column that does not count the audio's channels stays a column of the user's."""
@@ -305,15 +252,6 @@ class Columns:
             for key, unit_hz in ((low, lows[low]), (high, highs[high]))
         )
         return [None if band == (None, None) else band for band in zip(*bounds, strict=True)]
-
-
-def _could_number_types(name: str, cells: Sequence[str]) -> bool:
-    """Small whole numbers that repeat, unlike a count of rows or a measurement."""
-    values = set(cells) - {""}
-    if not values or _MEASURES.search(name.lower()) or _REMARKS.search(name.lower()):
-        return False
-    small = all((value := number(cell)) is not None and value % 1 == 0 and abs(value) < 1000 for cell in values)
-    return small and (len(values) < len(cells) or len(cells) <= 5)
 
 
 def escaped(cells: Sequence[str], escape: Callable[[str], str]) -> Sequence[str]:

@@ -160,7 +160,7 @@ def _cells(item: ExportItem, target: TargetFile, label_name: str, combined: bool
     }
     own |= rows.tiers(target, "Tier") | rows.guesses(_GUESSES, always=combined)
     for column, values in rows.user_columns(own.keys() - {"Channel", "Begin Path"}).items():
-        if key_of(column) == "channel":  # One that the audio lacks, or from a project of format 1.
+        if column == "Channel":  # One that the audio lacks, or from a project of format 1.
             own["Channel"] = [value or usual for value, usual in zip(values, own["Channel"], strict=True)]
         elif key_of(column) != "beginpath":
             own[column] = _recomputed(key_of(column), rows.rows, item.info.rate_hz) or values
