@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from ortolan.api.batch import reading
+from ortolan.api.batch import reading_one_repertoire
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
@@ -49,7 +49,7 @@ def evaluate(
     if experiment != Experiment.LEARNING_CURVE and (len(methods) > 1 or leave_out):
         raise OrtolanError("Only the learning curve compares several methods or leaves types out.")
     outcome, method = Evaluation(), next(iter(methods), None)
-    with reading(folder, read, outcome, progress, jobs, combine=read.subfolders_are_individuals) as workspace:
+    with reading_one_repertoire(folder, read, outcome, progress, jobs) as workspace:
         tests = evaluator(workspace)
         if experiment == Experiment.LEARNING_CURVE:
             outcome.result = tests.learning_curves(methods, options, leave_out, progress)
