@@ -84,6 +84,7 @@ def test_each_bird_is_labelled_with_its_own_model(colony, tmp_path):
 
 
 def test_no_model_is_made_of_two_birds(colony, model_file, tmp_path):
+    assert "(blue, red) were taken for one bird" in ortolan.train(colony, method="knn").notes[-1]
     ortolan.open_project(colony / "red").close()
     for refused in (lambda: ortolan.train(colony), lambda: ortolan.adapt(model_file, colony)):
         with pytest.raises(BadFile, match=r"is a colony \(blue, red\)"):

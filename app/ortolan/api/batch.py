@@ -15,7 +15,7 @@ from ortolan.io.audio.files import RawLayout
 from ortolan.io.importing.reading import Choices
 from ortolan.project.importing.importer import OfferReason
 from ortolan.project.importing.listing import Stat
-from ortolan.project.importing.subfolders import look_like_days
+from ortolan.project.importing.subfolders import look_like_days, name_one_bird
 from ortolan.project.recordings import Recording
 from ortolan.project.storage.location import has_project
 
@@ -94,7 +94,6 @@ def reading_one_repertoire(
     folder: Path | str, options: ReadOptions, outcome: Outcome, progress: Progress, jobs: int | None = None
 ) -> Iterator[Workspace]:
     """`reading`, for work that takes a label to mean one sound throughout. It refuses a colony."""
-    said = options.subfolders_are_individuals or options.subfolders_are_birds is False
     if birds := separate_birds(folder, options, Outcome()):
         raise BadFile(
             folder,
@@ -102,12 +101,21 @@ def reading_one_repertoire(
             "or --individuals subfolders if they share their types.",
         )
     with reading(folder, options, outcome, progress, jobs) as workspace:
-        if not said and (birds := separate_birds(folder, options, Outcome(), cautious=True)):
-            outcome.notes.append(
-                f"The sub-folders ({listed(birds)}) were taken for one bird. If they are separate birds, give one "
-                "bird’s folder; if they share types, --individuals subfolders."
-            )
+        outcome.notes += pooling_notes(workspace, options)
         yield workspace
+
+
+def pooling_notes(workspace: Workspace, options: ReadOptions) -> list[str]:
+    """The guess to name where sub-folders that nothing explains are counted together."""
+    if options.subfolders_are_birds is not None or workspace.under:
+        return []
+    names = workspace.metadata.unexplained_subfolders()
+    if not names or name_one_bird(one.path for one in workspace.recordings()):
+        return []
+    return [
+        f"The sub-folders ({listed(names)}) were taken for one bird. If they are separate birds, give one bird’s "
+        "folder; if they share types, --individuals subfolders."
+    ]
 
 
 def for_each_bird(

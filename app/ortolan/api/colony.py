@@ -22,7 +22,7 @@ from ortolan.project.storage.location import enclosing_project
 from ortolan.tasks.pool import Inline, Pool
 
 _WORTH_WORKERS = 300
-"""Recordings in all."""
+"""Recordings whose doubts need counting."""
 
 
 class Colony:
@@ -55,7 +55,9 @@ class Colony:
             progress("Counting", done, len(waiting))
 
         with closing(Pool(self._jobs, low_priority=True)) as pool:
-            runner = pool if sum(row.recordings or 0 for row in waiting) > _WORTH_WORKERS else Inline()
+            runner = (
+                pool if sum(row.recordings or 0 for row in waiting if row.doubts is None) > _WORTH_WORKERS else Inline()
+            )
             for row, result in runner.map(_completed, None, waiting, poll):
                 done += 1
                 yield row._replace(problem=str(result)) if isinstance(result, Exception) else result

@@ -38,7 +38,8 @@ class Checksums:
                 take_checksums(self._project, edited, most_bytes=_AT_ONCE_BYTES, quiet=True)
 
     def _on_change(self, change: Change) -> None:
-        if change.topics & (Topic.DECISIONS | Topic.RECORDINGS):
+        changed = map(self._project.recording, change.recordings or ())
+        if change.topics & (Topic.DECISIONS | Topic.RECORDINGS) and not all(one.facts.checksum for one in changed):
             self._scheduler.ask(self._take_all, _AFTER_S)
 
     def _take_all(self, progress: Progress) -> None:

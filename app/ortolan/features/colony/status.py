@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.features.audit.auditing import Auditing
 from ortolan.io.audio.files import probe
-from ortolan.project.importing.listing import list_folder
+from ortolan.project.importing.listing import audio_paths
 from ortolan.project.project import Project
 from ortolan.project.storage import location
 from ortolan.project.storage.summary import (
@@ -59,7 +59,7 @@ def quick_status(name: str, folder: Path) -> BirdStatus:
 
 def count_new_audio(bird: BirdStatus) -> int:
     known = recording_paths(location.project_file(bird.folder)) if bird.is_project else set()
-    new = [path for path in list_folder(bird.folder).audio if path not in known]
+    new = [path for path in audio_paths(bird.folder) if path not in known]
     # A file that cannot be read never enters the project, and would be news for ever.
     return len(new) if len(new) > _MOST_PROBED else sum(_is_readable(bird.folder / path) for path in new)
 

@@ -23,6 +23,7 @@ Plan = tuple[str, Callable[[], Any]]
 
 _TYPING_MS = 150
 _EXAMPLES = 3
+_HELP_WIDTH = 480
 _PATTERN_HELP = (
     "{name} is a tag, * is anything, and / comes after a folder. %Y or %y is the year, %m the month, %d the day, and "
     "%H%M%S the time. It also holds for recordings that come later."
@@ -122,7 +123,7 @@ class MetadataDialog(PreviewDialog):
         shown = self._ways[self.way.currentIndex()][0]
         for widget in {self.scope, *(widget for widgets, _ in self._ways for widget in widgets)}:
             self._form.setRowVisible(widget, widget in shown)
-        shown[0].setFocus()
+        next((each for each in shown if isinstance(each, QLineEdit)), shown[0]).setFocus()
         self.changed()
 
 
@@ -137,7 +138,10 @@ def need(value: Any) -> Any:
 
 
 def help_text(text: str) -> QWidget:
-    return label(text, "muted", wrap=True)
+    """A form does not make room for wrapped text by itself."""
+    widget = label(text, "muted", wrap=True)
+    widget.setMinimumHeight(widget.heightForWidth(_HELP_WIDTH))
+    return widget
 
 
 def time_text(time: datetime) -> str:

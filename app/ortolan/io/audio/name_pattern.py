@@ -7,11 +7,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ortolan.core.errors import OrtolanError
-from ortolan.io.audio.recording_time import full_year
+from ortolan.io.audio.recording_time import MONTHS, full_year
 
 MAX_CHARACTERS = 300
-_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
-_CODES = {"Y": r"\d{4}", "b": "|".join(_MONTHS), "j": r"\d{3}"} | dict.fromkeys("ymdHMS", r"\d\d")
+_CODES = {"Y": r"\d{4}", "b": "|".join(MONTHS), "j": r"\d{3}"} | dict.fromkeys("ymdHMS", r"\d\d")
 _TOKEN = re.compile(r"%.?|\{[^{}/]*\}|.", re.DOTALL)
 
 
@@ -99,7 +98,7 @@ def _time(found: dict[str, str], time: datetime) -> datetime:
         if "j" in found:
             day = datetime(year, 1, 1) + timedelta(int(found["j"]) - 1)
         else:
-            month = int(found["m"]) if "m" in found else _MONTHS.index(found["b"].lower()) + 1
+            month = int(found["m"]) if "m" in found else MONTHS.index(found["b"].lower()) + 1
             day = datetime(year, month, int(found["d"]))
         time = datetime.combine(day, time.time())
     if "H" in found:

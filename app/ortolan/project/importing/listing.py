@@ -1,7 +1,7 @@
 """The files under a project's folder."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +41,29 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
 
     `under` is blank or ends in a slash. Projects inside it are only listed, except those to `enter`.
     """
-    listing, waiting, visited, seen = Listing(), [under], set(), 0
+    listing = Listing()
+    for folder, files in _walk(root, under, listing, progress, enter):
+        for entry in sorted(files, key=lambda entry: entry.name):
+            _add(listing, folder, entry)
+    converted = {path.rpartition(".")[0] for path in listing.audio} if listing.unread else set()
+    for stem, _, kind in (path.rpartition(".") for path in listing.unread):
+        if stem not in converted and f"{stem}.{kind}" not in converted:
+            cause = f"is {kind.upper()} audio, which Ortolan does not read. Convert it to WAV or FLAC."
+            listing.problems.append(BadFile(root / f"{stem}.{kind}", cause))
+    return listing
+
+
+def audio_paths(root: Path) -> list[str]:
+    """The audio that `list_folder` would find, in no order. It is far quicker, as it asks nothing about each file."""
+    suffixes, found = tuple(AUDIO_SUFFIXES), _walk(root, "", Listing(), no_progress, ())
+    return [folder + entry.name for folder, files in found for entry in files if entry.name.lower().endswith(suffixes)]
+
+
+def _walk(
+    root: Path, under: str, listing: Listing, progress: Progress, enter: Container[Path]
+) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder to search, with its files. The projects and problems that it meets go to `listing`."""
+    waiting, visited, seen = [under], set(), 0
     while waiting:
         folder = waiting.pop()
         progress("Finding recordings", len(listing.audio), 0)
@@ -53,7 +75,7 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
             continue
         try:
             with os.scandir(root / folder) as found:
-                entries = sorted((entry for entry in found if entry.name[0] != "."), key=lambda entry: entry.name)
+                entries = [entry for entry in found if entry.name[0] != "."]
         except OSError as error:
             problem = BadFile(root / folder, f"cannot be read: {error.strerror}")
             if folder == under:
@@ -64,23 +86,25 @@ def list_folder(root: Path, under: str = "", progress: Progress = no_progress, e
             continue
         if (seen := seen + len(entries)) > MAX_FILES:
             raise BadFile(root / under, f"holds more than the limit of {MAX_FILES:,} files. Open a folder inside it.")
-        waiting += reversed([f"{folder}{entry.name}/" for entry in entries if _add(listing, folder, entry)])
-    converted = {path.rpartition(".")[0] for path in listing.audio} if listing.unread else set()
-    for stem, _, kind in (path.rpartition(".") for path in listing.unread):
-        if stem not in converted and f"{stem}.{kind}" not in converted:
-            cause = f"is {kind.upper()} audio, which Ortolan does not read. Convert it to WAV or FLAC."
-            listing.problems.append(BadFile(root / f"{stem}.{kind}", cause))
-    return listing
+        inner = {entry.name for entry in entries if _is_folder(entry)}
+        yield folder, [entry for entry in entries if entry.name not in inner] if inner else entries
+        waiting += [f"{folder}{name}/" for name in sorted(inner, reverse=True) if name.lower() not in SYSTEM_FOLDERS]
 
 
-def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> bool:
-    """Returns whether the entry is a folder to search."""
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """If that cannot be told, or the name is no text, `_add` says why."""
+    try:
+        return entry.is_dir() and bool(entry.name.encode())
+    except (OSError, UnicodeEncodeError):
+        return False
+
+
+def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> None:
     suffix = f".{entry.name.rpartition('.')[2].lower()}"
     is_audio = suffix in AUDIO_SUFFIXES
     try:
         entry.name.encode()
-        if entry.is_dir():
-            return entry.name.lower() not in SYSTEM_FOLDERS
+        entry.is_dir()  # It raises for a folder that cannot be entered.
         if suffix in UNREAD_SUFFIXES:
             listing.unread.append(folder + entry.name)
         elif is_audio or may_be_annotation(entry.name):
@@ -93,4 +117,3 @@ def _add(listing: Listing, folder: str, entry: os.DirEntry[str]) -> bool:
         listing.problems.append(BadFile(shown, "has a name that is not valid text. Rename it."))
     except OSError as error:
         listing.problems.append(BadFile(entry.path, f"cannot be read: {error.strerror}"))
-    return False

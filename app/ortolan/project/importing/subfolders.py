@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+from ortolan.io.audio.recording_time import MONTHS
+
+_MONTH = "|".join(MONTHS)
 _DAY = re.compile(
     rf"""
     (?<!\d) (19|20)\d\d [-_. ]? (0[1-9]|1[0-2]) [-_. ]? [0-3]\d (?!\d)   # 2024-05-01, anywhere in the name

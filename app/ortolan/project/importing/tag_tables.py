@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
+from ortolan.io.audio.recording_time import MONTHS, full_year
 from ortolan.io.tables import Table, TableHeader, find_header, read_table
 from ortolan.io.text import split_lines
 from ortolan.project.importing.batch_lists import RecordingNames, read_text
@@ -16,7 +19,7 @@ from ortolan.project.recordings import Recording
 _FILE = "file", "filename", "files", "path", "filepath", "recording", "soundfile", "soundfiles", "audio", "audiofile"
 _FOLDER = "folder", "subfolder"
 _DAY = "day", "date"
-_ISO_DAY = re.compile(r"(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?:[ T].*)?")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
 _GUARD = re.compile(r"^'(?=[-=+@])")
 """What keeps a spreadsheet from running a cell."""
 _EMPTY = "", "NA", "#N/A"
@@ -37,7 +40,8 @@ def read_tag_table(path: Path | str, folder: Path, recordings: Sequence[Recordin
     table = read_table(path, text, header)
     key = table.find([*_FILE, *_FOLDER, *_DAY])
     assert key is not None
-    names = {column: name for column, name in enumerate(header.names) if name and column != key}
+    known = {name.casefold(): name for one in recordings for name in one.tags}
+    names = {at: known.get(name.casefold(), name) for at, name in enumerate(header.names) if name and at != key}
     if len({name.casefold() for name in names.values()}) < len(names):
         raise BadFile(path, "has two columns of one name.")
     find, unknown = _finder(table, key, folder, recordings), []
@@ -81,19 +85,47 @@ def _finder(
             raise table.bad_row(row, f"{cell} is in several folders. Write its folder too, as in {found[0].path}")
         return found
 
-    def by_day(row: int, cell: str) -> Sequence[Recording]:
-        if cell and not _ISO_DAY.fullmatch(cell):
-            raise table.bad_row(row, f"“{cell}” could be more than one day. Write the year first, as in 2024-05-01")
-        return groups["-".join(part.zfill(2) for part in match.groups())] if (match := _ISO_DAY.fullmatch(cell)) else ()
-
     if table.header.keys[key] in _FILE:
         return by_file
     if table.header.keys[key] in _DAY:
         for one in recordings:
             groups[one.day].append(one)
-        return by_day
+        days = _days(table, key)
+        return lambda row, _: groups[days[row]]
     for one in recordings:
         parts = one.path.casefold().split("/")[:-1]
         for name in {"/".join(parts[start:stop]) for stop in range(len(parts) + 1) for start in range(stop)}:
             groups[name].append(one)
     return lambda _, cell: groups[cell.replace("\\", "/").strip("/").casefold()]
+
+
+def _days(table: Table, column: int) -> list[str]:
+    """As `2024-05-01`, or blank. A spreadsheet rewrites days in its own order, which the whole column has to settle."""
+    cells = table.columns[column]
+    readings = [[_day(cell, day_first) for cell in cells] for day_first in (True, False)]
+    if not (whole := [days for days in readings if None not in days]):
+        row = max(days.index(None) for days in readings)
+    elif whole[0] != whole[-1]:
+        row = next(row for row, (first, second) in enumerate(zip(*whole, strict=True)) if first != second)
+    else:
+        return [day or "" for day in whole[0]]
+    cause = "could be two days" if whole else "is not a day"
+    raise table.bad_row(row, f"“{cells[row]}” {cause}. Write the year first, as in 2024-05-01")
+
+
+def _day(cell: str, day_first: bool) -> str | None:
+    """Blank for a cell without digits, and None for one that is no day in this order."""
+    numbers = re.findall(r"\d{1,8}", re.sub(r"[ T]\d\d?:.*", "", cell))
+    named = [str(number) for number, month in enumerate(MONTHS, 1) if month in cell.casefold()]
+    with suppress(ValueError):
+        if not numbers:
+            return ""
+        if len(numbers) == 1:
+            is_serial = len(numbers[0]) == 5
+            return str(_SPREADSHEET_EPOCH + timedelta(int(numbers[0])) if is_serial else date.fromisoformat(numbers[0]))
+        first, second, third = numbers[:1] + named + numbers[1:]
+        if len(first) == 4:
+            return str(date(int(first), int(second), int(third)))
+        day, month = (first, second) if day_first or named else (second, first)
+        return str(date(int(third) if len(third) == 4 else full_year(third[-2:]), int(month), int(day)))
+    return None
