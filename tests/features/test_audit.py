@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 
 import ortolan
 from ortolan.core.errors import Cancelled, OrtolanError
+from ortolan.core.proposals import Proposals
+from ortolan.project.storage.models import StoredProposals
 from tests.support.planted import plant, planted_project, small_model
 from tests.support.projects import rows
 from tests.support.songs import write_song
@@ -42,6 +45,20 @@ def test_checking_all_finds_each_kind_of_error_even_in_a_recording_without_propo
     assert "57.50% (95% confidence interval" in report.sentence
     workspace.learning.start_from(small_model())
     assert workspace.audit.report().sentence.startswith("STALE")
+
+
+def test_boxes_that_start_together_are_no_errors(project):
+    workspace, truth = project
+    first = next(iter(truth))
+    bounds_s, bands_hz = np.array([(1, 1.2), (1, 1.1)]), np.array([(500, 900), (3000, 5000)])
+    found = Proposals.from_probabilities("ab", bounds_s, np.eye(2), band_hz=bands_hz)
+    model, stamp, named = workspace.learning.current.id, workspace.recording(first).stamp, found.rows[:0]
+    workspace.views.put_proposals(first, StoredProposals(model, stamp, found, Proposals(found.types, named)))
+    report = workspace.audit.start(seed=0)
+    while report.next:
+        workspace.audit.confirm(report.next)
+        report = workspace.audit.report()
+    assert (report.syllables, report.estimate.error) == (42, 0)
 
 
 def test_undo_reopening_and_renaming_keep_the_audit_true(project):

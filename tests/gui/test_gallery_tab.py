@@ -186,12 +186,14 @@ def test_finding_and_relabelling_by_context(user):
     before = decisions(user.workspace)
     user.press("Return")
     assert dialog.summary.text().startswith(f"Match 2 of {total}")
-    assert dialog.preview.text().startswith(f"{total} labels")
+    own = labels(song(0)[1]).count("ab")
+    left = int(dialog.preview.text().split(". ")[1].split()[0])
+    assert 0 < total - own - 2 <= left <= total - own
     assert not dialog.grab().isNull()
     user.settle()
     assert decisions(user.workspace) == before
     user.click(dialog.relabel_button)
-    user.until(lambda: dialog.list.count == 0)
+    user.until(lambda: dialog.list.count == left)
     assert labels(user.workspace.syllables(user.workspace.recording("song0.wav").id)) == labels(song(0)[1]).replace(
         "ab", "ax"
     )

@@ -1,6 +1,8 @@
 """`compare` and `sample`: two people's labels of the same audio."""
 
-from contextlib import closing
+import gc
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -114,6 +116,19 @@ def _has_audio(path: Path) -> bool:
     return has_project(path.resolve()) or bool((listing := list_folder(path.resolve())).audio or listing.projects)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Reading makes millions of tuples and no cycles, and looking for cycles among them would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def _load(
     path: Path, read: ReadOptions, outcome: Outcome, catalogue: Catalogue | None, progress: Progress
 ) -> tuple[LabelSet, Catalogue | None]:

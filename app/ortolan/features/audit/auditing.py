@@ -17,7 +17,7 @@ from ortolan.core.wording import counted
 from ortolan.features.audit.statistics import FEWEST_SYLLABLES, Estimate, StretchErrors, cut, draw
 from ortolan.features.labelling.learning import Learning
 from ortolan.project.editing.editor import Editor
-from ortolan.project.overlay import bounds, within
+from ortolan.project.overlay import bounds, on_channel, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.settings import AUDIT, MODEL, OTHER_AUDITS, RENAMES, AuditPlan, renames
@@ -150,7 +150,8 @@ class Auditing:
                 self._findings.get(key := (id_, *span, *codes), (None, None)),
             )
             if seen is not table or finding is None:
-                finding = StretchErrors.of([names[plan["types"][code]] for code in codes], _labels(table, span))
+                now = _labels(_labelled(table.with_rows(table.rows[table.touching(span)]), recording.channel), span)
+                finding = StretchErrors.of([names[plan["types"][code]] for code in codes], now)
                 self._findings[key] = table, finding
             findings.append(finding)
             seconds += stop_s - start_s
@@ -185,7 +186,7 @@ class Auditing:
         labelled, parts = {}, []
         for done, recording in enumerate(recordings):
             progress("Drawing stretches", done, len(recordings))
-            labelled[recording.id] = syllables = _labelled(self._views.table(recording.id))
+            labelled[recording.id] = syllables = _labelled(self._views.table(recording.id), recording.channel)
             middles_s = np.sort(bounds(syllables.rows).mean(axis=1))
             for span in spans.subtract((0.0, recording.info.duration_s), recording.checked):
                 near = syllables.rows[syllables.touching(span)]
@@ -224,11 +225,13 @@ class Auditing:
         return float(np.median(lengths_s[lengths_s > 0])) if (lengths_s > 0).any() else _USUAL_SYLLABLE_S
 
 
-def _labelled(table: SyllableTable) -> SyllableTable:
-    return table.where(table.rows["label"] != 0)
+def _labelled(table: SyllableTable, channel: int) -> SyllableTable:
+    """On the channel that the model hears."""
+    return table.where((table.rows["label"] != 0) & on_channel(table.rows, channel))
 
 
 def _labels(table: SyllableTable, span: Span) -> list[str]:
     rows = table.rows[table.touching(span)]
+    rows = rows[np.lexsort((rows["band_hz"][:, 0], rows["onset_s"]))]  # Boxes can start together.
     codes = rows["label"][within(rows, [span]) & (rows["state"] != REJECTED)].tolist()
     return [table.vocabulary.names[code] for code in codes if code]

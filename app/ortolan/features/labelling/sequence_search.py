@@ -10,8 +10,9 @@ from ortolan.core.edits import Place
 from ortolan.core.errors import OrtolanError
 from ortolan.core.project_syllables import Indices, ProjectSyllables
 from ortolan.core.songs import song_starts
-from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows
+from ortolan.core.syllable_table import CONFIRMED, PROPOSED, Rows, take
 from ortolan.project.editing.editor import Editor
+from ortolan.project.overlay import on_channel
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.settings import SONG_GAP
@@ -46,6 +47,14 @@ class Matches:
     def place(self, match: int) -> Place:
         first, last = (self.syllables.place(self.starts[match] + step) for step in (0, len(self.pattern) - 1))
         return Place(first.recording, (first.span[0], last.span[1]))
+
+    def covered(self, position: int, seen: Collection[Place] | None) -> NDArray[np.bool_]:
+        """Which matches may be relabelled at `position`: a person's labels, and the proposals that were `seen`."""
+        covered = (self.syllables.rows["state"][self.starts + position] == CONFIRMED) | (seen is None)
+        onsets_s = [place.span[0] for place in seen or ()]
+        for match in np.flatnonzero(np.isin(self.syllables.rows["onset_s"][self.starts], onsets_s)).tolist():
+            covered[match] |= self.place(match) in (seen or ())
+        return covered
 
     def context(self, match: int, reach: int) -> range:
         """The indices in `syllables` of a match, with up to `reach` of its song's syllables on each side."""
@@ -88,7 +97,7 @@ class SequenceSearch:
     def find(self, sequence: str | Sequence[str | None], confirmed_only: bool = False) -> Matches:
         """A match never spans the end of a song, an unlabelled segment, or audio that nobody has been through."""
         recordings = [one for one in self._project.recordings() if one.usable]
-        parts = [(one.id, self._views.table(one.id).rows) for one in recordings]
+        parts = [(one.id, self._sung(one)) for one in recordings]
         vocabulary = self._project.vocabulary
         tiles = ProjectSyllables.of(parts, vocabulary)
         labels, states = tiles.rows["label"].copy(), tiles.rows["state"]
@@ -106,19 +115,26 @@ class SequenceSearch:
             starts = starts[fits if name is None else fits & (labels[here] == vocabulary.code(name))]
         return Matches(tuple(sequence), confirmed_only, tiles, follows, starts)
 
-    def relabel(self, matches: Matches, position: int, label: str) -> int:
+    def relabel(self, matches: Matches, position: int, label: str, seen: Collection[Place] | None = None) -> int:
         """Confirm the syllable at `position` of each match as `label`, in one edit. Returns how many changed.
 
-        Only what `matches` showed is touched, and only where it still matches.
+        Only what `matches` showed is touched, and only where it still matches. With `seen`, the places of the
+        matches that a person has looked at, the other matches' proposals stay as they are.
         """
         if not 0 <= position < len(matches.pattern):
             raise OrtolanError(f"The sequence has no position {position + 1}.")
         with self._project.changing():
             now = self.find(matches.pattern, matches.confirmed_only).at(position)
             differs = now.rows["label"] != now.vocabulary.code(label)
-            chosen = now.take(differs & (matches.at(position).find(now) >= 0))
+            covered = matches.at(position).take(matches.covered(position, seen))
+            chosen = now.take(differs & (covered.find(now) >= 0))
             self._editor.label(chosen.selection(), label)
         return len(chosen)
+
+    def _sung(self, recording: Recording) -> Rows:
+        """Another channel is another singer's."""
+        rows = self._views.table(recording.id).rows
+        return take(rows, on_channel(rows, recording.channel)) if rows["channel_number"].any() else rows
 
     def _gaps_known(self, recording: Recording, rows: Rows, confirmed_only: bool) -> NDArray[np.bool_]:
         """Whether a person or the model has been through the gap before each row."""

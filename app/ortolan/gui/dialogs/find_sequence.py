@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPen
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from shiboken6 import isValid
 
-from ortolan.core.edits import Change, Topic
+from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import OrtolanError
-from ortolan.core.syllable_table import CONFIRMED, PROPOSED
+from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.wording import counted
 from ortolan.features.labelling.sequence_search import ANY, Matches
 from ortolan.gui import theme
@@ -87,6 +87,7 @@ class FindDialog(Dialog):
         self.show_button = button("Open in Label", self._open_in_label)
         self.relabel_button = button("Relabel", self._relabel, "primary")
         self._outcome = ""
+        self._seen: set[Place] = set()
         self._due = delayed(self, self._search)
         self.excerpt.setFixedHeight(170)
         self.position.setMinimumContentsLength(10)
@@ -161,6 +162,8 @@ class FindDialog(Dialog):
     def _go_to(self, match: int) -> None:
         self.list.current = match
         self.list.reveal(match)
+        if self.list.matches:
+            self._seen.add(self.list.matches.place(match))
         self._describe()
         if not (matches := self.list.matches):
             self.excerpt.clear()
@@ -181,14 +184,15 @@ class FindDialog(Dialog):
         set_role(self.summary, "muted")
         for each in (self.previous, self.next, self.show_button, self.position):
             each.setEnabled(bool(matches))
-        count = proposed = 0
+        count = unseen = 0
         if matches:
             targets = matches.at(self.list.position)
             recordings = counted(len(set(targets.recordings.tolist())), "recording")
             self.summary.setText(f"Match {self.list.current + 1:,} of {len(matches):,}, in {recordings}")
             names = targets.vocabulary.names
-            changing = targets.rows[targets.rows["label"] != (names.index(new) if new in names else -1)]
-            count, proposed = len(changing) * bool(new), int((changing["state"] == PROPOSED).sum())
+            changing = (targets.rows["label"] != (names.index(new) if new in names else -1)) & bool(new)
+            covered = matches.covered(self.list.position, self._seen)
+            count, unseen = int((changing & covered).sum()), int((changing & ~covered).sum())
         elif matches is not None and matches.pattern:
             self.summary.setText(
                 "No match. Try a shorter sequence" + ", or include proposals" * matches.confirmed_only + "."
@@ -198,16 +202,14 @@ class FindDialog(Dialog):
         self.relabel_button.setEnabled(
             bool(count) and not (self._due.isActive() and self._due.interval() == _TYPING_MS)
         )
-        origin = f"{count - proposed:,} confirmed and {proposed:,} proposed"
-        self.preview.setText(
-            f"{counted(count, 'label')} ({origin}) will be confirmed as {new}." if count else self._outcome
-        )
+        left = f" {counted(unseen, 'proposal')} that you have not looked at will stay." * bool(unseen)
+        self.preview.setText(f"{counted(count, 'label')} will be confirmed as {new}.{left}" if count else self._outcome)
 
     def _relabel(self) -> None:
         if matches := self.list.matches:
             new = self.list.new_label
             self.relabel_button.setEnabled(False)
-            relabel = partial(self._finding.relabel, matches, self.list.position, new)
+            relabel = partial(self._finding.relabel, matches, self.list.position, new, set(self._seen))
             self._context.threads.run(relabel, partial(self._relabelled, new))
 
     def _relabelled(self, new: str, count: int) -> None:

@@ -13,11 +13,11 @@ from ortolan.core.project_syllables import band_of
 from ortolan.core.spans import shared_s
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
-from ortolan.core.wording import counted
 from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.queue import Outlook
 from ortolan.features.review.ranking import REASONS, ReviewReason
 from ortolan.gui.context import Context
+from ortolan.gui.review import wording
 from ortolan.gui.review.comparison import Guess, GuessComparison
 from ortolan.gui.review.label_errors import LabelErrorSearch
 from ortolan.gui.review.mode import Mode
@@ -30,7 +30,6 @@ from ortolan.project.overlay import compete
 _LISTED = 40
 _REMEMBERED = 500
 _AHEAD_MS = 30
-_LOW_RISK = 0.02
 
 
 class QueueMode(Mode):
@@ -209,9 +208,7 @@ class QueueMode(Mode):
         self.caption.setText(self.item_view.caption)
         self.comparison.present_item(self.workspace, item)
         self.other_button.setVisible(item.other is not None)
-        keeps = item.reason in (ReviewReason.DISPUTED_LABEL, ReviewReason.TWO_VERSIONS) or not is_open
-        blank = item.reason is ReviewReason.MARK
-        self.accept_button.setText(f"{'Keep' if keeps else 'Leave unnamed' if blank else 'Accept'}  (Enter)")
+        self.accept_button.setText(f"{wording.acceptance(item, is_open)}  (Enter)")
         if self.workspace.recording(item.recording).individual != self._individual:
             self._fetch_examples()
         self._ahead.start()
@@ -229,21 +226,15 @@ class QueueMode(Mode):
         self.unskip_button.setText(f"Bring back {skipped:,} skipped")
         self.unskip_button.setVisible(bool(skipped))
         if outlook:
-            for line, text in zip((self.total, self.hint), _summary(outlook), strict=True):
+            for line, text in zip((self.total, self.hint), wording.summary(outlook), strict=True):
                 line.setText(text)
         if self.workspace.learning.frozen:
             self.hint.setText("The audit has frozen the proposals, so answers do not retrain the model for now.")
         self.hint.setVisible(bool(self.hint.text()))
         if item is None:
             self._explain_emptiness()
-        elif item.other:
-            self.advise("press Enter to keep this version, Shift+Enter to take theirs, or type another label.")
-        elif item.reason is ReviewReason.MARK:
-            self.advise("type this sound’s label, or press Delete if it is no syllable.")
-        elif item.risk < _LOW_RISK and self._reason is None:
-            self.advise("what is left is mostly right. An audit (Ctrl+U) tells whether you can stop.")
         else:
-            self.advise("press Enter to accept, type the right label, or press Delete if it is no syllable.")
+            self.advise(wording.advice(item, filtered=self._reason is not None))
 
     def _explain_emptiness(self) -> None:
         say, outlook, learning = self.empty.say, self._outlook, self.workspace.learning
@@ -316,18 +307,6 @@ class QueueMode(Mode):
 
 def _region(item: ReviewItem, index: int) -> Region:
     return Region(item.syllables[index].span, band_of(item.rows[index]), item.syllables[index].channel)
-
-
-def _summary(outlook: Outlook) -> tuple[str, str]:
-    """The errors come first, since a long queue is mostly sounds that are right."""
-    if not outlook.total:
-        return "No items", ""
-    if differences := outlook.counts[ReviewReason.TWO_VERSIONS]:
-        return f"{counted(differences, 'difference')} to settle", "Both versions are kept until you choose."
-    if not (errors := round(outlook.expected_errors)):
-        return "Probably no error is left", "What follows is only slightly doubtful."
-    where = f"Most are within the next {counted(outlook.worth_checking, 'item')}."
-    return f"Perhaps {counted(errors, 'error')} to find", where if errors > 1 else ""
 
 
 def _examples(workspace: Workspace, individual: str) -> dict[str, list[Example]]:
