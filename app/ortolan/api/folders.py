@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ortolan.api.batch import reading, usable
+from ortolan.api.batch import for_each_bird, reading, separate_birds, usable
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
@@ -126,6 +127,13 @@ def export(
     """
     writable_format(format)
     outcome, contents = Outcome(), dict[str, Any](only=only, derived=derived, authors=authors)
+    if birds := separate_birds(folder, read, outcome):
+        same = partial(export, format=format, checked_only=checked_only, jobs=jobs, overwrite=overwrite, **contents)
+
+        def export_bird(name: str, bird: Path, read: ReadOptions, progress: Progress) -> Outcome:
+            return same(bird, None if out is None else Path(out) / name, read=read, progress=progress)
+
+        return for_each_bird(birds, export_bird, read, outcome, progress)
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:
         outcome.add(workspace.exporting.write(format, out, checked_only, overwrite, progress, **contents))
         outcome.notes[:0] = [] if checked_only else workspace.learning.warnings()

@@ -134,17 +134,13 @@ def _renames(rows: Sequence[Syllable], matches: Matches, known: Collection[Renam
             if was and was.state is State.PROPOSED and row.label:
                 became[was.label][row.label] += 1
     every_type = len(became) >= _MANY and all(old not in labels for old, labels in became.items())
-    found = set()
-    for old, labels in became.items():
-        ((commonest, times),) = labels.most_common(1)
-        # One row that a person corrected as well must not hide the rename.
-        alike = old not in labels and (every_type or (times > 1 and 2 * times > labels.total()))
-        found |= {
-            (old, new)
-            for new in labels.keys() - {old}
-            if (alike and new == commonest) or (old, new) in known or _respelled(old, new)
-        }
-    return found
+    return {
+        (old, new)
+        for old, labels in became.items()
+        for new, times in labels.items()
+        if new != old
+        if (old not in labels and (times > 1 or every_type)) or (old, new) in known or _respelled(old, new)
+    }
 
 
 def _same_number(old: str, new: str) -> bool:
