@@ -144,8 +144,7 @@ def test_export_does_not_pass_off_segments_as_what_inner_projects_show(folder, t
     with ortolan.open_project(folder) as workspace:
         propose(workspace, workspace.recording("song0.wav").id, FOUND)
         workspace.exporting.write("csv")
-    with pytest.raises(ortolan.BadFile, match="holds projects"):
-        ortolan.export(tmp_path)
+    assert folder / "song0.wav.csv" in ortolan.export(tmp_path).files
     assert [row["label"] for row in rows(folder / "song0.wav.csv")] == ["a", "b", "c"]
 
 

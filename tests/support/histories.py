@@ -213,6 +213,8 @@ class History:
         file, version = self.pick_file()
         if file and version.rows and self.characters:
             index, rows = self.rng.randrange(len(version.rows)), list(version.rows)
+            if rows[index].label.endswith("x"):
+                return  # If only one renamed row were left, it would be just like a correction.
             label = self.characters.pop() if version.format == "notmat" else self.new_label()
             self.overridden |= {rows[index].key} if rows[index].by_person else set()
             rows[index] = replace(rows[index], label=label, by_person=True)

@@ -131,7 +131,7 @@ def export(
         same = partial(export, format=format, checked_only=checked_only, jobs=jobs, overwrite=overwrite, **contents)
 
         def export_bird(name: str, bird: Path, read: ReadOptions, progress: Progress) -> Outcome:
-            return same(bird, None if out is None else Path(out) / name, read=read, progress=progress)
+            return same(folder=bird, out=None if out is None else Path(out) / name, read=read, progress=progress)
 
         return for_each_bird(birds, export_bird, read, outcome, progress)
     with reading(folder, read, outcome, progress, jobs, combine=False) as workspace:

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.export.manifest import Exported
-from ortolan.io.export.manifest_entries import ManifestEntry, Record
-from ortolan.io.formats.base import Format, SourceFile
+from ortolan.io.export.manifest_entries import ManifestEntry, Record, unpacked_table
+from ortolan.io.formats.base import Format, SourceFile, syllables_from
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.pairing import bare_stem
-from ortolan.io.importing.states import Comparison, Rename, compare, match_bounds
+from ortolan.io.importing.states import Comparison, Rename, compare, match_bounds, uniform_renames
 
 CHANGES, PERSON, PROGRAM = "changed_by", "person", "program"
 """The question that is asked where the evidence conflicts, and its answers."""
@@ -34,10 +34,13 @@ class Lineage(NamedTuple):
     """The export that one recording's rows in one tier came from."""
 
     origin: str = ""
-    unedited: frozenset[tuple[Span, str]] = frozenset()
-    """The rows that no one has touched since, by bounds and label."""
+    unedited: frozenset[tuple[Span, str]] | None = frozenset()
+    """The rows that no one has touched since, by bounds and label; None for all."""
     complete: bool = False
     """Whether all of its rows are known, so that each edit and deletion is."""
+
+    def is_unedited(self, row: Syllable) -> bool:
+        return self.unedited is None or (row.span, row.label) in self.unedited
 
 
 class _Candidate(NamedTuple):
@@ -81,6 +84,11 @@ class Restorer:
     ) -> tuple[Annotation, Lineage | None]:
         """`recorded` is the file's own copy of its proposals, and `vouched` indexes the rows that say confirmed."""
         rows = list(annotation.syllables)
+        if self._source.unchanged and (named := self._named(name, tier)):
+            entry, record = named[0]
+            rows = self._as_written(self._true_labels(in_time_order(rows), entry, record), record)
+            lineage = Lineage(entry.origin, None, record.complete)
+            return _with_record(annotation, rows, record, lineage), lineage
         best = self._best(rows, name, tier, recording, recorded)
         if best is None and recorded is None:
             return annotation, None
@@ -97,17 +105,29 @@ class Restorer:
             if self._by_person:
                 return annotation, None
         result = self._compare(best.rows, best.written, vouched)
-        if result.replaced or (not self._source.unchanged and best.score == -1):
+        if result.replaced or best.score == -1:
             checked = () if record.packed or result.replaced else None
             return replace(annotation, syllables=tuple(result.rows), checked=annotation.checked or checked), None
         if not best.certain:
             return replace(annotation, syllables=_without_rejections(result.rows), checked=()), None
         unedited = frozenset((each.span, each.label) for each in (*result.unedited, *record.rejected))
-        return _with_record(annotation, result.rows, record, unedited), Lineage(entry.origin, unedited, record.complete)
+        lineage = Lineage(entry.origin, unedited, record.complete)
+        return _with_record(annotation, result.rows, record, lineage), lineage
+
+    def _as_written(self, rows: list[Syllable], record: Record) -> list[Syllable]:
+        """Of an unchanged file. Mostly its rows say all, or all are proposals, and none need be searched for."""
+        if not record.packed:
+            return rows
+        *_, confidences, unfamiliar = unpacked_table(self._source.path, record.packed).tolist()
+        if not any(unfamiliar) and [row.confidence for row in rows if row.state is State.PROPOSED] == confidences:
+            return rows
+        if len(rows) == len(confidences) and min(confidences) >= 0:
+            fields = dict[str, Any](zip(Syllable._fields, zip(*rows, strict=True), strict=True))
+            fields.update(state=[State.PROPOSED] * len(rows), confidence=confidences, unfamiliar=map(bool, unfamiliar))
+            return syllables_from(len(rows), **fields)
+        return compare(rows, record.rows(self._source.path), by_person=True).rows[: len(rows)]
 
     def _compare(self, rows: list[Syllable], written: Sequence[Syllable], vouched: Container[int]) -> Comparison:
-        if self._source.unchanged and not any(each.state is State.PROPOSED for each in written):
-            return Comparison(rows, rows)
         result = compare(rows, written, vouched, self._evidence.renames, self._by_person)
         self.renames |= result.renames
         self.corrections |= result.corrections
@@ -122,8 +142,6 @@ class Restorer:
         self, rows: list[Syllable], name: str, tier: str, recording: str, recorded: Sequence[Syllable] | None
     ) -> _Candidate | None:
         source, named = self._source, self._named(name, tier)
-        if source.unchanged and named:
-            return _Candidate(named[0], self._true_labels(rows, *named[0]), named[0].record.rows(source.path), 0, True)
         found = [self._candidate(rows, each, same_name=True) for each in named]
         if rows and not any(each and each.score > len(rows) for each in found):
             alike = source.catalogue.manifests.alike(source.path, recording, rows)
@@ -157,11 +175,12 @@ class Restorer:
         """Under another name, an export is known again only by most of its proposals."""
         entry, record = exported
         rows, written = self._true_labels(rows, entry, record), record.rows(self._source.path)
-        pairs = [(row, was) for row, was in zip(rows, match_bounds(rows, written), strict=True) if was]
-        agreeing = sum(row.label == was.label for row, was in pairs)
+        renames = uniform_renames(rows, matches := match_bounds(rows, written))
+        pairs = [(row, was) for row, was in zip(rows, matches, strict=True) if was]
+        agreeing = sum(3 if row.label == was.label else 2 * ((was.label, row.label) in renames) for row, was in pairs)
         states = sum(row.state is was.state for row, was in pairs) if self._format.holds_states else 0
         # Bounds count most, then labels, states, and the rows that the file lacks.
-        score = 4 * len(pairs) + 2 * agreeing + states - min(len(written) - len(pairs), len(pairs)) if pairs else -1
+        score = 5 * len(pairs) + agreeing + states - min(len(written) - len(pairs), len(pairs)) if pairs else -1
         if same_name:
             return _Candidate(exported, rows, written, score, True)
         proposals = [each for each in written if each.state is State.PROPOSED]
@@ -214,9 +233,7 @@ def _without_rejections(rows: Sequence[Syllable]) -> tuple[Syllable, ...]:
     return tuple(row for row in rows if row.state is not State.REJECTED)
 
 
-def _with_record(
-    annotation: Annotation, rows: list[Syllable], record: Record, unedited: Container[object]
-) -> Annotation:
+def _with_record(annotation: Annotation, rows: list[Syllable], record: Record, lineage: Lineage) -> Annotation:
     """Put back hand-set bounds, rejections and checked spans."""
     if record.pinned:
         drawn = [Syllable(onset_s, offset_s) for onset_s, offset_s in record.pinned]
@@ -225,7 +242,7 @@ def _with_record(
     rejected: Sequence[Syllable] = record.rejected
     if rejected:  # Drawing a syllable over a rejection lifts it.
         drawn_over = spans.union(
-            row.span for row in rows if row.state is State.CONFIRMED and (row.span, row.label) not in unedited
+            row.span for row in rows if row.state is State.CONFIRMED and not lineage.is_unedited(row)
         )
         rejected = [row for row in rejected if not spans.contains(drawn_over, row.middle_s)]
     checked = record.checked if record.checked is not None else () if record.packed else annotation.checked

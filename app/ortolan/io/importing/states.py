@@ -78,7 +78,7 @@ def compare(
     matches, result = match_bounds(rows, written), Comparison()
     if not by_person:
         result.replaced = _mostly_moved(rows, written, matches)
-        result.renames = _renames(rows, matches, renames)
+        result.renames = uniform_renames(rows, matches, renames)
     for index, (row, was) in enumerate(zip(rows, matches, strict=True)):
         if was and was.label != row.label and was.state is State.CONFIRMED and _same_number(was.label, row.label):
             row = row._replace(label=was.label)
@@ -127,7 +127,7 @@ def _mostly_moved(rows: Sequence[Syllable], written: Sequence[Syllable], matches
     return 2 * left < proposals and new >= max(_MANY, left + 1)
 
 
-def _renames(rows: Sequence[Syllable], matches: Matches, known: Collection[Rename]) -> set[Rename]:
+def uniform_renames(rows: Sequence[Syllable], matches: Matches, known: Collection[Rename] = ()) -> set[Rename]:
     became: dict[str, Counter[str]] = defaultdict(Counter)
     if any(was and was.label != row.label for row, was in zip(rows, matches, strict=True)):
         for row, was in zip(rows, matches, strict=True):

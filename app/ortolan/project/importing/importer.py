@@ -1,18 +1,14 @@
 """Annotation files in a project's folder are imported once. Whatever needs a person's word becomes an offer."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace as with_fields
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ortolan.core.edits import Change, EditOrigin, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.spans import SHORT_RECORDING_S
-from ortolan.core.syllables import State, Syllable
+from ortolan.core.syllables import Syllable
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
 from ortolan.io.importing.restoring import Evidence
@@ -22,30 +18,18 @@ from ortolan.project.importing import notmat_zero
 from ortolan.project.importing.intake import Intake, relative_to
 from ortolan.project.importing.listing import Stat
 from ortolan.project.importing.merging import Merged
+from ortolan.project.importing.offers import Offer, OfferReason, remarks, sort_out
 from ortolan.project.importing.origins import Origin
 from ortolan.project.project import Project
 from ortolan.project.settings import EXPORT_FOLDER, IMPORTED, ZERO_GUESSED_TYPE, ZERO_IS_TYPE, ZERO_SEEN
 from ortolan.project.storage.store import KnownFile
 
+__all__ = ["Importer", "Offer", "OfferReason"]
+
 SEVERAL, ALL = "several", "all"
 """The answer that imports every file for a recording."""
 _FILES_AN_EDIT = 20
 _READ_AGAIN, _ASK_AGAIN = Stat(-1, -1), Stat(-2, -2)
-
-
-class OfferReason(StrEnum):
-    CHANGED = "has changed since Ortolan last read or wrote it"
-    LABELLED = "has labels for a recording that already has some"
-    SEVERAL = "is one of several annotation files for the same recording"
-    UNCLEAR = "can be read in more than one way"
-    DOUBTFUL = "was imported in the safer of two ways"
-
-
-class Offer(NamedTuple):
-    reading: AnnotationFile
-    reason: OfferReason
-    rivals: tuple[AnnotationFile, ...] = ()
-    """For `OfferReason.SEVERAL`, the other files."""
 
 
 class Importer:
@@ -99,7 +83,7 @@ class Importer:
                 offers.append(Offer(reading, OfferReason.CHANGED))
             elif reading.annotations:
                 fresh.append(reading)
-        clear = self._sort_out(fresh, only_format, choices.answers.get(SEVERAL) == ALL, offers, settled)
+        clear = sort_out(fresh, only_format, choices.answers.get(SEVERAL) == ALL, offers, settled)
         intake, taken = self._intake([*clear, *answered]), set[tuple[str, str]]()
         for start in range(0, len(clear), _FILES_AN_EDIT):
             progress("Importing labels", start, len(clear))
@@ -208,7 +192,7 @@ class Importer:
                 continue
             if reading:
                 readings[path] = reading
-                notes[file] = [BadFile(file, text) for text in [*reading.notes, *_remarks(reading, catalogue)]]
+                notes[file] = [BadFile(file, text) for text in [*reading.notes, *remarks(reading, catalogue)]]
         self.problems, self.notes = problems, {path: found for path, found in notes.items() if found}
         return dict(zip(readings, self._with_shared_renames([*readings.values()], catalogue, choices), strict=True))
 
@@ -222,36 +206,6 @@ class Importer:
             (read(each.path, catalogue, choices, recording) or each) if each.corrections & renames else each
             for each in readings
         ]
-
-    def _sort_out(
-        self,
-        fresh: list[AnnotationFile],
-        only_format: str | None,
-        take_all: bool,
-        offers: list[Offer],
-        settled: list[AnnotationFile],
-    ) -> list[AnnotationFile]:
-        """The readings that can be imported unasked. The others go to `offers`, or to `settled` if they lose."""
-        by_layer: dict[tuple[str, str], list[AnnotationFile]] = defaultdict(list)
-        for reading in fresh:
-            for layer in reading.layers:
-                by_layer[layer].append(reading)
-        for layer, rivals in by_layer.items():
-            rivals = [each for each in rivals if each.format == only_format] or rivals
-            by_layer[layer] = _contenders(rivals, *layer) if len(rivals) > 1 else rivals
-        clear = []
-        for reading in fresh:
-            won = [layer for layer in reading.layers if any(each is reading for each in by_layer[layer])]
-            others = {rival.path: rival for layer in won for rival in by_layer[layer] if rival is not reading}
-            if not won:
-                settled.append(reading)
-            elif others and not take_all:
-                offers.append(Offer(reading, OfferReason.SEVERAL, tuple(others.values())))
-            elif reading.is_unclear:
-                offers.append(Offer(reading, OfferReason.UNCLEAR))
-            else:
-                clear.append(with_fields(reading, annotations={key: reading.annotations[key] for key, _ in won}))
-        return clear
 
     def _is_old_news(self, offer: Offer, intake: Intake) -> bool:
         asked = offer.reason not in (OfferReason.CHANGED, OfferReason.LABELLED) or offer.reading.questions
@@ -335,31 +289,3 @@ class Importer:
         inside = (project.folder / folder for folder in sorted(self._folders))
         catalogue.manifests.folders = [*inside, *map(Path, filter(None, [project.setting(EXPORT_FOLDER)]))]
         return catalogue
-
-
-def _contenders(rivals: list[AnnotationFile], recording: str, tier: str) -> list[AnnotationFile]:
-    """What Ortolan wrote, unless from a project, yields to a lab's labelled file or to one with all its labels."""
-    found = {each.path: each.annotations[recording] for each in rivals}
-    rows = {path: (each.tiers[tier] if tier else each).syllables for path, each in found.items()}
-    labels = {path: Counter(row.label for row in own if row.state is State.CONFIRMED) for path, own in rows.items()}
-    kept = [each for each in rivals if each.origin or not each.own_export]
-    if not any(labels[each.path] for each in kept):
-        for each in sorted(rivals, key=lambda each: -labels[each.path].total()):
-            if not any(labels[each.path] <= labels[other.path] for other in kept):
-                kept.append(each)
-    return kept
-
-
-def _remarks(reading: AnnotationFile, catalogue: Catalogue) -> Iterable[str]:
-    if reading.unpaired and not reading.annotations:
-        yield "belongs to no recording here, so it was not imported."
-    elif reading.unpaired:
-        first = next(iter(reading.unpaired))
-        yield f"also names {len(reading.unpaired):,} recordings that are not here, such as {first}."
-    unsaid = {path: each for path, each in reading.annotations.items() if each.checked is None}
-    how = "Say otherwise in File > Import labels, or with --checked"
-    if any(not each.syllables and not each.tiers for each in unsaid.values()):
-        yield f"has no rows, so its recording does not count as checked. {how} empty-tables."
-    long = (each for path, each in unsaid.items() if catalogue.recordings[path].duration_s > SHORT_RECORDING_S)
-    if any(row.label for each in long for row in each.syllables):
-        yield f"is for a long recording, so only the stretches around its labels count as checked. {how} throughout."

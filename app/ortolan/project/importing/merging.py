@@ -180,7 +180,7 @@ class _Step:
         rest = {name: text for name, text in columns.items() if name not in (AUTHOR, DECIDED_AT)}
         extra = {name: part for name, part in {**row.extra, USER_COLUMNS: rest}.items() if part}
         # An edit made elsewhere is not the work of the author that its row still names.
-        edited = self._incoming.lineage and (row.span, row.label) not in self._incoming.lineage.unedited
+        edited = self._incoming.lineage and not self._incoming.lineage.is_unedited(row)
         theirs = self._record._replace(author=columns.get(AUTHOR, ""), time=columns[DECIDED_AT])
         return _Held(row._replace(extra=extra or None), self._record if edited else theirs)
 
@@ -217,7 +217,7 @@ class _Step:
                 self._checked_here, row.middle_s
             )
             return not self._origin.project and (self._replace or (unchecked and not against))
-        if self.only_edits and lineage and (row.span, row.label) in lineage.unedited:
+        if self.only_edits and lineage and lineage.is_unedited(row):
             # An edit of this file that was imported has been taken back, or saved over by someone else.
             if row.is_decision and any(each.record and each.record.source == self._record.source for each in against):
                 self._note([new])
