@@ -40,6 +40,7 @@ def test_boxes_an_overlap_and_two_tiers_go_to_raven_and_back(user, open_window, 
     user.sweep((1.0, 6000), (1.5, 3000), CONTROL)
     user.type("m")
     drawn = events(user)
+    assert user.page.navigator.recording.checked == ()
     assert [each.label for each in drawn] == ["k", "m"]
     assert np.array([each.span for each in drawn]) == pytest.approx(np.array([(0.7, 1.3), (1.0, 1.5)]), abs=0.005)
     assert np.array([each.band_hz for each in drawn]) == pytest.approx(np.array([(2000, 4000), (3000, 6000)]), abs=50)
@@ -135,6 +136,23 @@ def test_derived_tiers_and_a_named_motif(user):
     assert set(shown["motifs"]) == {"opening"} and shown["songs"][0].startswith("i")
 
 
+def test_a_drawn_tier_is_learned_and_reviewed_like_syllables(user):
+    song = events(user)
+    add_tier(user, "trills")
+    for each in song:
+        if each.label == "c":
+            user.workspace.edit.add(user.page.navigator.id, each.span, "t")
+    user.press("Ctrl+Return", "Ctrl+L")
+    user.settle()
+    assert user.page.navigator.recording.name == "song1.wav"
+    assert {each.label for each in user.page.lanes.track.table if each.state is State.PROPOSED} == {"t"}
+    assert user.view.context.main.workspace.learning.current is None
+    for tab in ("Review", "Gallery", "Results", "Models"):
+        user.view.open_tab(tab)
+        user.settle()
+        assert list(user.page.context.types.by_name) == ["t"]
+
+
 def test_each_channel_shows_its_own_events(open_window, tmp_path):
     soundfile.write(tmp_path / "pair.wav", np.random.default_rng(0).normal(0, 0.01, (96_000, 2)), 32_000)
     user = open_window(tmp_path)
@@ -171,15 +189,15 @@ def test_the_table_sorts_selects_and_holds_columns_of_ones_own(user):
 
 
 def test_someone_elses_decision_names_them(user):
-    authors.set_author("second annotator")
+    authors.set_author("colleague")
     user.press("Home")
     user.type("z")
     user.press("Home")
-    assert "second annotator" not in user.page.selection.list.empty_text
+    assert "colleague" not in user.page.selection.list.empty_text
     user.view.commands["author"].trigger()
     user.enter("third")
     user.press("End", "Home")
-    assert "by second annotator" in user.page.selection.list.empty_text
+    assert "by colleague" in user.page.selection.list.empty_text
 
 
 def test_a_shift_drag_measures_and_a_key_labels_the_stretch(user):

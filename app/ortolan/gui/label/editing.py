@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QPoint
 
+from ortolan.core.edits import SYLLABLES
 from ortolan.core.spans import Span, shared_s
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
@@ -132,8 +133,11 @@ class Editing(QObject):
         if len(chosen) > 1 and not self.has_seen((chosen[0].offset_s, max(chosen[-1].onset_s, chosen[0].offset_s))):
             self._context.say("Part of the selection has not been on screen at a minute or less, so nothing changed.")
             return
-        # The project cannot tell that a gap is empty while it has not heard of the provisional segments.
-        seen = self._timeline.span if self._navigator.provisional is None else None
+        # A gap counts as checked only where its sounds were offered, as segments that the project has heard of or
+        # as proposals. Events that are all drawn by hand may be drawn in any order.
+        is_drawn = self._track.has_boxes or self._context.tier != SYLLABLES
+        is_offered = self._navigator.provisional is None and (not is_drawn or self._context.workspace.learning.current)
+        seen = self._timeline.span if is_offered else None
         after = self._track.selected.stop
         starts_with_it = after < len(self._track.table) and self._track.table.onsets_s[after] == chosen[-1].onset_s
         alongside = self._track.region_of(after) if starts_with_it else None

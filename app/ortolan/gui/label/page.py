@@ -229,7 +229,8 @@ class LabelPage(Page):
     def _describe(self) -> None:
         if recording := self.navigator.recording:
             unlabelled, total = self._counts()
-            count = counted(total, "segment" if unlabelled == total > 0 else "syllable")
+            kind = "syllable" if self.context.tier == SYLLABLES else "event"
+            count = counted(total, "segment" if unlabelled == total > 0 else kind)
             if self._workspace.views.lacks_segments(recording.id):
                 count = "finding segments…"
             elif 0 < unlabelled < total:

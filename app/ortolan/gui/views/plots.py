@@ -41,7 +41,8 @@ class Plot(pg.GraphicsView):
         self.setMinimumHeight(36)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self.setViewportUpdateMode(self.ViewportUpdateMode.BoundingRectViewportUpdate)
+        # `refresh` repaints. Left to itself, the scene would paint each frame a second time.
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self._recolour()
         timeline.changed.connect(self.refresh)
         picture.changed.connect(self.refresh)

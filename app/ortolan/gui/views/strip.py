@@ -51,6 +51,17 @@ class LabelStrip(QWidget):
         for signal in (timeline.changed, track.changed, track.pointed):
             signal.connect(self.update)
         Tooltips(self, self._describe)
+        if not narrow:
+            track.changed.connect(self._make_room)
+
+    def _make_room(self) -> None:
+        """Boxes overlap freely, so they get a third level."""
+        if (
+            len(self.track.table)
+            and (height := _BOX_HEIGHT * (3 if self.track.has_boxes else 2) // 2) != self._box_height
+        ):
+            self._box_height = height
+            self.setFixedHeight(HEIGHT + height - _BOX_HEIGHT)
 
     def _describe(self, point: QPoint) -> str:
         time_s = self._timeline.time_s(point.x(), self.width())
@@ -109,13 +120,14 @@ class LabelStrip(QWidget):
         table = self.track.table
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font(0.85 if self._narrow else 1.05, bold=True))
-        metrics, written_to = painter.fontMetrics(), [0.0, 0.0]
+        metrics, written_to = painter.fontMetrics(), [0.0] * (most := 3 if self._box_height > _BOX_HEIGHT else 2)
         rows = table.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
-        looks = zip(rows, table.doubtful[visible].tolist(), _halves([row[:2] for row in rows]), strict=True)
-        for (onset_s, offset_s, code, state, *confidence), doubtful, half in looks:
+        looks = zip(rows, table.doubtful[visible].tolist(), _stacked([row[:2] for row in rows], most), strict=True)
+        for (onset_s, offset_s, code, state, *confidence), doubtful, (level, levels) in looks:
             name, box = table.vocabulary.names[code], self._box((onset_s, offset_s))
-            if half is not None:
-                box = QRectF(box.left(), box.top() + half * (box.height() + 1) / 2, box.width(), (box.height() - 1) / 2)
+            if levels > 1:
+                step = (box.height() + 1) / levels
+                box = QRectF(box.left(), box.top() + level * step, box.width(), step - 1)
             _paint_box(
                 painter, box, state, doubt_colour(*confidence) if doubtful else self.track.colour(name), doubtful
             )
@@ -125,9 +137,9 @@ class LabelStrip(QWidget):
                 short = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()) + 2)
                 name = short if len(short) > 2 or short == name else self.track.key(name)
             reach = metrics.horizontalAdvance(name) / 2
-            fits = not (self._narrow and half is not None)
-            if name and fits and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[half or 0]:
-                written_to[half or 0] = box.center().x() + reach
+            fits = not (self._narrow and levels > 1)
+            if name and fits and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[level]:
+                written_to[level] = box.center().x() + reach
                 painter.setPen(theme.INK_ON_TYPE if state == CONFIRMED else theme.current().text)
                 painter.drawText(box, _CENTRED, name)
 
@@ -142,27 +154,31 @@ class LabelStrip(QWidget):
             left = self._timeline.x(float(middles_s[place]), self.width()) - _FLAG / 2
             if left >= flagged_to:
                 flagged_to, row = left + _FLAG, table.rows[doubts[place]]
-                flag = QRectF(left, _TOP + _BOX_HEIGHT + 4, _FLAG, _FLAG)
+                flag = QRectF(left, _TOP + self._box_height + 4, _FLAG, _FLAG)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))
                 painter.drawEllipse(flag)
                 draw_text(painter, flag, "?", colours.panel, align=CENTRE)
 
 
-def _halves(bounds_s: list[Span]) -> list[int | None]:
-    """Syllables that overlap share the height: 0 is the upper half, 1 the lower, and None all of it."""
-    halves: list[int | None] = []
-    upper, upper_ends_s, lower_ends_s = 0, -np.inf, -np.inf
-    for index, (onset_s, offset_s) in enumerate(bounds_s):
+def _stacked(bounds_s: list[Span], most: int) -> list[tuple[int, int]]:
+    """Events that overlap share the height. For each, its level from the top, and how many levels there are."""
+    levels: list[int] = []
+    counts: list[int] = []
+    ends_s: list[float] = []
+    for onset_s, offset_s in bounds_s:
         # Files round their times, so neighbours that touch may seem to overlap by a hair.
         onset_s += 0.05 * (offset_s - onset_s)
-        if onset_s < upper_ends_s:
-            halves[upper], lower_ends_s = 0, max(lower_ends_s, offset_s)
-            halves.append(1)
-        else:
-            upper, upper_ends_s = index, offset_s
-            halves.append(0 if onset_s < lower_ends_s else None)
-    return halves
+        if all(end_s <= onset_s for end_s in ends_s):
+            counts += [len(ends_s)] * (len(levels) - len(counts))
+            ends_s = []
+        free = [level for level, end_s in enumerate(ends_s) if end_s <= onset_s]
+        if not free and len(ends_s) < most:
+            free, ends_s = [len(ends_s)], [*ends_s, offset_s]
+        levels.append(level := free[0] if free else ends_s.index(min(ends_s)))
+        ends_s[level] = max(ends_s[level], offset_s)
+    counts += [len(ends_s)] * (len(levels) - len(counts))
+    return list(zip(levels, counts, strict=True))
 
 
 def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubtful: bool) -> None:
