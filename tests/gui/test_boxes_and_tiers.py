@@ -94,6 +94,12 @@ def test_boxes_with_the_same_times_are_told_apart(user):
     user.click(user.page.lanes.spectrogram.viewport(), user.point(0.45, 6000))
     user.type("h")
     assert {each.label: round(each.band_hz[0], -3) for each in events(user)} == {"l": 1000, "h": 5000}
+    strip, picked = user.page.lanes.strip, set()
+    strip.repaint()
+    for y in (12, 38):
+        user.click(strip, QPoint(user.point(0.45, 0).x(), y))
+        picked.add(user.page.lanes.track.selection[0].label)
+    assert picked == {"l", "h"}
 
 
 def test_on_the_strip_an_overlap_takes_ctrl(user):

@@ -11,6 +11,7 @@ from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.sound import Sound
 from ortolan.core.spans import Span
+from ortolan.core.stacking import stacked
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.envelope import Band
 from ortolan.io.files import replacing
@@ -18,6 +19,7 @@ from ortolan.io.files import replacing
 FIGURE_FORMATS = ("png", "pdf", "svg")
 MOST_EVENTS_IN_A_FIGURE = 2000
 
+_MOST_LEVELS = 5
 _BLOCK_FRAMES = 1 << 20
 _MOST_WAV_FRAMES = (1 << 32) // 3 - 1024
 _WIDTH_IN, _PICTURE_IN, _LANE_IN = 9.0, 2.6, 0.3
@@ -74,7 +76,9 @@ def save_view_figure(path: Path, view: ViewFigure, progress: Progress = no_progr
         raise BadFile(path, "must end in .png, .pdf or .svg.")
     if sum(len(lane.events) for lane in view.lanes) > MOST_EVENTS_IN_A_FIGURE:
         raise OrtolanError(f"A figure holds up to {MOST_EVENTS_IN_A_FIGURE:,} labels. Zoom in first.")
-    heights = [_PICTURE_IN] * len(view.channels) + [_LANE_IN] * len(view.lanes)
+    layouts = [stacked([each.span for each in lane.events], _MOST_LEVELS) for lane in view.lanes]
+    depths = [max((levels for _, levels in layout), default=1) for layout in layouts]
+    heights = [_PICTURE_IN] * len(view.channels) + [_LANE_IN * depth for depth in depths]
     colours = {name: colour for lane in reversed(view.lanes) for name, colour in lane.colours.items()}
     (start_s, stop_s), text = (
         view.span,
@@ -97,16 +101,16 @@ def save_view_figure(path: Path, view: ViewFigure, progress: Progress = no_progr
                 plot.add_patch(
                     Rectangle((each.onset_s, low), each.offset_s - each.onset_s, high - low, fill=False, **look)
                 )
-        for plot, lane in zip(plots[len(view.channels) :], view.lanes, strict=True):
-            plot.set(ylim=(0, 1), yticks=[], frame_on=False)
+        for plot, lane, layout, depth in zip(plots[len(view.channels) :], view.lanes, layouts, depths, strict=True):
+            plot.set(ylim=(depth, 0), yticks=[], frame_on=False)
             plot.set_ylabel(lane.name, rotation=0, ha="right", va="center")
             plot.tick_params(bottom=plot is plots[-1])
-            for each in lane.events:
+            for each, (level, _) in zip(lane.events, layout, strict=True):
                 left, right = max(each.onset_s, start_s), min(each.offset_s, stop_s)
                 colour, solid = lane.colours.get(each.label, "lightgrey"), each.state is State.CONFIRMED
-                plot.add_patch(Rectangle((left, 0.1), right - left, 0.8, fill=solid, color=colour))
+                plot.add_patch(Rectangle((left, level + 0.1), right - left, 0.8, fill=solid, color=colour))
                 if (right - left) / (stop_s - start_s) * _WIDTH_IN > 0.06 * len(each.label):
-                    plot.text((left + right) / 2, 0.47, each.label, ha="center", va="center")
+                    plot.text((left + right) / 2, level + 0.53, each.label, ha="center", va="center")
         plots[0].set_title(view.title, loc="left")
         plots[-1].set(xlim=view.span, xlabel="Time (s)")
         plots[-1].ticklabel_format(axis="x", useOffset=False)

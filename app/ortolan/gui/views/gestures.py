@@ -13,6 +13,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span
 from ortolan.core.syllables import Syllable
 from ortolan.gui.views.spectrogram import SpectrogramView
+from ortolan.gui.views.strip import LabelStrip
 from ortolan.gui.views.timeline import GUTTER, Timeline
 from ortolan.gui.views.track import Region, Track
 
@@ -52,6 +53,8 @@ class Pointer(NamedTuple):
     hz: float | None = None
     """None on the strip."""
     plot: SpectrogramView | None = None
+    stacked: int | None = None
+    """On the strip, which of several events at this time it is on."""
 
 
 _EDGE_CURSORS = {
@@ -128,7 +131,10 @@ class Gestures(QObject):
         point = QPointF(event.pos()) if isinstance(event, QContextMenuEvent) else event.position()
         self._width, plot = lane.width(), lane.parent()
         time_s = min(max(self._timeline.time_s(point.x(), lane.width()), 0), self._timeline.duration_s)
-        pointer = Pointer(time_s, plot.hz(point.y()), plot) if isinstance(plot, SpectrogramView) else Pointer(time_s)
+        if isinstance(plot, SpectrogramView):
+            pointer = Pointer(time_s, plot.hz(point.y()), plot)
+        else:
+            pointer = Pointer(time_s, stacked=lane.stacked_at(point) if isinstance(lane, LabelStrip) else None)
         if isinstance(event, QContextMenuEvent):
             index, several = self._under(pointer), len(self._track.selected) > 1
             if not (self._track.measured or (several and index in self._track.selected)):
@@ -158,7 +164,7 @@ class Gestures(QObject):
         if editable and not held & _SHIFT and not (pointer.plot and tool is Tool.MEASURE):
             # Over the sound only the selection has handles, so that a drag meant to pan moves nothing.
             alone = self._track.head if len(self._track.selected) == 1 else None
-            grabbed = alone if pointer.plot else self._track.at(pointer.time_s, self._seconds(_EDGE_PIXELS))
+            grabbed = alone if pointer.plot else self._under(pointer, _EDGE_PIXELS)
             if grabbed is not None and (edges := self._edges_at(pointer, grabbed)):
                 return _Drag.RESIZE, edges, grabbed
             if pointer.plot and tool is Tool.BOX:
@@ -247,8 +253,10 @@ class Gestures(QObject):
         if drag and self._stopped:
             self.stopped_short.emit()
 
-    def _under(self, pointer: Pointer) -> int | None:
-        return self._track.at(pointer.time_s, self._seconds(2), pointer.hz, pointer.plot and pointer.plot.shows)
+    def _under(self, pointer: Pointer, pixels: int = 2) -> int | None:
+        if pointer.stacked is not None:
+            return pointer.stacked
+        return self._track.at(pointer.time_s, self._seconds(pixels), pointer.hz, pointer.plot and pointer.plot.shows)
 
     def _edges_at(self, pointer: Pointer, index: int) -> _Edge:
         region, plot, none = self._track.region_of(index), pointer.plot, _Edge(0)

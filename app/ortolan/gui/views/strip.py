@@ -1,12 +1,13 @@
 """The label strip: colour is the type, solid is confirmed, outlined is proposed, and a flag marks a doubt."""
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
+from ortolan.core.stacking import stacked
 from ortolan.core.syllable_table import CONFIRMED, PROPOSED, REJECTED, UNLABELLED
 from ortolan.core.syllables import State, Syllable
 from ortolan.core.wording import confidence_text
@@ -46,6 +47,8 @@ class LabelStrip(QWidget):
         self._timeline, self.track, self._narrow = timeline, track, narrow
         self._top, self._box_height = (2, 18) if narrow else (_TOP, _BOX_HEIGHT)
         self.name = ""
+        self._levels: dict[int, QRectF] = {}
+        """Where the events that share the height were painted, by index."""
         self.setFixedHeight(23 if narrow else HEIGHT)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         for signal in (timeline.changed, track.changed, track.pointed):
@@ -53,6 +56,11 @@ class LabelStrip(QWidget):
         Tooltips(self, self._describe)
         if not narrow:
             track.changed.connect(self._make_room)
+
+    def stacked_at(self, point: QPointF) -> int | None:
+        """The event under a point, where several share the height."""
+        found = (index for index, box in self._levels.items() if box.adjusted(-2, 0, 2, 1).contains(point))
+        return next((index for index in found if index < len(self.track.table)), None)
 
     def _make_room(self) -> None:
         """Boxes overlap freely, so they get a third level."""
@@ -78,13 +86,14 @@ class LabelStrip(QWidget):
             if self.name:
                 ink = colours.muted if self._narrow else colours.accent
                 draw_text(painter, QRectF(2, self._top, GUTTER - 3, self._box_height), self.name, ink, 0.78)
+                painter.fillRect(GUTTER, self.height() - 1, lane, 1, colours.line)
             painter.setClipRect(GUTTER, 0, lane, self.height())
             checked = np.reshape(spans.intersect(self._timeline.span, track.checked), (-1, 2))
             for start_s, stop_s in checked[spread(checked[:, 0], self._timeline.span, lane)].tolist():
                 box = self._box((start_s, stop_s))
                 painter.fillRect(QRectF(box.left(), 0, box.width(), self.height() - 3), theme.faded(colours.good, 0.1))
                 painter.fillRect(QRectF(box.left(), self.height() - 4, box.width(), 2), colours.good)
-            visible = track.table.touching(self._timeline.span)
+            visible, self._levels = track.table.touching(self._timeline.span), {}
             if (visible.stop - visible.start) * _PIXELS_FOR_DETAIL > lane:
                 self._paint_crowded(painter)
             else:
@@ -97,7 +106,12 @@ class LabelStrip(QWidget):
             if span := track.dragged or track.selected_span:
                 painter.setPen(QPen(colours.text, 2))
                 painter.setBrush(theme.faded(colours.text, 0.15) if track.dragged else Qt.BrushStyle.NoBrush)
-                painter.drawRoundedRect(self._box(span).adjusted(-2, -3, 2, 3), 5, 5)
+                level = (
+                    self._levels.get(track.selected.start) if len(track.selected) == 1 and not track.dragged else None
+                )
+                painter.drawRoundedRect(
+                    level.adjusted(-1, -1, 1, 1) if level else self._box(span).adjusted(-2, -3, 2, 3), 5, 5
+                )
 
     def _box(self, span: Span) -> QRectF:
         left, right = (min(max(self._timeline.x(edge, self.width()), 0), self.width() + 9) for edge in span)
@@ -122,12 +136,14 @@ class LabelStrip(QWidget):
         painter.setFont(theme.font(0.85 if self._narrow else 1.05, bold=True))
         metrics, written_to = painter.fontMetrics(), [0.0] * (most := 3 if self._box_height > _BOX_HEIGHT else 2)
         rows = table.rows[visible][["onset_s", "offset_s", "label", "state", "confidence", "unfamiliar"]].tolist()
-        looks = zip(rows, table.doubtful[visible].tolist(), _stacked([row[:2] for row in rows], most), strict=True)
-        for (onset_s, offset_s, code, state, *confidence), doubtful, (level, levels) in looks:
+        looks = zip(rows, table.doubtful[visible].tolist(), stacked([row[:2] for row in rows], most), strict=True)
+        for index, (row, doubtful, (level, levels)) in enumerate(looks, visible.start):
+            onset_s, offset_s, code, state, *confidence = row
             name, box = table.vocabulary.names[code], self._box((onset_s, offset_s))
             if levels > 1:
                 step = (box.height() + 1) / levels
                 box = QRectF(box.left(), box.top() + level * step, box.width(), step - 1)
+                self._levels[index] = QRectF(box)
             _paint_box(
                 painter, box, state, doubt_colour(*confidence) if doubtful else self.track.colour(name), doubtful
             )
@@ -159,26 +175,6 @@ class LabelStrip(QWidget):
                 painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))
                 painter.drawEllipse(flag)
                 draw_text(painter, flag, "?", colours.panel, align=CENTRE)
-
-
-def _stacked(bounds_s: list[Span], most: int) -> list[tuple[int, int]]:
-    """Events that overlap share the height. For each, its level from the top, and how many levels there are."""
-    levels: list[int] = []
-    counts: list[int] = []
-    ends_s: list[float] = []
-    for onset_s, offset_s in bounds_s:
-        # Files round their times, so neighbours that touch may seem to overlap by a hair.
-        onset_s += 0.05 * (offset_s - onset_s)
-        if all(end_s <= onset_s for end_s in ends_s):
-            counts += [len(ends_s)] * (len(levels) - len(counts))
-            ends_s = []
-        free = [level for level, end_s in enumerate(ends_s) if end_s <= onset_s]
-        if not free and len(ends_s) < most:
-            free, ends_s = [len(ends_s)], [*ends_s, offset_s]
-        levels.append(level := free[0] if free else ends_s.index(min(ends_s)))
-        ends_s[level] = max(ends_s[level], offset_s)
-    counts += [len(ends_s)] * (len(levels) - len(counts))
-    return list(zip(levels, counts, strict=True))
 
 
 def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubtful: bool) -> None:
