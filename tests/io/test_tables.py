@@ -33,6 +33,8 @@ STEREO = INFO._replace(channels=2)
         ("all.csv", "x.wav,0.358,0.434,a\ny.wav,3,4,c\nx.wav,1.25,1.375,b\n"),
         ("all.csv", "Aufnahme,onset,offset,label\nx.wav,0.358,0.434,a\ny.wav,3,4,c\nx.wav,1.25,1.375,b\n"),
         ("x.csv", "song,onset,offset,label\nx,0.358,0.434,a\ny,3,4,c\nx,1.25,1.375,b\n"),
+        ("x.txt", "0.358\t0.434\ta\tx.wav\n3\t4\tc\ty.wav\n1.25\t1.375\tb\tx.wav\n"),
+        ("all.csv", "name,start_seconds,stop_seconds,take\na,0.358,0.434,x.wav\nc,3,4,y.wav\nb,1.25,1.375,x.wav\n"),
         ("x.csv", "heard,onset,offset,label\ny.wav,0.358,0.434,a\ny.wav,1.25,1.375,b\n"),
         ("x.csv", "onset,offset,label,confidence\n0.358,0.434,a,3\n1.25,1.375,b,1\n"),
         ("cluster.csv", "FOLDER,IN FILE,OFFSET,DURATION,MANUAL ID\n,x.wav,0.358,0.076,a\n,x.wav,1.25,0.125,b\n"),
@@ -52,6 +54,7 @@ def test_a_persons_table_is_read_unasked(name, text, tmp_path):
         (HEAD + "1,2,a\n3,4,NA\n", ["a", "NA"]),
         (HEAD + "1,2,\u00e9\n3,4,e\u0301\n", ["é", "é"]),
         ("onset,offset,cluster\n1,2,01\n3,4,2\n", ["01", "2"]),
+        ("id,onset,offset,syl_number\n1,1,2,7\n2,3,4,7\n", ["7", "7"]),
         ("onset,offset,Gruppe,peak_freq\n1,2,7,500\n3,4,7,600\n", ["7", "7"]),
     ],
 )

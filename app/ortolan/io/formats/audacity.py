@@ -87,6 +87,8 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
                 bands[table.lines[row]] = None if band == (None, None) else band
         table = table.only(kept)
     found = Columns(source, _with_scores_apart(_with_points(table)))
+    if len(table.columns) > len(_NAMES):
+        found.find_names()
     times = found.times()
     rows = found.syllables(
         *times, found.take(["label"]), bands=(bands and list(map(bands.get, found.table.lines))) or None

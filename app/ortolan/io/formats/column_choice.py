@@ -9,9 +9,10 @@ from ortolan.io.tables import Table, key_of
 from ortolan.io.text import is_whole, number
 
 NO_COLUMN = "(none)"
-_NEVER_LABEL = re.compile(r"^(selection|view|channel|selec|sr|fs|id|index|)$|path|file|date|time|clock|hz$|^ortolan")
+_NEVER_LABEL = re.compile(r"^(selection|view|channel|selec|sr|fs|index|)$|path|file|date|time|clock|hz$|^ortolan")
 _REMARKS = re.compile("comment|notes|remark|observer|annotator|individual|bird|site|tailored")
-_MEASURES = re.compile(r"\(|dur|freq|count|num|rate|year|month|day|week|hour|bout|qual|snr|overlap|lat|lon|sens|conf")
+_MEASURES = re.compile(r"\(|dur|freq|count|rate|year|month|day|week|hour|bout|qual|snr|overlap|lat|lon|sens|conf")
+_COUNTERS = ("id", "n", "no", "nr", "num", "number", "row")
 _ABOUT_FILES = re.compile("file|wav|audio|clip|path|^rec")
 _OTHER_AUDIO = re.compile("stim|playback|tutor|templ|model|^end|^out")
 
@@ -72,4 +73,4 @@ def _could_number_types(name: str, cells: Sequence[str]) -> bool:
     if not values or _MEASURES.search(name.lower()) or _REMARKS.search(name.lower()):
         return False
     small = all((value := number(cell)) is not None and value % 1 == 0 and abs(value) < 1000 for cell in values)
-    return small and (len(values) < len(cells) or len(cells) <= 5)
+    return small and (len(values) < len(cells) or (len(cells) <= 5 and key_of(name) not in _COUNTERS))

@@ -3,7 +3,7 @@
 from ortolan.core.syllables import Annotation
 from ortolan.io.formats import cells
 from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
-from ortolan.io.formats.column_names import header_of
+from ortolan.io.formats.column_names import FILE, header_of
 from ortolan.io.formats.columns import Columns, table_of
 from ortolan.io.formats.simple_seq import spell_for_pandas
 from ortolan.io.text import number
@@ -28,6 +28,7 @@ def _read(source: SourceFile) -> dict[str, Annotation]:
         unused = {names[row]: stops[row] for row in sorted(set(range(len(starts))) - set(timed))}
         table = table.only(timed)
     found = Columns(source, table)
+    found.find_names()
     rows = found.syllables(*found.times(), found.take(["name"]), first_channel=0)
     return found.annotations(rows, {"das": {"unused": unused}} if unused else {})
 
@@ -39,7 +40,7 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
     used = {row.label for row in rows.rows}
     unused = item.annotation.extras.get("das", {}).get("unused", {})
     declared = [f"{cells.for_csv(name)},,{cells.for_csv(stop)}\n" for name, stop in unused.items() if name not in used]
-    return cells.table_bytes(own | rows.user_columns(own)) + "".join(declared).encode()
+    return cells.table_bytes(own | rows.user_columns([*own, *FILE])) + "".join(declared).encode()
 
 
 FORMAT = Format(
