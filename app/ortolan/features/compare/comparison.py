@@ -228,6 +228,5 @@ def _differences(files: list[str], types: list[str], recordings: Indices, first:
 
 def _kappa(confusion: NDArray[np.int64]) -> float:
     """Cohen 1960: the agreement beyond what the two people's frequencies of labels would give by chance."""
-    shares = confusion / max(confusion.sum(), 1)
-    chance = float(shares.sum(axis=1) @ shares.sum(axis=0))
-    return (float(np.trace(shares)) - chance) / (1 - chance) if confusion.any() and chance < 1 else math.nan
+    total, chance = int(confusion.sum()), int(confusion.sum(axis=1) @ confusion.sum(axis=0))
+    return (total * int(np.trace(confusion)) - chance) / (total**2 - chance) if chance < total**2 else math.nan
