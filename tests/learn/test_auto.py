@@ -8,7 +8,7 @@ import pytest
 
 from ortolan.core import spans
 from ortolan.core.errors import Cancelled, OrtolanError
-from ortolan.core.proposals import Proposals
+from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.syllables import Syllable
 from ortolan.learn.auto.labeller import AutoLabeller
@@ -151,10 +151,11 @@ def test_a_type_with_one_example_is_not_drowned():
 def test_an_untaught_type_is_flagged_and_can_be_added():
     model = train([without_type(recording(seed), "c") for seed in range(3)])
     sound, truth = song(10)
-    rows = model.propose(sound)
-    pairs = pair(truth, sorted(rows.syllables() + rows.possible_misses()))
-    flagged = [one.found is not None and one.found.unfamiliar for one in pairs if one.true]
-    assert flagged == [each.label == "c" for each in truth]
+    rows = model.propose(sound).rows
+    rows = rows[rows["kind"] != Kind.MISS]
+    flagged = (rows["kind"] == Kind.MARK) | rows["unfamiliar"]
+    bounds_s = np.column_stack([rows["onset_s"], rows["offset_s"]])[flagged]
+    assert [spans.overlap(each.span, bounds_s).max() > 0.3 for each in truth] == [each.label == "c" for each in truth]
     assert error(model.adapt([recording(3)], supervised=True), unheard()) == 0
 
 

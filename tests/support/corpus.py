@@ -19,20 +19,30 @@ needs_shared = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not
 
 
 @cache
-def splits():
-    return json.loads((CORPUS / "splits.json").read_text())
+def splits(root=CORPUS):
+    return json.loads((root / "splits.json").read_text())
 
 
 @cache
-def truth():
+def truth(root=CORPUS):
     """People's labels, by the recording's path within the corpus."""
     rows = defaultdict(list)
-    with (CORPUS / "truth.csv").open(newline="") as file:
+    with (root / "truth.csv").open(newline="") as file:
         for row in csv.DictReader(file):
-            syllable = Syllable(float(row["onset_s"]), float(row["offset_s"]), row["label"], State.CONFIRMED)
-            rows[row["file"]].append(syllable)
+            band_hz = (float(row["low_freq_hz"]), float(row["high_freq_hz"])) if row.get("low_freq_hz") else None
+            bounds_s = float(row["onset_s"]), float(row["offset_s"])
+            rows[row["file"]].append(Syllable(*bounds_s, row["label"], State.CONFIRMED, band_hz=band_hz))
     return rows
 
 
-def recording(name):
-    return TrainingRecording(open_audio(CORPUS / name), tuple(truth()[name]), name=name)
+def recording(name, root=CORPUS):
+    return TrainingRecording(open_audio(root / name), tuple(truth(root)[name]), name=name)
+
+
+def sets(roots=(CORPUS, CORPUS / "wide")):
+    """Each set's name, its draws of a few training recordings, and its test recordings."""
+    for root in roots:
+        for name, split in splits(root).items():
+            if draws := split["draws"].get("3") or split["draws"].get("few"):
+                taught = [[recording(split["pool"][index], root) for index in draw] for draw in draws]
+                yield name, taught, [recording(each, root) for each in split["test"]]

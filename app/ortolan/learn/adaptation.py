@@ -24,7 +24,7 @@ LONGEST_PIECE = 40
 ENOUGH_HELD_OUT = 90
 MOST_HELD_OUT = 300
 EVIDENCE_Z = 2.0
-"""How clearly a rival must beat the adapted model, in a sign test: 4 to 0 is enough, and so is 7 to 1."""
+"""How clearly a new model must beat the adapted model, in a sign test: 4 to 0 is enough, and so is 7 to 1."""
 PIECE_MARGIN_S = 0.05
 
 GUARD_RECORDINGS = 30
@@ -115,11 +115,14 @@ def _adapt_with_labels(
                     (fold, index, key) for key in _mistakes(model, training_data[piece.recording], piece)
                 }
     rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
+    labels = {syllable.label for recording in training_data for syllable in recording.syllables}
+    # Adapting has to earn its place, unless only it can know a new type.
+    if labels.issubset(base.types) and len(mistakes[Choice.ORIGINAL]) < len(mistakes[Choice.ADAPTED]):
+        rivals.append(Choice.ORIGINAL)
     choice = min(rivals, key=lambda rival: len(mistakes[rival]), default=Choice.ADAPTED)
     labeller = build(choice, training_data, progress)
     tested = sum(len(piece.syllables) for held_out in folds for piece in held_out)
     summary = _verdict(choice, {each: len(made) for each, made in mistakes.items()}, tested)
-    labels = {syllable.label for recording in training_data for syllable in recording.syllables}
     if lacking := sorted({*labels, *base.types} - set(labeller.types)):
         summary += f" It does not know {', '.join(lacking)}."
     return Adaptation(labeller, choice, summary)
@@ -164,13 +167,18 @@ def _without(training_data: Sequence[TrainingRecording], held_out: Sequence[_Pie
 
 
 def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece) -> Iterator[int]:
-    """The number of each syllable that is misnamed on its own bounds or in raw audio; -1, -2 ... for extra ones."""
+    """Numbers for the syllables that are misnamed on their own bounds, those wrong in raw audio, and extra ones.
+
+    The first two count apart, or poor cuts in raw audio would hide that the names have got worse.
+    """
     named = model.name(recording.sound, [syllable.span for syllable in piece.syllables]).syllables()
     pairs = pair(recording.syllables, model.propose(recording.sound, piece.span).syllables())
     found = {id(one.true) for one in pairs if one.is_right}
     for index, (true, given) in enumerate(zip(piece.syllables, named, strict=True)):
-        if given.label != true.label or id(true) not in found:
-            yield index
+        if given.label != true.label:
+            yield 2 * index
+        if id(true) not in found:
+            yield 2 * index + 1
     known = union([*recording.checked, *recording.rejected])
     yield from range(-sum(one.true is None and contains(known, one.syllable.middle_s) for one in pairs), 0)
 

@@ -109,6 +109,10 @@ def test_recordings_at_different_rates_teach_and_are_labelled_alike():
     assert wrong(name_recording(labeller, recording(3, rate_hz=44_100))) == 0
 
 
+def test_a_recording_that_lacks_the_upper_frequencies_is_not_misnamed():
+    assert wrong(name_recording(trained("svm-rbf"), recording(3, rate_hz=16_000))) == 0
+
+
 @pytest.mark.parametrize("method", CLASSIFIERS)
 @pytest.mark.parametrize("labels", ["a", "aaa", "ab", "aaaab"])
 def test_one_type_or_one_example_is_enough(method, labels):

@@ -24,14 +24,15 @@ NOISE_DB = (-26.0, -20.0)
 
 DRIFT = 0.16
 """How far tempo and pitch drift, in natural logarithms."""
-BACKGROUND_DB = (-30.0, -8.0)
+BACKGROUND_DB = (-36.0, -10.0)
+"""Against the loudest band of the median syllable."""
 ECHO_DB, ECHO_S = (-16.0, -3.0), (0.01, 0.08)
 INTRUDER_DB = (-12.0, 10.0)
-INTRUDER_SPACING = 9
+INTRUDER_SPACING = (1.5, 9.0)
 """Typical lengths from one intruding sound to the next."""
 INTRUDED, ECHOING, NOISY = 0.7, 0.4, 0.6
 """Shares of the disturbed copies."""
-KNOWN_SOUNDS, CALLS = 0.5, 0.2
+KNOWN_SOUNDS, CALLS = 0.25, 0.4
 """Shares of the intruders. The rest are bursts of noise."""
 
 
@@ -69,13 +70,14 @@ def disturb(
     # Levels are set against the background's own shape, in which the labeller hears them.
     shape = floor + np.median(floor)
     usual = _usual(power @ (1 / shape) / layout.count, block, syllables_s) if len(syllables_s) else 30.0
+    peak = _usual((power[::3] / shape).max(axis=1).repeat(3), block, syllables_s) if len(syllables_s) else 100.0
     if rng.random() < INTRUDED:
         _add_intruders(block, syllables_s, frontend, others, shape * np.float32(usual), rng)
     if rng.random() < ECHOING:
         power += _echo(np.maximum(power - 2 * floor, 0), block.hop_s, rng) * _noise(layout, len(power), rng)
     if rng.random() < NOISY:
         colour = _colour(layout.count, 0.8, rng)
-        spectrum = (shape * colour / colour.mean() * usual * _gain(BACKGROUND_DB, rng)).astype(np.float32)
+        spectrum = (shape * colour / colour.mean() * peak * _gain(BACKGROUND_DB, rng)).astype(np.float32)
         background = _background(layout, len(power), frontend.typical_s / block.hop_s, rng)
         power += background * spectrum
         floor = floor + spectrum
@@ -138,7 +140,8 @@ def _add_intruders(
 ) -> None:
     """Sounds at random moments, over the song and beside it: known ones, bursts of noise, whistles and calls."""
     power, layout, typical = block.power, frontend.layout, frontend.typical_s / block.hop_s
-    for start in rng.integers(len(power), size=min(int(len(power) / (INTRUDER_SPACING * typical)) + 1, 60)):
+    spacing = typical * np.exp(rng.uniform(*np.log(INTRUDER_SPACING)))
+    for start in rng.integers(len(power), size=min(int(len(power) / spacing) + 1, 120)):
         length = int(typical * np.exp(rng.uniform(-1.5, 0.8))) + 2
         choice = rng.random()
         sound: Reals

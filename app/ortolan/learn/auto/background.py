@@ -14,8 +14,8 @@ from ortolan.learn.labeller import Labeller
 
 ENOUGH_BACKGROUND_S = 60.0
 ENOUGH_REJECTIONS = 10
-STRETCH_S, STRETCHES = 10.0, 8
-FEWEST_DOUBTS = 8
+STRETCH_S, STRETCHES = 10.0, 16
+FEWEST_DOUBTS = 3
 
 
 def needs_noise(labeller: Labeller, recordings: Sequence[ClippedRecording], progress: Progress) -> bool:
@@ -36,4 +36,4 @@ def needs_noise(labeller: Labeller, recordings: Sequence[ClippedRecording], prog
         rows = rows[np.isin(rows["kind"], (Kind.SYLLABLE, Kind.MARK))]
         likely = int(np.sum(rows["probabilities"][:, 0] > 0.7))
         good, poor = good + likely, poor + len(rows) - likely
-    return poor >= max(FEWEST_DOUBTS, good / 2)
+    return poor >= max(FEWEST_DOUBTS, good / 4)

@@ -42,7 +42,7 @@ def find_candidates(normalised: NormalisedBlock, frontend: Frontend) -> Bounds:
     last, first = np.divmod(np.unique(np.concatenate(runs) @ (1, len(pulses))), len(pulses))
     bounds = np.column_stack([pulses[first, 0], pulses[last, 1]])
     length_s = bounds[:, 1] - bounds[:, 0]
-    return bounds[(length_s >= 0.5 * frontend.shortest_s) & (length_s <= longest_s)]
+    return bounds[(length_s >= 0.5 * frontend.shortest_s) & (length_s <= longest_s * (1 + (first == last)))]
 
 
 def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: int) -> NDArray[np.intp]:

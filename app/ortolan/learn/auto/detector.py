@@ -5,30 +5,36 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.spans import overlap
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, PowerBlock
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.frame_features import frame_features
+from ortolan.learn.auto.frame_features import active_features
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.network import INSIDE, OFFSET, ONSET, Network, sigmoid
 
+SILENT = np.float32(-7)
+"""The logits where there is only steady background."""
 LEAST_EDGE = 0.04
 LEVELS = (0.12, 0.5, 0.85)
 """Where the probability of being inside a syllable crosses one of these, a syllable may start or end."""
 ENDS_PER_START = 5
-IMPLAUSIBLE, PULSE_CREDIT = -4.0, 2.5
+IMPLAUSIBLE, CLEARLY_BETTER = -2.5, 2.2
+RIVALS = 6
 SAME_CUT = 0.8
+TOUCHING = 0.2
+"""The widest gap within a run of phrases, in typical lengths."""
 
 
 class Shortlist(NamedTuple):
-    """The candidates that are worth describing, with `FrameScores.support`."""
+    """The candidates that are worth describing."""
 
     bounds_s: Bounds
     is_pulse: NDArray[np.bool_]
     """Whether dips of the envelope cut it out."""
     support: Floats
+    """How well the steps support its bounds, and how far they agree on its type."""
     types: Floats
+    """The log share of its steps that each type has."""
 
 
 class FrameScores(NamedTuple):
@@ -43,27 +49,31 @@ class FrameScores(NamedTuple):
     types: Floats
     """Each type's probability (steps, types), were the step in a syllable."""
 
-    def widen(self, pulses_s: Bounds, block: PowerBlock, frontend: Frontend) -> tuple[Bounds, NDArray[np.bool_]]:
-        """Candidates from the envelope, then the detector's plausible others; and which are the former."""
-        own_s = np.clip(self._candidates(), block.own[0], min(block.own[1], block.end_s))
-        lengths_s = np.diff(own_s)[:, 0]
-        own_s = own_s[(lengths_s > 0.4 * frontend.shortest_s) & (lengths_s < 2.5 * frontend.longest_s)]
-        own_s = own_s[self._plausibility(self._measures(own_s)) > IMPLAUSIBLE]
-        if len(pulses_s):
-            # The envelope gives the finer bounds.
-            nearby = np.searchsorted(pulses_s[:, 1], own_s[:, 1])[:, None] + np.arange(-6, 6)
-            own_s = own_s[overlap(own_s[:, None], pulses_s.take(nearby, axis=0, mode="clip")).max(axis=1) < SAME_CUT]
-        return np.vstack([pulses_s, own_s]), np.arange(len(pulses_s) + len(own_s)) < len(pulses_s)
-
     def shortlist(self, pulses_s: Bounds, block: PowerBlock, frontend: Frontend) -> Shortlist:
-        """As `widen`, without the cuts that are clearly wrong."""
-        bounds_s, is_pulse = self.widen(pulses_s, block, frontend)
-        keep = self._plausibility(self._measures(bounds_s)) > IMPLAUSIBLE - PULSE_CREDIT * is_pulse
-        return Shortlist(bounds_s[keep], is_pulse[keep], *self.support(bounds_s[keep]))
-
-    def _plausibility(self, measures: Floats) -> Floats:
+        """The envelope's candidates and the detector's own, without the cuts that are clearly wrong."""
+        own_s = np.clip(self._candidates(), block.own[0], min(block.own[1], block.end_s))
+        lengths_s = own_s[:, 1] - own_s[:, 0]
+        bounds_s = np.vstack(
+            [pulses_s, own_s[(lengths_s > 0.4 * frontend.shortest_s) & (lengths_s < 4 * frontend.longest_s)]]
+        )
+        is_pulse, measures = np.arange(len(bounds_s)) < len(pulses_s), self._measures(bounds_s)
         inside, _, _, onset, offset, _, _, breaks = measures.T
-        return 5 * inside - 2.5 + 0.6 * (onset + offset) - 1.5 * np.maximum(breaks, -0.5)
+        scores = 5 * inside - 2.5 + 0.6 * (onset + offset) - 1.5 * np.maximum(breaks, -0.5) + is_pulse
+        keep = np.flatnonzero(scores > IMPLAUSIBLE)
+        keep = keep[np.argsort(bounds_s[keep, 0] + bounds_s[keep, 1], kind="stable")]
+
+        # Each is compared with its neighbours. Of two that are the same cut, the envelope's has the finer bounds.
+        rivals = keep.take(np.arange(len(keep)) + np.arange(-RIVALS, RIVALS + 1)[:, None], mode="clip")
+        onsets_s, offsets_s = bounds_s.T
+        lengths_s = offsets_s - onsets_s
+        shared_s = np.minimum(offsets_s[keep], offsets_s[rivals]) - np.maximum(onsets_s[keep], onsets_s[rivals])
+        beaten = (shared_s > 0.4 * lengths_s[keep]) & (scores[rivals] > scores[keep] + CLEARLY_BETTER)
+        same = shared_s * (1 + SAME_CUT) > SAME_CUT * (lengths_s[keep] + lengths_s[rivals])
+        keep = keep[~np.any(beaten | (same & is_pulse[rivals] & ~is_pulse[keep]), axis=0)]
+        return self._with_types(bounds_s[keep], is_pulse[keep], measures[keep])
+
+    def given(self, bounds_s: Bounds) -> Shortlist:
+        return self._with_types(bounds_s, np.ones(len(bounds_s), bool), self._measures(bounds_s))
 
     def _candidates(self) -> Bounds:
         """Each likely start with the next few likely ends."""
@@ -77,13 +87,12 @@ class FrameScores(NamedTuple):
         start, end = np.nonzero(following < len(ends))
         return self.start_s + self.step_s * np.column_stack([starts[start], ends[following[start, end]]])
 
-    def support(self, bounds_s: Bounds) -> tuple[Floats, Floats]:
-        """For each segment, how well the steps support its bounds, and the log share of them that each type has."""
+    def _with_types(self, bounds_s: Bounds, is_pulse: NDArray[np.bool_], measures: Floats) -> Shortlist:
         times_s = bounds_s[:, 0] + np.diff(bounds_s)[:, 0] * np.linspace(0.06, 0.94, 10)[:, None]
         steps = np.clip((times_s - self.start_s) / self.step_s, 0, len(self.types) - 1).astype(np.intp)
         weights = self.chances[steps, INSIDE] + np.float32(0.02)
         shares = np.einsum("sn,snt->nt", weights / weights.sum(axis=0), self.types[steps])
-        return np.column_stack([self._measures(bounds_s), shares.max(axis=1)]), np.log(shares + 0.01)
+        return Shortlist(bounds_s, is_pulse, np.column_stack([measures, shares.max(axis=1)]), np.log(shares + 0.01))
 
     def _measures(self, bounds_s: Bounds) -> Floats:
         """How far inside a syllable each segment is (mean, mean logit, weakest third), the evidence for its onset and
@@ -127,13 +136,19 @@ class Detector(NamedTuple):
     """Types that its latest training lacked. It says nothing against them."""
 
     def scores(self, normalised: NormalisedBlock) -> FrameScores:
-        logits, naming = self.network.logits(frame_features(normalised.levels, self.step))
+        active, features = active_features(normalised, self.step)
+        own_logits, naming = self.network.logits(features)
         types = np.exp(np.clip(naming, -25, 25))
         types /= types @ np.ones((types.shape[1], 1), np.float32)
         if self.absent:
             types[:, self.absent] = types.max(axis=1, keepdims=True)
+        logits, all_types = (
+            np.full((len(active), 3), SILENT),
+            np.full((len(active), types.shape[1]), 1 / types.shape[1], np.float32),
+        )
+        logits[active], all_types[active] = own_logits, types
         block = normalised.block
-        return FrameScores(block.start_s - block.hop_s / 2, self.step * block.hop_s, logits, sigmoid(logits), types)
+        return FrameScores(block.start_s - block.hop_s / 2, self.step * block.hop_s, logits, sigmoid(logits), all_types)
 
 
 def _edges(chances: Floats, crossings: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -20,12 +20,12 @@ STEPS_PER_SYLLABLE = 12
 COPIED_FRAMES = 200_000
 """Frames of the front end in all copies together."""
 MOST_COPIES = 24
-CROPS, CROP = 16, 48
+CROPS, CROP = 12, 64
 UPDATES = 200
 EDGE_WEIGHT = 2.0
 UNCHECKED_WEIGHT = 0.3
 """Of quiet moments that nobody checked."""
-INPUT_NOISE = 0.35
+INPUT_NOISE = 0.25
 
 
 def fit_detector(

@@ -11,7 +11,7 @@ from ortolan.learn.auto.blocks import NormalisedBlock
 from ortolan.learn.auto.candidates import Bounds, find_candidates
 from ortolan.learn.auto.detector import Shortlist
 from ortolan.learn.auto.examples import MISCUT, NOISE
-from ortolan.learn.auto.features import LENGTH, LEVEL, ROUGHNESS, describe
+from ortolan.learn.auto.features import LENGTH, LEVEL, describe
 from ortolan.learn.auto.scorer import SegmentScores, log_softmax, surprise
 from ortolan.learn.auto.voice import Voice
 
@@ -27,18 +27,16 @@ class Evidence(NamedTuple):
     segments: SegmentScores
     frames: Shortlist | None
     """None for a voice without a detector."""
-    conditions: Floats
-    """`Voice.conditions`."""
     own: Span
     """The part of the recording that the block answers for."""
     envelope: Envelope
 
     def for_types(self) -> tuple[Floats, Floats]:
-        """The conditions (n, 3) under which the evidence for each type (n, types, 4) is weighed."""
+        """The conditions (n, 2) under which the evidence for each type (n, types, 4) is weighed."""
         assert self.frames is not None
         segments = self.segments
         novelty = np.clip(segments.novelty.min(axis=1), 0, 2)
-        conditions = np.column_stack([np.ones_like(novelty), novelty, np.full_like(novelty, self.conditions[0])])
+        conditions = np.column_stack([np.ones_like(novelty), novelty])
         parts: list[NDArray[np.floating]] = [
             segments.naming / 4,
             2 * segments.found[:, :MISCUT],
@@ -62,19 +60,17 @@ class Evidence(NamedTuple):
         columns = [
             np.clip(segments.presence / 6, -3, 3),
             2 * segments.found[best] - 1,
-            2 * segments.found[:, MISCUT],
             2 * segments.found[:, NOISE],
             np.clip(segments.novelty[best], -1, 3),
             *(np.sqrt(surprise(np.minimum(sign * deviations[LENGTH], 0))) for sign in (1, -1)),
             np.arcsinh(deviations[LEVEL]) / 2,
-            np.arcsinh(deviations[ROUGHNESS]) / 2,
             np.log(1.001 - np.exp(naming[best])) / 3 + 1,
             segments.clipped,
             self.frames.types[best] / 2,
             self.frames.is_pulse,
+            np.full(len(naming), naming.shape[1] == 1),
         ]
-        conditions = np.broadcast_to(self.conditions, (len(naming), len(self.conditions)))
-        return np.hstack([np.array(columns, np.float32).T, self.frames.support, conditions])
+        return np.hstack([np.array(columns, np.float32).T, self.frames.support])
 
 
 def find_evidence(normalised: NormalisedBlock, voice: Voice) -> Evidence:
@@ -90,7 +86,7 @@ def evidence_for(normalised: NormalisedBlock, bounds_s: Bounds, voice: Voice) ->
     """About given segments."""
     if voice.detector is None:
         return _evidence(normalised, bounds_s, None, voice)
-    frames = Shortlist(bounds_s, np.ones(len(bounds_s), bool), *voice.detector.scores(normalised).support(bounds_s))
+    frames = voice.detector.scores(normalised).given(bounds_s)
     return _evidence(normalised, bounds_s, frames, voice)
 
 
@@ -98,4 +94,4 @@ def _evidence(normalised: NormalisedBlock, bounds_s: Bounds, frames: Shortlist |
     block, scores = normalised.block, voice.scorer.scores(describe(normalised, bounds_s, voice.frontend))
     own = block.own[0], min(block.own[1], block.end_s)
     envelope = Envelope(block.start_s, block.hop_s, normalised.envelope_db)
-    return Evidence(bounds_s, scores, frames, voice.conditions, own, envelope)
+    return Evidence(bounds_s, scores, frames, own, envelope)

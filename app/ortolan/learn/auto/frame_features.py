@@ -1,8 +1,11 @@
 """What the detector is given of each moment: the spectrum, and local patterns pooled so that pitch matters less."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ortolan.dsp.bands import Floats
+from ortolan.learn.auto.blocks import NormalisedBlock
+from ortolan.learn.auto.candidates import AUDIBLE_DB
 from ortolan.learn.auto.frontend import BANDS
 
 GROUPS = 5
@@ -10,13 +13,26 @@ PATTERNS = 6
 FRAME_SIZE = 2 * BANDS + PATTERNS * (GROUPS + 1) + 2
 SLOW = 16
 """Steps in each cell of the slowly changing level, which takes in five cells."""
+ABOVE_STEADY, CLEAR = 0.45, 2.0
+"""A cell holds sound if a band rises this far above the peaks of quiet cells, or to this level."""
+
+
+def active_features(normalised: NormalisedBlock, step: int) -> tuple[NDArray[np.bool_], Floats]:
+    """Which steps lie near anything but steady background, and the vectors of those alone."""
+    size = step * SLOW
+    levels = _padded(normalised.levels, size)[:-1]
+    peaks = _pooled(levels, max(step, 2)).max(axis=0).reshape(len(levels) // size, -1).max(axis=1)
+    envelope_db = np.maximum.reduceat(normalised.envelope_db, np.arange(0, len(levels), size))
+    heard = (peaks > min(np.sort(peaks)[len(peaks) // 10] + ABOVE_STEADY, CLEAR)) | (envelope_db > AUDIBLE_DB)
+    active = np.convolve(heard, np.ones(3))[1:-1] > 0
+    active[0] |= not active.any()
+    return np.repeat(active, SLOW), frame_features(levels.reshape(-1, size, BANDS)[active].reshape(-1, BANDS), step)
 
 
 def frame_features(levels: Floats, step: int) -> Floats:
     """Vectors (steps, FRAME_SIZE), one for every `step` frames of `levels` (frames, bands)."""
-    count = -(-len(levels) // (step * SLOW)) * SLOW
-    padded = np.empty((count * step + 1, BANDS), np.float32)
-    padded[: len(levels)], padded[len(levels) :] = levels, 0.5
+    padded = _padded(levels, step * SLOW)
+    count = (len(padded) - 1) // step
     mean = _pooled(padded[:-1], step)
     change = np.abs(padded[1:] - padded[:-1])
     change = _pooled(change, step)
@@ -54,6 +70,11 @@ def frame_features(levels: Floats, step: int) -> Floats:
     loudest = np.maximum.reduce([peaks.take(np.arange(len(peaks)) + shift, mode="clip") for shift in range(-2, 3)])
     features[-2], features[-1] = 0.4 * peak - 1, 2 * peak / np.repeat(loudest + 0.5, SLOW) - 1
     return features.T[: -(-len(levels) // step)]
+
+
+def _padded(levels: Floats, size: int) -> Floats:
+    """With background added, to a multiple of `size` frames and one more."""
+    return np.vstack([levels, np.full((-len(levels) % size + 1, BANDS), 0.5, np.float32)])
 
 
 def _pooled(values: Floats, step: int) -> Floats:

@@ -12,7 +12,7 @@ from ortolan.learn.auto.examples import Examples
 DIMENSIONS = 64
 SHRINKAGE = 6.0
 """How little the variation within types is trusted to show which directions do not matter."""
-CENTRES = (600, 1200)
+CENTRES = (400, 800)
 
 ESTRANGEMENT = 0.55
 """How far inherited examples lie from new ones, in a dimension of their own: they advise, and new ones decide."""

@@ -8,9 +8,7 @@ import numpy as np
 from ortolan.dsp.bands import Floats
 
 WIDTH, CHANNELS = 64, 32
-DILATIONS = (1, 2, 4, 8)
-REACH = sum(DILATIONS)
-"""Frames to either side that an output depends on."""
+DILATIONS = (1, 3, 8, 20)
 INSIDE, ONSET, OFFSET = range(3)
 LEARNING_RATE, WEIGHT_DECAY = 0.012, 0.1
 

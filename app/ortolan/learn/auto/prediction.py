@@ -11,15 +11,15 @@ from ortolan.learn.auto.blocks import normalise, read_blocks
 from ortolan.learn.auto.candidates import Bounds
 from ortolan.learn.auto.combiner import Combiner, shared_combiner
 from ortolan.learn.auto.decoder import decode
+from ortolan.learn.auto.detector import TOUCHING
 from ortolan.learn.auto.evidence import Evidence, evidence_for
 from ortolan.learn.auto.network import sigmoid
-from ortolan.learn.auto.scorer import UNFAMILIAR
 from ortolan.learn.auto.voice import Voice
 
 CLIPPED_TRUST = 0.8
 """People label some of the sounds that a recording cuts off, and leave others."""
-NAMED_FROM = 0.4
-"""A guess that is less likely to be right is not proposed."""
+NAMED_FROM, FOUND_FROM = 0.45, 0.35
+"""A guess that is less likely to be right is not proposed. With one type there is no wrong name to fear."""
 NEAR, FAR = 3, 25
 """Typical lengths over which the other rows show whether the singer is there."""
 
@@ -29,6 +29,7 @@ class Reading(NamedTuple):
 
     chosen: NDArray[np.intp]
     """The candidate behind each."""
+    bounds_s: Bounds
     probabilities: NDArray[np.float64]
     """Of each type (rows, types)."""
     sung: NDArray[np.floating]
@@ -47,7 +48,7 @@ class Naming(NamedTuple):
 
 def name_segments(sound: Sound, bounds_s: Bounds, voice: Voice) -> Naming:
     """Each segment is taken to be a syllable. One that lies outside the recording is unfamiliar, and any type."""
-    count, types = len(bounds_s), len(voice.types)
+    count, types, limit = len(bounds_s), len(voice.types), voice.scorer.unfamiliar_from
     named = Naming(np.full((count, types), 1 / types), np.zeros(count), np.ones(count, bool))
     inside = (bounds_s[:, 1] >= 0) & (bounds_s[:, 0] < duration_s(sound))
     middles_s = np.clip(bounds_s, 0, duration_s(sound)).mean(axis=1)
@@ -57,9 +58,9 @@ def name_segments(sound: Sound, bounds_s: Bounds, voice: Voice) -> Naming:
         naming = evidence.naming(shared_combiner().naming)
         novelty = evidence.segments.novelty[np.arange(len(naming)), naming.argmax(axis=1)]
         # The stranger a sound, the less it means that it is nearer to one type than to another.
-        guessing = sigmoid(5 * (novelty[:, None] - UNFAMILIAR - 0.5))
+        guessing = sigmoid(5 * (novelty[:, None] - limit - 0.5))
         named.probabilities[own] = (1 - guessing) * np.exp(naming) + guessing / types
-        named.presence[own], named.unfamiliar[own] = evidence.segments.presence, novelty > UNFAMILIAR
+        named.presence[own], named.unfamiliar[own] = evidence.segments.presence, novelty > limit
     return named
 
 
@@ -68,7 +69,7 @@ def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
         segments = evidence.segments
         chosen, probabilities, named = decode(evidence.bounds_s, segments.naming + segments.presence[:, None])
         probabilities[segments.clipped[chosen]] *= CLIPPED_TRUST
-        return Reading(chosen, probabilities, probabilities.sum(axis=1), named)
+        return Reading(chosen, evidence.bounds_s[chosen], probabilities, probabilities.sum(axis=1), named)
     chosen, shares, inputs = decode_rows(evidence, voice, combiner)
     right, sung = sigmoid(combiner.rows.logits(inputs)).T
     right = np.where(evidence.segments.clipped[chosen], np.minimum(right, CLIPPED_TRUST), right)
@@ -76,7 +77,25 @@ def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
     best = shares.max(axis=1, keepdims=True)
     rest = np.minimum(np.maximum(sung - right, 0)[:, None] / (1.01 - best), 0.99 * right[:, None] / best)
     probabilities = np.where(shares == best, right[:, None], shares * rest)
-    return Reading(chosen, probabilities, sung, right > NAMED_FROM)
+    reading = Reading(
+        chosen,
+        evidence.bounds_s[chosen],
+        probabilities,
+        sung,
+        right > (NAMED_FROM if len(voice.types) > 1 else FOUND_FROM),
+    )
+    return _joined(reading, voice) if voice.phrases and len(chosen) else reading
+
+
+def _joined(reading: Reading, voice: Voice) -> Reading:
+    """Pieces of one phrase as one row, which is as sure as its surest piece."""
+    bounds_s, kinds = reading.bounds_s, reading.probabilities.argmax(axis=1)
+    apart = (bounds_s[1:, 0] - bounds_s[:-1, 1] > TOUCHING * voice.frontend.typical_s) | (np.diff(kinds) != 0)
+    apart |= np.minimum(reading.sung[1:], reading.sung[:-1]) < 0.5
+    runs = np.split(np.arange(len(kinds)), np.flatnonzero(apart) + 1)
+    surest = [run[reading.probabilities[run].max(axis=1).argmax()] for run in runs]
+    joined_s = np.array([(bounds_s[run[0], 0], bounds_s[run[-1], 1]) for run in runs])
+    return Reading(*(column[surest] for column in reading))._replace(bounds_s=joined_s)
 
 
 def decode_rows(
@@ -91,13 +110,13 @@ def decode_rows(
     chosen, probabilities, _ = decode(cores_s[order], (naming + presence)[order])
     chosen, total = order[chosen], probabilities.sum(axis=1)
     shares = probabilities / total[:, None]
-    own, novelty = sigmoid(presence[chosen, 0]), evidence.segments.novelty[chosen].min(axis=1).clip(-1, 3)
+    own = sigmoid(presence[chosen, 0])
     times = evidence.bounds_s[chosen].mean(axis=1) / voice.frontend.typical_s
-    values = np.array([own, own * own, own * novelty, np.ones_like(own)])
+    values = np.array([own, own * own])
     columns = [presence[chosen, 0] / 3, _logit(total) / 3, _logit(shares.max(axis=1)) / 3]
     for reach in (NEAR, FAR):
-        count, squares, novelties, _ = _around(values, times, reach)
-        columns += [np.log(count + 0.3), _logit((squares + 0.25) / (count + 0.5)) / 2, novelties / (count + 0.5)]
+        count, squares = _around(values, times, reach)
+        columns += [np.log(count + 0.3), _logit((squares + 0.25) / (count + 0.5)) / 2]
     return chosen, shares, np.hstack([inputs[chosen], np.array(columns, np.float32).T])
 
 

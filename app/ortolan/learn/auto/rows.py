@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ortolan.core import spans
 from ortolan.core.proposals import ROW, Kind, Proposals
+from ortolan.core.songs import song_starts
 from ortolan.core.sound import Sound
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
 from ortolan.learn.auto.boxes import to_hz
@@ -18,16 +19,19 @@ from ortolan.learn.auto.combiner import Combiner, shared_combiner
 from ortolan.learn.auto.decoder import POSSIBLE_MISS
 from ortolan.learn.auto.evidence import Evidence, find_evidence
 from ortolan.learn.auto.examples import NOISE
-from ortolan.learn.auto.features import describe
+from ortolan.learn.auto.features import LEVEL, describe
 from ortolan.learn.auto.prediction import read
-from ortolan.learn.auto.scorer import UNFAMILIAR
-from ortolan.learn.auto.training_data import BLANK
+from ortolan.learn.auto.training_data import BLANK, PAUSE
 from ortolan.learn.auto.voice import Voice
 
-LIKELY_SUNG, MAYBE_SUNG = 0.3, 0.1
+LIKELY_SUNG, MAYBE_SUNG = 0.25, 0.1
 """The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
+MISFIT, FEWEST_TO_JUDGE = 0.6, 5
 LIKE_NOISE = 0.5
-QUIETER_DB = 6.0
+EDGE = 3
+"""Typical lengths before and after a song within which a loud sound belongs to it."""
+SERIES = 3
+QUIETER_DB = 8.0
 """How much quieter than the block's faint syllables a sound in a song may be, and be marked for its loudness alone."""
 
 
@@ -58,9 +62,8 @@ def _is_blank(probabilities: NDArray[np.floating], voice: Voice) -> NDArray[np.b
 
 
 def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposals:
-    chosen, probabilities, sung, named = read(evidence, voice, combiner)
+    chosen, bounds_s, probabilities, sung, named = read(evidence, voice, combiner)
     segments, best = evidence.segments, probabilities.argmax(axis=1)
-    bounds_s = evidence.bounds_s[chosen]
     before_s, after_s = _distances_s(bounds_s, bounds_s[named])
     near = np.minimum(before_s, after_s) < voice.song_gap_s
     marked = ~named & ((sung > LIKELY_SUNG) | (near & (sung > MAYBE_SUNG)))
@@ -75,7 +78,10 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     possible = ~shown & ~is_blank & (probabilities.max(axis=1) > POSSIBLE_MISS)
     bounds_s[possible] = _fenced(bounds_s[possible], taken_s[np.argsort(taken_s[:, 0])])
     keep = shown | (possible & (bounds_s[:, 1] > bounds_s[:, 0]))
-    unfamiliar = segments.novelty[chosen, best] > UNFAMILIAR
+    novelty = segments.novelty[chosen, best] / voice.scorer.unfamiliar_from
+    # Where most of the song is odd, as another bird's is, the few sounds that match do so by chance.
+    misfit = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE and np.median(novelty[shown]) > MISFIT
+    unfamiliar = (novelty > 1) | misfit
     bands_hz = to_hz(segments.bands[chosen], voice.frontend.layout)
     columns = (bounds_s, probabilities, unfamiliar, kinds, bands_hz)
     guesses = np.zeros((len(unexplained_s), len(voice.types)))
@@ -88,17 +94,29 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
 
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
-    """Stretches within a song that are about as loud as its syllables, and lie under no row."""
-    if len(named) < 2:
-        return np.empty((0, 2))
+    """Stretches that are about as loud as syllables and lie under no row: in a song, or in a run that continues one."""
+    if not len(shown_s):
+        return shown_s
     (start_s, hop_s, levels_db), frontend = evidence.envelope, voice.frontend
-    loud_db = max(float(np.quantile(evidence.segments.level_db[named], 0.2)) - QUIETER_DB, EDGE_DB)
-    frames = np.clip((shown_s - start_s) / hop_s + (0, 2), 0, len(levels_db)).astype(np.intp)
-    starts, stops = (np.bincount(column, minlength=len(levels_db) + 1) for column in frames.T)
-    loud = (levels_db > loud_db) & (np.cumsum(starts - stops)[:-1] == 0)
-    runs_s = start_s + hop_s * (np.flatnonzero(np.diff(loud, prepend=False, append=False)).reshape(-1, 2) - 0.5)
-    runs_s = runs_s[np.diff(runs_s)[:, 0] > min(frontend.shortest_s, frontend.typical_s / 2)]
-    return runs_s[np.maximum(*_distances_s(runs_s, evidence.bounds_s[named])) < voice.song_gap_s]
+    usual_db = (
+        evidence.segments.level_db[named]
+        if len(named) > 1
+        else np.exp(voice.scorer.novelty_model.trait_means[:, LEVEL])
+    )
+    loud = np.zeros(len(levels_db) + 2, bool)
+    loud[1:-1] = levels_db > max(float(np.sort(usual_db)[len(usual_db) // 5]) - QUIETER_DB, EDGE_DB)
+    for first, stop in np.maximum((shown_s - start_s) / hop_s + (1, 3), 0).astype(np.intp).tolist():
+        loud[first:stop] = False
+    runs_s = np.clip(start_s + hop_s * (np.flatnonzero(loud[1:] != loud[:-1]).reshape(-1, 2) - 0.5), *evidence.own)
+    runs_s = runs_s[runs_s[:, 1] - runs_s[:, 0] > min(frontend.shortest_s, frontend.typical_s / 2)]
+    if not len(runs_s):
+        return runs_s
+    before_s, after_s = _distances_s(runs_s, shown_s)
+    nearest_s = np.minimum(before_s, after_s)
+    series = np.cumsum(song_starts(runs_s, min(PAUSE * frontend.typical_s, voice.song_gap_s)))
+    continues = (np.bincount(series) >= SERIES) & (np.bincount(series, nearest_s < voice.song_gap_s) > 0)
+    inside = np.maximum(before_s, after_s) < voice.song_gap_s
+    return runs_s[inside | continues[series] | (nearest_s < min(EDGE * frontend.typical_s, voice.song_gap_s))]
 
 
 def _corrected(bounds_s: Bounds, corrections: NDArray[np.floating], own: spans.Span, voice: Voice) -> Bounds:

@@ -19,8 +19,8 @@ from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import ANSWER_WEIGHT, LabelledBlock, labelled_blocks, share_inside
 from ortolan.learn.auto.training_data import ClippedRecording, most_informative
 
-MOST_EXAMPLES = 24_000
-VARIED_SYLLABLES = 1500
+MOST_EXAMPLES = 14_000
+VARIED_SYLLABLES = 700
 """Beyond this many, real syllables show more than variants would."""
 VARIED_ANSWERS = 40
 """Recordings of scattered decisions that are varied as well."""
@@ -32,6 +32,8 @@ HASTE = 0.8
 """How far the rhythm within a variant's syllables strays."""
 FALSE_CUTS = 0.25
 """Made-up wrong cuts for each syllable."""
+OTHER_CUTS = 2
+"""For each syllable, candidates that are examples although the detector would drop them."""
 CLIPPINGS = 0.15
 DISTURBED_WEIGHT = 0.5
 GROUP = 30
@@ -90,8 +92,11 @@ def _examples(
 ) -> Examples:
     """The candidates that the labeller would meet, the person's own segments, and made-up wrong cuts and clippings."""
     found_s = find_candidates(normalised, frontend)
+    cuts = OTHER_CUTS * (len(truth.kinds) + 20) * (2 if plain or not detector else 1)
+    parts_s = [found_s[rng.permutation(len(found_s))[:cuts]]]
     if detector:
-        found_s = detector.scores(normalised).widen(found_s, normalised.block, frontend)[0]
+        parts_s.append(detector.scores(normalised).shortlist(found_s, normalised.block, frontend).bounds_s)
+    found_s = np.unique(np.vstack(parts_s), axis=0)
     found_s, rows, kinds, weights, corrections_s = _judged(found_s, truth)
     count = len(truth.kinds)
     miscut = np.flatnonzero(rng.random(count) < max(FALSE_CUTS, 2 / (count + 2)))

@@ -18,7 +18,7 @@ from ortolan.learn.auto.kernel import Kernel, KernelRegression
 from ortolan.learn.auto.novelty import NoveltyModel, fit_novelty_model
 
 FOLDS = 4
-FINDER_SHARPNESS, FINDER_RIDGE, FINDER_PER_CENTRE = 1.2, 0.2, 10
+FINDER_SHARPNESS, FINDER_RIDGE, FINDER_PER_CENTRE = 1.2, 0.2, 25
 NAMER_SHARPNESS, NAMER_RIDGE, NAMER_PER_CENTRE = 2.5, 0.25, 4
 NAMER_SURROUNDINGS = 0.35
 LARGEST_CORRECTION = 0.25
@@ -65,6 +65,8 @@ class Scorer(NamedTuple):
     box_model: BoxModel
     inverse_temperature: float
     """What the evidence between types is multiplied by, to make it honest on examples that were held out."""
+    unfamiliar_from: float
+    """The novelty beyond which a sound may be of no taught type. It is higher where the taught ones vary widely."""
 
     def scores(self, vectors: Floats) -> SegmentScores:
         clipped, deviations = is_clipped(vectors), self.novelty_model.deviations(vectors)
@@ -112,7 +114,9 @@ def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: i
     tested = np.flatnonzero(sung.plain & np.isfinite(novelty[np.arange(len(fold)), sung.kinds]))
     surprises = surprise(novelty_model.deviations(sung.vectors[tested]))
     evidence = _for_each_type(named[tested], surprises, np.nan_to_num(novelty[tested], nan=3))
-    return Scorer(finder, namer, novelty_model, box_model, _fit_inverse_temperature(evidence, sung.kinds[tested]))
+    inverse_temperature = _fit_inverse_temperature(evidence, sung.kinds[tested])
+    unusual = float(np.quantile(np.append(novelty[tested, sung.kinds[tested]], 0), 0.9))
+    return Scorer(finder, namer, novelty_model, box_model, inverse_temperature, max(UNFAMILIAR, 2 * unusual))
 
 
 def _fit_finder(examples: Examples, type_count: int, progress: Progress) -> Kernel:

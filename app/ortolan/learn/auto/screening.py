@@ -3,7 +3,7 @@
 A quick first model does it. That learns only from within songs, where nobody can have given up.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import NamedTuple
@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from ortolan.core import spans
 from ortolan.core.progress import Progress
 from ortolan.core.songs import song_slices
+from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
 from ortolan.learn.auto.candidates import Bounds, find_candidates
 from ortolan.learn.auto.decoder import decode
 from ortolan.learn.auto.features import describe
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks, share_inside
+from ortolan.learn.auto.novelty import EMPHASIS
 from ortolan.learn.auto.sampling import gather
 from ortolan.learn.auto.scorer import UNFAMILIAR, Scorer, fit_scorer
 from ortolan.learn.auto.training_data import BLANK, PAUSE, ClippedRecording, most_informative
@@ -56,10 +58,11 @@ def screen(
     ]
     within = [each for each in _with_blanks(within) if each.labels]
     types = sorted({label for recording in within for label in recording.labels})
-    scorer = fit_scorer(gather(within, types, frontend, None, (), (1, 0), progress), len(types), progress, folds=2)
+    examples = gather(within, types, frontend, None, (), (1, 0), progress)
+    scorer = fit_scorer(examples, len(types), progress, folds=2)
 
     names, screened = sorted(counts), []
-    distinct: set[str] = set()
+    in_song: dict[str, list[Floats]] = defaultdict(list)
     for done, recording in enumerate(recordings):
         times_s: list[float] = []
         for truth in labelled_blocks(recording, names, frontend):
@@ -67,12 +70,12 @@ def screen(
             normalised = normalise(truth.block)
             times_s += _unlabelled_song(truth, normalised, frontend, scorer, types)
             own = np.flatnonzero([names[kind] in rare for kind in truth.kinds])
-            if len(own):
-                novelty = scorer.novelty_model.novelty(describe(normalised, truth.bounds_s[own], frontend))
-                slips = (novelty.min(axis=1) < STRAY_NOVELTY) | _is_alone(truth.bounds_s[own], recording)
-                distinct.update(names[kind] for kind in truth.kinds[own[~slips]])
+            own = own[~_is_alone(truth.bounds_s[own], recording)]
+            for kind, vector in zip(truth.kinds[own], describe(normalised, truth.bounds_s[own], frontend), strict=True):
+                in_song[names[kind]].append(vector)
         screened.append(recording.without(times_s))
-    strays = rare - distinct
+    usual = examples.vectors[examples.plain & (examples.kinds >= 0)]
+    strays = rare - {label for label, vectors in in_song.items() if _is_distinct(np.array(vectors), usual, scorer)}
     return Screening(
         [each for each in _with_blanks([each.hiding(strays) for each in screened]) if each.known], tuple(sorted(strays))
     )
@@ -93,6 +96,14 @@ def _with_blanks(recordings: Sequence[ClippedRecording]) -> list[ClippedRecordin
     if beside_labels < max(LEAST_BLANKS, LEAST_BLANK_SHARE * sum(len(each.labels) for each in recordings)):
         return list(recordings)
     return [recording.adding(blanks_s, BLANK) for recording, blanks_s in zip(recordings, chosen, strict=True)]
+
+
+def _is_distinct(vectors: Floats, usual: Floats, scorer: Scorer) -> bool:
+    """Whether a label's one or two sounds are unlike the common types, or more like each other than like those."""
+    if scorer.novelty_model.novelty(vectors).min(axis=1).max() > STRAY_NOVELTY:
+        return True
+    distances = np.linalg.norm((vectors[:, None] - np.vstack([vectors[::-1], usual])) * EMPHASIS, axis=2)
+    return len(vectors) == 2 and distances[0, 0] < distances[:, 2:].min(axis=1).max()
 
 
 def _is_alone(bounds_s: Bounds, recording: ClippedRecording) -> NDArray[np.bool_]:

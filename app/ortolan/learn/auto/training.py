@@ -1,15 +1,11 @@
 """Fitting a voice to people's labels, alone or together with what an earlier voice remembers."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
 from ortolan.core.progress import Progress
-from ortolan.core.spans import overlap
-from ortolan.learn.auto.blocks import normalise
-from ortolan.learn.auto.candidates import find_candidates
-from ortolan.learn.auto.detector import Detector
+from ortolan.learn.auto.detector import TOUCHING, Detector
 from ortolan.learn.auto.detector_training import fit_detector
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.frontend import Frontend, fit_frontend
@@ -19,7 +15,7 @@ from ortolan.learn.auto.scorer import fit_scorer
 from ortolan.learn.auto.training_data import ClippedRecording, clips, most_informative
 from ortolan.learn.auto.voice import Voice
 
-COPIES = (4, 3)
+COPIES = (4, 5)
 """Of each song: varied like other renditions, and disturbed."""
 DETECTOR_SYLLABLES = 1500
 DETECTOR_FRAMES = 150_000
@@ -28,7 +24,8 @@ REMEMBERED = 5000
 """Examples that a model keeps, at about 600 bytes each."""
 NEW_WEIGHT = 4.0
 """Of a person's label for the new individual, against an inherited example."""
-WELL_CUT = 0.75
+FEWEST_JOINS = 8
+SHORTEST_PHRASE_S = 0.3
 
 
 def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> Voice:
@@ -37,7 +34,7 @@ def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, prog
     others = [sound for block in blocks for sound in block.other_sounds(frontend)]
     detector = fit_detector(blocks, others, frontend, len(types), progress)
     examples = gather(recordings, types, frontend, detector, others, COPIES, progress)
-    measures = _pulse_share(blocks, frontend), _overlap_s(blocks), recordings[0].song_gap_s
+    measures = _overlap_s(blocks), recordings[0].song_gap_s, _are_phrases(blocks, frontend)
     return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
 
 
@@ -47,14 +44,13 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
     types = tuple(sorted(labels.union(voice.types)))
     blocks = _sample_blocks(recordings, types, frontend)
     others = [sound for block in blocks for sound in block.other_sounds(frontend)]
-    detector, pulse_share = voice.detector, voice.pulse_share
+    detector = voice.detector
     if labels and (detector or labels.issuperset(voice.types)):
         start = detector and _with_types(detector, voice.types, types)
         detector = fit_detector(blocks, others, frontend, len(types), progress, start)
-        pulse_share = _pulse_share(blocks, frontend)
     new = gather(recordings, types, frontend, detector, others, COPIES, progress)
     examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
-    measures = pulse_share, max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s
+    measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s, voice.phrases
     return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
 
 
@@ -97,17 +93,17 @@ def _sample_blocks(
     return blocks
 
 
-def _pulse_share(blocks: Sequence[LabelledBlock], frontend: Frontend) -> float:
-    fits = [
-        overlap(each.bounds_s[:, None], find_candidates(normalise(each.block), frontend)).max(axis=1, initial=0)
-        for each in islice((each for each in blocks if len(each.kinds)), 12)
-    ]
-    return float(np.mean(np.concatenate(fits) > WELL_CUT))
-
-
 def _overlap_s(blocks: Sequence[LabelledBlock]) -> float:
     overlaps_s = np.concatenate(
         [[], *((each.bounds_s[:-1, 1] - each.bounds_s[1:, 0])[~np.isnan(each.bands_hz[1:, 0])] for each in blocks)]
     )
     overlaps_s = overlaps_s[overlaps_s > 0]
     return float(np.quantile(overlaps_s, 0.9)) if len(overlaps_s) > 1 else 0.0
+
+
+def _are_phrases(blocks: Sequence[LabelledBlock], frontend: Frontend) -> bool:
+    """Long labels that mostly touch, and never touch one of their own type."""
+    gaps_s = np.concatenate([each.bounds_s[1:, 0] - each.bounds_s[:-1, 1] for each in blocks])
+    repeats = np.concatenate([np.diff(each.kinds) == 0 for each in blocks])[gaps_s < TOUCHING * frontend.typical_s]
+    common = len(repeats) >= max(FEWEST_JOINS, len(gaps_s) / 2)
+    return bool(common and repeats.mean() < 0.03 and frontend.typical_s > SHORTEST_PHRASE_S)

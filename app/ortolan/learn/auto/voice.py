@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.songs import SONG_GAP_S
-from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.boxes import QUANTILES, BoxModel
 from ortolan.learn.auto.detector import Detector
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.kernel import Kernel
 from ortolan.learn.auto.network import Network
-from ortolan.learn.auto.novelty import USUAL_DISTANCE, NoveltyModel
-from ortolan.learn.auto.scorer import Scorer
+from ortolan.learn.auto.novelty import NoveltyModel
+from ortolan.learn.auto.scorer import UNFAMILIAR, Scorer
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -30,17 +29,11 @@ class Voice:
     scorer: Scorer
     memory: Arrays
     """Packed examples, from which it adapts without its audio."""
-    pulse_share: float = 1.0
-    """Of the taught syllables, those that dips of the envelope cut out well."""
     overlap_s: float = 0.0
     """How far the boxes of neighbouring syllables may overlap."""
     song_gap_s: float = SONG_GAP_S
-
-    @property
-    def conditions(self) -> Floats:
-        """What its own training data say about which evidence to trust."""
-        variety = np.median(self.scorer.novelty_model.usual) - USUAL_DISTANCE
-        return np.array([1 - self.pulse_share, len(self.types) == 1, np.clip(variety, -1, 1.5)], np.float32)
+    phrases: bool = False
+    """Whether each label covers a whole run of one type, so that two of a type never touch."""
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         scorer, detector = self.scorer, self.detector
@@ -58,9 +51,10 @@ class Voice:
             "inverse_temperature": scorer.inverse_temperature,
             "step": detector.step if detector else 0,
             "absent": list(detector.absent) if detector else [],
-            "pulse_share": self.pulse_share,
+            "unfamiliar_from": scorer.unfamiliar_from,
             "overlap_s": self.overlap_s,
             "song_gap_s": self.song_gap_s,
+            "phrases": self.phrases,
         }
         return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
 
@@ -72,6 +66,7 @@ class Voice:
             NoveltyModel(**prefixed(arrays, "novelty.")),
             BoxModel(**prefixed(arrays, "boxes.")),
             data["inverse_temperature"],
+            data["unfamiliar_from"],
         )
         return cls(
             tuple(data["types"]),
@@ -81,9 +76,9 @@ class Voice:
             else None,
             scorer,
             prefixed(arrays, "memory."),
-            data["pulse_share"],
             data["overlap_s"],
             data["song_gap_s"],
+            data["phrases"],
         )
 
     @classmethod
@@ -99,6 +94,7 @@ class Voice:
                 np.zeros((len(QUANTILES), 2), np.float32), np.zeros((types, 2), np.float32), np.zeros(types, bool)
             ),
             data["boldness"],
+            UNFAMILIAR,
         )
         memory = prefixed(arrays, "memory.") | {
             "disturbed": np.zeros(examples, bool),

@@ -26,6 +26,8 @@ _NEIGHBOURHOOD_S = 2.0
 """Holds a neighbouring syllable and the gap to it."""
 _STRETCH_S = 30.0
 _BATCH = 2000
+LEAST_RATE_SHARE = 0.95
+"""The features span every frequency of the training audio. Where the top is missing, the finder's names stand."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +129,8 @@ class ClassicLabeller(Labeller):
     def _rename(self, sound: Sound, rows: NDArray[Any], sequence_s: NDArray[Any]) -> Proposals:
         """The finder says how likely each row is to be a syllable at all, and the classifier of which type."""
         bounds_s, describer = _bounds_s(rows), self._describer
+        if sound.rate_hz < LEAST_RATE_SHARE * describer.rate_hz:
+            return Proposals(self.types, rows)
         probabilities = np.empty((len(rows), len(self.types)))
         for start in range(0, len(rows), _BATCH):
             table = describer.features.describe(sound, describer.rate_hz, bounds_s[start : start + _BATCH], sequence_s)
