@@ -1,6 +1,6 @@
 """Whole commands beside their baselines: `python -m tests.benchmarks.labelling [PART...]`.
 
-The parts are label, train, scale, long and segment. `long` needs 3 GB of scratch space.
+The parts are label, train, wide, scale, long and segment. `long` needs 3 GB of scratch space.
 """
 
 import csv
@@ -18,8 +18,10 @@ from rapidfuzz.distance import Levenshtein
 
 from ortolan.dsp.segmentation import Segmentation, segment
 from ortolan.io.audio.files import open_audio
+from ortolan.learn import methods
+from ortolan.learn.model_file import Model
 from tests.benchmarks.timing import fill, ortolan_command, place
-from tests.support.corpus import CORPUS, splits
+from tests.support.corpus import CORPUS, sets, splits
 
 
 def bare_stft_speed(names):
@@ -58,6 +60,26 @@ def train(scratch):
         print(
             bird, *(f"{songs} songs: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB;" for songs, cost in costs.items())
         )
+
+
+def wide(scratch):
+    """Training in CPU time, and `label` on an hour of each wide set and of outdoor noise."""
+
+    def speed(name, names):
+        seconds = fill(scratch / name, names, 1)
+        cost = ortolan_command("label", scratch / name, "--model", scratch / "model", "--out", scratch / f"{name}-out")
+        return (
+            f"{seconds / cost.seconds:.0f} x real time, {seconds / cost.seconds / bare_stft_speed(names):.2f} of STFT"
+        )
+
+    for name, draws, tests in sets([CORPUS / "wide"]):
+        started = time.process_time()
+        Model.of(methods.train(draws[0])).save(scratch / "model")
+        training = f"trained in {time.process_time() - started:.1f} s"
+        print(f"{name}: {training};", speed(name, [f"wide/{each.name}" for each in tests]))
+        if name == "flycatcher":
+            noise = [path.relative_to(CORPUS) for path in sorted(CORPUS.glob("field/noise/nips4b*"))]
+            print("  on background:", speed("noise", noise))
 
 
 def scale(scratch):
@@ -107,7 +129,7 @@ def segmentation(_):
     print(f"Segmentation: {theirs_s / ours_s:.0f} times evfuncs; {close / bounds:.2%} of {bounds} bounds within 1 ms")
 
 
-PARTS = {"label": label, "train": train, "scale": scale, "long": long, "segment": segmentation}
+PARTS = {"label": label, "train": train, "wide": wide, "scale": scale, "long": long, "segment": segmentation}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

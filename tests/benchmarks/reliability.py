@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from ortolan.core import spans
-from ortolan.core.syllables import Syllable
+from ortolan.core.proposals import Kind, Proposals
+from ortolan.core.syllables import Syllable, in_time_order
 from ortolan.io.audio.files import open_audio
 from ortolan.learn.evaluation.metrics import pair, pairs_edit_distance
 from ortolan.learn.labeller import TrainingRecording
@@ -24,7 +25,7 @@ EDGES = (0, 0.02, 0.15, 0.5, 0.7, 0.85, 0.95, 0.99, 1.01)
 
 
 def birds():
-    """Each bird's name, its draws of training training recordings by size, and its test training recordings."""
+    """Each bird's name, its draws of training recordings by size, and its test recordings."""
     for bird, split in corpus.splits().items():
         if "3" in split["draws"]:
             pool = list(map(corpus.recording, split["pool"]))
@@ -37,9 +38,13 @@ def syllable_error(model, tests):
     return 100 * errors / sum(len(each.syllables) for each in tests)
 
 
-def all_rows(model, test):
+def all_rows(model, test, kinds=(Kind.MISS,)):
+    """The proposed syllables together with the rows of other `kinds`, and the latter alone."""
     proposals = model.propose(test.sound)
-    return sorted(proposals.syllables() + proposals.possible_misses()), set(proposals.possible_misses())
+    others = proposals.rows[np.isin(proposals.rows["kind"], kinds)]
+    others["kind"] = Kind.SYLLABLE
+    others = Proposals(proposals.types, others).syllables()
+    return in_time_order(proposals.syllables() + others), set(others)
 
 
 def curve():
@@ -90,7 +95,7 @@ def without_type(recording, label):
 
 
 def fate(true, rows, misses):
-    touching = [row for row in rows if min(row.offset_s, true.offset_s) - max(row.onset_s, true.onset_s) > 0.01]
+    touching = [row for row in rows if spans.shared_s(row.span, true.span) > 0.01]
     if any(row.unfamiliar for row in touching):
         return "flagged"
     if any(row.is_doubtful or row in misses for row in touching):
@@ -105,7 +110,7 @@ def unfamiliar():
         for label in sorted({each.label for recording in draws["3"][0] for each in recording.syllables}):
             model = train([without_type(recording, label) for recording in draws["3"][0]])
             for test in tests:
-                rows = all_rows(model, test)
+                rows = all_rows(model, test, (Kind.MISS, Kind.MARK))
                 fates.update(fate(each, *rows) for each in test.syllables if each.label == label)
         print(bird, *(f"{name} {100 * count / fates.total():.1f} %" for name, count in fates.most_common()), sep="  ")
 
@@ -129,7 +134,10 @@ def species():
     for name, (training_data, taught) in sets.items():
         order = np.random.default_rng(0).permutation(len(training_data))
         model = train([training_data[index] for index in order[:taught]])
-        layout, error = model.frontend.layout, syllable_error(model, [training_data[index] for index in order[taught:]])
+        layout, error = (
+            model.voices[0].frontend.layout,
+            syllable_error(model, [training_data[index] for index in order[taught:]]),
+        )
         band = f"{layout.low_hz:,.0f} to {layout.high_hz:,.0f} Hz, window {1000 * layout.window_s:g} ms"
         print(f"{name}: {taught} songs, {band}, error {error:.2f} %")
 

@@ -166,7 +166,7 @@ def test_adapting_keeps_a_type_that_the_new_labels_lack():
     assert error(adapted, [song(5, labels="iabcde" * 3, pitch=0.9)]) == 0
 
 
-@pytest.mark.parametrize("version", ["version1"])
+@pytest.mark.parametrize("version", ["version1", "version2"])
 def test_released_models_label_and_adapt(version):
     model = Model.load(FIXTURES / version / "auto.ortolan-model").labeller
     test = [song(10, labels=model.types * 3)]

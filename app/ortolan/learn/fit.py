@@ -10,7 +10,7 @@ from ortolan.core.proposals import Kind
 
 FEWEST_SOUNDS = 12
 """Fewer say too little."""
-MOST_UNLIKE = 0.4
+MOST_UNLIKE = 0.5
 
 NEEDS_NOISE = (
     "The model has been shown almost no background sound, so it may take wind, insects or other callers for syllables. "

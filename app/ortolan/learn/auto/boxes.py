@@ -10,6 +10,7 @@ from ortolan.learn.auto.features import mean_spectrum
 
 QUANTILES = np.array([0.03, 0.15, 0.5, 0.85, 0.97], np.float32)
 RIDGE = 0.03
+USUAL_ERROR = 0.03
 NARROWEST = 0.02
 
 
@@ -30,7 +31,15 @@ def fit_box_model(vectors: Floats, kinds: NDArray[np.integer], bands: Floats, ty
     drawn = ~np.isnan(bands[:, 0])
     design = np.hstack([spectral_quantiles(vectors[drawn]), np.eye(type_count)[kinds[drawn]]])
     ridge = np.diag(np.append(np.full(len(QUANTILES), RIDGE**2 * drawn.sum()), np.zeros(type_count)) + 1e-6)
-    fitted = np.linalg.solve(design.T @ design + ridge, design.T @ bands[drawn]).astype(np.float32)
+    fitted = np.zeros((design.shape[1], 2), np.float32)
+    # Least absolute deviations, by reweighting: people take in an upper harmonic in some boxes and not in others.
+    for side, targets in enumerate(bands[drawn].T):
+        weighted = design
+        for _ in range(6):
+            fitted[:, side] = np.linalg.solve(weighted.T @ design + ridge, weighted.T @ targets)
+            weighted = (
+                design * (USUAL_ERROR / np.maximum(np.abs(design @ fitted[:, side] - targets), USUAL_ERROR))[:, None]
+            )
     boxed = np.bincount(kinds[drawn], minlength=type_count) > 0
     return BoxModel(fitted[: len(QUANTILES)], fitted[len(QUANTILES) :], boxed)
 

@@ -14,7 +14,7 @@ from ortolan.learn.auto.detector import Detector
 from ortolan.learn.auto.frame_features import FRAME_SIZE, frame_features
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, share_inside
-from ortolan.learn.auto.network import Batch, Network
+from ortolan.learn.auto.network import INSIDE, Batch, Network
 
 STEPS_PER_SYLLABLE = 12
 COPIED_FRAMES = 200_000
@@ -22,7 +22,8 @@ COPIED_FRAMES = 200_000
 MOST_COPIES = 24
 CROPS, CROP = 12, 64
 UPDATES = 200
-EDGE_WEIGHT = 2.0
+MOST_MISSED, SECOND_PACE = 0.06, 0.5
+EDGE_WEIGHT, REJECTED_WEIGHT = 2.0, 2.0
 UNCHECKED_WEIGHT = 0.3
 """Of quiet moments that nobody checked."""
 INPUT_NOISE = 0.25
@@ -57,7 +58,19 @@ def fit_detector(
     network = start.network if start else Network.random(FRAME_SIZE, type_count, rng)
     absent = np.setdiff1d(np.arange(type_count), np.concatenate([each.kinds for each in blocks]))
     updates = UPDATES // 3 if start else UPDATES
-    return Detector(network.trained(_batches(table, updates, progress, rng), updates), step, tuple(absent.tolist()))
+    network = network.trained(_batches(table, updates, progress, rng), updates)
+    # Faint syllables drown in the disturbed copies. Where they do, the copies that are close to the original go again.
+    if _missed_share(network, parts[::copies]) > MOST_MISSED:
+        close = [part for index, part in enumerate(parts) if index % copies % 4 == 1 or index % copies < 4]
+        table = Batch(*map(np.concatenate, zip(*close, *parts[::copies] * 2, strict=True)))
+        network = network.trained(_batches(table, updates, progress, rng), updates, SECOND_PACE)
+    return Detector(network, step, tuple(absent.tolist()))
+
+
+def _missed_share(network: Network, originals: Sequence[Batch]) -> float:
+    """Of the steps within syllables, those that the network takes for none."""
+    logits = [network.logits(each.inputs)[0][each.targets[:, INSIDE] > 0.9, INSIDE] for each in originals]
+    return float(np.mean(np.concatenate([[1.0], *logits]) < 0.5))
 
 
 def _steps(
@@ -74,6 +87,7 @@ def _steps(
     frames = ((middles_s - block.start_s) / plain.block.hop_s).astype(np.intp)
     quiet = plain.envelope_db.take(frames, mode="clip") < AUDIBLE_DB
     weights = np.where(known, 1, UNCHECKED_WEIGHT * quiet) * ((middles_s >= block.own[0]) & (middles_s < block.own[1]))
+    weights *= np.where(share_inside(cells_s, labelled.rejected) > 0.5, REJECTED_WEIGHT, 1)
     types = np.zeros((len(inputs), type_count), np.float32)
     if len(labelled.kinds):
         latest = np.maximum(np.searchsorted(labelled.bounds_s[:, 0], middles_s) - 1, 0)

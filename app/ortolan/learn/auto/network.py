@@ -61,7 +61,7 @@ class Network(NamedTuple):
         hidden, states, _ = self._forward(inputs)
         return states[-1] @ self.last + self.last_bias, hidden @ self.naming + self.naming_bias
 
-    def trained(self, batches: Iterable[Batch], steps: int) -> Self:
+    def trained(self, batches: Iterable[Batch], steps: int, pace: float = 1.0) -> Self:
         """By AdamW, with a rate that rises briefly and then falls to nothing."""
         flat = np.concatenate([part.ravel() for part in self])
         parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
@@ -71,7 +71,7 @@ class Network(NamedTuple):
             gradient = np.concatenate([part.ravel() for part in network._gradient(batch)])
             mean += 0.15 * (gradient - mean)
             square += 0.02 * (gradient * gradient + 1e-16 - square)
-            rate = LEARNING_RATE * min(step / 10, 1, 1.5 * (1 - step / (steps + 1)))
+            rate = pace * LEARNING_RATE * min(step / 10, 1, 1.5 * (1 - step / (steps + 1)))
             flat *= 1 - rate * WEIGHT_DECAY
             flat -= rate * (1 - 0.98**step) ** 0.5 / (1 - 0.85**step) * mean / (np.sqrt(square) + 1e-6)
         return network

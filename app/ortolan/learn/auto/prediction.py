@@ -95,7 +95,7 @@ def _joined(reading: Reading, voice: Voice) -> Reading:
     runs = np.split(np.arange(len(kinds)), np.flatnonzero(apart) + 1)
     surest = [run[reading.probabilities[run].max(axis=1).argmax()] for run in runs]
     joined_s = np.array([(bounds_s[run[0], 0], bounds_s[run[-1], 1]) for run in runs])
-    return Reading(*(column[surest] for column in reading))._replace(bounds_s=joined_s)
+    return Reading._make(column[surest] for column in reading)._replace(bounds_s=joined_s)
 
 
 def decode_rows(

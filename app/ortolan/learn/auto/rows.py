@@ -27,10 +27,14 @@ from ortolan.learn.auto.voice import Voice
 LIKELY_SUNG, MAYBE_SUNG = 0.25, 0.1
 """The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
 MISFIT, FEWEST_TO_JUDGE = 0.6, 5
+"""The median novelty, as a share of an unfamiliar sound's, beyond which a block of so many rows does not fit."""
 LIKE_NOISE = 0.5
 EDGE = 3
 """Typical lengths before and after a song within which a loud sound belongs to it."""
 SERIES = 3
+"""Loud sounds in a row that continue a song."""
+SCRAP = 0.25
+"""In typical lengths."""
 QUIETER_DB = 8.0
 """How much quieter than the block's faint syllables a sound in a song may be, and be marked for its loudness alone."""
 
@@ -67,6 +71,9 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     before_s, after_s = _distances_s(bounds_s, bounds_s[named])
     near = np.minimum(before_s, after_s) < voice.song_gap_s
     marked = ~named & ((sung > LIKELY_SUNG) | (near & (sung > MAYBE_SUNG)))
+    # A scrap that touches a syllable only shows that its bounds are a little off.
+    scrap_s = SCRAP * voice.frontend.typical_s
+    marked &= (bounds_s[:, 1] - bounds_s[:, 0] > scrap_s) | (np.minimum(before_s, after_s) > scrap_s / 2)
     kinds = np.select([named, marked], [Kind.SYLLABLE, Kind.MARK], Kind.MISS)
     is_blank = _is_blank(probabilities, voice)
     kinds[named & is_blank] = Kind.BLANK
@@ -108,7 +115,9 @@ def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, v
     for first, stop in np.maximum((shown_s - start_s) / hop_s + (1, 3), 0).astype(np.intp).tolist():
         loud[first:stop] = False
     runs_s = np.clip(start_s + hop_s * (np.flatnonzero(loud[1:] != loud[:-1]).reshape(-1, 2) - 0.5), *evidence.own)
-    runs_s = runs_s[runs_s[:, 1] - runs_s[:, 0] > min(frontend.shortest_s, frontend.typical_s / 2)]
+    runs_s = runs_s[
+        runs_s[:, 1] - runs_s[:, 0] > np.clip(frontend.shortest_s, SCRAP * frontend.typical_s, frontend.typical_s / 2)
+    ]
     if not len(runs_s):
         return runs_s
     before_s, after_s = _distances_s(runs_s, shown_s)
