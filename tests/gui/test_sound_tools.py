@@ -11,7 +11,7 @@ from ortolan.core.syllables import State
 from ortolan.gui import theme
 from ortolan.gui.views.timeline import parse_band, parse_time
 from tests.support.planted import plant, planted_project
-from tests.support.songs import write_bird
+from tests.support.songs import write_bird, write_song
 from tests.support.window import SHIFT
 
 RATE_HZ = 16_000
@@ -174,3 +174,33 @@ def test_a_time_of_day_may_be_past_midnight_and_nonsense_is_refused():
 
 def test_sixty_types_have_sixty_colours(qapp):
     assert len({theme.load("dark").type_colour(index).name() for index in range(60)}) == 60
+
+
+def test_greyscale_draws_no_colour(open_window, tmp_path):
+    write_tones(tmp_path / "a.wav", 4, [1], tone_s=0.5)
+    user = open_window(tmp_path)
+
+    def is_grey():
+        user.settle()
+        pixel = user.page.lanes.spectrogram.viewport().grab().toImage().pixelColor(user.point(1.25, 3000))
+        return pixel.red() == pixel.green() == pixel.blue()
+
+    assert not is_grey()
+    user.page.display.grey.setChecked(True)
+    assert is_grey()
+
+
+def test_recordings_that_do_not_fit_are_told_until_that_is_dismissed(open_window, tmp_path):
+    write_bird(tmp_path, labelled=3, unlabelled=0)
+    for seed in range(6):
+        write_song(tmp_path / f"stranger{seed}.wav", 10 + seed, pitch=1.5)
+    user = open_window(tmp_path)
+    banner = user.view.banners.fit
+    assert not banner.isVisible()
+    user.press("Ctrl+L")
+    user.settle()
+    assert banner.isVisible() and banner.text.text().startswith(user.workspace.learning.warnings()[0])
+    user.click(banner.button)
+    user.press("Ctrl+L")
+    user.settle()
+    assert not banner.isVisible()
