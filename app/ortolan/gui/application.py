@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QApplication
 
 from ortolan.gui import theme
 from ortolan.gui.shell.crashes import CrashReporter
-from ortolan.gui.shell.window import MainWindow
 
 _SWITCH_INTERVAL_S = 0.0005
 
@@ -17,6 +16,9 @@ _SWITCH_INTERVAL_S = 0.0005
 def run(folder: Path | None) -> int:
     """Show the window, on a folder or else the welcome screen, until it is closed. Returns the exit status."""
     application = start()
+    from ortolan.gui.shell.window import MainWindow  # With the collector off, modules load faster.
+
+    gc.freeze()
     window = MainWindow(folder)
     reporter = CrashReporter(window)
     reporter.refused.connect(window.warn)

@@ -26,7 +26,6 @@ from ortolan.gui.label.pinned import PinnedRecording
 from ortolan.gui.label.recording_commands import RecordingCommands
 from ortolan.gui.label.recordings_panel import RecordingsPanel
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
-from ortolan.gui.label.saving import save_selection, save_view
 from ortolan.gui.label.segmentation_bar import SegmentationBar
 from ortolan.gui.label.selection_panel import SelectionPanel
 from ortolan.gui.label.sound_tools import SoundTools
@@ -205,8 +204,8 @@ class LabelPage(Page):
         )
         bind(batch=self.batch.browse)
         bind(check=on(self._checking.check_stretch), empty=on(self._checking.mark_empty))
-        bind(name_motif=self._ask_for_motif, save_sound=on(partial(save_selection, self.context, self.lanes)))
-        bind(save_view=on(partial(save_view, self.context, self.lanes)))
+        bind(name_motif=self._ask_for_motif, save_sound=on(partial(self._save, False)))
+        bind(save_view=on(partial(self._save, True)))
         self.commands["pin"].toggled.connect(self._pin)
         derived = {each.name.lower(): partial(self.tiers.show_derived, each) for each in DerivedTier}
         self._tools.add_switches(spectrum=self.spectrum.setVisible, table=self.table.setVisible, **derived)
@@ -267,6 +266,11 @@ class LabelPage(Page):
 
     def _on_recording(self, act: Callable[[Recording], Any]) -> Callable[[], Any]:
         return lambda: self.navigator.recording and act(self.navigator.recording)
+
+    def _save(self, as_figure: bool, recording: Recording) -> None:
+        from ortolan.gui.label.saving import save_selection, save_view
+
+        (save_view if as_figure else save_selection)(self.context, self.lanes, recording)
 
     def _pin(self, pinned: bool) -> None:
         if self.pinned is None:

@@ -2,19 +2,18 @@
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu, QStackedWidget
 
 from ortolan import __version__
-from ortolan.api.colony import open_colony
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import OrtolanError
 from ortolan.features.demo import demo_folder
 from ortolan.gui import theme
 from ortolan.gui.actions import MENUS, WINDOW_ACTIONS, Actions, fill_menu
-from ortolan.gui.colony.view import ColonyView
 from ortolan.gui.dialogs.manual import ManualDialog
 from ortolan.gui.dialogs.restore import RestoreDialog
 from ortolan.gui.preferences import Preferences
@@ -26,6 +25,9 @@ from ortolan.gui.worker_thread import WorkerThreads
 from ortolan.project.storage import backups
 from ortolan.project.storage.location import HoldsProjects
 from ortolan.project.storage.schema import PROJECT_FILE, DamagedProject
+
+if TYPE_CHECKING:
+    from ortolan.gui.colony.view import ColonyView
 
 _FIRST_SIZE = QSize(1500, 860)
 
@@ -159,6 +161,8 @@ class MainWindow(QMainWindow):
         self.view.start(path)
 
     def _show_colony(self, folder: Path) -> None:
+        from ortolan.gui.colony.view import ColonyView
+
         self.close_project()
         if not (self.colony and self.colony.folder == folder):
             self._close_colony()
@@ -188,6 +192,8 @@ class MainWindow(QMainWindow):
             folder = self.view.context.workspace.folder
             self.close_project()
             self._say("Giving each bird a project of its own…")
+            from ortolan.api.colony import open_colony
+
             self._threads.run(partial(open_colony, folder, split=True), lambda _: self.open(folder), reopen)
 
     def _refuse(self, error: OrtolanError) -> None:
