@@ -107,8 +107,7 @@ def test_the_command_line_warns_once_of_drift_from_days_that_an_earlier_run_labe
     watch = Watch(folder, out)
     assert watch.after().up_to_date == 4
     record(2, range(8), pitch=1.2)
-    (note,) = watch.after().notes
-    assert "Confidence has fallen" in note
+    assert sum("Confidence has fallen" in note for note in watch.after().notes) == 1
     record(2, [9], pitch=1.2)
     assert watch.after().notes == []
 

@@ -2,6 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from ortolan.gui.dialogs.export import ExportDialog
+from tests.support.projects import rows
 from tests.support.songs import write_bird
 
 RADIO = QPoint(8, 8)
@@ -47,3 +48,19 @@ def test_it_says_what_a_format_cannot_hold_and_when_nothing_is_checked(open_wind
     user.until(lambda: "Nothing is checked" in dialog.summary.text())
     assert not dialog.main_button.isEnabled()
     dialog.reject()
+
+
+def test_it_keeps_to_a_tag_and_adds_songs_and_authors(open_window, tmp_path):
+    write_bird(tmp_path / "bird", labelled=2, unlabelled=0)
+    user = open_window(tmp_path / "bird")
+    user.workspace.edit.set_tags([user.workspace.recording("song1.wav").id], "context", "directed")
+    dialog = open_dialog(user)
+    dialog.only.setCurrentText("context=directed")
+    for box in (dialog.derived["songs"], dialog.authors):
+        user.click(box, RADIO)
+    user.until(dialog.main_button.isEnabled)
+    user.click(dialog.main_button)
+    user.until(lambda: user.status.startswith("Exported 1 file"))
+    written = rows(tmp_path / "bird labels" / "song1.wav.csv")
+    assert {row["tier"] for row in written} == {"syllables", "songs (derived)"}
+    assert all(row["decided_at"] for row in written if row["tier"] == "syllables")

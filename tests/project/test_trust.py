@@ -320,3 +320,18 @@ def test_a_plan_writes_nothing(workspace, song, tmp_path):
     before = tree(tmp_path / "out")
     assert workspace.exporting.plan("csv", tmp_path / "out").conflicts == []
     assert tree(tmp_path / "out") == before
+
+
+def test_a_file_that_was_taken_for_a_persons_can_be_called_guesses_afterwards(folder):
+    write_csv(file := folder / "song0.wav.csv", FOUND)
+    with ortolan.open_project(folder) as workspace:
+        workspace.imports.accept(workspace.imports.read_many([file], Choices({"labels_are": "guesses"})))
+        assert (shown(workspace), workspace.recording("song0.wav").checked) == (("abc", "ppp"), ())
+
+
+def test_a_persons_coarse_labels_are_not_taken_for_the_proposals_near_them(workspace, song, folder):
+    propose(workspace, song, [(*row.span, row.label) for row in SONG])
+    workspace.exporting.write("audacity", folder / "out")
+    write_csv(folder / "song0.csv", [(round(row.onset_s, 2), round(row.offset_s, 2), row.label) for row in SONG])
+    workspace.scan()
+    assert (shown(workspace)[1], workspace.imports.offers) == ("c" * 9, {})

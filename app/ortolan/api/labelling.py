@@ -5,6 +5,7 @@ from pathlib import Path
 from ortolan.api.batch import reading, usable
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.batch import LabelBatch
+from ortolan.features.labelling.fit import misfits, model_warnings
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.formats.registry import writable_format
 from ortolan.learn.model_file import Model
@@ -36,7 +37,7 @@ def label(
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
         batch = LabelBatch(model, Path(out), format, overwrite, keep_segments, queue, scheduler)
-        batch.run(
+        fits = batch.run(
             workspace.project,
             workspace.pool,
             workspace.under,
@@ -45,4 +46,5 @@ def label(
             progress,
             workspace.imports.unsaved,
         )
+    outcome.notes[:0] = [*model_warnings(model), *misfits(fits)]
     return outcome

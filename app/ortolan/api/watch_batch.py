@@ -7,6 +7,7 @@ from ortolan.api.batch import reading
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.batch import LabelBatch
+from ortolan.features.labelling.fit import misfits, model_warnings
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.batch import WatchedBatch
@@ -39,12 +40,12 @@ def watch(
         raise BadFile(given, "is not a folder." if given.exists() else "does not exist.")
     watched, output = given.resolve(), Path(out).resolve()
     root = location.enclosing_project(watched) or watched
-    batch = LabelBatch(loaded, output, format, overwrite)
+    batch, told = LabelBatch(loaded, output, format, overwrite), set[tuple[str, str]]()
 
     def label(wanted: set[str], is_read: Callable[[str, Stat], bool], outcome: Outcome) -> dict[str, Recording]:
         with reading(watched, read, outcome, progress, jobs, is_settled=is_read) as workspace:
             if recordings := [one for one in workspace.recordings() if one.usable and one.path in wanted]:
-                batch.run(
+                fits = batch.run(
                     workspace.project,
                     workspace.pool,
                     workspace.under,
@@ -53,6 +54,10 @@ def watch(
                     progress,
                     workspace.imports.unsaved,
                 )
+                untold = [(one, fit) for one, fit in fits if (one.individual, one.day) not in told]
+                if warnings := misfits(untold):
+                    told.update((one.individual, one.day) for one, _ in untold)
+                outcome.notes[:0] = [*model_warnings(loaded), *warnings]
             return {one.path.removeprefix(workspace.under): one for one in recordings}
 
     arrivals = Arrivals(root, "" if root == watched else f"{watched.relative_to(root).as_posix()}/")

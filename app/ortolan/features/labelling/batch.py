@@ -12,7 +12,6 @@ from ortolan.core.progress import Progress
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.features.export.items import make_item, provenance
-from ortolan.features.labelling.fit import misfits, model_warnings
 from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import ResultCache
 from ortolan.features.outcome import Outcome
@@ -51,8 +50,8 @@ class LabelBatch:
         outcome: Outcome,
         progress: Progress,
         unsaved: Iterable[int] = (),
-    ) -> None:
-        """`under` is cut from the start of each path, and `unsaved` is the importer's."""
+    ) -> list[tuple[Recording, Fit]]:
+        """`under` is cut from the start of each path, and `unsaved` is the importer's. Returns how the model fits."""
         format, out, overwrite = self.format, self.out, self.overwrite
         shared_file = bool(writable_format(format).shared_name)
         cutoff, fits = project.setting(CUTOFF), []
@@ -106,9 +105,9 @@ class LabelBatch:
                         format, stream, out, labels=labels, keys=keys, overwrite=overwrite, provenance=source
                     )
                 )
-            outcome.notes[:0] = [*model_warnings(self.model), *misfits(fits)]
             if review:
                 outcome.add(review.write())
+        return fits
 
     def _stamp(self, project: Project, recording: Recording, made_by: object) -> str:
         """A digest of all that the recording's output depends on."""

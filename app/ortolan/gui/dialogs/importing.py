@@ -102,9 +102,7 @@ class ImportDialog(PreviewDialog):
         options = self._form, self.replace
         parts = Panel(column(self.files, margin=6)), 4, *options, 4, self.summary, self.detail
         self.lay_out(*parts, dismiss="Later" if self._offers else "Cancel")
-        workspace = context.workspace
-        paths = (path for reading in readings for path in reading.annotations)
-        self.replace.setVisible(any(workspace.project.has_work(workspace.recording(path).id) for path in paths))
+        self.replace.hide()
         for signal in (self.files.itemChanged, self.replace.toggled):
             signal.connect(self._changed)
         for box in self.findChildren(QComboBox):
@@ -236,6 +234,9 @@ class ImportDialog(PreviewDialog):
             return
         summary = f"{counted(effect.added, 'syllable')} will be added and {effect.removed:,} removed"
         self._previewed = readings
+        project = self._context.workspace.project
+        paired = (project.recording_at(path) for reading in readings for path in reading.annotations)
+        self.replace.setVisible(self.replace.isChecked() or any(one and project.has_work(one.id) for one in paired))
         self.say(f"{summary}, in {counted(len(found), 'recording')}.")
         first = next((annotation.syllables[:5] for annotation in found if annotation.syllables), ())
         lines = [",   ".join(f"{each.label or 'no label'} at {each.onset_s:.3f} s" for each in first)] if first else []

@@ -13,7 +13,7 @@ from ortolan.io.export.manifest_entries import ManifestEntry, Record
 from ortolan.io.export.own_files import NOT_OURS, Obstacle, OutputFolder
 from ortolan.io.formats.base import Choices
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
-from ortolan.io.importing.states import match_bounds
+from ortolan.io.importing.states import EXACT, match_bounds
 
 
 class Provenance(NamedTuple):
@@ -89,7 +89,7 @@ def _decisions(file: Path, record: Record) -> list[Syllable]:
 
 def _not_among(before: Sequence[Syllable], after: Sequence[Syllable]) -> list[Syllable]:
     """Bounds that were drawn without a label live on in a labelled row."""
-    pairs = zip(before, match_bounds(before, after, rounded=False), strict=True)
+    pairs = zip(before, match_bounds(before, after, EXACT), strict=True)
     return [
         old
         for old, new in pairs

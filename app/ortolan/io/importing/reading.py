@@ -54,6 +54,8 @@ class AnnotationFile:
     renames: frozenset[Rename] = frozenset()
     """The types of which all proposals were renamed since the export."""
     corrections: frozenset[Rename] = frozenset()
+    disowned: bool = False
+    """Whether the user says that its labels are a program's guesses."""
 
     @property
     def is_unclear(self) -> bool:
@@ -145,6 +147,7 @@ def read_annotation_file(
         holes,
         frozenset(restorer.renames),
         frozenset(restorer.corrections),
+        answers.get(vouching.LABELS_ARE) == vouching.GUESSES,
     )
 
 
@@ -169,7 +172,9 @@ def _restored(
         layer = replace(layer, syllables=in_time_order(layer.syllables))
         layers[tier] = vouching.as_the_user_says(source, layer, bool(raw.tiers) and not tier)
         if lineage:  # The user's word is news, even on rows that no one has edited.
-            lineages[tier] = lineage if layers[tier] == layer else Lineage(lineage.origin)
+            lineages[tier] = (
+                lineage if layers[tier] == layer else lineage._replace(unedited=frozenset(), complete=False)
+            )
     annotation = replace(layers.pop(""), tiers=layers)
     return annotation if lineages or layers else split_if_nested(source, annotation), lineages
 

@@ -12,7 +12,7 @@ from ortolan.io.export.manifest_entries import ManifestEntry, Record, unpacked_t
 from ortolan.io.formats.base import Format, SourceFile, syllables_from
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.pairing import bare_stem
-from ortolan.io.importing.states import Comparison, Rename, compare, match_bounds, uniform_renames
+from ortolan.io.importing.states import EXACT, Comparison, Rename, compare, match_bounds, uniform_renames
 
 CHANGES, PERSON, PROGRAM = "changed_by", "person", "program"
 """The question that is asked where the evidence conflicts, and its answers."""
@@ -38,6 +38,8 @@ class Lineage(NamedTuple):
     """The rows that no one has touched since, by bounds and label; None for all."""
     complete: bool = False
     """Whether all of its rows are known, so that each edit and deletion is."""
+    ambiguous: bool = False
+    """Whether another export fits as well, so that its editor may not have seen the rows that they replaced."""
 
     def is_unedited(self, row: Syllable) -> bool:
         return self.unedited is None or (row.span, row.label) in self.unedited
@@ -50,6 +52,7 @@ class _Candidate(NamedTuple):
     written: list[Syllable]
     score: int
     certain: bool
+    ambiguous: bool = False
 
 
 class Restorer:
@@ -111,7 +114,7 @@ class Restorer:
         if not best.certain:
             return replace(annotation, syllables=_without_rejections(result.rows), checked=()), None
         unedited = frozenset((each.span, each.label) for each in (*result.unedited, *record.rejected))
-        lineage = Lineage(entry.origin, unedited, record.complete)
+        lineage = Lineage(entry.origin, unedited, record.complete, best.ambiguous)
         return _with_record(annotation, result.rows, record, lineage), lineage
 
     def _as_written(self, rows: list[Syllable], record: Record) -> list[Syllable]:
@@ -159,11 +162,7 @@ class Restorer:
             candidates = agreeing or candidates
         top = max((each.score, each.certain) for each in candidates)
         newest, *others = [each for each in candidates if (each.score, each.certain) == top]
-        if any(_content(each.written) != _content(newest.written) for each in others):
-            # They differ just where the file was edited, and its editor may not have seen the later one.
-            entry = newest.exported.entry._replace(origin=others[-1].exported.entry.origin)
-            return newest._replace(exported=Exported(entry, newest.exported.record))
-        return newest
+        return newest._replace(ambiguous=any(_content(each.written) != _content(newest.written) for each in others))
 
     def _named(self, name: str, tier: str) -> list[Exported]:
         """Even if someone has since changed the folders in the names within the file."""
@@ -177,22 +176,23 @@ class Restorer:
         rows, written = self._true_labels(rows, entry, record), record.rows(self._source.path)
         renames = uniform_renames(rows, matches := match_bounds(rows, written))
         pairs = [(row, was) for row, was in zip(rows, matches, strict=True) if was]
-        agreeing = sum(3 if row.label == was.label else 2 * ((was.label, row.label) in renames) for row, was in pairs)
+        agreeing = sum(3 if row.label == was.label else (was.label, row.label) in renames for row, was in pairs)
         states = sum(row.state is was.state for row, was in pairs) if self._format.holds_states else 0
         # Bounds count most, then labels, states, and the rows that the file lacks.
         score = 5 * len(pairs) + agreeing + states - min(len(written) - len(pairs), len(pairs)) if pairs else -1
         if same_name:
             return _Candidate(exported, rows, written, score, True)
         proposals = [each for each in written if each.state is State.PROPOSED]
-        exact = match_bounds(rows, proposals, rounded=False)
+        exact = match_bounds(rows, proposals, fewest_places=3)
         needed = max(min(len(proposals), len(rows)) / 2, min(_FEWEST_TO_KNOW_AGAIN, len(proposals)), 1)
         if sum(was.state is State.PROPOSED for _, was in pairs) < needed:
             # A later export in which a person has confirmed those proposals, or one of segments, tells against them.
             wholly = 2 * len(pairs) > max(len(rows), len(written))
             return _Candidate(exported, rows, [], score, True)._replace(exported=_unknown(entry)) if wholly else None
         same_format = entry.format in FORMATS and FORMATS[entry.format].recognised_as == self._format.recognised_as
-        certain = same_format and len(exact) - exact.count(None) >= needed
-        return _Candidate(exported, rows, written, score, certain)
+        # A person's own labels, to the nearest 10 ms, are roughly where a good model puts them too.
+        closely = len(exact) - exact.count(None) >= needed
+        return _Candidate(exported, rows, written, score, closely and same_format) if closely or same_format else None
 
     def _true_labels(self, rows: Sequence[Syllable], entry: ManifestEntry, record: Record) -> list[Syllable]:
         names, blanks = entry.names, record.blanks
@@ -237,7 +237,7 @@ def _with_record(annotation: Annotation, rows: list[Syllable], record: Record, l
     """Put back hand-set bounds, rejections and checked spans."""
     if record.pinned:
         drawn = [Syllable(onset_s, offset_s) for onset_s, offset_s in record.pinned]
-        pairs = zip(rows, match_bounds(rows, drawn, rounded=False), strict=True)
+        pairs = zip(rows, match_bounds(rows, drawn, EXACT), strict=True)
         rows = [row._replace(pinned=True) if was else row for row, was in pairs]
     rejected: Sequence[Syllable] = record.rejected
     if rejected:  # Drawing a syllable over a rejection lifts it.

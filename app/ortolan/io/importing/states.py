@@ -13,6 +13,8 @@ from ortolan.core.wording import counted
 from ortolan.io.text import number
 
 SAME_WITHIN_S = 0.00015
+EXACT = 4
+"""The decimals that a manifest keeps."""
 _MAX_NEIGHBOURS = 64
 _MANY = 3
 """So many rows changed alike may be a program's doing."""
@@ -38,8 +40,11 @@ class Comparison:
     """Whether most rows have other bounds than were written."""
 
 
-def match_bounds(rows: Sequence[Syllable], written: Sequence[Syllable], rounded: bool = True) -> Matches:
-    """For each row, the one written with its bounds; of several, one with its label. `written` is in order of time."""
+def match_bounds(rows: Sequence[Syllable], written: Sequence[Syllable], fewest_places: int = 0) -> Matches:
+    """For each row, the one written with its bounds; of several, one with its label. `written` is in order of time.
+
+    Times may have been rounded, to as few decimals as `fewest_places`.
+    """
     onsets = [each.onset_s for each in written]
 
     def find(row: Syllable, early_s: float, late_s: float) -> Syllable | None:
@@ -54,9 +59,10 @@ def match_bounds(rows: Sequence[Syllable], written: Sequence[Syllable], rounded:
         return found
 
     matches = [find(row, SAME_WITHIN_S, SAME_WITHIN_S) for row in rows]
-    if rounded and written and None in matches:
+    if fewest_places < EXACT and written and None in matches:
         places = [max(map(_places, row.span)) for row in rows]
-        fewest = min(2, median_low(places))  # A round figure that was typed among finer ones is not rounded.
+        # A round figure that was typed among finer ones is not rounded.
+        fewest = max(fewest_places, min(2, median_low(places)))
         for index, row in enumerate(rows):
             if matches[index] is None:
                 matches[index] = find(row, *(_rounding_s(time_s, max(places[index], fewest)) for time_s in row.span))
@@ -109,7 +115,7 @@ def compare(
 
 
 def _places(time_s: float) -> int:
-    return next((places for places in range(4) if abs(time_s - round(time_s, places)) < 1e-9), 4)
+    return next((places for places in range(EXACT) if abs(time_s - round(time_s, places)) < 1e-9), EXACT)
 
 
 def _rounding_s(time_s: float, places: int) -> float:

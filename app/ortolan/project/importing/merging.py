@@ -45,6 +45,8 @@ class Incoming(NamedTuple):
     known: bool = False
     """Whether an earlier version of the file was imported."""
     holes: Sequence[Span] = ()
+    disowned: bool = False
+    """Whether the user says that it holds guesses, so that what it gave as labels before is taken back."""
 
 
 class _Standing(Enum):
@@ -92,6 +94,8 @@ class Merger:
             draft.set(CHECKED, (), recording)
         step = _Step(draft, described, incoming, origin, checked, self._replace and first)
         self._now[layer] = step.run(held)
+        if incoming.disowned and held and not any(each.row.state is State.CONFIRMED for each in self._now[layer]):
+            draft.set(CHECKED, (), recording)
         waiting = draft.get(OTHER_VERSIONS, recording)
         known = {each[:4] for each in waiting}
         if differences := [each for each in step.differences if each[:4] not in known]:
@@ -125,12 +129,13 @@ class Merger:
     def _rank(self, held: list[_Held], layer: Layer, incoming: Incoming, origin: Origin) -> None:
         events, source = self._draft.project.store.events, self._draft.record.source
         later = set(events.written_after(layer, origin.revision)) if held else set()
+        sure = origin.project and not (incoming.lineage and incoming.lineage.ambiguous)
         for each in held:
             record, earlier = each.record, each.stored is not None and each.row.id not in later
             # Ortolan 0.1 kept no authors, and gave the rows of a lab's own file the revision 0.
             imported = record.origin is EditOrigin.IMPORTED if record else earlier
             same_file = (record.source == source if record else incoming.known) and not incoming.lineage
-            if (origin.project and earlier) or (imported and same_file and each.stored):
+            if (sure and earlier) or (imported and same_file and each.stored):
                 each.standing = _Standing.SEEN
             else:
                 each.standing = _Standing.IMPORTED if imported else _Standing.TYPED
@@ -212,6 +217,8 @@ class _Step:
     def _wins(self, new: _Held, against: list[_Held]) -> bool:
         """Whether a row of the file is stored. Of two people's decisions, the one that gives way is noted."""
         row, lineage = new.row, self._incoming.lineage
+        if row.state is State.PROPOSED and self._incoming.disowned and against and not self._origin.project:
+            return all(each.standing is _Standing.SEEN for each in against)
         if row.state is State.PROPOSED:
             unchecked = spans.contains(self._checked, row.middle_s) or not spans.contains(
                 self._checked_here, row.middle_s
