@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QCompleter, QFormLayout, QLineEdit, QWidget
 
 from ortolan.core.errors import OrtolanError
@@ -22,8 +22,6 @@ Plan = tuple[str, Callable[[], Any]]
 """What a change would do, and the call that makes it."""
 
 _TYPING_MS = 150
-_EXAMPLES = 3
-_HELP_WIDTH = 480
 _PATTERN_HELP = (
     "{name} is a tag, * is anything, and / comes after a folder. %Y or %y is the year, %m the month, %d the day, and "
     "%H%M%S the time. It also holds for recordings that come later."
@@ -42,15 +40,13 @@ class MetadataDialog(PreviewDialog):
         self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=10)
         self._form.addRow(label("How", "muted"), self.way)
         self._form.addRow(label("For", "muted"), self.scope)
-        self.pattern = self.line("{bird}_%y%m%d_%H%M%S", self.workspace.project.setting(settings.NAME_PATTERN))
 
     @property
     def ids(self) -> Sequence[int]:
         return self._scopes[self.scope.currentText()]
 
     def line(self, example: str, text: str = "", words: Sequence[str] = ()) -> QLineEdit:
-        edit = QLineEdit(text, self, placeholderText=example)
-        edit.hide()
+        edit = QLineEdit(text, placeholderText=example)
         if words:
             edit.setCompleter(completer := QCompleter(words, edit))
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
@@ -75,17 +71,17 @@ class MetadataDialog(PreviewDialog):
                 return "The pattern is no longer used.", change
             fitting, pattern = self.workspace.metadata.fitting(text), name_pattern(text)
             lines = [f"It fits {len(fitting):,} of {counted(len(self.workspace.recordings()), 'recording')}."]
-            for one in fitting[:: max(len(fitting) // _EXAMPLES, 1)][:_EXAMPLES]:
+            for one in fitting[:1] + fitting[1:][-1:]:
                 tags = [f"{name}={one.tags.get(name, '')}" for name in pattern.tags]
-                lines.append(f"{one.name}:  " + "  ".join([time_text(one.info.time)] * pattern.gives_time + tags))
+                lines += ["", one.name, "→ " + ",  ".join([time_text(one.info.time)] * pattern.gives_time + tags)]
             return "\n".join(lines), change
 
+        self.pattern = self.line("{bird}_%y%m%d_%H%M%S", self.workspace.project.setting(settings.NAME_PATTERN))
         example = next((one.path for one in self.workspace.recordings()), "")
         rows = [("A name", label(example, wrap=True)), ("Pattern", self.pattern), ("", help_text(_PATTERN_HELP))]
         self.add_way("From the files’ names", rows, lambda: partial(plan, self.pattern.text().strip()), False)
 
     def finish(self, *above: QWidget) -> None:
-        self.summary.setMinimumHeight((_EXAMPLES + 1) * self.fontMetrics().lineSpacing())
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._form.setRowVisible(self.way, len(self._ways) > 1)
         self.lay_out(*above, self._form, None, Panel(column(self.summary, margin=12)))
@@ -97,6 +93,12 @@ class MetadataDialog(PreviewDialog):
         self._apply = None
         self.outdate(self.summary.text(), _TYPING_MS)
         self.main_button.setEnabled(True)  # Enter can follow the last letter at once.
+
+    def event(self, event: QEvent) -> bool:
+        # A dialog does not grow by itself for text that wraps.
+        if event.type() == QEvent.Type.LayoutRequest and (layout := self.layout()):
+            self.resize(self.width(), max(self.height(), layout.totalHeightForWidth(self.width())))
+        return super().event(event)
 
     def preview(self) -> None:
         self.work_out(self._ways[self.way.currentIndex()][1](), self._show_plan)
@@ -138,10 +140,7 @@ def need(value: Any) -> Any:
 
 
 def help_text(text: str) -> QWidget:
-    """A form does not make room for wrapped text by itself."""
-    widget = label(text, "muted", wrap=True)
-    widget.setMinimumHeight(widget.heightForWidth(_HELP_WIDTH))
-    return widget
+    return label(text, "muted", wrap=True)
 
 
 def time_text(time: datetime) -> str:

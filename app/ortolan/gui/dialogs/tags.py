@@ -35,7 +35,6 @@ class TagsDialog(MetadataDialog):
         browse = button("Choose…", self._choose_table)
         browse.setAutoDefault(False)
         picker.setLayout(row(self.table, browse))
-        self.table.show()
         about = help_text("It needs a column called file, folder or day, and a column for each tag.")
         self.add_way("From a table", [("Table", picker), ("", about)], self._from_table, False)
         self.individual = choice(known)
