@@ -9,6 +9,7 @@ import ortolan
 from ortolan.cli.commands import run
 from ortolan.core.errors import BadFile
 from ortolan.project.authors import set_author
+from ortolan.project.overlay import within
 from tests.support.projects import decisions, propose, rows, tree
 from tests.support.songs import write_bird, write_song
 
@@ -60,6 +61,28 @@ def test_each_bird_has_a_row_and_none_is_locked_or_changed(colony):
         assert ortolan.open_colony(colony).status(quick=True)[2].doubts is None
         assert ortolan.open_colony(colony).status()[2].doubts == 0
         assert "another Ortolan window" in str(ortolan.open_colony(colony).learn("red").problems[0])
+
+
+def test_the_audited_error_is_shown_while_the_audit_holds(colony):
+    with ortolan.open_project(colony / "red", jobs=1) as red:
+        red.learning.learn()
+        stretch = red.audit.start(seed=0).next
+        wrong = red.syllables(stretch.recording).where(within(red.syllables(stretch.recording).rows, [stretch.span]))[0]
+        red.edit.label({stretch.recording: [wrong]}, "z")
+        red.audit.confirm(stretch)
+        error = red.audit.report().estimate.error
+    assert ortolan.open_colony(colony).status(quick=True)[1].audited_error == error > 0
+    with ortolan.open_project(colony / "red") as red:
+        red.learning.frozen = False
+    assert ortolan.open_colony(colony).status()[1].audited_error is None
+
+
+def test_one_table_tags_a_colony_whose_birds_have_files_of_one_name(colony):
+    (table := colony / "tags.csv").write_text("file,drug\nred/song0.wav,saline\nblue\\song1.wav,muscimol\n")
+    for name, expected in {"red": ["saline", None, None], "blue": [None, "muscimol", None]}.items():
+        with ortolan.open_project(colony / name) as bird:
+            bird.metadata.import_tags(table)
+            assert [bird.recording(f"song{number}.wav").tags.get("drug") for number in range(3)] == expected
 
 
 def test_a_later_format_costs_only_its_row(colony):

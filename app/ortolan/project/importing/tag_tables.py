@@ -1,11 +1,12 @@
 """A lab's table of tags: a column of file names or of days, and a column for each tag."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
@@ -80,7 +81,10 @@ def _finder(
     names, groups = RecordingNames(recordings, folder, table.path), defaultdict[str, list[Recording]](list)
 
     def by_file(row: int, cell: str) -> Sequence[Recording]:
-        found = names.find(cell)
+        found, place = names.find(cell), PureWindowsPath(cell).parent
+        # A colony's table names every bird's files, and birds can have files of one name.
+        if place.parts and not place.anchor and os.path.isdir(named := table.path.parent.joinpath(*place.parts)):  # noqa: PTH112
+            found = [one for one in found if (folder / one.path).parent == Path(os.path.normpath(named))]
         if len({one.facts.conversion_key for one in found}) > 1:
             raise table.bad_row(row, f"{cell} is in several folders. Write its folder too, as in {found[0].path}")
         return found
@@ -93,7 +97,7 @@ def _finder(
         days = _days(table, key)
         return lambda row, _: groups[days[row]]
     for one in recordings:
-        parts = one.path.casefold().split("/")[:-1]
+        parts = f"{folder.name}/{one.path}".casefold().split("/")[:-1]
         for name in {"/".join(parts[start:stop]) for stop in range(len(parts) + 1) for start in range(stop)}:
             groups[name].append(one)
     return lambda _, cell: groups[cell.replace("\\", "/").strip("/").casefold()]
