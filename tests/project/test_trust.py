@@ -335,3 +335,26 @@ def test_a_persons_coarse_labels_are_not_taken_for_the_proposals_near_them(works
     write_csv(folder / "song0.csv", [(round(row.onset_s, 2), round(row.offset_s, 2), row.label) for row in SONG])
     workspace.scan()
     assert (shown(workspace)[1], workspace.imports.offers) == ("c" * 9, {})
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_file_copied_away_from_its_manifest_is_known_on_the_computer_that_wrote_it(folder, tmp_path, edited):
+    (file,) = export("audacity", [item(SONG, "song0.wav", ())], tmp_path / "labels")
+    (folder / file.name).write_text(file.read_text().replace("d", "z" if edited else "d"))
+    with ortolan.open_project(folder) as workspace:
+        assert (shown(workspace)[1], workspace.recording("song0.wav").done) == ("p" * 8 + "pc"[edited], False)
+
+
+def test_labels_of_changed_audio_leave_as_proposals_until_someone_vouches_for_them(tmp_path):
+    noise(audio := tmp_path / "bird" / "x.wav")
+    write_csv(tmp_path / "bird" / "x.csv", FOUND)
+    with ortolan.open_project(audio.parent) as workspace:
+        (file,) = workspace.exporting.write("csv", tmp_path / "out").files
+        noise(audio, 2, seed=1)
+        workspace.scan()
+        assert workspace.exporting.plan("csv", tmp_path / "out", checked_only=True).recordings == 0
+        (backup,) = workspace.exporting.write("csv", tmp_path / "out").backups
+        assert [{row["state"] for row in rows(each)} for each in (backup, file)] == [{"confirmed"}, {"proposed"}]
+        workspace.edit.vouch_for_labels(workspace.recording("x.wav").id)
+        workspace.exporting.write("csv", tmp_path / "out")
+        assert {row["state"] for row in rows(file)} == {"confirmed"}

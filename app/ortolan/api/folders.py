@@ -10,9 +10,9 @@ from ortolan.api.batch import for_each_bird, reading, separate_birds, usable
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllables import Annotation
+from ortolan.dsp.segmentation import Segmentation
 from ortolan.features.export.conversion import convert_file, convert_without_audio
-from ortolan.features.export.items import make_item, provenance
+from ortolan.features.export.items import annotation_of, make_item, provenance
 from ortolan.features.labelling.prediction import segment_recordings
 from ortolan.features.outcome import Outcome, ReadOptions
 from ortolan.io.export.writing import ExportItem, Written, write_annotations
@@ -30,19 +30,26 @@ def segment(
     threshold_db: float | None = None,
     min_gap_s: float | None = None,
     min_duration_s: float | None = None,
+    band_hz: tuple[float, float] | None = None,
     format: str = "csv",
     jobs: int | None = None,
     overwrite: bool = False,
     read: ReadOptions = ReadOptions(),
     progress: Progress = no_progress,
 ) -> Outcome:
-    """Cut by threshold, around people's labels. A setting that is not given is the project's, or else automatic."""
+    """Cut by threshold, around people's labels. A setting that is not given is the project's, or else automatic.
+
+    `band_hz` is the lowest and highest frequency that the threshold listens to.
+    """
     writable_format(format)
-    given = {"threshold_db": threshold_db, "min_gap_s": min_gap_s, "min_duration_s": min_duration_s}
+    given = {"threshold_db": threshold_db, "min_gap_s": min_gap_s, "min_duration_s": min_duration_s, "band_hz": band_hz}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     outcome = Outcome()
     with reading(folder, read, outcome, progress, jobs) as workspace:
         project, recordings = workspace.project, usable(workspace)
+        if band_hz is not None:  # A threshold suits one band only.
+            band_hz = Segmentation(0, band_hz=band_hz).band_hz
+            changes.setdefault("threshold_db", workspace.segmenting.suggest(None, band_hz).threshold_db)
         used = {one.id: replace(workspace.segmenting.settings(one.id), **changes) for one in recordings}
         if threshold_db is None:
             levels = sorted({chosen.threshold_db for chosen in used.values()})
@@ -95,7 +102,7 @@ def convert(
             ):
                 item = make_item(project, one, workspace.syllables(one.id, rejections=True), workspace.under)
                 tiers = {
-                    name: Annotation(tuple(rows), tier.recording(one.id).checked)
+                    name: annotation_of(tier.recording(one.id), rows)
                     for name, tier in others.items()
                     if read.tier is None and len(rows := tier.syllables(one.id, rejections=True))
                 }

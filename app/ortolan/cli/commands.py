@@ -110,15 +110,23 @@ def segment(
     min_duration_ms: Annotated[
         float | None, typer.Option(min=0, help="Shorter segments are dropped. By default 20.")
     ] = None,
+    band_hz: Annotated[
+        str | None, typer.Option(metavar="LOW-HIGH", help="The frequencies to listen to. By default 500-10000.")
+    ] = None,
     **common: Any,
 ) -> Outcome:
     """Cut recordings into unlabelled segments by a threshold."""
+    try:
+        low_hz, high_hz = (None, None) if band_hz is None else map(float, band_hz.split("-"))
+    except ValueError:
+        raise typer.BadParameter(f"write {band_hz!r} as LOW-HIGH in Hz, such as 200-1000.") from None
     return ortolan.segment(
         folder,
         out,
         threshold_db=threshold_db,
         min_gap_s=min_gap_ms and min_gap_ms / 1000,
         min_duration_s=min_duration_ms and min_duration_ms / 1000,
+        band_hz=None if low_hz is None or high_hz is None else (low_hz, high_hz),
         **common,
     )
 

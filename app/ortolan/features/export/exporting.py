@@ -10,9 +10,9 @@ from ortolan.analysis.conditions import parse_condition
 from ortolan.core.edits import SYLLABLES
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllable_table import SyllableTable
-from ortolan.core.syllables import Annotation, State
-from ortolan.features.export.items import make_item, provenance, with_authors
+from ortolan.core.syllable_table import CONFIRMED, SyllableTable
+from ortolan.core.wording import counted
+from ortolan.features.export.items import annotation_of, make_item, provenance, with_authors
 from ortolan.features.export.leftovers import Leftovers
 from ortolan.features.labelling.learning import Learning
 from ortolan.features.labelling.prediction import segment_recordings
@@ -85,6 +85,9 @@ class Exporting:
         items = self._items((self._views.snapshot(one.id) for one in recordings), contents)
         seen = foresee(format, items, self._folder(folder), labels=list(keys), keys=keys, provenance=source)
         notes = seen.losses + (self._leftovers(format, folder, recordings).sentences() if checked_only else [])
+        if changed := sum(one.audio_changed for one in self._project.recordings() if one.path.startswith(self._under)):
+            fate = "left out" if checked_only else "written as proposals"
+            notes.append(f"The labels of {counted(changed, 'recording')} whose audio has changed are {fate}.")
         return ExportPlan(len(recordings), notes, [Path(problem.path) for problem in seen.problems])
 
     def write(
@@ -156,11 +159,11 @@ class Exporting:
                     own, rows.where(rows.rows["id"] > 0) if self._views.on_tier(tier).shows_segments(own.id) else rows
                 )
                 if len(shown) or own.checked:
-                    tiers[name] = Annotation(tuple(shown), own.checked)
+                    tiers[name] = annotation_of(own, shown)
             for name in contents.derived:
                 events = wanted(recording, computed.derived(recording.id, name))
-                sure = (row for row in events if row.state is State.CONFIRMED or not contents.checked_only)
-                tiers[name + DERIVED] = Annotation(tuple(sure), recording.checked)
+                events = events.where(events.rows["state"] == CONFIRMED) if contents.checked_only else events
+                tiers[name + DERIVED] = annotation_of(recording, events)
             annotation = (
                 replace(item.annotation, tiers={**item.annotation.tiers, **tiers}) if tiers else item.annotation
             )
@@ -176,6 +179,7 @@ class Exporting:
         chosen = [one for one in self._project.recordings() if one.path.startswith(self._under) and not one.excluded]
         if contents.only:
             chosen = list(filter(parse_condition(contents.only, chosen).holds, chosen))
+        chosen = [one for one in chosen if not (contents.checked_only and one.audio_changed)]
         tiers = [self._project.on_tier(tier) for tier in (self._project.tier, *self._other_tiers())]
         return [one for one in chosen if not contents.checked_only or any(t.recording(one.id).checked for t in tiers)]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ortolan.core.edits import SYLLABLES, EditRecord
 from ortolan.core.syllable_table import SyllableTable
-from ortolan.core.syllables import USER_COLUMNS, Annotation, Syllable
+from ortolan.core.syllables import USER_COLUMNS, Annotation, State, Syllable
 from ortolan.io.export.replacing import Provenance
 from ortolan.io.formats.base import ExportItem
 from ortolan.project.importing.merging import AUTHOR, DECIDED_AT
@@ -23,13 +23,23 @@ def make_item(
     extras = project.setting(EXTRAS, recording.id)
     chosen = recording.segmentation or project.setting(SEGMENTATION)
     used = chosen or (None if "notmat" in extras else automatic_segmentation(project, recording.id))
-    annotation = Annotation(tuple(table), recording.checked, extras)
+    annotation = replace(annotation_of(recording, table), extras=extras)
     if project.tier != SYLLABLES:  # It must not come back as syllables.
         tier = {project.tier_names()[project.tier]: replace(annotation, extras={})}
         annotation = Annotation((), (), extras, tier)
     settings = (used.threshold_db, used.min_gap_s, used.min_duration_s) if used else None
     path, audio = recording.path.removeprefix(under), project.folder / recording.path
     return ExportItem(path, recording.info, annotation, recording.channel, settings, stamp, audio=audio)
+
+
+def annotation_of(recording: Recording, table: SyllableTable) -> Annotation:
+    """Labels that were made for audio that has since changed go out as proposals, until someone vouches for them."""
+    if not recording.audio_changed:
+        return Annotation(tuple(table), recording.checked)
+    rows = (row for row in table if row.state is not State.REJECTED)
+    return Annotation(
+        tuple(row._replace(state=State.PROPOSED if row.label else row.state, pinned=False) for row in rows), ()
+    )
 
 
 def provenance(project: Project, under: str, unsaved: Iterable[int]) -> Provenance:

@@ -115,7 +115,7 @@ class LabelBatch:
         kept = (each for each in project.stored(recording.id) if self.keep_segments or each.state is not State.PROPOSED)
         given = [each._replace(id=0, edit=0) for each in kept]
         extras = project.setting(EXTRAS, recording.id) if given else None
-        everything = made_by, project.tier, recording.stamp, recording.checked, given, extras
+        everything = made_by, project.tier, recording.stamp, recording.audio_changed, recording.checked, given, extras
         return hashlib.sha256(repr(everything).encode()).hexdigest()[:16]
 
     def _results(

@@ -24,6 +24,7 @@ from ortolan.io.export.manifest_entries import (
     proposal,
     unpacked_table,
 )
+from ortolan.io.export.remembered import exported_folders, name_key
 
 __all__ = ["MANIFEST_NAME", "Exported", "Manifests", "proposal"]
 
@@ -88,10 +89,12 @@ class _Manifest:
         """The exports that proposed the most of a sample of these rows, whatever their names."""
         exports, (onsets, offsets, owners) = self._proposals
         votes: Counter[float] = Counter()
-        for row in rows[:: len(rows) // _ROWS_LOOKED_UP + 1] if exports else ():
+        sample = rows[:: len(rows) // _ROWS_LOOKED_UP + 1]
+        for row in sample if exports else ():
             near = slice(*np.searchsorted(onsets, [row.onset_s - _NEAR_S, row.onset_s + _NEAR_S]))
             votes.update(owners[near][abs(offsets[near] - row.offset_s) <= _NEAR_S].tolist())
-        return [exports[int(owner)] for owner, times in votes.most_common(_MOST_FOUND_BY_ROWS) if times > 1]
+        fewest = max(2, len(sample) // 4)
+        return [exports[int(owner)] for owner, times in votes.most_common(_MOST_FOUND_BY_ROWS) if times >= fewest]
 
     @cached_property
     def _proposals(self) -> tuple[list[Exported], NDArray[Any]]:
@@ -124,7 +127,7 @@ class _Manifest:
 
 
 class Manifests:
-    """The manifests in and above any file's folder, and those of other `folders` within reach, each read once."""
+    """The manifests in and above any file's folder, in other `folders`, and where this user exported its like."""
 
     def __init__(self) -> None:
         self.folders: list[Path] = []
@@ -154,7 +157,7 @@ class Manifests:
     def alike(self, file: Path, recording: str, rows: Sequence[Syllable]) -> list[Exported]:
         """The exports under any name that are of this recording, or that proposed some of these rows."""
         parts, found = _folded(recording).split("/"), []
-        for each in self._in_reach(file):
+        for each in self._in_reach(file, recording):
             if each.entries:
                 found += [one for at in range(len(parts)) for one in each.by_recording.get("/".join(parts[at:]), ())]
                 found += each.with_proposals_at(rows)
@@ -165,10 +168,16 @@ class Manifests:
         if any(manifest.damaged for manifest, _ in self._above(file)):
             raise damaged(file)
 
-    def _in_reach(self, file: Path) -> list[_Manifest]:
+    def _in_reach(self, file: Path, recording: str = "") -> list[_Manifest]:
         if self._elsewhere is None:
             self._elsewhere = [each for folder in self.folders if (each := self._load(folder / MANIFEST_NAME)).entries]
-        return list(dict.fromkeys([*(each for each, _ in self._above(file)), *self._elsewhere]))
+        folders = (folder for name in (file.name, recording) for folder in self._exported.get(name_key(name), ()))
+        remembered = (self._load(folder / MANIFEST_NAME) for folder in folders)
+        return list(dict.fromkeys([*(each for each, _ in self._above(file)), *self._elsewhere, *remembered]))
+
+    @cached_property
+    def _exported(self) -> dict[str, list[Path]]:
+        return exported_folders()
 
     @staticmethod
     def _named(file: Path, indices: list[tuple[dict[str, list[ManifestEntry]], str]]) -> list[ManifestEntry]:

@@ -48,7 +48,8 @@ def obstacle(
         for old in _with_all_rows(file, earlier, known, rate_hz):
             new = by_key.get((old.path, old.tier))
             same_audio = not (new and new.audio and old.audio and new.audio != old.audio)
-            if not old.may_hold_decisions or (known and same_audio):
+            if not old.may_hold_decisions or known:
+                wants_backup |= old.may_hold_decisions and not same_audio
                 continue
             before, after = _decisions(file, old), _decisions(file, new) if new else []
             gone = _not_among(before, after) if same_audio else before

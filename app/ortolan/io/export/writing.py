@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from operator import length_hint
 from pathlib import Path
@@ -15,6 +16,7 @@ from ortolan.io.export.label_aliases import LabelAliases
 from ortolan.io.export.losses import Losses
 from ortolan.io.export.manifest_entries import ManifestEntry, Record
 from ortolan.io.export.own_files import InTheWay, Obstacle, OutputFolder, OwnFiles, Written, back_up
+from ortolan.io.export.remembered import remember_export
 from ortolan.io.export.replacing import NO_PROJECT, Provenance, obstacle
 from ortolan.io.formats.base import ExportItem, Format, TargetFile, rescaled
 from ortolan.io.formats.registry import FORMATS, writable_format
@@ -96,9 +98,13 @@ def write_annotations(
     itself cannot be used.
     """
     export, total = _Export(Destination(format, folder), labels, keys, origin, provenance), length_hint(items)
-    with open_journal(folder) as journal:
+    unmarked: list[str] = []
+    with open_journal(folder) as journal, ExitStack() as stack:
+        stack.callback(remember_export, folder, unmarked)  # Also if it is cancelled.
         files = OwnFiles(export.destination, format, journal, overwrite)
         for name, file in export.files(items, files.written, lambda done: progress("Exporting", done, total)):
+            if not export.format.holds_states and any(record.packed for record in file.records):
+                unmarked += [name, *(record.path for record in file.records)]
             join = export.format.join
             data = join(file.parts) if join else file.parts[0]
             files.replace(name, data, file.entry._replace(records=tuple(file.records)), export.obstacle(name, file))

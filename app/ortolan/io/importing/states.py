@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import median_low
 
 from ortolan.core import spans
@@ -114,10 +115,12 @@ def compare(
     return result
 
 
+@lru_cache(maxsize=4096)
 def _places(time_s: float) -> int:
     return next((places for places in range(EXACT) if abs(time_s - round(time_s, places)) < 1e-9), EXACT)
 
 
+@lru_cache(maxsize=4096)
 def _rounding_s(time_s: float, places: int) -> float:
     """How far another program may have moved this time just by saving it with fewer digits."""
     if (left := _SIGNIFICANT_DIGITS - len(str(int(abs(time_s))))) >= _places(time_s):
