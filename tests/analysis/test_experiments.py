@@ -93,6 +93,38 @@ def test_feedback_is_joined_to_syllables():
     assert column(song, "transitions", "count")[0] == 6
 
 
+BASELINE = sung("abcd" * 12, time="2024-04-30T08:00")
+
+
+@pytest.mark.parametrize("under_noise", ["C", "_", " ", "A"], ids=["named", "a mark", "nothing", "misnamed"])
+def test_the_hit_rate_does_not_rest_on_what_the_model_makes_of_the_noise(under_noise):
+    text = f"AB{under_noise}D" * 3 + "ABCD" * 2
+    song = dataset(BASELINE, sung(text, rec=log([2, 6, 10], [14])), basis=Basis.PROPOSALS, feedback_s=0.03)
+    song.rows["pitch_hz"][song.rows_of("c")[-2:]] = 2000, 2100
+    table = experiment_tables.feedback(song, [TypeInContext("c", ("b",), ("d",))])
+    assert table["label"].tolist() == ["c", "b[c]d"]
+    assert [table[key].tolist() for key in ("hits", "catches", "escapes")] == [[3, 3], [1, 1], [1, 1]]
+    assert table["inferred"][0] == (0 if under_noise == "C" else 3)
+    assert column(song, "days", "syllables")[1] == sum(map(str.isalpha, text))
+    found = experiment_tables.measures(song, [TypeInContext("c")], only=["pitch_hz"])
+    assert (found["n"][1], found["mean"][1]) == (2, 2020)
+
+
+def test_events_are_inferred_only_where_the_song_has_a_place_for_them():
+    def counts(text, hits, baseline=BASELINE, catches=()):
+        song = dataset(baseline, sung(text, rec=log(hits, catches)))
+        table = experiment_tables.feedback(song)
+        return dict(zip(table["label"], table["hits"].tolist(), strict=True)), song.sources[1].unmatched_events
+
+    assert counts("a__d", [1, 2]) == ({"b": 1, "c": 1}, 0)
+    assert counts("ab_d", [2, 2.2]) == ({"c": 1}, 0)
+    assert counts("ab_d", [1.6]) == ({"b": 1}, 0), "It came late, and before c would start."
+    assert counts("ab    _", [6]) == ({}, 1)
+    branching = sung("abac" * 12, time="2024-04-30T08:00")
+    assert counts("a_", [1], branching) == ({}, 1)
+    assert counts("a_ac", [1], branching, catches=[3]) == ({"c": 1}, 0)
+
+
 def test_catches_stand_for_the_hits_that_feedback_masked():
     pitches = np.random.default_rng(0).normal(2000, 50, 3000)
     low = np.flatnonzero(pitches < np.percentile(pitches, 70))

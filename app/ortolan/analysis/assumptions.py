@@ -22,6 +22,11 @@ def assumptions(dataset: SongDataset, feedback_ms: float) -> list[str]:
         notes.append(
             f"The sound of {counted(masked, 'syllable')} under feedback or another sound is not measured.{hits}"
         )
+    if inferred := sum(len(one.inferred_events) for one in used):
+        notes.append(
+            f"Under {counted(inferred, 'feedback event')} the syllable has no name, or an unlikely proposal. "
+            "Hit rates and percentiles take it for the type that belongs at that place in the song."
+        )
     if unmatched := sum(one.unmatched_events for one in used):
-        notes.append(f"Hit rates leave out {counted(unmatched, 'feedback event')} that fell on no named syllable.")
+        notes.append(f"Hit rates leave out {counted(unmatched, 'feedback event')} where no syllable is known.")
     return notes

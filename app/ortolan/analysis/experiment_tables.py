@@ -38,7 +38,7 @@ def measures(
 ) -> Table:
     """A row for each individual, type, measure and period; or condition, if there are any."""
     rows, wanted = [], list(only)
-    for individual, own in dataset.by_individual():
+    for individual, own in dataset.with_inferred.by_individual():
         for each in chosen:
             groups = list(_groups(own, places := each.rows_in(own), hourly, conditions))
             for measure in (measure for measure in wanted if np.isfinite(own.rows[measure][places]).any()):
@@ -59,11 +59,11 @@ def feedback(
 ) -> Table:
     """A row for each individual, target and period. The targets in these `contexts` have rows too."""
     rows = []
-    for individual, own in dataset.by_individual():
+    for individual, own in dataset.with_inferred.by_individual():
         for each in dict.fromkeys([*map(TypeInContext, own.targets), *contexts]):
             places = each.rows_in(own)
             for group, members in _groups(own, places[own.rows["feedback"][places] > 0], hourly, conditions):
-                rows.append((individual, *group, each.name, *HitCounts.of(own.rows["feedback"][members])))
+                rows.append((individual, *group, each.name, *HitCounts.of(own, members)))
     return _table(dataset, ("individual", *_grouping(hourly, conditions), "label", *HitCounts._fields), rows)
 
 

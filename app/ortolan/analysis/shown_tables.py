@@ -10,6 +10,7 @@ from ortolan.analysis.experiment_tables import song_types_by_individual
 from ortolan.analysis.figures.measures import value_text
 from ortolan.analysis.song_dataset import SongDataset
 from ortolan.analysis.tables import Table
+from ortolan.core.wording import counted
 
 
 class Column(NamedTuple):
@@ -18,7 +19,10 @@ class Column(NamedTuple):
     meaning: str = ""
 
     def text(self, value: Any) -> str:
-        return "–" if isinstance(value, float) and math.isnan(value) else format(value, self.form)
+        if isinstance(value, float) and math.isnan(value):
+            return "–"
+        text = format(value, self.form)
+        return text.replace("%", " %").replace("-", "−") if self.form else text
 
 
 DAY_COLUMNS = {
@@ -51,7 +55,12 @@ FEEDBACK_COLUMNS = {
     "escapes": Column("Escapes", ",", "Renditions of a target that did not set off the detector."),
     "catches": Column("Catches", ",", "Renditions that set it off while feedback was withheld."),
     "hit_rate": Column("Hit rate", ".1%", "Hits and catches, as a share of all three."),
+    "inferred": Column("Inferred", ",", "Hits and catches without a name, told by their place in the song."),
 }
+_SAMPLE = (
+    "The renditions that were measured. Catches stand for the hits, which are masked. "
+    "Where there is no catch, the escapes are no fair sample, and give no percentile or change."
+)
 
 
 def text_rows(table: Table, columns: Mapping[str, Column]) -> list[tuple[str, ...]]:
@@ -60,13 +69,14 @@ def text_rows(table: Table, columns: Mapping[str, Column]) -> list[tuple[str, ..
 
 def measure_rows(table: Table) -> tuple[dict[str, str], list[tuple[str, ...]]]:
     """A table of one measure of one type, as headings with their meanings, and rows."""
-    meanings = {"Day": "", "n": "The renditions that were measured. Catches stand for the hits, which are masked."}
+    meanings = {"Day": "", "n": _SAMPLE}
     meanings |= {"Mean": "", "SD": "", "CV": "The standard deviation over the mean.", "Median": ""}
     if not len(table["day"]):
         return meanings, []
     typical = float(np.abs(np.nan_to_num(table["mean"])).max())
     hours = [f" {hour:02}:00" for hour in table["hour"]] if "hour" in table else [""] * len(table["day"])
-    counts = (f"{n:,}" + " escapes" * only for n, only in zip(table["n"], table["escapes_only"].tolist(), strict=True))
+    sizes = zip(table["n"].tolist(), table["escapes_only"].tolist(), strict=True)
+    counts = ((counted(n, "escape") if n else "all hit") if only else f"{n:,}" for n, only in sizes)
 
     def texts(key: str) -> list[str]:
         return [value_text(value, typical) for value in table[key]]

@@ -56,6 +56,7 @@ ROW = np.dtype(
         ("feedback", "u1"),  # A place in `FEEDBACK`.
         ("masked", "?"),  # By feedback or another sound, so its own sound is not measured.
         ("proposed", "?"),
+        ("inferred", "?"),  # Only in `SongDataset.with_inferred`.
         ("in_song", "?"),  # Not a call or other. The flags below are among these rows only.
         ("starts_song", "?"),
         ("follows", "?"),  # It comes straight after the row before, so the two make a transition.
@@ -69,6 +70,16 @@ ROW = np.dtype(
 class Basis(StrEnum):
     CHECKED = "checked song only"
     PROPOSALS = "proposals included"
+
+
+class InferredEvent(NamedTuple):
+    """Feedback on a syllable without a name, whose type is told by its place in the sequence."""
+
+    after: int
+    """The row before it, counted within the recording."""
+    label: int
+    kind: int
+    time_s: float
 
 
 class RecordingCoverage(NamedTuple):
@@ -91,7 +102,8 @@ class RecordingCoverage(NamedTuple):
     stands_for_s: float = 0.0
     """The time until the day's next recording starts; NaN if their times cannot be true."""
     unmatched_events: int = 0
-    """Feedback, in the audio that counts, that fell on no named syllable."""
+    """Feedback, in the audio that counts, that fits no syllable."""
+    inferred_events: tuple[InferredEvent, ...] = ()
 
     @property
     def day(self) -> str:
@@ -141,12 +153,38 @@ class SongDataset:
         return np.flatnonzero(self.rows["in_song"])
 
     @cached_property
+    def with_inferred(self) -> "SongDataset":
+        """With a row, unmeasured, for each inferred event. It is for hit rates and fair samples, and not for syntax."""
+        events = [(index, *each) for index, one in enumerate(self.sources) for each in one.inferred_events]
+        if not events:
+            return replace(self)  # Not itself, which would be a cycle that holds the rows in memory.
+        owner, after, labels, kinds, times_s = map(np.array, zip(*events, strict=True))
+        edges = np.array(self._edges)
+        places = edges[owner] + after + 1
+        added, rows = self.rows[places - 1], self.rows.copy()
+        for measure in MEASURES:
+            added[measure] = np.nan
+        added["label"], added["feedback"], added["onset_s"], added["offset_s"] = labels, kinds, times_s, times_s
+        added["inferred"] = added["masked"] = added["follows"] = True
+        added["starts_song"] = False
+        later = places.clip(max=len(rows) - 1)
+        waits_s = np.where(places < edges[owner + 1], rows["onset_s"][later] - times_s, np.inf)
+        rows["follows"][later[waits_s <= self.song_gap_s]] = True
+        misnamed = (waits_s < 0) & (rows["feedback"][later] != HIT) & (np.diff(places, prepend=-1) != 0)
+        rows[places[misnamed]] = added[misnamed]
+        return replace(
+            self,
+            sources=tuple(one._replace(inferred_events=()) for one in self.sources),
+            counts=self.counts + np.bincount(owner[~misnamed], minlength=len(self.counts)),
+            rows=np.insert(rows, places[~misnamed], added[~misnamed]),
+        )
+
+    @cached_property
     def targets(self) -> list[str]:
         """The types that got feedback, most often first."""
-        events = np.bincount(
-            self.rows["label"][np.isin(self.rows["feedback"], (HIT, CATCH))], minlength=len(self.types)
-        )
-        aimed = np.unique(self.rows["label"][self.rows["feedback"] != NO_TARGET]).tolist()
+        labels, kinds = self.with_inferred.rows["label"], self.with_inferred.rows["feedback"]
+        events = np.bincount(labels[np.isin(kinds, (HIT, CATCH))], minlength=len(self.types))
+        aimed = np.unique(labels[kinds != NO_TARGET]).tolist()
         return [self.types[code] for code in sorted(aimed, key=lambda code: -events[code])]
 
     @cached_property

@@ -46,6 +46,7 @@ class Series:
         hourly: bool = False,
         most: int = 6000,
     ) -> None:
+        dataset = dataset.with_inferred
         places = chosen.rows_in(dataset)
         known = places[np.isfinite(dataset.rows[measure][places])]
         self._colour, self._measure, self._percentile = colours.get(chosen.label, 0), measure, choices.percentile

@@ -45,7 +45,7 @@ class FeedbackSection(Section):
         used = [one for one in subject.dataset.sources if one.covered and one.rec]
         catches = subject.dataset.where(lambda one: bool(one.rec and one.rec.is_catch)).rows["starts_song"].sum()
         unmatched = sum(one.unmatched_events for one in used)
-        missed = f" {counted(unmatched, 'event')} fell on no named syllable." * bool(unmatched)
+        missed = f" Left out: {counted(unmatched, 'event')} where no syllable is known." * bool(unmatched)
         self.note.setText(f"{counted(int(catches), 'catch song')}.{missed}")
         show_value(self.length, self.context.workspace.results.feedback_ms)
         self.chooser.offer(subject.dataset, subject.dataset.targets)
