@@ -8,7 +8,7 @@ import pytest
 
 from ortolan.analysis.conditions import EVERYTHING, Condition
 from ortolan.analysis.figures import catalogue
-from ortolan.analysis.figures.canvas import Figure
+from ortolan.analysis.figures.canvas import Figure, name_clock
 from ortolan.analysis.figures.measures import Series, over_days
 from ortolan.analysis.figures.rendering import files, pixels
 from ortolan.analysis.figures.sequences import ConditionPair
@@ -98,4 +98,14 @@ def test_file_names_are_safe_and_distinct():
 def test_a_spreadsheet_runs_nothing():
     labels = np.array(["=1+1", " @a", "-", "a;+b", 'a,"b"', "a-b"], object)
     text = csv_bytes({"label": labels, "x": np.array([-1.5, np.nan, 0, 1, 2, 36000.123456])}).decode("utf-8-sig")
-    assert text.splitlines()[1:] == ["'=1+1,-1.5", "' @a,", "'-,0", "a;'+b,1", '"a,""b""",2', "a-b,36000.123456"]
+    assert text.splitlines()[1:] == ["'=1+1,-1.5", "' @a,", "-,0", "a;'+b,1", '"a,""b""",2', "a-b,36000.123456"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_narrow_clock_has_ticks_for_any_span():
+    from matplotlib.figure import Figure as Drawing
+
+    axes = Drawing((2, 2), 100).subplots()
+    for days in np.geomspace(1e-4, 2000, 150):
+        name_clock(axes, 20_000.3, 20_000.3 + days, whole_days=False)
+        assert 1 <= len(axes.xaxis.get_major_locator()()) <= 8

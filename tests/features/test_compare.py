@@ -13,7 +13,7 @@ from ortolan.api.comparing import compare_with
 from ortolan.cli.commands import run
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.syllables import State
-from ortolan.features.compare.blind_sample import INDEX
+from ortolan.features.compare.blind_sample import SAMPLE_INDEX, free_folder
 from ortolan.features.review.ranking import ReviewReason
 from ortolan.project.authors import set_author
 from tests.support.corpus import CORPUS, needs_shared
@@ -184,7 +184,7 @@ def test_a_blind_sample_shows_no_labels_and_is_compared_in_place(tmp_path):
     with pytest.raises(BadFile, match="in use"):
         ortolan.sample(bird, tmp_path / "sample")
     cut, whole = soundfile.read(clip)[0], soundfile.read(bird / "long.wav")[0]
-    start_s = json.loads((clip.parent / INDEX).read_text())[clip.name][2]
+    start_s = json.loads((clip.parent / SAMPLE_INDEX).read_text())[clip.name][2]
     np.testing.assert_array_equal(cut, whole[round(start_s * sound.rate_hz) :][: len(cut)])
     inside = [(a - start_s, b - start_s, label) for a, b, label in table if 0 < a - start_s < len(cut) / sound.rate_hz]
     with ortolan.open_project(clip.parent) as second:
@@ -197,3 +197,11 @@ def test_a_blind_sample_shows_no_labels_and_is_compared_in_place(tmp_path):
     assert [(each.kind, each.span[0]) for each in comparison.differences] == [
         ("only_first", pytest.approx(inside[0][0] + start_s))
     ]
+
+
+def test_a_sample_beside_the_birds_gets_its_own_folder_and_is_no_bird(two, tmp_path):
+    with ortolan.open_project(two[0]) as bird:
+        out = free_folder(tmp_path, bird.project)
+    ortolan.sample(two[0], out, syllables=1)
+    ortolan.open_project(out).close()
+    assert (out.name, [each.name for each in ortolan.open_colony(tmp_path).status()]) == ("bird-sample-1", ["bird"])

@@ -343,6 +343,20 @@ def test_roles_by_command(bird, capsys):
     assert capsys.readouterr().out.endswith("d: song\ni: introductory\n")
 
 
+def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictures):
+    write_days(bird := tmp_path / "bird")
+    before = tree(bird)
+    outcome = ortolan.report(
+        bird,
+        tmp_path / "out",
+        ReportOptions(proposals=True, sound=False),
+        jobs=1,
+        read=ReadOptions(subfolders_are_birds=False),
+    )
+    assert "from 3 of 3 recordings" in " ".join(outcome.notes)
+    assert tree(bird) == before
+
+
 def test_a_misfit_comes_before_any_number(workspace, tmp_path, no_pictures, monkeypatch):
     monkeypatch.setattr("ortolan.features.results.results.fit_warnings", lambda *_: ["These do <not> fit."])
     outcome = ortolan.write_report(workspace, tmp_path / "out", ReportOptions(proposals=True, sound=False))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, QRectF
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
+import ortolan
 from ortolan.analysis.figures import catalogue
 from ortolan.features.results import measuring
 from ortolan.gui.results.report_dialog import ReportDialog
@@ -151,14 +152,14 @@ def test_hit_rates_and_a_percentile_of_a_type_in_context(open_window, tmp_path):
     user.view.open_tab("Results")
     user.settle()
     feedback = go_to(user, "Feedback")
-    assert feedback.table.rows == [("2024-05-02", "b", "1", "2", "0", "33.3%")]
+    assert feedback.table.rows == [("2024-05-02", "b", "1", "2", "0", "33.3 %", "0")]
     feedback.chooser.sequence.setFocus()
     user.press("Ctrl+A")
     user.type("b[b]")
     user.press("Return")
     user.settle()
     pick(user, feedback.period, "By hour")
-    assert feedback.table.rows == [("2024-05-02 09:00", "b[b]", "1", "1", "0", "50.0%")]
+    assert feedback.table.rows == [("2024-05-02 09:00", "b[b]", "1", "1", "0", "50.0 %", "0")]
 
     measures = go_to(user, "Measures")
     measures.chooser.choose("b")
@@ -167,6 +168,21 @@ def test_hit_rates_and_a_percentile_of_a_type_in_context(open_window, tmp_path):
     assert [row[1] for row in measures.table.rows] == ["1", "2"]
     assert measures.table.rows[1][6] == f"{1000 * max(each.offset_s - each.onset_s for each in targets[1:]):.1f}"
     assert measures.table.rows[0][7] == "0.0"
+
+
+def test_the_next_day_starts_at_the_same_basis_and_pitch(open_window, tmp_path):
+    write_days(tmp_path)
+    with ortolan.open_project(tmp_path) as project:
+        project.results.set_pitch_window("b", "20-50ms,1800-2800Hz")
+        project.results.remember_choice("basis", "Proposals included")
+    user = open_window(tmp_path)
+    user.view.open_tab("Results")
+    user.settle()
+    measures = go_to(user, "Measures")
+    assert (measures.chooser.chosen.label, measures.measure.currentData()) == ("b", "pitch_hz")
+    assert user.page.coverage.text().startswith("Proposals included")
+    pick(user, user.page.basis, "Checked song only")
+    assert user.page.context.workspace.results.choice("basis") == "Checked song only"
 
 
 def test_roles_tags_and_repeats(user):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ortolan.analysis.conditions import parse_condition
-from ortolan.analysis.spreadsheet import as_text, csv_bytes
+from ortolan.analysis.spreadsheet import csv_bytes
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.features.outcome import Outcome
@@ -60,7 +60,7 @@ def write_table(table: TextTable, out: Path, outcome: Outcome) -> None:
     """As CSV. A different file of that name is kept as a backup."""
     if out.is_dir():
         raise BadFile(out, "is a folder. Give the name of a file for the table.")
-    data = csv_bytes({as_text(name): np.array(cells, object) for name, cells in table.items()})
+    data = csv_bytes({name: np.array(cells, object) for name, cells in table.items()})
     if out.exists() and (out.stat().st_size != len(data) or out.read_bytes() != data):
         outcome.notes.append(f"The file that was replaced is kept as {back_up(out)}.")
     write_atomically(out, data)

@@ -5,8 +5,9 @@ from itertools import product
 from pathlib import Path
 
 from ortolan.analysis.pitch import PitchWindow
-from ortolan.api.batch import for_each_bird, reading, separate_birds
+from ortolan.api.batch import for_each_bird, pooling_notes, reading, separate_birds
 from ortolan.api.workspace import Workspace
+from ortolan.core.errors import Cancelled, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.songs import Role
 from ortolan.features.outcome import Outcome, ReadOptions
@@ -79,15 +80,23 @@ def write_report(
 ) -> Outcome:
     """Write an open project's report. It takes the place of an earlier one in `out`, except for edited files."""
     with ReportWriter(Path(out), options, overwrite) as writer:
-        return writer.finish((workspace.folder / workspace.under).name, _add(writer, workspace, options, progress))
+        outcome = _add(writer, workspace, options, ReadOptions(), progress)
+        return writer.finish((workspace.folder / workspace.under).name, outcome)
 
 
 def _add(
-    writer: ReportWriter, workspace: Workspace, options: ReportOptions, progress: Progress, bird: str = ""
+    writer: ReportWriter,
+    workspace: Workspace,
+    options: ReportOptions,
+    read: ReadOptions,
+    progress: Progress,
+    bird: str = "",
 ) -> Outcome:
     if options.proposals:
         workspace.learning.refresh(progress)
-    return writer.add(workspace.results, workspace.pool, workspace.folder / workspace.under, progress, bird)
+    folder = workspace.folder / workspace.under
+    notes = [] if bird or options.compares_folders(folder) else pooling_notes(workspace, read)
+    return writer.add(workspace.results, workspace.pool, folder, progress, bird, notes)
 
 
 def _adding(
@@ -96,9 +105,26 @@ def _adding(
     def one(name: str, folder: Path, read: ReadOptions, progress: Progress) -> Outcome:
         with reading(folder, read, own := Outcome(), progress, jobs) as workspace:
             prepare(workspace)
-            made = _add(writer, workspace, options, progress, name)
+            own.notes += _train_if_needed(workspace, progress) if options.proposals else []
+            made = _add(writer, workspace, options, read, progress, name)
         made.problems = list({str(problem): problem for problem in (*own.problems, *made.problems)}.values())
         made.notes += own.notes
         return made
 
     return one
+
+
+def _train_if_needed(workspace: Workspace, progress: Progress) -> list[str]:
+    """Proposals were asked for, and without a model the unlabelled recordings would be left out. Returns a note."""
+    if workspace.learning.current is not None:
+        return []
+    dataset = workspace.results.singing(proposals=True)
+    if not len(dataset.rows) or dataset.rows["proposed"].any() or all(one.covered for one in dataset.sources):
+        return []
+    try:
+        workspace.learning.train(progress)
+    except Cancelled:
+        raise
+    except OrtolanError as error:
+        return [f"There are no proposals, since no model could be trained. {error}"]
+    return ["The proposals are of a model that was trained from the labels for this report, and is not kept."]

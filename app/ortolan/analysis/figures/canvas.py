@@ -118,7 +118,8 @@ def name_clock(axes: "Axes", first: float, last: float, whole_days: bool = True)
     """One clock, from `first` to `last`, or from the midnight before to the one after."""
     from matplotlib import dates
 
-    locator = dates.AutoDateLocator(minticks=2, maxticks=max(int(axes.bbox.width / 70), 4))
+    locator = dates.AutoDateLocator(minticks=2, maxticks=max(int(axes.bbox.width / 70), 5))
+    locator.intervald[dates.DAILY] = [1, 2, 4, 7, 14, 31]  # With these, some step suits every span.
     forms = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
     larger = ["", "%b %Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     margin = max(0.04 * (last - first), 3 / 86_400)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
+from ortolan.features.compare.blind_sample import SAMPLE_INDEX
 from ortolan.io.audio.files import AUDIO_SUFFIXES
 from ortolan.io.export.own_files import CLIPS_INDEX
 from ortolan.project.importing.listing import SYSTEM_FOLDERS
@@ -62,6 +63,8 @@ def _search(folder: Path, problems: list[BadFile], visited: set[str], is_root: b
     if (real := os.path.realpath(folder)) in visited:
         return [], False
     visited.add(real)
+    if not is_root and any(folder.glob(SAMPLE_INDEX)):  # A second person's labels of one of the birds.
+        return [], False
     if has_project(folder):
         return [folder], True
     try:

@@ -1,9 +1,9 @@
 """A random sample of checked audio for a second person, in a folder that shows nothing of the first person's work."""
 
+import itertools
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.storage.location import enclosing_project
 
-INDEX = "sample.ortolan-index"
+SAMPLE_INDEX = "sample.ortolan-index"
 """JSON: for each clip, the path and fingerprint of its recording, and its start and stop there."""
 USUAL_SYLLABLES = 500
 
@@ -61,7 +61,7 @@ def write_sample(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise cannot_write(out, error) from error
-    write_atomically(out / INDEX, json.dumps(index, indent=1).encode())
+    write_atomically(out / SAMPLE_INDEX, json.dumps(index, indent=1).encode())
     for done, (name, (id_, span)) in enumerate(chosen.items()):
         progress("Cutting the sample", done, len(chosen))
         for _, data in wav_files(project.sound(id_), np.array([span])):
@@ -73,17 +73,25 @@ def write_sample(
     )
 
 
+def free_folder(place: Path, project: Project) -> Path:
+    """The place itself if it is empty, or else a new folder in it."""
+    if not any(place.glob("*")):
+        return place
+    names = (f"{project.folder.name}-sample-{number}" for number in itertools.count(1))
+    return next(place / name for name in names if not (place / name).exists())
+
+
 def in_original_recordings(labels: LabelSet, folder: Path) -> LabelSet:
     """The labels of a sample's clips, put back where the clips were cut. Those of any other folder stay as they are."""
-    if not (folder / INDEX).is_file():
+    if not (folder / SAMPLE_INDEX).is_file():
         return labels
     try:
         index = {
             bare_stem(name): (str(path), str(fingerprint), float(start_s), float(stop_s))
-            for name, (path, fingerprint, start_s, stop_s) in json.loads((folder / INDEX).read_bytes()).items()
+            for name, (path, fingerprint, start_s, stop_s) in json.loads((folder / SAMPLE_INDEX).read_bytes()).items()
         }
     except (ValueError, TypeError, AttributeError):
-        raise BadFile(folder / INDEX, "is damaged, so the clips cannot be traced to their recordings.") from None
+        raise BadFile(folder / SAMPLE_INDEX, "is damaged, so the clips cannot be traced to their recordings.") from None
     parts = defaultdict(list)
     for clip in labels.recordings:
         if found := index.get(bare_stem(clip.path)):
@@ -117,7 +125,7 @@ def _clips(project: Project, under: str) -> Iterator[tuple[Place, int]]:
             rows = take(rows, within(rows, [span]) & (rows["state"] == CONFIRMED))
             edges_s = np.round(np.array(_edges_s(span, bounds(rows))) * rate_hz) / rate_hz
             counts = np.histogram(bounds(rows).mean(axis=1), edges_s)[0].tolist()
-            for piece, count in zip(pairwise(edges_s.tolist()), counts, strict=True):
+            for piece, count in zip(itertools.pairwise(edges_s.tolist()), counts, strict=True):
                 if count:
                     yield Place(one.id, piece), count
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ortolan.analysis.spreadsheet import as_text, csv_bytes
+from ortolan.analysis.spreadsheet import csv_bytes
 from ortolan.analysis.tables import Table
 from ortolan.core.wording import counted
 from ortolan.features.compare.comparison import KINDS, Comparison, DifferenceKind
@@ -83,4 +83,4 @@ def _agreement(comparison: Comparison) -> Table:
 def _confusion(comparison: Comparison) -> Table:
     names = [NO_LABEL, *comparison.types[1:]]
     columns = {f"second: {name}": comparison.confusion[:, index] for index, name in enumerate(names)}
-    return {"first": np.array(names, object)} | {as_text(heading): counts for heading, counts in columns.items()}
+    return {"first": np.array(names, object)} | columns

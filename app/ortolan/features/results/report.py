@@ -55,8 +55,16 @@ class ReportWriter(ExitStack):
     def _files(self) -> OwnFiles:
         return self.enter_context(own_files(self._out, "report", self._overwrite))
 
-    def add(self, results: Results, runner: Runner, source: Path, progress: Progress, bird: str = "") -> Outcome:
-        """`bird` is the project's name in its colony."""
+    def add(
+        self,
+        results: Results,
+        runner: Runner,
+        source: Path,
+        progress: Progress,
+        bird: str = "",
+        notes: Iterable[str] = (),
+    ) -> Outcome:
+        """`bird` is the project's name in its colony, and `notes` are guesses made in reading it."""
         options, clips = self._options, self._out / _CLIPS / (bird and safe_name(bird))
         # The index hides its folder from projects, so it must never land among someone's recordings.
         for folder, pattern in ((clips, "[!.]*"), (self._out / _CLIPS, "[!.]*.*")) if options.clips != 0 else ():
@@ -85,7 +93,7 @@ class ReportWriter(ExitStack):
         self._keep(bird, made)
         if len(dataset.individuals) > 1:
             self._sections.insert(0, html_report.sharing_section(named))
-        notes = [*dataset.notes, *_role_advice(results.guess_roles(dataset))]
+        notes = [*notes, *dataset.notes, *_role_advice(results.guess_roles(dataset))]
         self._coverages.append(f"{bird}: " * bool(bird) + dataset.coverage)
         self._warnings += [f"{bird}: " * bool(bird) + each for each in dataset.warnings]
         gap = f"More than {1000 * dataset.song_gap_s:g} ms without a sound ends a song."

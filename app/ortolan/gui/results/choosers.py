@@ -123,10 +123,12 @@ class TypeChooser(QWidget):
         if edit := self.sequence.lineEdit():
             edit.editingFinished.connect(self._sequence_given)
 
-    def offer(self, dataset: SongDataset, names: Sequence[str]) -> None:
+    def offer(self, dataset: SongDataset, names: Sequence[str], chosen: str = "") -> None:
         """It always ends in `changed`."""
         self._dataset, counts = dataset, dict(zip(dataset.types, dataset.type_counts.tolist(), strict=True))
         refill(self.type, [(f"{fitted(name, 200)}  ({counts[name]:,})", name) for name in names if counts[name]])
+        with QSignalBlocker(self.type):
+            self.choose(chosen)
         self._type_changed()
 
     def choose(self, name: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
 from ortolan.analysis import experiment_tables
@@ -81,7 +82,12 @@ class MeasuresSection(Section):
     def renew(self, subject: Subject) -> None:
         self.baseline.offer(subject.dataset)
         self.baseline.restore(self._results.choice("baseline"))
-        self.chooser.offer(subject.dataset, subject.dataset.types)
+        # Whoever has marked a pitch window comes back for that pitch.
+        pitched = {} if self.chooser.chosen.label else self._results.pitch_windows(subject.dataset, self._individual)
+        if first := next((name for name in (*subject.dataset.targets, *pitched) if name in pitched), ""):
+            with QSignalBlocker(self.measure):
+                self.measure.setCurrentIndex(self.measure.findData(_PITCH))
+        self.chooser.offer(subject.dataset, subject.dataset.types, first)
 
     def typed(self, name: str) -> None:
         self.chooser.choose(name)

@@ -14,6 +14,7 @@ from ortolan.analysis.figures import catalogue
 from ortolan.analysis.song_dataset import MEASURES, Basis, SongDataset
 from ortolan.core.edits import Change, Topic
 from ortolan.core.songs import Role
+from ortolan.core.wording import counted
 from ortolan.features.results.rendering import FILE_KINDS, save_figure
 from ortolan.features.results.report_options import ReportOptions
 from ortolan.features.results.results import SONG_GAP_RANGE_S, Results
@@ -79,6 +80,7 @@ class ResultsPage(Page):
                 self.tabs.setTabVisible(index, False)
             self._stack.addWidget(section)
         self.individual, self.basis = wide_choice(10), wide_choice(15, [each.capitalize() for each in Basis])
+        self.basis.setCurrentIndex(max(self.basis.findText(context.workspace.results.choice("basis")), 0))
         self.tag, self.days = wide_choice(12), ConditionChooser(with_tags=False)
         self.cutoff = number_box(0, 99, " %", 5, 0)
         self.cutoff.setToolTip(tooltip("A proposal with less confidence does not count, and is a hole in its song"))
@@ -120,6 +122,7 @@ class ResultsPage(Page):
         self.individual.currentIndexChanged.connect(self._show)
         for signal in (self.basis.currentIndexChanged, self.tag.currentIndexChanged, self.days.changed):
             signal.connect(self._collect)
+        self.basis.currentTextChanged.connect(partial(context.workspace.results.remember_choice, "basis"))
         self.cutoff.valueChanged.connect(
             lambda share: context.attempt(partial(context.workspace.edit.set_cutoff, share / 100))
         )
@@ -162,6 +165,12 @@ class ResultsPage(Page):
         self.section.typed(label)
 
     def next_step(self) -> str:
+        if self._subject and self.section is self.overview and not self._proposals:
+            dataset = self._subject.dataset
+            if left := len({one.day for one in dataset.sources}) - len(dataset.days):
+                return (
+                    f"choose Proposals included, at the top right, to see {counted(left, 'day')} with nothing checked."
+                )
         return self.section.ADVICE if self._subject else ""
 
     def leave(self) -> None:

@@ -20,7 +20,8 @@ class RolesDialog(Dialog):
         self._context, self._guesses = context, guesses
         self._before, self.boxes = context.workspace.repertoire.roles(), {}
         form = QFormLayout(listing := QWidget(), horizontalSpacing=16, verticalSpacing=4)
-        for name in context.types.by_name:
+        # Suggestions first, so that none is accepted unseen.
+        for name in sorted(context.types.by_name, key=lambda name: name not in guesses):
             self.boxes[name] = box = choice(role.capitalize() for role in Role)
             box.setMinimumContentsLength(12)
             box.setCurrentIndex(list(Role).index(self._before.get(name) or guesses.get(name, Role.SONG)))

@@ -15,6 +15,7 @@ Rows = Sequence[Sequence[str]]
 
 _ROOT = QModelIndex()
 _LONGEST_TEXT = 2000
+_MEASURED_ROWS = 30
 
 
 class TextModel(QAbstractTableModel):
@@ -99,6 +100,8 @@ class TextTable(QTableView):
             selected = self.rows[self.currentIndex().row()][0] if self.currentIndex().isValid() else None
             self._model.reset(rows, list(meanings.items()) or self._model.headings)
             self.selectRow(next((index for index, row in enumerate(rows) if row[0] == selected), -1))
-        for column, heading in enumerate(meanings):
-            self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(heading) + 24)
+        for column, (heading, _) in enumerate(self._model.headings):
+            texts = [heading, *(row[column][:60] for row in self.rows[:_MEASURED_ROWS])]
+            self.setColumnWidth(column, max(map(self.fontMetrics().horizontalAdvance, texts)) + 24)
+        if self._model.first_font:
             self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)

@@ -11,8 +11,9 @@ from ortolan.api.comparing import ComparisonOutcome, compare_with
 from ortolan.api.workspace import Workspace
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.errors import OrtolanError
+from ortolan.core.progress import Progress
 from ortolan.core.wording import counted
-from ortolan.features.compare.blind_sample import USUAL_SYLLABLES, write_sample
+from ortolan.features.compare.blind_sample import USUAL_SYLLABLES, free_folder, write_sample
 from ortolan.features.compare.comparison import Comparison
 from ortolan.features.compare.settling import other_versions, send_to_review
 from ortolan.features.compare.tables import summary, write_comparison
@@ -82,18 +83,23 @@ class CompareMode(Mode):
         self._pick("Compare with a folder", self.start)
 
     def pick_sample_folder(self) -> None:
-        self._pick("Choose a new or empty folder for the sample", self.draw_sample)
+        self._pick("Choose where to put the sample", self.draw_sample)
 
     def start(self, second: Path) -> None:
         self.comparison, self._problem = None, ""
         self._runner.start("Comparing", partial(compare_with, self.workspace, second), self._take, self._refuse)
 
     def draw_sample(self, out: Path) -> None:
-        def done(outcome: Outcome) -> None:
-            self.context.say(f"{outcome.notes[0]} A second person can now open {out.name} and label it.")
+        """`out` gets a new folder for it, unless it is empty."""
+        project, syllables = self.workspace.project, int(self.sample_size.value())
 
-        draw = partial(write_sample, self.workspace.project, out, int(self.sample_size.value()))
-        run_job(self.context, "Drawing a sample", lambda progress: draw(progress=progress), done)
+        def draw(progress: Progress) -> Outcome:
+            return write_sample(project, free_folder(out, project), syllables, progress=progress)
+
+        def done(outcome: Outcome) -> None:
+            self.context.say(f"{outcome.notes[0]} A second person can now open {outcome.files[0].parent} and label it.")
+
+        run_job(self.context, "Drawing a sample", draw, done)
 
     def save(self, out: Path) -> None:
         def done(written: Written) -> None:

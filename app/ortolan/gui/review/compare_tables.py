@@ -41,6 +41,7 @@ class AgreementMatrix(TextTable):
         self.setSelectionMode(self.SelectionMode.NoSelection)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setStyleSheet("QTableCornerButton::section { background: transparent; border: none; }")
+        self.verticalHeader().setStyleSheet("QHeaderView::section { padding: 0 6px; }")  # Or j loses its tail.
         self.horizontalHeader().setMinimumSectionSize(20)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 4)
         self.verticalHeader().setMaximumWidth(110)
