@@ -343,7 +343,8 @@ def test_roles_by_command(bird, capsys):
     assert capsys.readouterr().out.endswith("d: song\ni: introductory\n")
 
 
-def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictures):
+def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictures, monkeypatch):
+    monkeypatch.setattr(Pool, "run", Inline.run)
     write_days(bird := tmp_path / "bird")
     before = tree(bird)
     outcome = ortolan.report(
