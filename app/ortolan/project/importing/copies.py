@@ -10,7 +10,7 @@ from ortolan.project.importing.project_merge import MergeResult, ProjectMerge, r
 from ortolan.project.project import Project
 from ortolan.project.storage import backups, location
 from ortolan.project.storage.backups import Backup
-from ortolan.project.storage.database import file_state
+from ortolan.project.storage.database import FileState, file_state
 from ortolan.project.storage.schema import PROJECT_FILE
 
 _LOST = (
@@ -64,8 +64,9 @@ class Copies:
             *beside,
             *sorted(folder.glob(f"{PROJECT_FILE}?*conflict*")),
         ):
-            if file in (store.path, store.file.rescue) or not (state := file_state(file)):
+            if file in (store.path, store.file.rescue):
                 continue
+            state = file_state(file) or FileState("", 0, {})  # Reading it then says what is wrong with it.
             if (file, state.identity, state.revision) not in self._looked_at:
                 self._looked_at.add((file, state.identity, state.revision))
                 try:

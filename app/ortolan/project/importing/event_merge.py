@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core import spans
-from ortolan.core.edits import EditRecord
-from ortolan.core.syllable_table import SyllableTable
+from ortolan.core.edits import EditOrigin, EditRecord
+from ortolan.core.syllable_table import CONFIRMED, SyllableTable
 from ortolan.core.syllables import SAME_BOUNDS_S, OtherVersion, State, Syllable
 from ortolan.project.editing.draft import Draft
-from ortolan.project.overlay import covers
+from ortolan.project.overlay import compete, covers
 from ortolan.project.project import Project
-from ortolan.project.settings import CHECKED, MERGED_LINEAGE, OTHER_VERSIONS
+from ortolan.project.settings import CHECKED, MERGED_LINEAGE, OTHER_VERSIONS, Spans
 
 
 def known_lineage(project: Project) -> dict[str, int]:
@@ -36,6 +36,15 @@ class Side:
             known_lineage(other),
         )
         self._seen = [id_ for id_, record in self.records.items() if record in known_there]
+        digests = {each.path: each.digest for each in other.store.known_files()}
+        alike = {each.path for each in project.store.known_files() if digests.get(each.path) == each.digest}
+        alike &= {record.source for record in known_there if record.origin is EditOrigin.IMPORTED}
+        self.imported_there_too = [
+            id_
+            for id_, record in self.records.items()
+            if record.origin is EditOrigin.IMPORTED and record.source in alike
+        ]
+        """The edits that imported a file which the other copy imported for itself."""
         self._shared_revision = max((min(own[key], there[key]) for key in own.keys() & there), default=0)
 
     def news(self, recording: int) -> NDArray[np.bool_]:
@@ -57,6 +66,8 @@ class EventMerge:
         """`names` gives our name for each of their types that we have renamed."""
         self._draft, self._names, self._source = draft, names, source
         self._ours, self._theirs = Side(draft.project, other), Side(other, draft.project)
+        self._channel = 0
+        """That of the recording being merged."""
         self.counts: Counter[str] = Counter()
         """Of the decisions that were `taken`, and of the `differences`."""
 
@@ -65,8 +76,12 @@ class EventMerge:
         draft, other = self._draft, self._theirs.project
         mine, their_table, news = draft.project.stored(ours), other.stored(theirs), self._theirs.news(theirs)
         checked_here, checked_there = draft.get(CHECKED, ours), other.setting(CHECKED, theirs)
+        self._channel = draft.project.recording(ours).channel
+        waiting = [each._replace(label=self._name(each.label)) for each in other.setting(OTHER_VERSIONS, theirs)]
         if news.any() or checked_here != checked_there or not len(mine):
-            my_news = set(mine.rows["id"][self._ours.news(ours)].tolist())
+            unseen = self._ours.news(ours) & ~np.isin(mine.rows["edit"], self._ours.imported_there_too)
+            # What still waits in their Review is nothing that they have overruled.
+            my_news = {*mine.rows["id"][unseen].tolist(), *(one.id for each in waiting for one in _held(mine, each))}
             versions = [self._take(ours, mine, their_table, each, my_news) for each in their_table.where(news)]
             if news.any() and my_news:
                 versions += self._left_blank(mine, their_table, my_news, theirs)
@@ -77,17 +92,17 @@ class EventMerge:
                 )
                 if fresh and not mine.overlapping(each.span):
                     draft.add(ours, self._as_ours(each))
-            draft.check(ours, checked_there)
+            draft.check(ours, checked_there if news.any() else _still_true(checked_there, their_table, mine))
         if len(mine) and their_table.details:
             self._take_columns(ours, mine, their_table.where(~news))
-        waiting = (each._replace(label=self._name(each.label)) for each in other.setting(OTHER_VERSIONS, theirs))
-        self._add_versions(ours, [each for each in waiting if not self._has(mine, each)])
+        lacking = [each for each in waiting if all(draft.changes(ours, one) for one in _held(mine, each))]
+        self._add_versions(ours, lacking)
 
     def _take(
         self, recording: int, mine: SyllableTable, their_table: SyllableTable, theirs: Syllable, my_news: set[int]
     ) -> OtherVersion | None:
         draft, new = self._draft, self._as_ours(theirs)
-        under = self._rivals(recording, mine, new)
+        under = self._rivals(mine, new)
         # What they still have beside it is an overlap that they meant.
         kept_there = [each for each in their_table.overlapping(new.span) if each.id != theirs.id]
         rivals = [each for each in under if each.is_decision and not any(self._same(each, one) for one in kept_there)]
@@ -121,32 +136,29 @@ class EventMerge:
 
     def _take_columns(self, recording: int, mine: SyllableTable, their_table: SyllableTable) -> None:
         """Filling in a column makes no new decision, so these rows count as seen."""
-        filled = {each.span: each.extra for each in their_table if each.extra}
+        filled = {_place(each): each.extra for each in their_table if each.extra}
         for each in mine if filled else ():
-            extra = _with_missing(each.extra or {}, filled.get(each.span) or {})
+            extra = _with_missing(each.extra or {}, filled.get(_place(each)) or {})
             if extra != (each.extra or {}) and not self._draft.changes(recording, each):
                 self._draft.replace(recording, each, each._replace(extra=extra), credit=False)
                 self.counts["taken"] += 1
 
     def _add_versions(self, recording: int, versions: list[OtherVersion]) -> None:
         before = self._draft.get(OTHER_VERSIONS, recording)
-        known = {(each.span, each.label, each.state) for each in before}
-        if new := [each for each in versions if (each.span, each.label, each.state) not in known]:
+        known = {(_place(each), each.label, each.state) for each in before}
+        if new := [each for each in versions if (_place(each), each.label, each.state) not in known]:
             self._draft.set(OTHER_VERSIONS, (*before, *new), recording)
             self.counts["differences"] += len(new)
 
-    def _rivals(self, recording: int, table: SyllableTable, new: Syllable) -> list[Syllable]:
-        channel = self._draft.project.recording(recording).channel
+    def _rivals(self, table: SyllableTable, new: Syllable) -> list[Syllable]:
+        channel = self._channel
         near = table[table.touching(new.span)] if len(table) else []
         return [each for each in near if covers(each, new, channel) or covers(new, each, channel) or _alike(each, new)]
 
-    def _has(self, table: SyllableTable, version: OtherVersion) -> bool:
-        found = [each for each in table.overlapping(version.span) if each.is_decision]
-        return any((each.span, each.label) == (version.span, version.label) for each in found)
-
     def _same(self, ours: Syllable, theirs: Syllable) -> bool:
         apart_s = max(abs(ours.onset_s - theirs.onset_s), abs(ours.offset_s - theirs.offset_s))
-        return apart_s <= SAME_BOUNDS_S and (ours.label, ours.state) == (self._name(theirs.label), theirs.state)
+        named_alike = (ours.label, ours.state) == (self._name(theirs.label), theirs.state)
+        return apart_s <= SAME_BOUNDS_S and named_alike and compete(ours, theirs, self._channel)
 
     def _name(self, label: str) -> str:
         return self._names.get(label, label)
@@ -158,8 +170,28 @@ class EventMerge:
         )
 
 
+def _place(event: Syllable | OtherVersion) -> tuple[object, ...]:
+    return event.span, event.band_hz, event.channel
+
+
 def _alike(first: Syllable, second: Syllable) -> bool:
-    return (first.span, first.band_hz, first.channel) == (second.span, second.band_hz, second.channel)
+    return _place(first) == _place(second)
+
+
+def _held(table: SyllableTable, version: OtherVersion) -> list[Syllable]:
+    """The decisions that say what it says."""
+    found = (each for each in table.overlapping(version.span) if each.is_decision and _place(each) == _place(version))
+    return [each for each in found if (each.label, each.state) == (version.label, version.state)]
+
+
+def _still_true(checked: Spans, theirs: SyllableTable, ours: SyllableTable) -> list[spans.Span]:
+    """Without the spans from which we have since taken a label away: we have reopened those."""
+    gone = [
+        each.middle_s
+        for each in theirs.where(theirs.rows["state"] == CONFIRMED)
+        if not any(one.state in (State.CONFIRMED, State.REJECTED) for one in ours.overlapping(each.span))
+    ]
+    return [span for span in checked if not any(span[0] <= middle_s < span[1] for middle_s in gone)]
 
 
 def _with_missing(ours: Any, theirs: Any) -> Any:

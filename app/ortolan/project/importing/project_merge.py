@@ -1,8 +1,8 @@
 """Taking all the work of another project file into this one: a copy of it, or a project in one of its folders."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from ortolan.core.edits import SYLLABLES, Setting
@@ -10,10 +10,11 @@ from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.project import settings
 from ortolan.project.editing.draft import Draft
-from ortolan.project.editing.repertoire import rename_events
 from ortolan.project.editing.tiers import find_tier, tier_named
 from ortolan.project.importing.event_merge import EventMerge, known_lineage, later_of
+from ortolan.project.importing.rename_merge import our_names, take_renames
 from ortolan.project.project import Project
+from ortolan.project.recordings import MISSING, FileFacts
 from ortolan.project.settings import AuditPlan
 from ortolan.project.storage.models import ModelRecord, present_names
 from ortolan.project.storage.store import Store
@@ -73,8 +74,10 @@ class ProjectMerge:
         files = (each._replace(path=self._prefix + each.path) for each in self._other.store.known_files())
         if result.changed or renamed or not undoable:
             draft.set(settings.MERGED_LINEAGE, lineage)
-            for record in self._other.store.edit_records().values():  # So that a later merge knows them as seen.
-                draft.record_id(record)
+            seen = set(self._project.store.edit_records().values())
+            for record in self._other.store.edit_records().values():
+                if record not in seen:  # So that a later merge knows it.
+                    draft.record_id(record)
             self._project.apply(draft.edit(), undoable, [each for each in files if each.path not in known])
         return result._replace(changed=result.changed or renamed)
 
@@ -110,20 +113,19 @@ class ProjectMerge:
         }
 
     def _pair_recordings(self, add: bool) -> None:
-        """By path, unless the same content is at one other path: either side may have moved its audio."""
-        ours, theirs = self._project.recordings(gone=True), self._other.recordings()
-        by_path = {one.path: one for one in ours}
-        their_paths = {self._prefix + one.path for one in theirs}
-        moved = {
-            one.facts.fingerprint: one
-            for one in ours
-            if one.path not in their_paths and one.path.startswith(self._prefix)
-        }
-        for one in theirs:
-            namesake = by_path.get(self._prefix + one.path)
-            same = namesake and namesake.facts.fingerprint == one.facts.fingerprint
-            if found := namesake if same else moved.pop(one.facts.fingerprint, namesake):
-                self.ids[one.id] = found.id
+        """By content and path, then by content, then by path: either side may have moved or renumbered its audio."""
+        ours = [one for one in self._project.recordings(gone=True) if one.path.startswith(self._prefix)]
+        theirs, start = self._other.recordings(), len(self._prefix)
+        for by_content, by_path in ((True, True), (True, False), (False, True)):
+            free, paired = defaultdict[object, list[int]](list), set(self.ids.values())
+            for one in sorted(ours, key=lambda one: not one.problem):  # So that audio which is there is taken first.
+                if one.id not in paired:
+                    free[by_content and one.facts.fingerprint, by_path and one.path[start:]].append(one.id)
+            for one in theirs:
+                if one.id not in self.ids and (
+                    found := free[by_content and one.facts.fingerprint, by_path and one.path]
+                ):
+                    self.ids[one.id] = found.pop()
         shares_audio = any(
             self._project.recording(id_).facts.fingerprint == self._other.recording(own).facts.fingerprint
             for own, id_ in self.ids.items()
@@ -138,39 +140,42 @@ class ProjectMerge:
                 for one in theirs
                 if one.id not in self.ids and (self._prefix or self._other.has_work(one.id))
             }
-            facts = self._other.store.files
-            self._project.put_files(
-                (id_, facts[own]._replace(path=self._prefix + facts[own].path)) for own, id_ in new.items()
-            )
+            used = {one.path for one in ours}
+            self._project.put_files((id_, self._new_facts(own, id_, used)) for own, id_ in new.items())
             self.ids |= new
+
+    def _new_facts(self, theirs: int, ours: int, used: set[str]) -> FileFacts:
+        facts = self._other.store.files[theirs]
+        path = PurePosixPath(self._prefix + facts.path)
+        if str(path) in used:  # By other audio. Theirs is recognised by its content when it arrives.
+            return facts._replace(path=str(path.with_stem(f"{path.stem} (other copy {ours})")), problem=MISSING)
+        return facts._replace(path=str(path))
 
     def _check_time_scales(self) -> None:
         for theirs, ours in self.ids.items():
             mine = self._project.recording(ours)
-            if mine.info.expansion != self._other.recording(theirs).info.expansion and self._project.has_work(ours):
+            if mine.info.expansion == self._other.recording(theirs).info.expansion:
+                continue
+            chosen = self._project.setting(settings.EXPANSION, ours) or self._project.setting(settings.EXPANSION)
+            if self._project.has_work(ours) or (chosen and not self._prefix and self._other.has_work(theirs)):
                 cause = f"has another time expansion for {mine.path}, so its times differ. Set the same in both."
                 raise BadFile(self._other.store.path, cause)
 
     def _take_renames(self, undoable: bool) -> bool:
-        taken = False
-        for tier in self._other.tier_names() if self._related else ():
-            if (id_ := self.our_tier(tier)) is None:
-                continue
-            ours = self._project.on_tier(id_)
-            for rename in self._other.on_tier(tier).setting(settings.RENAMES):
-                known = rename.token in {each.token for each in ours.setting(settings.RENAMES)}
-                if not known and (rename.merged or rename.new not in ours.store.events.labels(id_)):
-                    rename_events(draft := Draft(ours, f"Rename {rename.old} to {rename.new}"), rename)
-                    ours.apply(draft.edit(), undoable)
-                    taken = True
-        return taken
+        tiers = {tier: self.our_tier(tier) for tier in self._other.tier_names() if self._related}
+        taken = [
+            take_renames(self._project.on_tier(ours), self._other.on_tier(theirs), undoable)
+            for theirs, ours in tiers.items()
+            if ours is not None
+        ]
+        return any(taken)
 
     def _draft(self) -> tuple[Draft, MergeResult]:
         draft, counts = Draft(self._project, "Merge a copy"), Counter[str]()
         for tier, name in self._other.tier_names().items():
             other = self._other.on_tier(tier)
             with draft.on_tier(SYLLABLES if tier == SYLLABLES else tier_named(draft, name)):
-                names = self._our_names(draft.project, other)
+                names = our_names(draft.project, other) if self._related else {}
                 events = EventMerge(draft, other, names, self._source)
                 for theirs, ours in self.ids.items():
                     events.merge(ours, theirs)
@@ -179,22 +184,13 @@ class ProjectMerge:
                 counts += events.counts
         return draft, MergeResult(counts["taken"], counts["differences"], bool(draft.edit()))
 
-    def _our_names(self, ours: Project, other: Project) -> dict[str, str]:
-        tokens, names = {each.token for each in other.setting(settings.RENAMES)}, dict[str, str]()
-        for rename in ours.setting(settings.RENAMES) if self._related else ():
-            if rename.token not in tokens:
-                names = {rename.old: rename.new} | {
-                    old: rename.new if new == rename.old else new for old, new in names.items()
-                }
-        return names
-
     def _take_recording(self, draft: Draft, other: Project, ours: int, theirs: int) -> None:
         fresh = not self._project.has_work(ours)
         for kind in (settings.REVIEWED, settings.PAUSES):
             draft.check(ours, other.setting(kind, theirs), kind)
         if (note := other.setting(settings.NOTE, theirs)) not in (own := draft.get(settings.NOTE, ours)):
             draft.set(settings.NOTE, note if own in note else f"{own}; {note}", ours)
-        for setting in settings.OF_A_RECORDING:
+        for setting in (each for each in settings.OF_A_RECORDING if each is not settings.CHECKED):
             value = other.setting(setting, theirs)
             if (
                 self._prefix

@@ -127,7 +127,9 @@ class Store:
             statements: list[Statement] = [
                 *self.events.statements(edit, revision),
                 *(each for key, (_, value) in edit.settings.items() for each in write_setting(key, value)),
-                ("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?)", records),
+                ("DELETE FROM edits WHERE id = ?", [record[:1] for record in records])
+                if _takes_back_a_merge(edit)
+                else ("INSERT OR REPLACE INTO edits VALUES (?, ?, ?, ?, ?)", records),
                 ("INSERT OR REPLACE INTO lineage VALUES (?, ?)", list(past.items())),
                 ("UPDATE meta SET identity = ?, revision = ?, last_id = ?", [(identity, revision, self._last_id)]),
                 (_SOURCES, list(known)),
@@ -169,6 +171,12 @@ class Store:
         for tier, models in list(self._models.items()):
             in_use = {self.setting(SettingKey(each, tier, PROJECT)) for each in (settings.MODEL, settings.BASE_MODEL)}
             yield from models.statements(None if everything else in_use)
+
+
+def _takes_back_a_merge(edit: Edit) -> bool:
+    """Then its records go too, or the next merge would take their decisions for ones that were dropped on purpose."""
+    before, after = edit.settings.get(SettingKey(settings.MERGED_LINEAGE, SYLLABLES, PROJECT), ({}, {}))
+    return any(after.get(identity, -1) < revision for identity, revision in before.items())
 
 
 def _row(facts: FileFacts) -> tuple[Any, ...]:
