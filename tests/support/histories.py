@@ -64,6 +64,7 @@ class History:
         self.rng, self.folder, self.out = random.Random(seed), folder, folder / "out"
         (folder / "ann").mkdir()
         self.out.mkdir()
+        self.formats = [WRITABLE[seed % len(WRITABLE)], self.rng.choice(WRITABLE)]  # Few, so that exports meet.
         for name in RECORDINGS:
             soundfile.write(
                 folder / "ann" / name, np.random.default_rng(len(name) + ord(name[0])).normal(0, 0.01, 48000), 16000
@@ -168,10 +169,11 @@ class History:
             propose(self.projects[who], one.id, self.guesses(), self.rng.uniform(0.5, 1))
 
     def export(self, who):
-        workspace, format = self.projects[who], self.rng.choice(WRITABLE)
+        workspace, format = self.projects[who], self.rng.choice(self.formats)
         checked_only = self.rng.random() < 0.3 and any(one.checked for one in workspace.recordings())
         overwrite = self.rng.random() < 0.2
         self.log[-1] += f" {format} {checked_only=} {overwrite=}"
+        before = self.in_files(self.out.iterdir())
         written = workspace.exporting.write(format, self.out, checked_only, overwrite)
         rows = [
             Row(one.path, sound_of(row), row.label, row.state is State.CONFIRMED)
@@ -179,21 +181,24 @@ class History:
             for row in workspace.syllables(one.id)
             if row.label and (not checked_only or any(a <= row.middle_s <= b for a, b in one.checked))
         ]
-        self.note_written(format, written, rows)
+        self.note_written(format, written, rows, before - self.held(who))
 
     def label(self, who):
         """As `ortolan label` does, on a copy of the audio without a project."""
-        format, found = self.rng.choice(WRITABLE), {name: self.guesses() for name in RECORDINGS}
+        format, found = self.rng.choice(self.formats), {name: self.guesses() for name in RECORDINGS}
         self.log[-1] += f" {format}"
         info = self.projects[who].recordings()[0].info
         items = [item([proposed(*row) for row in rows], name, (), info) for name, rows in found.items()]
         rows = [Row(name, sound, row[2], False) for name, own in found.items() for sound, row in enumerate(own)]
-        self.note_written(format, write_annotations(format, items, self.out), rows)
+        before = self.in_files(self.out.iterdir())
+        self.note_written(format, write_annotations(format, items, self.out), rows, before)
 
-    def note_written(self, format, written, rows):
+    def note_written(self, format, written, rows, only_here):
+        """The writer cannot know what other projects hold, so `only_here` must stay in the folder."""
         for file in written.files:
             own = tuple(row for row in rows if FORMATS[format].join or file.name.startswith(row.recording[:3]))
             self.versions[file.read_bytes()] = Version(format, own, self.lost_manifests)
+        assert not (lost := only_here - self.overridden - self.in_files(self.out.iterdir())), f"{lost} was replaced"
 
     def relabel(self, file, version, changes):
         """As in another program. `changes` has the new labels by the index of their row."""
