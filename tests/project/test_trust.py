@@ -358,3 +358,16 @@ def test_labels_of_changed_audio_leave_as_proposals_until_someone_vouches_for_th
         workspace.edit.vouch_for_labels(workspace.recording("x.wav").id)
         workspace.exporting.write("csv", tmp_path / "out")
         assert {row["state"] for row in rows(file)} == {"confirmed"}
+
+
+def test_an_old_copy_that_fits_a_later_export_better_does_not_undo_a_correction(workspace, song, tmp_path):
+    propose(workspace, song, [(*row.span, row.label) for row in SONG])
+    workspace.exporting.write("audacity", tmp_path / "out")
+    theirs = (file := tmp_path / "out" / "song0.txt").read_text().replace("a", "x", 1).replace("b", "y", 1)
+    file.write_text(theirs)
+    workspace.imports.accept(workspace.imports.read_many([file]))
+    workspace.edit.label({song: workspace.syllables(song)[2:3]}, "z")
+    workspace.exporting.write("audacity", tmp_path / "out", overwrite=True)
+    file.write_text(theirs)
+    workspace.imports.accept(workspace.imports.read_many([file]))
+    assert shown(workspace) == ("xyzabcabd", "cccpppppp")

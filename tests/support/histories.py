@@ -197,6 +197,8 @@ class History:
         """The writer cannot know what other projects hold, so `only_here` must stay in the folder."""
         for file in written.files:
             own = tuple(row for row in rows if FORMATS[format].join or file.name.startswith(row.recording[:3]))
+            if same := self.versions.get(file.read_bytes()):  # Where only states differ, no file can be followed.
+                self.overridden |= {row.key for row in set(same.rows) ^ set(own) if row.by_person}
             self.versions[file.read_bytes()] = Version(format, own, self.lost_manifests)
         assert not (lost := only_here - self.overridden - self.in_files(self.out.iterdir())), f"{lost} was replaced"
 
@@ -283,7 +285,8 @@ class History:
         paired = None if FORMATS[version.format].join else workspace.recording(version.rows[0].recording).id
         (reading,) = workspace.imports.read_many([file], recording=paired)
         workspace.imports.accept([reading])
-        assert not (lost := (before | self.in_files([file])) - self.overridden - self.held(who)), f"{lost} went"
+        sure = set() if reading.questions else self.in_files([file])  # In doubt, it waits in the file for an answer.
+        assert not (lost := (before | sure) - self.overridden - self.held(who)), f"{lost} went"
 
     def back_up(self, who):
         self.projects[who].save_copy(path := self.folder / f"{who}.ortolan")

@@ -53,6 +53,8 @@ class _Candidate(NamedTuple):
     score: int
     certain: bool
     ambiguous: bool = False
+    rivals: Sequence["_Candidate"] = ()
+    """Other exports with much the same rows."""
 
 
 class Restorer:
@@ -113,9 +115,27 @@ class Restorer:
             return replace(annotation, syllables=tuple(result.rows), checked=annotation.checked or checked), None
         if not best.certain:
             return replace(annotation, syllables=_without_rejections(result.rows), checked=()), None
+        ambiguous = self._explained_otherwise(result, best, vouched) or best.ambiguous
         unedited = frozenset((each.span, each.label) for each in (*result.unedited, *record.rejected))
-        lineage = Lineage(entry.origin, unedited, record.complete, best.ambiguous)
+        lineage = Lineage(entry.origin, unedited, record.complete, ambiguous)
         return _with_record(annotation, result.rows, record, lineage), lineage
+
+    def _explained_otherwise(self, result: Comparison, best: _Candidate, vouched: Container[int]) -> bool:
+        """What looks like an edit to one export may be left over from another. A guess of that one stays a guess."""
+        count, unedited, found = len(best.rows), set(map(id, result.unedited)), False
+        rows = enumerate(result.rows[:count])
+        edits = [index for index, row in rows if row.state is State.CONFIRMED and id(row) not in unedited]
+        for rival in best.rivals if (edits or result.rows[count:]) and not self._by_person else ():
+            if (other := compare(rival.rows, rival.written, vouched)).replaced:
+                continue
+            stale = set(map(id, other.unedited))
+            for index in edits:
+                if other.rows[index].state is State.PROPOSED:
+                    result.rows[index] = other.rows[index]
+                    self._ask("Some of its rows differ from one export, but are proposals of another.")
+                found |= other.rows[index].state is State.PROPOSED or id(other.rows[index]) in stale
+            found |= len(other.rows) < len(result.rows)
+        return found
 
     def _as_written(self, rows: list[Syllable], record: Record) -> list[Syllable]:
         """Of an unchanged file. Mostly its rows say all, or all are proposals, and none need be searched for."""
@@ -162,7 +182,9 @@ class Restorer:
             candidates = agreeing or candidates
         top = max((each.score, each.certain) for each in candidates)
         newest, *others = [each for each in candidates if (each.score, each.certain) == top]
-        return newest._replace(ambiguous=any(_content(each.written) != _content(newest.written) for each in others))
+        rivals = [each for each in candidates if each is not newest and 3 * each.score > 2 * newest.score > 0]
+        ambiguous = any(_content(each.written) != _content(newest.written) for each in others)
+        return newest._replace(ambiguous=ambiguous, rivals=rivals)
 
     def _named(self, name: str, tier: str) -> list[Exported]:
         """Even if someone has since changed the folders in the names within the file."""

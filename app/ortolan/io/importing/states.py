@@ -148,7 +148,9 @@ def uniform_renames(rows: Sequence[Syllable], matches: Matches, known: Collectio
         for old, labels in became.items()
         for new, times in labels.items()
         if new != old
-        if (old not in labels and (times > 1 or every_type)) or (old, new) in known or _respelled(old, new)
+        if (old not in labels and (times > 1 or (every_type and len(labels) == 1)))
+        or (old, new) in known
+        or _respelled(old, new)
     }
 
 
