@@ -113,9 +113,9 @@ class Restorer:
         if result.replaced or best.score == -1:
             checked = () if record.packed or result.replaced else None
             return replace(annotation, syllables=tuple(result.rows), checked=annotation.checked or checked), None
+        ambiguous = self._explained_otherwise(result, best, vouched) or best.ambiguous
         if not best.certain:
             return replace(annotation, syllables=_without_rejections(result.rows), checked=()), None
-        ambiguous = self._explained_otherwise(result, best, vouched) or best.ambiguous
         unedited = frozenset((each.span, each.label) for each in (*result.unedited, *record.rejected))
         lineage = Lineage(entry.origin, unedited, record.complete, ambiguous)
         return _with_record(annotation, result.rows, record, lineage), lineage
