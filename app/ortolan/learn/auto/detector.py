@@ -67,9 +67,11 @@ class FrameScores(NamedTuple):
         onsets_s, offsets_s = bounds_s.T
         lengths_s = offsets_s - onsets_s
         shared_s = np.minimum(offsets_s[keep], offsets_s[rivals]) - np.maximum(onsets_s[keep], onsets_s[rivals])
-        beaten = (shared_s > 0.4 * lengths_s[keep]) & (scores[rivals] > scores[keep] + CLEARLY_BETTER)
+        beaten = np.zeros(len(scores), bool)
+        beaten[keep] = np.any((shared_s > 0.4 * lengths_s[keep]) & (scores[rivals] > scores[keep] + CLEARLY_BETTER), 0)
         same = shared_s * (1 + SAME_CUT) > SAME_CUT * (lengths_s[keep] + lengths_s[rivals])
-        keep = keep[~np.any(beaten | (same & is_pulse[rivals] & ~is_pulse[keep]), axis=0)]
+        doubled = np.any(same & (is_pulse & ~beaten)[rivals], axis=0) & ~is_pulse[keep]
+        keep = keep[~beaten[keep] & ~doubled]
         return self._with_types(bounds_s[keep], is_pulse[keep], measures[keep])
 
     def given(self, bounds_s: Bounds) -> Shortlist:

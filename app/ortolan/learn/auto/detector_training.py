@@ -53,7 +53,8 @@ def fit_detector(
                 changed = vary(changed, labelled.bounds_s, frontend.layout, copy // 4, False, rng)
             elif copy:
                 changed = disturb(changed, labelled.bounds_s, frontend, others, rng)[0]
-            parts.append(_steps(normalise(changed) if copy else plain, plain, labelled, step, type_count))
+            part = _steps(normalise(changed) if copy else plain, plain, labelled, step, type_count)
+            parts.append(_reordered(part, rng) if type_count > 1 and copy % 3 else part)
     table = Batch(*map(np.concatenate, zip(*parts, strict=True)))
     network = start.network if start else Network.random(FRAME_SIZE, type_count, rng)
     absent = np.setdiff1d(np.arange(type_count), np.concatenate([each.kinds for each in blocks]))
@@ -99,6 +100,15 @@ def _steps(
         np.outer(weights, (1, EDGE_WEIGHT, EDGE_WEIGHT)).astype(np.float32),
         types,
     )
+
+
+def _reordered(steps: Batch, rng: np.random.Generator) -> Batch:
+    """With the syllables in a random order, so that the usual neighbours are no evidence for a syllable."""
+    inside = np.flatnonzero(steps.targets[:, INSIDE] > 0.5)
+    gaps = np.flatnonzero(np.diff(inside) > 1)
+    pieces = np.split(np.arange(len(steps.targets)), (inside[gaps] + inside[gaps + 1] + 1) // 2)
+    order = np.concatenate([pieces[index] for index in rng.permutation(len(pieces))])
+    return Batch(*(column[order] for column in steps))
 
 
 def _distance(times_s: NDArray[np.float64], others_s: NDArray[np.float64]) -> NDArray[np.float64]:

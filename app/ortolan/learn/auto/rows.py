@@ -12,9 +12,10 @@ from ortolan.core import spans
 from ortolan.core.proposals import ROW, Kind, Proposals
 from ortolan.core.songs import song_starts
 from ortolan.core.sound import Sound
+from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
 from ortolan.learn.auto.boxes import to_hz
-from ortolan.learn.auto.candidates import EDGE_DB, Bounds
+from ortolan.learn.auto.candidates import DIP_DB, EDGE_DB, Bounds
 from ortolan.learn.auto.combiner import Combiner, shared_combiner
 from ortolan.learn.auto.decoder import POSSIBLE_MISS
 from ortolan.learn.auto.evidence import Evidence, find_evidence
@@ -24,19 +25,19 @@ from ortolan.learn.auto.prediction import read
 from ortolan.learn.auto.training_data import BLANK, PAUSE
 from ortolan.learn.auto.voice import Voice
 
-LIKELY_SUNG, MAYBE_SUNG = 0.25, 0.1
+LIKELY_SUNG, MAYBE_SUNG = 0.2, 0.08
 """The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
 MISFIT, FEWEST_TO_JUDGE = 0.6, 5
 """The median novelty, as a share of an unfamiliar sound's, beyond which a block of so many rows does not fit."""
 LIKE_NOISE = 0.5
 EDGE = 3
 """Typical lengths before and after a song within which a loud sound belongs to it."""
-SERIES = 3
-"""Loud sounds in a row that continue a song."""
-SCRAP = 0.25
+SERIES, SONG = 2, 5
+"""Loud sounds in a row that continue a song, and that are one by themselves."""
+SCRAP, BRIEF = 0.25, 0.33
 """In typical lengths."""
-QUIETER_DB = 8.0
-"""How much quieter than the block's faint syllables a sound in a song may be, and be marked for its loudness alone."""
+LOUD = 0.5
+"""The share of the faint syllables' level in dB from which a sound in a song is marked for its loudness alone."""
 
 
 def find_rows(sound: Sound, within: spans.Span, voice: Voice) -> NDArray[Any]:
@@ -102,8 +103,6 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
     """Stretches that are about as loud as syllables and lie under no row: in a song, or in a run that continues one."""
-    if not len(shown_s):
-        return shown_s
     (start_s, hop_s, levels_db), frontend = evidence.envelope, voice.frontend
     usual_db = (
         evidence.segments.level_db[named]
@@ -111,21 +110,29 @@ def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, v
         else np.exp(voice.scorer.novelty_model.trait_means[:, LEVEL])
     )
     loud = np.zeros(len(levels_db) + 2, bool)
-    loud[1:-1] = levels_db > max(float(np.sort(usual_db)[len(usual_db) // 5]) - QUIETER_DB, EDGE_DB)
+    loud[1:-1] = levels_db > max(LOUD * float(np.sort(usual_db)[len(usual_db) // 5]), EDGE_DB)
     for first, stop in np.maximum((shown_s - start_s) / hop_s + (1, 3), 0).astype(np.intp).tolist():
         loud[first:stop] = False
-    runs_s = np.clip(start_s + hop_s * (np.flatnonzero(loud[1:] != loud[:-1]).reshape(-1, 2) - 0.5), *evidence.own)
-    runs_s = runs_s[
-        runs_s[:, 1] - runs_s[:, 0] > np.clip(frontend.shortest_s, SCRAP * frontend.typical_s, frontend.typical_s / 2)
-    ]
+    runs, typical = np.flatnonzero(loud[1:] != loud[:-1]).reshape(-1, 2), frontend.typical_s / hop_s
+    runs = runs[runs[:, 1] - runs[:, 0] > np.clip(frontend.shortest_s / hop_s, SCRAP * typical, BRIEF * typical)]
+    runs = runs[[not _is_echo(levels_db, first, stop, int(typical)) for first, stop in runs.tolist()]]
+    runs_s = np.clip(start_s + hop_s * (runs - 0.5), *evidence.own)
+    runs_s = runs_s[runs_s[:, 1] > runs_s[:, 0]]
     if not len(runs_s):
         return runs_s
     before_s, after_s = _distances_s(runs_s, shown_s)
     nearest_s = np.minimum(before_s, after_s)
     series = np.cumsum(song_starts(runs_s, min(PAUSE * frontend.typical_s, voice.song_gap_s)))
-    continues = (np.bincount(series) >= SERIES) & (np.bincount(series, nearest_s < voice.song_gap_s) > 0)
+    continues = np.bincount(series) >= np.where(np.bincount(series, nearest_s < voice.song_gap_s), SERIES, SONG)
     inside = np.maximum(before_s, after_s) < voice.song_gap_s
     return runs_s[inside | continues[series] | (nearest_s < min(EDGE * frontend.typical_s, voice.song_gap_s))]
+
+
+def _is_echo(levels_db: Floats, first: int, stop: int, typical: int) -> bool:
+    """Whether these frames only die away from a louder sound just before them."""
+    before_db, own_db = levels_db[max(first - typical, 0) : first], levels_db[max(first - 2, 0) : stop]
+    rise_db = np.max(own_db - np.minimum.accumulate(own_db))
+    return bool(rise_db < DIP_DB and own_db.mean() < before_db.max(initial=0) - DIP_DB)
 
 
 def _corrected(bounds_s: Bounds, corrections: NDArray[np.floating], own: spans.Span, voice: Voice) -> Bounds:
