@@ -104,7 +104,10 @@ class Context(QObject):
         return True
 
     def renew_types(self) -> None:
-        self.types.set_types(self.workspace.repertoire.types(wait=False))
+        before, types = self.types.by_name, self.workspace.repertoire.types(wait=False)
+        if moved := [each for each in types if each.key and before.get(each.name, each).key != each.key]:
+            self.say(" ".join(f"The key for {each.name} is now {each.key}." for each in moved))
+        self.types.set_types(types)
 
     def close(self) -> None:
         """Raises `OrtolanError` if edits could not be written."""

@@ -106,6 +106,8 @@ OF_A_TYPE: tuple[Setting[Any], ...] = KEY, COLOUR, ROLE, PITCH_WINDOWS
 # Of a tier.
 TIER_NAME: Setting[str] = Setting("name", "", by_tier=True)
 TIER_HIDDEN: Setting[bool] = Setting("hidden", False, bool, by_tier=True)
+AUTOMATIC_KEYS: Setting[Mapping[str, str]] = Setting("automatic_keys", {}, by_tier=True)
+"""By type, the keys that nobody chose. Only these may be given up for a clearer one."""
 RENAMES: Setting[tuple[Rename, ...]] = Setting("renames", (), renames, by_tier=True)
 METHOD: Setting[str] = Setting("method", DEFAULT_METHOD, by_tier=True)
 OPTIONS: Setting[Mapping[str, Any]] = Setting("options", {}, by_tier=True)

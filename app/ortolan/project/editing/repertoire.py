@@ -16,6 +16,7 @@ from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.editor import Editor, check_label
 from ortolan.project.project import Project
 from ortolan.project.settings import (
+    AUTOMATIC_KEYS,
     COLOUR,
     KEY,
     MOTIFS,
@@ -61,6 +62,11 @@ def rename_events(draft: Draft, rename: Rename) -> None:
         MOTIFS, {name: [renamed.get(label, label) for label in labels] for name, labels in draft.get(MOTIFS).items()}
     )
     draft.set(RENAMES, (*draft.get(RENAMES), rename))
+
+
+def _free_key(name: str, used: set[str]) -> str:
+    free = [letter for letter in name.lower() + _SPARE_KEYS if letter.isalnum() and letter not in used]
+    return min(free, key=lambda letter: letter.swapcase() in used, default="")
 
 
 class Repertoire:
@@ -111,6 +117,7 @@ class Repertoire:
             raise OrtolanError(f"The key {key} belongs to the type {taken[0]}.")
         with self._editor.drafting("Set key") as draft:
             draft.set(KEY, key, name)
+            draft.set(AUTOMATIC_KEYS, {each: own for each, own in draft.get(AUTOMATIC_KEYS).items() if each != name})
 
     def roles(self) -> dict[str, Role]:
         """Those that were set, by type."""
@@ -151,7 +158,10 @@ class Repertoire:
         return Place(recording, (float(middle["onset_s"]), float(middle["offset_s"])))
 
     def _looks(self, names: list[str]) -> dict[str, tuple[str, int]]:
-        """Each type keeps the key and colour that it first got, unless another type has a better claim."""
+        """Each type keeps the key and colour that it first got, unless another type has a better claim.
+
+        `b` for one type beside `B` for another invites mistakes, so a key that nobody chose avoids that if it can.
+        """
         setting = self._project.setting
         keys = {name: name for name in names if len(name) == 1 and name.isprintable() and not name.isspace()}
         colours: dict[str, int] = {}
@@ -162,6 +172,11 @@ class Repertoire:
                 if name not in given and (value := setting(kind, name)) not in taken:
                     given[name] = value
                     taken.add(value)
+        automatic = dict(setting(AUTOMATIC_KEYS))
+        for name, key in automatic.items():
+            clashes = keys.get(name) == key != key.swapcase() and key.swapcase() in keys.values()
+            if clashes and _free_key(name, set(keys.values())).swapcase() not in ("", *keys.values()):
+                del keys[name]
         used_keys, used_colours = set(keys.values()), set(colours.values())
         free_colours = (colour for colour in itertools.count() if colour not in used_colours)
         for name in names:
@@ -169,10 +184,8 @@ class Repertoire:
                 colours[name] = next(free_colours)
                 self._project.remember(COLOUR, colours[name], name)
             if name not in keys:
-                wanted = [letter for letter in name.lower() + _SPARE_KEYS if letter.isalnum()]
-                free = [letter for letter in wanted if letter not in used_keys]
-                # `b` for one type beside `B` for another invites mistakes, so such keys are the last resort.
-                keys[name] = min(free, key=lambda letter: letter.swapcase() in used_keys, default="")
+                keys[name] = automatic[name] = _free_key(name, used_keys)
                 used_keys.add(keys[name])
                 self._project.remember(KEY, keys[name], name)
+        self._project.remember(AUTOMATIC_KEYS, automatic)
         return {name: (keys[name], colours[name]) for name in names}
