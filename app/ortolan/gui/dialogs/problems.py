@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QPushButton, QTextBrowser, QWidget
 from ortolan.core.errors import BadFile
 from ortolan.core.wording import counted
 from ortolan.gui import theme
-from ortolan.gui.colony.view import COMBINING
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
@@ -82,6 +81,10 @@ class ProblemsDialog(Dialog):
         RawLayoutDialog(self._parent, self._workspace, self._found.lack_rec).open()
 
     def _combine(self) -> None:
+        from ortolan.gui.colony.view import (
+            COMBINING,  # It loads reports and batches, which the first picture can spare.
+        )
+
         workspace = self._workspace
         combine = {"Combine": lambda: workspace.activities.start("Combining projects", workspace.combine)}
         ask(self._parent, "Take the inner projects into this one?", COMBINING, combine)

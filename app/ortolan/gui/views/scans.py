@@ -1,11 +1,13 @@
 """Going through every sample of a long recording, so that no short sound is missing from a zoomed-out picture.
 
 A wide column is first drawn from a part of its samples. A scan then raises it to the maximum over all of them.
+What it finds is kept in the user's cache folder, so that a recording is read through only once.
 """
 
 import math
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,14 +15,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QObject, Signal
 
+from ortolan import __version__
 from ortolan.core.sound import Sound
 from ortolan.dsp.spectrogram import MOST_FRAMES_PER_COLUMN
 from ortolan.gui.widgets import delayed
 from ortolan.gui.worker_thread import WorkerThreads
+from ortolan.io.audio.files import AudioFile
+from ortolan.io.cache import FileCache
+from ortolan.io.places import user_folder
 
 _PIECE_FRAMES = 1 << 20
 _BYTES_PER_SCAN = 24 << 20
 _KEPT = 4
+_CACHE_BYTES = 256 << 20
 _ANNOUNCE_EVERY_MS = 500
 
 
@@ -53,6 +60,7 @@ class Scan:
         self._per_piece = max(_PIECE_FRAMES // self._hop, 1)
         self._done = np.zeros(-(-columns.sound.frames // (self._per_piece * self._hop)), bool)
         self._values: NDArray[Any] | None = None
+        self._cache = FileCache(user_folder("cache") / "scans", _CACHE_BYTES)
         self.version = 0
         """Raised when more of it is worth drawing."""
 
@@ -64,14 +72,28 @@ class Scan:
 
     def read(self, piece: int) -> None:
         if self._values is None:
+            self._cache.trim()
             shape = len(self._done) * self._per_piece, *self._blank.shape[:-1]
             self._values = np.full(shape, self._blank.flat[0])
         first = piece * self._per_piece
         try:
-            found = self._columns.exact(first * self._hop, self._per_piece, self._hop)
-            self._values[first : first + self._per_piece] = found.T
+            self._fill(self._values[first : first + self._per_piece], first * self._hop)
         finally:
             self._done[piece] = True  # The picture itself says so if the file cannot be read.
+
+    def _fill(self, values: NDArray[Any], start: int) -> None:
+        sound, make, arguments = self._columns
+        key = None
+        with suppress(OSError):
+            if isinstance(sound, AudioFile):
+                stat = sound.path.stat()
+                key = __version__, sound, stat.st_size, stat.st_mtime_ns, make.__name__, arguments, self._hop, start
+        if key and len(kept := self._cache.get(key)) == values.nbytes:
+            values[:] = np.frombuffer(kept, values.dtype).reshape(values.shape)
+            return
+        values[:] = self._columns.exact(start, len(values), self._hop).T
+        if key:
+            self._cache.put(key, values.tobytes())
 
     def raised(self, image: NDArray[Any], start: int, hop: int) -> NDArray[Any]:
         """An image whose columns begin at a frame, with all that the scan has found in them."""
