@@ -214,3 +214,20 @@ def test_a_shift_drag_measures_and_a_key_labels_the_stretch(user):
     user.type("p")
     (phrase,) = [each for each in events(user) if each.label == "p"]
     assert [*phrase.span, *phrase.band_hz] == pytest.approx([*region.span, *region.band_hz], rel=1e-4)
+
+
+def test_a_box_can_start_at_the_edge_of_the_selected_segment(user):
+    before, (onset_s, offset_s) = events(user), user.page.lanes.track.selected_span
+    user.sweep((onset_s, 2000), (offset_s + 0.02, 5000), CONTROL)
+    assert [each.band_hz for each in events(user) if each not in before] == [pytest.approx((2000, 5000), abs=50)]
+
+
+def test_swept_phrases_touch_and_do_not_overlap_by_accident(user):
+    add_tier(user, "phrases by hand")
+    for label, start, stop in [("p", 0.5, 1.0), ("q", 0.99, 1.5), ("r", 1.3, 1.8)]:
+        user.sweep((start, 3000), (stop, 3400), SHIFT)  # No hand draws a level line.
+        user.type(label)
+    first, second = events(user)
+    assert (first.label, second.label, first.band_hz, second.band_hz) == ("p", "q", None, None)
+    assert first.offset_s == second.onset_s
+    assert "runs across" in user.status

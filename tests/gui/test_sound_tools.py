@@ -9,6 +9,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import length
 from ortolan.core.syllables import State
 from ortolan.gui import theme
+from ortolan.gui.views import scans
 from ortolan.gui.views.timeline import parse_band, parse_time
 from tests.support.planted import plant, planted_project
 from tests.support.songs import write_bird, write_song
@@ -200,7 +201,39 @@ def test_recordings_that_do_not_fit_are_told_until_that_is_dismissed(open_window
     user.press("Ctrl+L")
     user.settle()
     assert banner.isVisible() and banner.text.text().startswith(user.workspace.learning.warnings()[0])
+    shown = set()
+    for _ in range(2):
+        user.click(user.view.banners.misfit_button)
+        shown.add(user.page.navigator.recording.name)
+    assert len(shown) == 2 and all(name.startswith("stranger") for name in shown)
     user.click(banner.button)
     user.press("Ctrl+L")
     user.settle()
     assert not banner.isVisible()
+
+
+def test_a_long_recording_is_read_through_once_unless_it_changes(open_window, tmp_path, monkeypatch):
+    def look_at(time_s):
+        user = open_window(tmp_path)
+        user.press("Ctrl+0")
+        user.settle()
+        peak_db = user.page.lanes.spectrogram.spectrum_db((time_s + 0.015,) * 2).max()
+        user.close()
+        return peak_db
+
+    exact, read = scans.Columns.exact, []
+    monkeypatch.setattr(scans.Columns, "exact", lambda *given: read.append(given[2] * given[3]) or exact(*given))
+    write_tones(tmp_path / "night.wav", 900, [100], tone_s=0.03)
+    assert look_at(100) > -25
+    first, read[:] = sum(read), []
+    assert look_at(100) > -25 and sum(read) < first / 5
+    write_tones(tmp_path / "night.wav", 900, [200], tone_s=0.03)
+    assert look_at(100) < -50
+
+
+def test_long_events_open_in_a_wider_view(open_window, tmp_path):
+    write_tones(tmp_path / "songs.wav", 30, [1, 11], tone_s=2)
+    (tmp_path / "songs.txt").write_text("1\t3\tsong\n11\t13\tsong\n")
+    user = open_window(tmp_path)
+    assert user.page.lanes.timeline.width_s == pytest.approx(10)
+    assert "every recording is done" in user.status

@@ -54,14 +54,16 @@ class Player(QObject):
         """With a band, only that is heard. Ultrasound is slowed, until the user chooses how to play."""
         self.stop()
         ultrasonic = band_hz[0] >= HIGHEST_AUDIBLE_HZ if band_hz else sound.rate_hz > _ULTRASONIC_RATE_HZ
-        if not self._chosen:
-            self.speed = SPEEDS[-1] if ultrasonic else SPEEDS[0]
-            self.speed_changed.emit()
+        self._suit(ultrasonic)
         if ultrasonic and band_hz is None and (self.heterodyne or self.speed < 1):
             band_hz = HIGHEST_AUDIBLE_HZ, sound.rate_hz / 2  # The noise of the room would drown the calls.
         stop = self._stop = threading.Event()
         playback = _Playback(sound, span, band_hz, self.speed, self.heterodyne and ultrasonic)
         self._threads.run(partial(self._stream, playback, stop), lambda _: self.stop(), self._fail, replaces="play")
+
+    def expect(self, rate_hz: float) -> None:
+        """Take up the speed for a recording before it is played, so that the window can show it."""
+        self._suit(rate_hz > _ULTRASONIC_RATE_HZ)
 
     def toggle(self, sound: Sound, span: Span, band_hz: Band | None = None) -> None:
         """What a Play key does: play, or stop what is playing."""
@@ -85,6 +87,11 @@ class Player(QObject):
     def close(self) -> None:
         self.stop()
         self._threads.close()
+
+    def _suit(self, ultrasonic: bool) -> None:
+        if not self._chosen:
+            self.speed = SPEEDS[-1] if ultrasonic else SPEEDS[0]
+            self.speed_changed.emit()
 
     def _stream(self, playback: _Playback, stop: threading.Event) -> None:
         try:

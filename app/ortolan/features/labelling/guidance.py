@@ -37,6 +37,8 @@ def next_step(project: Project, views: Views) -> str:
         return "open a folder of recordings."
     if any(waiting(project, int(id_)) for id_ in project.store.scopes(OTHER_VERSIONS, project.tier)):
         return "settle the differences between two people's labels, in Review."
+    if all(summary.status is Status.DONE for summary in summaries):
+        return "every recording is done. Export the labels, or add recordings and press Learn and label."
     if not project.setting(MODEL):
         done = sum(summary.status is Status.DONE and bool(summary.confirmed) for summary in summaries)
         if done >= SONGS_TO_START or any(project.setting(PAUSES, one.id) for one in project.recordings()):
@@ -50,4 +52,6 @@ def next_step(project: Project, views: Views) -> str:
         return f"press Tab to check {counted(doubts, 'doubtful syllable')}."
     if any(summary.status is Status.NEW for summary in summaries):
         return "some recordings have no proposals yet."
+    if not any(summary.proposed for summary in summaries) and any(each.status is Status.SONGLESS for each in summaries):
+        return "the model found nothing more. Look through the recordings without song, and label what it missed."
     return "no doubts are left. Export the labels."

@@ -1,6 +1,7 @@
 """Turning keys and gestures into edits of the syllables on screen."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPoint
 
 from ortolan.core.edits import SYLLABLES
+from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span, shared_s
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
@@ -35,7 +37,7 @@ class Editing(QObject):
 
     def label(self, name: str) -> None:
         if (swept := self._track.measured) and shared_s(swept.span, self._timeline.span):
-            self.add(swept, name)
+            self._label_stretch(swept, name)
         else:
             self._decide(lambda selection, seen: self._edit.label(selection, name, seen))
         if name not in self._context.types.by_name:
@@ -115,6 +117,13 @@ class Editing(QObject):
             chosen = self._track.selected
             parts = self._track.table[chosen.start : max(chosen.stop, chosen.start + 2)]
             self._reshape(lambda id_: self._edit.merge(id_, parts))
+
+    def _label_stretch(self, swept: Region, name: str) -> None:
+        with suppress(OrtolanError):  # There is no room at all.
+            if swept.band_hz or self._track.has_boxes or self._free_span(swept, None, swept.span[0]) == swept.span:
+                self.add(swept, name)
+                return
+        self._context.say("The stretch runs across a label, so nothing changed. To overlap it, Ctrl+drag on the strip.")
 
     def _free_span(self, region: Region, moved: Syllable | None, anchor_s: float) -> Span:
         if (id_ := self._navigator.id) is None:

@@ -74,8 +74,8 @@ def _contents(
 ) -> _Contents:
     rows = table.rows
     lows, highs = np.where(rows["band_hz"][:, 1] > 0, rows["band_hz"].T, np.nan)
-    edits, by_edit = np.unique(rows["edit"], return_inverse=True)
-    decided = [records.get(edit) for edit in edits.tolist()]
+    edits, by_edit = np.unique(np.where(rows["state"] == PROPOSED, 0, rows["edit"]), return_inverse=True)
+    decided = [records.get(edit) if edit else None for edit in edits.tolist()]
     columns = [
         _Column("Start", table.onsets_s, lambda time_s: clock(time_s, 3)),
         _Column("Length (ms)", 1000 * (table.offsets_s - table.onsets_s), "{:,.0f}".format),
@@ -149,7 +149,7 @@ class EventTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setDefaultSectionSize(96)
+        header.setResizeContentsPrecision(0)
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
@@ -186,9 +186,12 @@ class EventTable(QTableView):
 
     def _take(self, recording: int | None, contents: _Contents) -> None:
         scrolled, header = self.verticalScrollBar().value(), self.horizontalHeader()
+        before = self._recording, self.titles
         self._model.beginResetModel()
         self._model.contents, self._recording = contents, recording
         self._model.endResetModel()
+        if before != (recording, self.titles):
+            self.resizeColumnsToContents()
         title, descending = self._sort
         with QSignalBlocker(header):
             order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder

@@ -63,7 +63,7 @@ class RecordingHeader(QWidget):
         self._banner.hide()
 
     def describe(self, recording: Recording, rec: Rec | None, syllables: str, has_boxes: bool) -> None:
-        self._has_boxes = has_boxes
+        self._has_boxes |= has_boxes  # The next recording has none yet, and needs the tools most.
         self._show_tools()
         info, commands = recording.info, self._commands
         facts = [recording.individual, f"{day_text(recording.day)} {info.time:%H:%M}", length_text(info.duration_s)]

@@ -1,5 +1,6 @@
 """Which recording the lanes show, and where in it the user is."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from ortolan.project.recordings import Recording
 
 _USUAL_WIDTH_S = 2.5
 _MOST_FRAMES_AT_FIRST = 200_000
+_LONG_EVENTS_IN_VIEW = 4
 _ZOOM_STEP = 1.6
 _SCREENS_AHEAD = 4
 _LONG_S = 600.0
@@ -40,6 +42,8 @@ class Navigator(QObject):
         self.provisional: list[Span] | None = None
         """Segments of the stretch on screen, shown until those of the whole recording are known."""
         self._width_s: float | None = None
+        """The zoom that the user chose."""
+        self._shown_width_s = 0.0
         self._whole = self._wants_selection = self.loading = self._moving_view = False
         lanes.timeline.changed.connect(self._view_moved)
 
@@ -74,7 +78,7 @@ class Navigator(QObject):
             self._lanes.ruler.set_events(())
             self._moving_view = True
             self._timeline.reset(recording.info.frames, recording.info.rate_hz, 0.0, self._width_for(recording))
-            self._moving_view, self._wants_selection = False, True
+            self._moving_view, self._wants_selection, self._shown_width_s = False, True, self._timeline.width_s
             self.loading = span is None and recording.info.duration_s > _LONG_S
             if self.loading:
                 # Tens of thousands of syllables take a while to load, and the sound need not wait for them.
@@ -221,7 +225,16 @@ class Navigator(QObject):
     def _width_for(self, recording: Recording) -> float:
         if self._whole:
             return recording.info.duration_s
-        return self._width_s or min(_USUAL_WIDTH_S, _MOST_FRAMES_AT_FIRST / recording.info.rate_hz)
+        if self._width_s:
+            return self._width_s
+        width_s = min(_USUAL_WIDTH_S, _MOST_FRAMES_AT_FIRST / recording.info.rate_hz)
+        if recording.info.duration_s <= _LONG_S:
+            # Phrases and whole songs need more room. It goes by doublings, so that most recordings get the same.
+            rows = self._workspace.syllables(recording.id).rows
+            if len(lengths_s := (rows["offset_s"] - rows["onset_s"])[rows["label"] > 0]):
+                wanted_s = _LONG_EVENTS_IN_VIEW * float(np.quantile(lengths_s, 0.9))
+                width_s *= 2 ** math.ceil(math.log2(max(wanted_s / width_s, 1)))
+        return min(width_s, spans.SHORT_RECORDING_S)
 
     def _select_first_undecided(self, recording: Recording) -> None:
         """That is, neither confirmed nor in a checked span."""
@@ -251,10 +264,12 @@ class Navigator(QObject):
             self._timeline.reveal(span)
 
     def _view_moved(self) -> None:
+        zoomed = not math.isclose(self._timeline.width_s, self._shown_width_s, rel_tol=1e-6)
+        self._shown_width_s = self._timeline.width_s
         if self._moving_view:
             return
         self._wants_selection = False
-        if self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9):
+        if zoomed and self._timeline.width_s < self._timeline.duration_s * (1 - 1e-9):
             self._whole, self._width_s = False, self._timeline.width_s
 
     def _show_rec(self, rec: Rec | None) -> None:

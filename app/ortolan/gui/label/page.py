@@ -219,6 +219,9 @@ class LabelPage(Page):
 
     def _opened(self) -> None:
         self.context.player.stop()
+        if recording := self.navigator.recording:
+            self.context.player.expect(recording.info.rate_hz)
+        self.context.read_out("")
         self.prompt.dismiss()
         self._centre.setEnabled(True)
         self.recordings.set_current(self.navigator.id)
@@ -227,23 +230,27 @@ class LabelPage(Page):
 
     def _describe(self) -> None:
         if recording := self.navigator.recording:
-            unlabelled, total = self._counts()
+            unlabelled, total, marks = self._counts()
             kind = "syllable" if self.context.tier == SYLLABLES else "event"
             count = counted(total, "segment" if unlabelled == total > 0 else kind)
             if self._workspace.views.lacks_segments(recording.id):
                 count = "finding segments…"
             elif 0 < unlabelled < total:
                 count = f"{total - unlabelled:,} of {total:,} labelled"
+            if marks:
+                count += f", {counted(marks, 'mark')}"
             if cutoff := self._workspace.project.setting(CUTOFF):
                 count += f"  ·  cut-off {100 * cutoff:g}%"
             self.header.describe(recording, self.navigator.rec, count, self.lanes.track.has_boxes)
             self.next_step_changed.emit()
             self.commands["exclude"].setChecked(recording.excluded)
 
-    def _counts(self) -> tuple[int, int]:
-        """The syllables without a label, and all that are not rejected."""
-        states = np.ascontiguousarray(self.lanes.track.table.rows["state"])
-        return int(np.count_nonzero(states == UNLABELLED)), int(np.count_nonzero(states != REJECTED))
+    def _counts(self) -> tuple[int, int, int]:
+        """The syllables without a label, all that are not rejected, and the marks, which are in neither count."""
+        rows = self.lanes.track.table.rows
+        states, marks = np.ascontiguousarray(rows["state"]), int(np.count_nonzero(rows["marked"]))
+        unlabelled, total = (int(np.count_nonzero(each)) - marks for each in (states == UNLABELLED, states != REJECTED))
+        return unlabelled, total, marks
 
     def _work_ahead(self) -> None:
         if (following := self.recordings.neighbour(1)) is not None:

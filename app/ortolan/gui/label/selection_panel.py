@@ -66,7 +66,7 @@ class GuessList(RowList):
         text = (("Nearest" if row == 0 else "") if chance is None else confidence_text(chance)) + (
             "" if known and known.key == name else f"  {name}"
         )
-        draw_text(painter, bar.adjusted(0, -20, 0, -4), text, colours.text, 0.92)
+        draw_text(painter, bar.adjusted(0, -20, 0, -4), text.strip(), colours.text, 0.92)
 
 
 class SelectionPanel(Panel):

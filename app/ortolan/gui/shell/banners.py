@@ -7,8 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from ortolan.core.edits import Change, Topic
+from ortolan.api.workspace import Workspace
+from ortolan.core.edits import Change, Place, Topic
 from ortolan.core.wording import counted
+from ortolan.features.labelling.fit import fit_of
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.importing import review_offers
 from ortolan.gui.dialogs.restore import PROJECT_FILES
@@ -21,6 +23,13 @@ _FIT_EVERY_MS = 1500
 def _kind(warning: str) -> str:
     """A warning that was dismissed stays so while only its numbers change."""
     return re.sub(r"[\d,.]+", "", warning)
+
+
+def _fit(workspace: Workspace) -> tuple[list[str], list[int]]:
+    """The warnings, and the recordings that fit poorly."""
+    warnings = workspace.learning.warnings()
+    waiting = (one for one in workspace.recordings() if warnings and one.usable and not one.done)
+    return warnings, [one.id for one in waiting if fit_of(workspace.project, one).is_poor]
 
 
 class Banner(Panel):
@@ -44,7 +53,9 @@ class Banners(QWidget):
         self._drift_dismissed = False
         self.afresh_button = button("Start afresh", lambda: context.threads.run(context.workspace.copies.decline_lost))
         self.lost = Banner("alarm", "Bring it back", self._bring_back, self.afresh_button)
-        self.fit = Banner("doubt", "Dismiss", self._dismiss_fit)
+        self.misfit_button = button("Show one", self._show_misfit)
+        self.fit = Banner("doubt", "Dismiss", self._dismiss_fit, self.misfit_button)
+        self._misfits: list[int] = []
         self._tier, self._warnings, self._dismissed = context, list[str](), set[str]()
         self._fit_due = delayed(self, self._ask_about_fit, _FIT_EVERY_MS)
         self.setLayout(column(self.saving, self.lost, self.offers, self.fit, self.drift, margin=(8, 0, 8, 6)))
@@ -87,7 +98,17 @@ class Banners(QWidget):
         self.setVisible(any(each.text.text() for each in (self.saving, self.lost, self.offers, self.fit, self.drift)))
 
     def _ask_about_fit(self) -> None:
-        self._context.threads.run(self._tier.workspace.learning.warnings, self._show_fit, replaces="fit")
+        self._context.threads.run(partial(_fit, self._tier.workspace), self._take_fit, replaces="fit")
+
+    def _take_fit(self, found: tuple[list[str], list[int]]) -> None:
+        warnings, self._misfits = found
+        self.misfit_button.setVisible(bool(self._misfits))
+        self._show_fit(warnings)
+
+    def _show_misfit(self) -> None:
+        """Each click shows the next."""
+        self._misfits.append(self._misfits.pop(0))
+        self._tier.show_in_label(Place(self._misfits[-1], (0.0, 0.0)))
 
     def _show_fit(self, warnings: list[str]) -> None:
         self._warnings = warnings

@@ -22,7 +22,9 @@ from ortolan.project.settings import CUTOFF
 
 def merge_copy(context: Context, path: Path) -> None:
     context.exclusively(
-        "Merging…", partial(context.workspace.merge_copy, path), lambda merged: context.say(merged.sentence)
+        "Merging…",
+        partial(context.workspace.merge_copy, path),
+        lambda merged: context.say(f"Merged {path.name}. {merged.sentence}"),
     )
 
 

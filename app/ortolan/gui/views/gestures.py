@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import Syllable
 from ortolan.gui.views.spectrogram import SpectrogramView
 from ortolan.gui.views.strip import LabelStrip
@@ -19,6 +20,7 @@ from ortolan.gui.views.track import Region, Track
 
 _EDGE_PIXELS = 4
 _DRAG_PIXELS = 3
+_MOST_WOBBLE_PIXELS = 24
 _ZOOM_PER_NOTCH = 1.25
 _PAN_PER_NOTCH = 0.15
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -164,6 +166,8 @@ class Gestures(QObject):
         if editable and not held & _SHIFT and not (pointer.plot and tool is Tool.MEASURE):
             # Over the sound only the selection has handles, so that a drag meant to pan moves nothing.
             alone = self._track.head if len(self._track.selected) == 1 else None
+            if tool is Tool.BOX and alone is not None and self._track.region_of(alone).band_hz is None:
+                alone = None  # A label selects the next segment, whose onset is just where the next box will start.
             grabbed = alone if pointer.plot else self._under(pointer, _EDGE_PIXELS)
             if grabbed is not None and (edges := self._edges_at(pointer, grabbed)):
                 return _Drag.RESIZE, edges, grabbed
@@ -196,7 +200,7 @@ class Gestures(QObject):
         elif self._drag is _Drag.SELECT:
             self._track.select(self._track.at(pointer.time_s, self._timeline.width_s), extend=True)
         elif self._drag is _Drag.MEASURE:
-            self._track.measure(self._swept(pointer, away))
+            self._track.measure(self._snapped(self._swept(pointer, away)))
         elif self._held is None:
             self._show_dragged(self._swept(pointer, away), None, self._pressed.time_s)
         else:
@@ -217,10 +221,22 @@ class Gestures(QObject):
     def _swept(self, pointer: Pointer, away: QPointF) -> Region:
         """A drag that is all but level takes every frequency."""
         start, band_hz = self._pressed, None
-        if start.hz is not None and pointer.hz is not None and abs(away.y()) >= 2 * _EDGE_PIXELS:
+        wobble = min(abs(away.x()) / 6, _MOST_WOBBLE_PIXELS) if self._drag is _Drag.MEASURE else 0
+        if start.hz is not None and pointer.hz is not None and abs(away.y()) >= max(2 * _EDGE_PIXELS, wobble):
             band_hz = min(start.hz, pointer.hz), max(start.hz, pointer.hz)
         span = min(start.time_s, pointer.time_s), max(start.time_s, pointer.time_s)
         return Region(span, band_hz, start.plot.channel if start.plot else None)
+
+    def _snapped(self, region: Region) -> Region:
+        """An end that strays just inside a labelled neighbour moves to its edge, so that phrases touch."""
+        (start_s, stop_s), table, reach_s = region.span, self._track.table, self._seconds(2 * _EDGE_PIXELS)
+        rows = table.rows[table.touching(region.span)]
+        for onset_s, offset_s in rows[rows["state"] == CONFIRMED][["onset_s", "offset_s"]].tolist():
+            if onset_s < offset_s - reach_s <= start_s < offset_s < stop_s:
+                start_s = offset_s
+            if start_s < onset_s < stop_s <= onset_s + reach_s < offset_s:
+                stop_s = onset_s
+        return region if region.band_hz else region._replace(span=(start_s, stop_s))
 
     def _resized(self, region: Region, pointer: Pointer) -> Region:
         span = _with_end(region.span, pointer.time_s, self._edges, _Edge.ONSET, _Edge.OFFSET, self._seconds(2))

@@ -149,6 +149,8 @@ class SpectrogramView(Plot):
         lefts, rights = np.maximum(lefts, 0), np.minimum(rights, self.width() + 2)
         boxes = np.column_stack([lefts, tops, rights - lefts, bottoms - tops])
         looks = np.where(doubtful, -1, 2 * rows["label"] + (rows["state"] == CONFIRMED))
+        if count <= _MOST_BOUNDS:
+            self._halo(painter, [QRectF(*box) for box in boxes.tolist()])
         for look in np.unique(looks).tolist():
             ink = colours.doubt if look < 0 else self._track.colour(table.vocabulary.names[look // 2])
             solid = look > 0 and look % 2
@@ -160,6 +162,11 @@ class SpectrogramView(Plot):
                 )
             )
             painter.drawRects([QRectF(*box) for box in boxes[looks == look].tolist()])
+
+    def _halo(self, painter: QPainter, boxes: list[QRectF]) -> None:
+        """Keeps an outline visible on sound of its own colour. Three thin lines paint faster than a wide one."""
+        painter.setPen(QPen(theme.faded(self.picture.colours.silence, 0.7), 1))
+        painter.drawRects([box.adjusted(by, by, -by, -by) for box in boxes for by in (-1, 0, 1)])
 
     def _outline(self, painter: QPainter, region: Region, pen: QPen, handles: bool = False) -> None:
         if (self._own if region.channel is None else region.channel) != (

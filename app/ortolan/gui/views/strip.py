@@ -84,8 +84,7 @@ class LabelStrip(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), colours.panel)
             if self.name:
-                ink = colours.muted if self._narrow else colours.accent
-                draw_text(painter, QRectF(2, self._top, GUTTER - 3, self._box_height), self.name, ink, 0.78)
+                self._paint_name(painter)
                 painter.fillRect(GUTTER, self.height() - 1, lane, 1, colours.line)
             painter.setClipRect(GUTTER, 0, lane, self.height())
             checked = np.reshape(spans.intersect(self._timeline.span, track.checked), (-1, 2))
@@ -112,6 +111,17 @@ class LabelStrip(QWidget):
                 painter.drawRoundedRect(
                     level.adjusted(-1, -1, 1, 1) if level else self._box(span).adjusted(-2, -3, 2, 3), 5, 5
                 )
+
+    def _paint_name(self, painter: QPainter) -> None:
+        """A long one is narrowed before it is shortened."""
+        colours, room = theme.current(), GUTTER - 4
+        painter.save()
+        painter.setFont(theme.font(0.78))
+        squeeze = min(max(room / (painter.fontMetrics().horizontalAdvance(self.name) + 2), 0.8), 1)
+        painter.scale(squeeze, 1)
+        ink = colours.muted if self._narrow else colours.accent
+        draw_text(painter, QRectF(2, self._top, room / squeeze, self._box_height), self.name, ink)
+        painter.restore()
 
     def _box(self, span: Span) -> QRectF:
         left, right = (min(max(self._timeline.x(edge, self.width()), 0), self.width() + 9) for edge in span)
