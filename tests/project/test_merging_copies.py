@@ -6,7 +6,7 @@ import pytest
 
 import ortolan
 from ortolan.project import settings
-from tests.project.test_copies import SLOTS, edit, held, put
+from tests.project.test_copies import SLOTS, edit, held, put, reopened
 from tests.support.songs import write_bird, write_song
 
 
@@ -156,3 +156,55 @@ def test_a_conflicted_copy_that_cannot_be_read_is_named(folder):
     with ortolan.open_project(folder) as workspace:
         workspace.scan()
         assert [each.path for each in workspace.notices()] == [copy]
+
+
+def test_projects_that_began_as_one_are_combined_whole(folder, tmp_path):
+    edit(folder, a=0, b=1)
+    first, second = (shutil.copytree(folder, tmp_path / "colony" / name) for name in ("red", "blue"))
+    edit(folder, c=2)
+    shutil.copy(folder / "project.ortolan", first / "project (conflicted copy).ortolan")
+    with ortolan.open_project(tmp_path / "colony", combine=True) as workspace:
+        assert [held(workspace, f"{each.name}/song0.wav")[0] for each in (first, second)] == ["abc", "ab"]
+
+
+def test_namesakes_that_each_side_recorded_and_labelled_are_kept_apart(both):
+    one, two = both
+    for slot, side in enumerate(both):
+        write_song(side.folder / "new.wav", 70 + slot)
+        side.scan()
+        put(side, slot, "xy"[slot], "new.wav")
+    merge(one, two)
+    shutil.copy(two.folder / "new.wav", one.folder / "theirs.wav")
+    one.scan()
+    assert (held(one, "new.wav"), held(one, "theirs.wav")) == (("x", ""), ("y", ""))
+
+
+def test_the_unsaved_edits_of_one_bird_do_not_go_to_another_that_was_split_from_it(tmp_path):
+    for seed, name in enumerate(("red", "blue")):
+        write_song(tmp_path / "all" / name / "song0.wav", seed)
+    with ortolan.open_project(tmp_path / "all") as workspace:
+        put(workspace, 0, "a", "red/song0.wav")
+    ortolan.open_colony(tmp_path / "all", split=True)
+    workspace = ortolan.open_project(tmp_path / "all" / "red")
+    workspace.wait()
+    renamed = workspace.folder.rename(tmp_path / "renamed")
+    put(workspace, 1, "b")
+    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
+        workspace.close()
+    assert (reopened(tmp_path / "all" / "blue"), reopened(renamed)) == (("", ""), ("ab", ""))
+
+
+def test_a_saved_copy_destroys_no_other_file(both, tmp_path):
+    one, two = both
+    put(two, 2, "c")
+    two.wait()
+    for _ in range(2):
+        one.save_copy(tmp_path / "copy.ortolan")
+        put(one, 3, "d")
+    assert not list(tmp_path.glob("*.bak"))
+    two.save_copy(tmp_path / "copy.ortolan")
+    two.merge_copy(next(tmp_path.glob("*.bak")))
+    assert held(two) == ("abcd", "")
+    for taken in (one.folder / "song1.wav", two.folder / "project.ortolan"):
+        with pytest.raises(ortolan.BadFile, match="another name"):
+            one.save_copy(taken)

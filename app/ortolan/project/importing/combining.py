@@ -1,6 +1,7 @@
 """Taking the work of the projects inside a folder into the folder's own project."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ortolan.core.errors import BadFile
 from ortolan.core.proposals import Proposals
 from ortolan.learn.model_file import Model
 from ortolan.project import settings
+from ortolan.project.importing.copies import Copies
 from ortolan.project.importing.project_merge import ProjectMerge, take_audits
 from ortolan.project.importing.subfolders import look_like_days
 from ortolan.project.project import Project, load_project
@@ -20,7 +22,8 @@ def combine(outer: Project, folders: Sequence[Path]) -> None:
     inners, names = [], [folder.relative_to(outer.folder).as_posix() for folder in folders]
     for folder in folders:
         inners.append(load_project(folder, outer.store.persist))
-        inners[-1].store.file.close()
+        with closing(inners[-1].store.file):
+            Copies(inners[-1]).gather()
     apart = not look_like_days([folder.name for folder in folders])
     with outer.changing():
         if apart and not outer.recordings() and not any("/" in name for name in names):

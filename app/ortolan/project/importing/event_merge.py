@@ -13,7 +13,7 @@ from ortolan.core.syllables import SAME_BOUNDS_S, OtherVersion, State, Syllable
 from ortolan.project.editing.draft import Draft
 from ortolan.project.overlay import compete, covers
 from ortolan.project.project import Project
-from ortolan.project.settings import CHECKED, MERGED_LINEAGE, OTHER_VERSIONS, Spans
+from ortolan.project.settings import CHECKED, IMPORTED, MERGED_LINEAGE, OTHER_VERSIONS, Spans
 
 
 def known_lineage(project: Project) -> dict[str, int]:
@@ -38,13 +38,12 @@ class Side:
         self._seen = [id_ for id_, record in self.records.items() if record in known_there]
         digests = {each.path: each.digest for each in other.store.known_files()}
         alike = {each.path for each in project.store.known_files() if digests.get(each.path) == each.digest}
-        alike &= {record.source for record in known_there if record.origin is EditOrigin.IMPORTED}
-        self.imported_there_too = [
+        self.of_shared_files = [
             id_
             for id_, record in self.records.items()
             if record.origin is EditOrigin.IMPORTED and record.source in alike
         ]
-        """The edits that imported a file which the other copy imported for itself."""
+        """The edits that imported a file which the other copy knows too, with the same content."""
         self._shared_revision = max((min(own[key], there[key]) for key in own.keys() & there), default=0)
 
     def news(self, recording: int) -> NDArray[np.bool_]:
@@ -74,12 +73,16 @@ class EventMerge:
     def merge(self, ours: int, theirs: int) -> None:
         """One recording, by its id on each side."""
         draft, other = self._draft, self._theirs.project
-        mine, their_table, news = draft.project.stored(ours), other.stored(theirs), self._theirs.news(theirs)
+        mine, their_table = draft.project.stored(ours), other.stored(theirs)
+        # Projects that began as one know the same edits, though each may hold only its own recordings' share of them.
+        news = self._theirs.news(theirs) if len(mine) else their_table.decided
         checked_here, checked_there = draft.get(CHECKED, ours), other.setting(CHECKED, theirs)
         self._channel = draft.project.recording(ours).channel
         waiting = [each._replace(label=self._name(each.label)) for each in other.setting(OTHER_VERSIONS, theirs)]
         if news.any() or checked_here != checked_there or not len(mine):
-            unseen = self._ours.news(ours) & ~np.isin(mine.rows["edit"], self._ours.imported_there_too)
+            unseen = self._ours.news(ours)
+            if other.setting(IMPORTED, theirs):
+                unseen &= ~np.isin(mine.rows["edit"], self._ours.of_shared_files)
             # What still waits in their Review is nothing that they have overruled.
             my_news = {*mine.rows["id"][unseen].tolist(), *(one.id for each in waiting for one in _held(mine, each))}
             versions = [self._take(ours, mine, their_table, each, my_news) for each in their_table.where(news)]

@@ -59,7 +59,9 @@ class ProjectMerge:
             prefix,
             individual,
         )
-        self._related = bool(known_lineage(project).keys() & known_lineage(other))
+        # That an inner project is akin to another one gives its renames no say over that bird's types.
+        lineage = project.store.lineage() if prefix else known_lineage(project)
+        self._related = bool(lineage.keys() & known_lineage(other))
         self._source = prefix + other.store.path.name
         self.ids: dict[int, int] = {}
         """Our id for each of their recordings."""
@@ -126,6 +128,7 @@ class ProjectMerge:
                     found := free[by_content and one.facts.fingerprint, by_path and one.path]
                 ):
                     self.ids[one.id] = found.pop()
+        self.ids = {own: id_ for own, id_ in self.ids.items() if not self._only_namesakes(own, id_)}
         shares_audio = any(
             self._project.recording(id_).facts.fingerprint == self._other.recording(own).facts.fingerprint
             for own, id_ in self.ids.items()
@@ -143,6 +146,13 @@ class ProjectMerge:
             used = {one.path for one in ours}
             self._project.put_files((id_, self._new_facts(own, id_, used)) for own, id_ in new.items())
             self.ids |= new
+
+    def _only_namesakes(self, theirs: int, ours: int) -> bool:
+        """Each side has labelled other audio under one name."""
+        first, second = self._project.recording(ours), self._other.recording(theirs)
+        lengths = [(one.facts.info.frames, one.facts.info.channels) for one in (first, second)]
+        changed = first.audio_changed or second.audio_changed
+        return lengths[0] != lengths[1] and not changed and self._project.has_work(ours)
 
     def _new_facts(self, theirs: int, ours: int, used: set[str]) -> FileFacts:
         facts = self._other.store.files[theirs]

@@ -1,12 +1,16 @@
 """Following each type through the renames that two copies of a project have made."""
 
 from collections.abc import Sequence
+from typing import Any
 
+from ortolan.core.edits import Setting
 from ortolan.project import settings
 from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.repertoire import rename_events
 from ortolan.project.project import Project
 from ortolan.project.settings import Rename
+
+_CHOSEN: tuple[Setting[Any], ...] = settings.ROLE, settings.PITCH_WINDOWS
 
 
 def take_renames(ours: Project, other: Project, undoable: bool) -> bool:
@@ -20,7 +24,7 @@ def take_renames(ours: Project, other: Project, undoable: bool) -> bool:
         if not new or new == rename.old or (not rename.merged and new in ours.store.events.labels(ours.tier)):
             continue
         rename_events(draft := Draft(ours, f"Rename {rename.old} to {new}"), rename._replace(new=new))
-        for setting in (settings.ROLE, settings.PITCH_WINDOWS):
+        for setting in _CHOSEN:
             if not rename.merged:
                 draft.set(setting, draft.get(setting, rename.old), new)
             draft.set(setting, setting.default, rename.old)

@@ -14,6 +14,7 @@ _OF_THE_WHOLE = (
     settings.MODEL,
     settings.BASE_MODEL,
     settings.FROZEN,
+    settings.MERGED_LINEAGE,
     settings.AUDIT,
     settings.OTHER_AUDITS,
     settings.INDIVIDUALS_DEPTH,
@@ -41,5 +42,7 @@ def save_part(store: Store, name: str, path: Path) -> None:
         names = [(each.name,) for each in _OF_THE_WHOLE] + [(SUMMARY,)]
         database.executemany(f"DELETE FROM settings WHERE scope = {PROJECT} AND name = ?", names)
         database.execute("DELETE FROM types WHERE (tier, name) NOT IN (SELECT DISTINCT tier, label FROM events)")
-        database.execute("UPDATE meta SET token = ?", (uuid.uuid4().hex,))
+        # A line of descent of its own, or one bird's rescued edits would be taken for another's.
+        database.execute("DELETE FROM lineage")
+        database.execute("UPDATE meta SET identity = ?, token = ?", (uuid.uuid4().hex, uuid.uuid4().hex))
     save_database(database, path)

@@ -1,6 +1,7 @@
 """What a project file holds, read and written by name. Nothing outside this package uses SQL or the lock."""
 
 import json
+import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,15 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ortolan.core.edits import PROJECT, SYLLABLES, Edit, EditOrigin, EditRecord, Scope, Setting, SettingKey, Value
-from ortolan.core.errors import OrtolanError
+from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.io.audio.files import AudioInfo
 from ortolan.io.audio.recording_time import TimeSource
+from ortolan.io.files import replacing
 from ortolan.project import settings
 from ortolan.project.recordings import FileFacts
-from ortolan.project.storage.database import execute, save_database
+from ortolan.project.storage.database import execute, file_state, save_database
 from ortolan.project.storage.events import Events
 from ortolan.project.storage.models import Models, load_models
-from ortolan.project.storage.schema import DamagedProject, Statement
+from ortolan.project.storage.schema import PROJECT_FILE, DamagedProject, Statement
 from ortolan.project.storage.setting_tables import read_settings, write_setting
 from ortolan.project.storage.working_copy import WorkingCopy
 
@@ -160,6 +162,13 @@ class Store:
             self.files.update(files)
 
     def save_copy(self, path: Path) -> None:
+        """It replaces only another copy, and keeps that beside it if it has work that this project lacks."""
+        if path.is_file() and path.stat().st_size:
+            if path.name == PROJECT_FILE or not (state := file_state(path)):
+                raise BadFile(path, "exists, and is not a saved copy. Choose another name.")
+            if not state.is_within(self.lineage()):
+                with replacing(path.with_name(f"{path.name}.{state.identity[:8]}-{state.revision}.bak")) as partial:
+                    shutil.copyfile(path, partial)
         with (copy := self.file.snapshot(True)):
             execute(copy, write_setting(SettingKey(settings.IS_SAVED_COPY, SYLLABLES, PROJECT), True))
         save_database(copy, path)
