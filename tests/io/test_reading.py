@@ -107,7 +107,7 @@ def test_a_broken_file_is_named_with_its_cause(name, text, cause, tmp_path):
     ("name", "text", "cause"),
     [
         ("x.csv", CLEAN + "\n3,soon,a\n", "line 5.*offset_s.*'soon' is not a number"),
-        ("x.csv", CLEAN + "3,nan,a\n", "line 4.*not a number"),
+        ("x.csv", CLEAN + "3,nan,a\n", "line 4.*is missing"),
         ("x.csv", CLEAN + "3,2,a\n", "line 4.*before it begins"),
         ("x.csv", CLEAN + "3,5,4,5,a\n", "line 4.*more cells"),
         ("x.csv", CLEAN + '"1,234","1,235",a\n', "could mean 1234 or 1.234"),

@@ -59,7 +59,7 @@ def test_annotation_sample(name):
 @pytest.mark.parametrize("name", EXPECTED.get("audio", ()))
 def test_audio_sample(name):
     expected, path = EXPECTED["audio"][name], SAMPLES / name
-    if "expect" in expected:
+    if "expect" in expected or (path.suffix == ".wav" and not expected["frames"]):
         with pytest.raises(BadFile, match=path.name):
             probe(path)
         return

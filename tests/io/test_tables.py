@@ -52,6 +52,8 @@ def test_a_persons_table_is_read_unasked(name, text, tmp_path):
         ('"","onset_s","offset_s","label"\n"1",1,2,"NA"\n"2",3,4,NA\n', ["NA", ""]),
         ("onset_s,offset_s,label,pitch\n1,2,a,500\n3,4,NA,NA\n", ["a", ""]),
         (HEAD + "1,2,a\n3,4,NA\n", ["a", "NA"]),
+        (HEAD + "1,2,7\n3,4,NaN\n", ["7", ""]),
+        (HEAD + "1,2,\u200ba\n3,4,#N/A\n", ["a", ""]),
         (HEAD + "1,2,\u00e9\n3,4,e\u0301\n", ["é", "é"]),
         ("onset,offset,cluster\n1,2,01\n3,4,2\n", ["01", "2"]),
         ("id,onset,offset,syl_number\n1,1,2,7\n2,3,4,7\n", ["7", "7"]),

@@ -25,7 +25,10 @@ ENCODINGS = {
     "mac-roman": "mac_roman",
 }
 _USUAL = ("utf_8", "utf_16", "cp1252")
-_DOUBLE_BYTE = re.compile(rb"(?<![A-Za-z\x80-\xff])(?![\xa0-\xbf]{2}[\0-\x7f])[\x80-\xff]{2}|\x83[@-~]")
+_DOUBLE_BYTE = re.compile(
+    rb"(?<![A-Za-z\x80-\xff])((?![\xa0-\xbf]{2}[\0-\x7f])[\x80-\xff]{2}|[\x88-\x9f][@-~]([\x80-\xff][@-\xfc]|[\t\r\n,;]))"
+    rb"|[\x81\x83\x8d\x8f\x90][@-~]"
+)
 """How a Chinese or Japanese word begins, and a Western one does not."""
 
 
@@ -48,7 +51,7 @@ def decode(data: bytes, encoding: str = "") -> str | None:
 
 def tidy(label: str) -> str:
     """Without the differences that no one can see: spaces around it, and two spellings of one accent."""
-    return unicodedata.normalize("NFC", label.strip())
+    return unicodedata.normalize("NFC", label.strip().strip("\u200b\u2060\ufeff").strip())
 
 
 def split_lines(text: str) -> list[str]:

@@ -17,7 +17,7 @@ _UNDEFINED_HZ = -1.0
 _TIME = r'"?-?\d[\d.,]{0,30}(?:[eE][-+]?\d+)?"?'
 _FIRST_ROW = re.compile(rf" {{0,20}}{_TIME} {{0,20}}(?:(\t)|([;,]) ?{_TIME} ?\2|( ) {{0,20}}{_TIME} )")
 _WORDS = re.compile(r'^( {0,20}[^\s"]+ +[^\s"]+ +)([^\s"]+ [^"\r\n]*)', re.MULTILINE)
-_SCORED_LABEL = re.compile(r", (?:0\.\d{2,}|1\.0+)$")
+_SCORED_LABEL = re.compile(r", (?:0\.\d+|1\.0+)$")
 _EXPORTED_ROW = re.compile(r"-?\d+[.,]\d+\t-?\d+[.,]\d+\t[^\t]*")
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from ortolan.core.syllables import USER_COLUMNS, State, Syllable
 from ortolan.io.formats import tiers
 from ortolan.io.formats.base import ExportItem, TargetFile
-from ortolan.io.formats.column_names import SCORE
+from ortolan.io.formats.column_names import is_score_key
 from ortolan.io.formats.column_states import proposed_cell, proposed_cells
 from ortolan.io.formats.columns import SELECTION, escaped, lines
 from ortolan.io.tables import as_text, key_of, on_one_line, quoted
@@ -69,7 +69,7 @@ class Rows:
 
     def guesses(self, names: tuple[str, str, str] = ("confidence", "state", "proposed"), always: bool = False) -> Cells:
         """The three columns, if they say anything. Without a state, a user's scores would pass for a detector's."""
-        if not (always or self.has_guesses or any(key_of(name) in SCORE for name in self._own)):
+        if not (always or self.has_guesses or any(is_score_key(key_of(name)) for name in self._own)):
             return {}
         return dict(zip(names, self.states(), strict=False)) | self.proposed(names[2])
 

@@ -46,6 +46,10 @@ SCORE = (
     *("confidence", "score", "probability", "prob", "conf", "confidencescore", "detectionscore", "scores"),
     *("classprob", "detprob", "detectionconfidence", "logit", "likelihood"),
 )
+_LIKE_SCORE = re.compile(
+    r"(?!.*(?:qual|snr|similar|zscore|transition))"
+    r"(p|.*(score|prob|probability|conf|confidence|likelihood|posterior|certainty)s?(pct|percent|\d*))"
+)
 LOW = {"lowfreqhz": 1, "lowhz": 1, "lowfreq": 1, "minfreqhz": 1, "bottomfreq": 1000, "lowf": 1000}
 HIGH = {"highfreqhz": 1, "highhz": 1, "highfreq": 1, "maxfreqhz": 1, "topfreq": 1000, "highf": 1000}
 _JSON_OR_XML = re.compile(r'\s*(?:\{\s*"|\[\s*[\[{"]|<[?!]?\w[^\n]*>)')
@@ -68,6 +72,11 @@ def header_of(source: SourceFile) -> TableHeader | None:
 
 def is_audio_name(cell: str) -> bool:
     return "." + cell.strip().rpartition(".")[2].lower() in AUDIO_SUFFIXES and "." in cell
+
+
+def is_score_key(key: str) -> bool:
+    """One of `SCORE`, or a heading such as `max_score` or `top1_conf`."""
+    return key in SCORE or _LIKE_SCORE.fullmatch(key) is not None
 
 
 def are_scores(cells: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ortolan.core.syllables import State, Syllable
-from ortolan.io.formats.column_names import SCORE, are_scores
+from ortolan.io.formats.column_names import SCORE, are_scores, is_score_key
 from ortolan.io.tables import Table, from_text
 from ortolan.io.text import is_whole, number
 
@@ -79,7 +79,7 @@ def stated(table: Table) -> Stated:
         found.scores = table.columns[column]
         found.used.add(column)
     elif not any(found.states or ()):
-        for key in ("ortolanconfidence", *SCORE):
+        for key in ("ortolanconfidence", *SCORE, *filter(is_score_key, table.header.keys)):
             if (column := table.find([key])) is not None and is_score_column(key, cells := table.columns[column]):
                 found.scores = cells
                 if are_scores(cells):
@@ -91,6 +91,10 @@ def stated(table: Table) -> Stated:
 def is_score_column(key: str, cells: Sequence[str]) -> bool:
     filled = [cell for cell in set(cells) if cell.strip() not in ("", "NA", "nan", "NaN")]
     scores = list(map(_score, filled))
-    if all(map(is_whole, filled)) or None in scores:
+    if None in scores:
         return False
+    if all(map(is_whole, filled)):  # People grade from 1 to 10, or in round percentages.
+        return key in SCORE and any(10 < (score or 0) < 100 and (score or 0) % 5 for score in scores)
+    if key not in (*SCORE, "ortolanconfidence"):
+        return all(0 <= (score or 0) <= 1 for score in scores)
     return key not in _GRADED or all(0 <= (score or 0) <= 1 for score in scores) or max(filter(None, scores)) > 10

@@ -17,6 +17,8 @@ SELECTION = "selection"
 """The key in a row's `extra` of the number that its table gave it."""
 
 _PLACEHOLDERS = ("-", "0")
+_MISSING = ("NA", "NaN", "nan", "#N/A", "<NA>")
+"""How R, MATLAB, pandas and spreadsheets write a missing value."""
 _NOTHING_HEARD = "nocall"
 """The row that BirdNET writes for a recording in which it found nothing."""
 
@@ -25,11 +27,12 @@ def table_of(source: SourceFile, header: TableHeader, *, quoting: bool = True) -
     """The cells as they were meant: R's NA is blank, and a formula's stand-in is the text that it stood for."""
     text = source.text
     table = read_table(source.path, without_bare_na(text, header) if quoting else text, header, quoting=quoting)
-    if "NA" in text and not source.in_manifest and table.find(["state", "ortolanstate"]) is None:
-        # NA can be a label, unless it also stands among numbers.
-        among = (set(cells) - {"NA", ""} for cells in table.columns if "NA" in cells)
-        if any(cells and None not in map(number, cells) for cells in among):
-            table.columns = [["" if cell == "NA" else cell for cell in cells] for cells in table.columns]
+    if not source.in_manifest and table.find(["state", "ortolanstate"]) is None:
+        for word in (word for word in _MISSING if word in text):
+            # NA can be a label, unless it also stands among numbers.
+            among = (set(cells) - {word, ""} for cells in table.columns if word in cells)
+            if not word.isalpha() or any(cells and None not in map(number, cells) for cells in among):
+                table.columns = [["" if cell == word else cell for cell in cells] for cells in table.columns]
     if "'" in text:
         table.columns = [escaped(cells, from_text) if "'" in "".join(cells) else cells for cells in table.columns]
         table.header = header._replace(names=tuple(map(from_text, header.names)))

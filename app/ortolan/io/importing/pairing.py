@@ -12,7 +12,9 @@ from urllib.parse import unquote
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo
 from ortolan.io.export.manifest import Manifests
 
-_FILE_SUFFIX = re.compile(r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf|eaf|svl|json))$", re.IGNORECASE)
+_FILE_SUFFIX = re.compile(
+    r"(\.not\.mat|\.(csv|tsv|txt|textgrid|lab|rec|mat|xml|mlf|eaf|svl|jsonl?|ndjson|ya?ml))$", re.IGNORECASE
+)
 _TOOL_SUFFIX = re.compile(
     r"(\.table\.\d+(\.selections)?|\.birdnet\.(selection\.table|results(\.(r|kaleidoscope))?)"
     r"|[._ -](selections|audacity|raven|annotations?|labels?))$",
