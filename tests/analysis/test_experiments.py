@@ -76,6 +76,11 @@ def test_syntax_can_ignore_repeats_and_phrases_are_measured():
     assert phrases["duration_ms_mean"] == pytest.approx([360, 160])
 
 
+def test_a_false_start_does_not_lower_the_means_per_song():
+    song = dataset(PAUSE.join(["iiabcabc", "i", "iiabcabc"]), roles=ROLES)
+    assert column(song, "days", "motifs_per_song") == column(song, "days", "introductory_notes_per_song") == [2]
+
+
 def test_feedback_is_joined_to_syllables():
     song = dataset(
         sung("abab_ab", rec=log(hits=[1, 4], catches=[6])),

@@ -358,6 +358,15 @@ def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictu
     assert tree(bird) == before
 
 
+def test_a_report_takes_the_choices_of_the_results_tab(workspace, tmp_path, no_pictures):
+    for name, value in {"percentile": "70", "baseline": "day:2024-05-01\t2024-05-01", "context b": "b[b]"}.items():
+        workspace.results.remember_choice(name, value)
+    for options, percentile in ((ReportOptions(sound=False), "70"), (ReportOptions(sound=False, percentile=0), "0")):
+        ortolan.write_report(workspace, tmp_path / "out", options)
+        first = rows(tmp_path / "out/tables/measures.csv")[0]
+        assert [first[key] for key in ("label", "percentile", "change")] == ["b[b]", percentile, "0"]
+
+
 def test_a_misfit_comes_before_any_number(workspace, tmp_path, no_pictures, monkeypatch):
     monkeypatch.setattr("ortolan.features.results.results.fit_warnings", lambda *_: ["These do <not> fit."])
     outcome = ortolan.write_report(workspace, tmp_path / "out", ReportOptions(proposals=True, sound=False))

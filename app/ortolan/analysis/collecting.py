@@ -43,20 +43,21 @@ def collect(
     track = owner << 8 | channel
     counting = np.flatnonzero((stretch >= 0) & (sounds["state"] != REJECTED))
     counting = counting[np.argsort(track[counting], kind="stable")]
-    sounds, track = take(sounds, counting), track[counting]
+    if not np.array_equal(counting, np.arange(len(sounds))):
+        sounds, track = take(sounds, counting), track[counting]
 
     named = (sounds["state"] == CONFIRMED) | ((sounds["state"] == PROPOSED) & (basis is Basis.PROPOSALS))
     named &= sounds["label"] > 0
     apart = np.array([roles.get(name) in (Role.CALL, Role.OTHER) for name in names], bool)
     in_song = ~(named & apart[sounds["label"]])
-    kept, sung = take(sounds, named), counting[in_song]
+    kept, sung = sounds if named.all() else take(sounds, named), counting[in_song]
     present = sorted(np.flatnonzero(np.bincount(kept["label"])).tolist(), key=names.__getitem__)
     codes = np.zeros(len(names), np.int32)
     codes[present] = np.arange(len(present))
 
-    rows = np.zeros(len(kept), ROW)
-    for measure in MEASURES:
-        rows[measure] = np.nan
+    unmeasured = np.zeros(1, ROW)
+    unmeasured[list(MEASURES)] = np.nan
+    rows = take(unmeasured, np.zeros(len(kept), np.intp))
     for name in ("onset_s", "offset_s", "band_hz"):
         rows[name] = kept[name]
     rows["label"], rows["channel"], rows["in_song"] = codes[kept["label"]], track[named] & 255, in_song[named]

@@ -107,3 +107,15 @@ def _day(text: str) -> str:
         return date(*map(int, text.split("-"))).isoformat()
     except ValueError:
         raise OrtolanError(f"There is no day {text}. Write the year, month and day, as in 2012-03-23.") from None
+
+
+def listed_condition(entry: str, last_day: str = "") -> Condition | None:
+    """From a list's entry, as projects remember it: blank, `all`, or `day:`, `folder:` or `tag:` and which."""
+    kind, _, which = entry.partition(":")
+    if kind == "tag":
+        name, _, value = which.partition("\n")
+        return Condition(f"{name}={value}", tags=((name, value),))
+    if kind == "day":
+        last_day = last_day or which
+        return Condition(which if last_day == which else f"{which} to {last_day}", ((which, last_day),))
+    return Condition(which, folders=(which,)) if kind == "folder" else EVERYTHING if kind else None

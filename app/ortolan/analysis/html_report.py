@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from string import Template
+from urllib.parse import quote
 
 from ortolan import __version__
 from ortolan.analysis.experiment_tables import feedback, measures
@@ -37,7 +38,13 @@ def section(
     for each in pitched:
         if (shown := measure_rows(measures(dataset, [each], asked.choices, only=["pitch_hz"])))[1]:
             parts += [f"<h3>Fundamental frequency of {escape(each.name)} (Hz)</h3>", _table(*shown)]
-    return f"<section>{''.join(parts)}{''.join(map(figure, svgs))}</section>"
+    anchor = individual and f' id="{_anchor(individual)}"'
+    return f"<section{anchor}>{''.join(parts)}{''.join(map(figure, svgs))}</section>"
+
+
+def contents(individuals: Sequence[str]) -> str:
+    links = [f'<a href="#{_anchor(name)}">{escape(name)}</a>' for name in individuals if name]
+    return f"<p>Go to {', '.join(links)}.</p>" * (len(links) > 1)
 
 
 def sharing_section(dataset: SongDataset) -> str:
@@ -76,3 +83,7 @@ def _table(headings: Iterable[str], rows: Iterable[Sequence[str]]) -> str:
     head = "".join(f"<th>{escape(heading)}</th>" for heading in headings)
     body = "".join(f"<tr><td>{'</td><td>'.join(map(escape, row))}</td></tr>" for row in rows)
     return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def _anchor(name: str) -> str:
+    return quote(name, errors="replace")

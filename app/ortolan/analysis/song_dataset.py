@@ -247,7 +247,7 @@ class SongDataset:
 
     def by_day(self) -> Iterator[tuple[tuple[str, str], "SongDataset"]]:
         """Each (individual, day) of which anything counts."""
-        return self._runs(lambda one: (one.individual, one.day))
+        return iter(self._days)
 
     def by_source(self) -> Iterator[tuple[RecordingCoverage, slice]]:
         """Each recording that has syllables, with its rows."""
@@ -271,6 +271,12 @@ class SongDataset:
         counts = np.bincount(self.sung["label"], minlength=len(self.types)) if sung else self.type_counts
         order = np.argsort(-counts, kind="stable")[:most]
         return sorted(order[counts[order] > 0].tolist())
+
+    @cached_property
+    def _days(self) -> list[tuple[tuple[str, str], "SongDataset"]]:
+        """Kept, so that all tables share what is worked out for a day."""
+        runs = self._runs(lambda one: (one.individual, one.time.date()))
+        return [((individual, day.isoformat()), part) for (individual, day), part in runs]
 
     @cached_property
     def _edges(self) -> list[int]:

@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +15,20 @@ from ortolan.core.songs import Role, song_type
 
 Counts = NDArray[np.intp]
 Values = NDArray[np.float64]
+_Found = TypeVar("_Found")
+
+
+def _kept(find: Callable[[SongDataset], _Found]) -> Callable[[SongDataset], _Found]:
+    """For as long as the dataset lives, since several tables and figures ask for the same."""
+    known: WeakKeyDictionary[SongDataset, _Found] = WeakKeyDictionary()
+
+    @wraps(find)
+    def kept(dataset: SongDataset) -> _Found:
+        if dataset not in known:
+            known[dataset] = find(dataset)
+        return known[dataset]
+
+    return kept
 
 
 class Transitions(NamedTuple):
@@ -50,6 +66,7 @@ class Transitions(NamedTuple):
         return table[:-1, :-1]
 
 
+@_kept
 def transitions(dataset: SongDataset) -> Transitions:
     labels, follows = dataset.sung["label"].astype(np.intp), dataset.sung["follows"][1:]
     if dataset.ignore_repeats:
@@ -109,6 +126,7 @@ class Songs(NamedTuple):
     motifs: Counts
 
 
+@_kept
 def songs(dataset: SongDataset) -> Songs:
     rows = dataset.sung
     first = np.flatnonzero(rows["starts_song"])
@@ -131,6 +149,7 @@ class SongType(NamedTuple):
     """The songs of each variant, as places in `Songs`. The commonest variant is first."""
 
 
+@_kept
 def song_types(dataset: SongDataset) -> list[SongType]:
     """Of the whole songs, commonest first."""
     found, join = songs(dataset), dataset.separator.join

@@ -32,6 +32,7 @@ def _days(day: SongDataset) -> Table:
     found, kinds, moves = syntax.songs(day), syntax.song_types(day), syntax.transitions(day)
     motifs = day.motifs.get(day.sources[0].individual, ()) if day.sources else ()
     introductory = day.has_role(Role.INTRODUCTORY).any()
+    bouts = found.whole & (found.introductory_notes < found.syllables)
     row = {
         "recordings": len(day.sources),
         "recordings_used": sum(bool(one.covered) for one in day.sources),
@@ -46,9 +47,9 @@ def _days(day: SongDataset) -> Table:
         "transitions": moves.counts.sum(),
         "transition_entropy_bits": moves.entropy_bits,
         "calls": day.type_counts[day.has_role(Role.CALL)].sum(),
-        "introductory_notes_per_song": _mean(found.introductory_notes[found.whole]) if introductory else np.nan,
+        "introductory_notes_per_song": _mean(found.introductory_notes[bouts]) if introductory else np.nan,
         "motif": ", ".join(map(day.separator.join, motifs)),
-        "motifs_per_song": _mean(found.motifs[found.whole]) if motifs else np.nan,
+        "motifs_per_song": _mean(found.motifs[bouts]) if motifs else np.nan,
         "motif_ms": _mean(day.rows["motif_ms"][np.isfinite(day.rows["motif_ms"])]),
         "catch_songs": _in_catch_song(day)[day.sung_at[found.first]].sum(),
         "unmatched_feedback": sum(one.unmatched_events for one in day.sources),

@@ -33,6 +33,19 @@ class ComparisonOutcome(Outcome):
     comparison: Comparison | None = None
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Reading makes millions of tuples and no cycles, and looking for cycles among them would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collecting()
 def compare(
     first: Path | str,
     second: Path | str,
@@ -69,6 +82,7 @@ def compare(
     return outcome
 
 
+@_without_collecting()
 def compare_with(workspace: Workspace, second: Path | str, progress: Progress = no_progress) -> ComparisonOutcome:
     """Compare an open project's tier, as the first side, with someone else's labels."""
     project, outcome = workspace.project, ComparisonOutcome()
@@ -116,19 +130,6 @@ def _has_audio(path: Path) -> bool:
     return has_project(path.resolve()) or bool((listing := list_folder(path.resolve())).audio or listing.projects)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Reading makes millions of tuples and no cycles, and looking for cycles among them would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
 def _load(
     path: Path, read: ReadOptions, outcome: Outcome, catalogue: Catalogue | None, progress: Progress
 ) -> tuple[LabelSet, Catalogue | None]:

@@ -47,7 +47,7 @@ def report(
         list[str] | None,
         typer.Option(metavar="SEQUENCE", help="Measure a type in a sequence: e[e] is the second e of ee."),
     ] = None,
-    percentile: Annotated[float, typer.Option(help="Of each measure, by day and hour.")] = 50,
+    percentile: Annotated[float | None, typer.Option(help="Of each measure. By default the project’s, or 50.")] = None,
     baseline: Annotated[str, typer.Option(metavar="CONDITION", help="The days that change is counted from.")] = "",
     feedback_ms: Annotated[
         float | None, typer.Option(help="How long feedback lasts. By default the project's, or 100.")

@@ -104,10 +104,15 @@ def _vouched_by_file(rows: Rows, checked: tuple[Span, ...], duration_s: float) -
 
 def as_rows(syllables: Sequence[Syllable], vocabulary: Vocabulary) -> Rows:
     rows = np.zeros(len(syllables), COLUMNS)
-    rows["onset_s"], rows["offset_s"] = [each.onset_s for each in syllables], [each.offset_s for each in syllables]
-    rows["label"] = [vocabulary.code(each.label) for each in syllables]
-    rows["state"] = [STATE_CODES[each.state] for each in syllables]
-    for index, each in enumerate(syllables):
+    if not syllables:
+        return rows
+    columns = dict(zip(Syllable._fields, zip(*syllables, strict=True), strict=True))
+    rows["onset_s"], rows["offset_s"] = columns["onset_s"], columns["offset_s"]
+    codes = {label: vocabulary.code(label) for label in dict.fromkeys(columns["label"])}
+    rows["label"] = list(map(codes.__getitem__, columns["label"]))
+    rows["state"] = list(map(STATE_CODES.__getitem__, columns["state"]))
+    plain = not any(columns["band_hz"]) and columns["channel"].count(None) == len(rows)
+    for index, each in enumerate(() if plain else syllables):
         if each.band_hz or each.channel is not None:
             rows["band_hz"][index] = [edge or 0 for edge in each.band_hz or (0, 0)]
             rows["channel_number"][index] = 0 if each.channel is None else min(each.channel + 1, 255)

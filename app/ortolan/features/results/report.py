@@ -48,7 +48,9 @@ class ReportWriter(ExitStack):
         self._syllables = 0
         self._coverages: list[str] = []
         self._warnings: list[str] = []
-        self._notes: list[str] = []
+        self._notes: dict[str, list[str]] = defaultdict(list)
+        """The birds that each is about."""
+        self._individuals: list[str] = []
         self._sections: list[str] = []
 
     @cached_property
@@ -97,7 +99,8 @@ class ReportWriter(ExitStack):
         self._coverages.append(f"{bird}: " * bool(bird) + dataset.coverage)
         self._warnings += [f"{bird}: " * bool(bird) + each for each in dataset.warnings]
         gap = f"More than {1000 * dataset.song_gap_s:g} ms without a sound ends a song."
-        self._notes += [f"{bird}: " * bool(bird) + each for each in (*notes, gap)]
+        for note in (*notes, gap):
+            self._notes[note] += [bird] * bool(bird)
         outcome = Outcome(problems=problems, notes=[*dataset.warnings, dataset.coverage, *notes])
         if options.clips != 0:
             with own_files(clips, "clips", self._overwrite) as own:
@@ -119,9 +122,12 @@ class ReportWriter(ExitStack):
             self._sections.insert(0, html_report.figure(self._put_figure("figures", figure, made)))
         failed = [f"{Path(problem.path).name}: {problem.cause}" for problem in outcome.problems[:_MOST_PROBLEMS]]
         failed += [f"And {len(outcome.problems) - _MOST_PROBLEMS:,} more."] * (len(outcome.problems) > _MOST_PROBLEMS)
-        self._files.put(
-            PAGE, html_report.page(title, self._coverages, self._warnings, failed + self._notes, self._sections)
-        )
+        notes = [
+            f"{', '.join(birds)}: {note}" if 0 < len(birds) < len(self._coverages) else note
+            for note, birds in self._notes.items()
+        ]
+        sections = [html_report.contents(self._individuals), *self._sections]
+        self._files.put(PAGE, html_report.page(title, self._coverages, self._warnings, failed + notes, sections))
         outcome.add(self._files.written)
         return outcome
 
@@ -171,6 +177,7 @@ class ReportWriter(ExitStack):
             done, folder = done + 1, f"figures/{safe_name(individual)}" if individual else "figures"
             svgs[individual][figure.name] = self._put_figure(folder, figure, made)
         for name, own in dataset.by_individual():
+            self._individuals.append(name)
             self._sections.append(html_report.section(name, own, asked, pitched(name), svgs[name].values()))
         return contours
 
@@ -205,7 +212,7 @@ def _tables(dataset: SongDataset, asked: catalogue.Analysis, pitched: Iterable[s
 
 def _role_advice(guesses: Mapping[str, str]) -> list[str]:
     listed = ", ".join(f"{name} ({role})" for name, role in guesses.items())
-    advice = f"These count as song, but look otherwise: {listed}. Set their roles in Results, or by `ortolan role`."
+    advice = f"These count as song, but look otherwise: {listed}. Set their roles in Results, or by “ortolan role”."
     return [advice] * bool(guesses)
 
 

@@ -31,7 +31,8 @@ class ReportOptions:
     """Whether a run of one type is one step in transitions, as for canaries."""
     contexts: Sequence[str] = ()
     """Types in a sequence, to measure by themselves: `e[e]` is the second e of ee."""
-    percentile: float = 50.0
+    percentile: float | None = None
+    """This, `contexts` and `baseline` are by default those last chosen in each project's Results tab."""
     baseline: Condition | str | None = None
     """The recordings that each day's change is counted from."""
     plots: Sequence[str] = ()
@@ -40,7 +41,7 @@ class ReportOptions:
     """Whether figures are written as PDF too."""
 
     def check(self) -> None:
-        check_percentile(self.percentile)
+        check_percentile(self.percentile or 0)
         if len(self.compare) not in (0, 2):
             raise OrtolanError(f"A comparison needs two days or conditions, not {len(self.compare)}.")
         if self.clips is not None and self.clips < 0:
@@ -62,8 +63,14 @@ class ReportOptions:
         contexts = [results.in_context(text, dataset) for text in self.contexts]
         if absent := [each.name for each in contexts if not len(each.rows_in(dataset))]:
             raise OrtolanError(f"The sequence {absent[0]} is never sung ({dataset.basis}).")
-        choices = MeasureChoices(self.percentile, _condition(self.baseline, dataset) if self.baseline else None)
-        return Analysis([_condition(each, dataset) for each in self.compare], contexts, choices, self.plots)
+        usual_contexts, usual = results.remembered(dataset)
+        choices = MeasureChoices(
+            usual.percentile if self.percentile is None else self.percentile,
+            _condition(self.baseline, dataset) if self.baseline else usual.baseline,
+        )
+        return Analysis(
+            [_condition(each, dataset) for each in self.compare], contexts or usual_contexts, choices, self.plots
+        )
 
 
 def _condition(given: Condition | str, dataset: SongDataset) -> Condition:

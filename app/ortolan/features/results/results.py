@@ -11,10 +11,10 @@ import numpy as np
 from ortolan.analysis.acoustics import Average, average_spectrogram, spread
 from ortolan.analysis.assumptions import assumptions
 from ortolan.analysis.collecting import collect
-from ortolan.analysis.conditions import EVERYTHING, Condition, parse_condition
+from ortolan.analysis.conditions import EVERYTHING, Condition, listed_condition, parse_condition
 from ortolan.analysis.motifs import guess_roles
 from ortolan.analysis.pitch import Contours, PitchWindow, pitch_contour
-from ortolan.analysis.renditions import Places, TypeInContext, periods
+from ortolan.analysis.renditions import MeasureChoices, Places, TypeInContext, periods
 from ortolan.analysis.song_dataset import Basis, RecordingCoverage, SongDataset
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
@@ -177,6 +177,18 @@ class Results:
     def choice(self, name: str) -> str:
         """What a control of the Results tab was last set to."""
         return self._project.setting(MEASURE_CHOICES).get(name, "")
+
+    def remembered(self, dataset: SongDataset) -> tuple[list[TypeInContext], MeasureChoices]:
+        """The sequences, percentile and baseline last chosen in the Results tab, where they hold any syllable."""
+        contexts = []
+        for text in filter(None, (self.choice(f"context {label}") for label in dataset.types)):
+            with suppress(OrtolanError):
+                contexts.append(self.in_context(text, dataset))
+        first, _, last = self.choice("baseline").rpartition("\t")
+        if (baseline := listed_condition(first, last)) and not any(map(baseline.holds, dataset.sources)):
+            baseline = None
+        contexts = [each for each in contexts if (each.before or each.after) and len(each.rows_in(dataset))]
+        return contexts, MeasureChoices(float(self.choice("percentile") or 50), baseline)
 
     def remember_choice(self, name: str, value: str) -> None:
         if value != self.choice(name):

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from ortolan.analysis.conditions import EVERYTHING, Condition, folders, tags
+from ortolan.analysis.conditions import EVERYTHING, Condition, folders, listed_condition, tags
 from ortolan.analysis.figures.canvas import fitted
 from ortolan.analysis.renditions import TypeInContext, common_contexts
 from ortolan.analysis.song_dataset import SongDataset
@@ -40,11 +40,6 @@ def tag_choices(dataset: SongDataset) -> list[tuple[str, str]]:
     return [(f"{name}: {value}", f"tag:{name}\n{value}") for name, value in listed]
 
 
-def tag_condition(data: str) -> Condition:
-    name, _, value = data.removeprefix("tag:").partition("\n")
-    return Condition(f"{name}={value}", tags=((name, value),))
-
-
 class ConditionChooser(QWidget):
     """All days, a sub-folder, a tag, or a day and optionally a last day."""
 
@@ -62,13 +57,7 @@ class ConditionChooser(QWidget):
 
     @property
     def condition(self) -> Condition | None:
-        kind, _, first = (self.first.currentData() or "").partition(":")
-        if kind == "tag":
-            return tag_condition(first)
-        if kind == "day":
-            last = self.last.currentData()
-            return Condition(first if last == first else f"{first} to {last}", ((first, last),))
-        return Condition(first, folders=(first,)) if kind == "folder" else EVERYTHING if kind else None
+        return listed_condition(self.first.currentData() or "", self.last.currentData() or "")
 
     def offer(self, dataset: SongDataset) -> None:
         self._days = dataset.days

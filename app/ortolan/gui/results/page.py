@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QAbstractSpinBox, QFileDialog, QStackedWidget, QTabBar
 
-from ortolan.analysis.conditions import EVERYTHING, Condition
+from ortolan.analysis.conditions import EVERYTHING, Condition, listed_condition
 from ortolan.analysis.figures import catalogue
 from ortolan.analysis.song_dataset import MEASURES, Basis, SongDataset
 from ortolan.core.edits import Change, Topic
@@ -23,7 +23,7 @@ from ortolan.gui.context import Context
 from ortolan.gui.job_runner import run_job
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn
-from ortolan.gui.results.choosers import ConditionChooser, refill, tag_choices, tag_condition, wide_choice
+from ortolan.gui.results.choosers import ConditionChooser, refill, tag_choices, wide_choice
 from ortolan.gui.results.feedback import FeedbackSection
 from ortolan.gui.results.individuals import IndividualsSection
 from ortolan.gui.results.measures import MeasuresSection
@@ -148,9 +148,8 @@ class ResultsPage(Page):
     @property
     def _only(self) -> Condition:
         days = self.days.condition or EVERYTHING
-        if not self.tag.currentData():
+        if not (tagged := listed_condition(self.tag.currentData() or "")):
             return days
-        tagged = tag_condition(self.tag.currentData())
         return tagged if days == EVERYTHING else days._replace(name=f"{days.name}, {tagged.name}", tags=tagged.tags)
 
     def refresh(self, change: Change) -> None:

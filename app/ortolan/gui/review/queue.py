@@ -203,7 +203,7 @@ class QueueMode(Mode):
         is_open = self._review.is_open(item)
         self.item_view.present(item.place, item.shown_in, item.other)
         self._select_item(item)
-        self.title.setText(item.reason.capitalize() if is_open else "Answered")
+        self.title.setText(wording.title(item) if is_open else "Answered")
         self.explanation.setText(item.explanation if is_open else "A key changes the answer, and Tab moves on.")
         self.caption.setText(self.item_view.caption)
         self.comparison.present_item(self.workspace, item)

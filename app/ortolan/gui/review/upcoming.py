@@ -12,6 +12,7 @@ from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.drawing import draw_text
 from ortolan.gui.review.comparison import sound_of, window_for
+from ortolan.gui.review.wording import title
 from ortolan.gui.rows import RowList
 
 
@@ -41,7 +42,7 @@ class Upcoming(RowList):
         if item.label:
             self._types.paint_key(painter, QRectF(rect.right() - 28, rect.center().y() - 10, 22, 22), item.label)
         line = QRect(64, rect.top() + 6, rect.width() - 98, 18)
-        draw_text(painter, line, item.reason.capitalize(), colours.text, 1.0)
+        draw_text(painter, line, title(item), colours.text, 1.0)
         draw_text(painter, line.translated(0, 17), _detail(item), colours.muted, 0.88)
 
 

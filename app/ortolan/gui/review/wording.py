@@ -5,7 +5,7 @@ from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.queue import Outlook
 from ortolan.features.review.ranking import ReviewReason
 
-_LOW_RISK = 0.02
+_LOW_RISK, _SLIGHT_RISK = 0.02, 0.1
 
 
 def summary(outlook: Outlook) -> tuple[str, str]:
@@ -18,6 +18,12 @@ def summary(outlook: Outlook) -> tuple[str, str]:
         return "Probably no error is left", "What follows is only slightly doubtful."
     where = f"Most are within the next {counted(outlook.worth_checking, 'item')}."
     return f"Perhaps {counted(errors, 'error')} to find", where if errors > 1 else ""
+
+
+def title(item: ReviewItem) -> str:
+    """The end of a queue holds the least sure of proposals that are all fairly sure."""
+    slight = item.reason is ReviewReason.LOW_CONFIDENCE and item.risk < _SLIGHT_RISK
+    return "Slight doubt" if slight else item.reason.capitalize()
 
 
 def advice(item: ReviewItem, filtered: bool) -> str:
