@@ -41,6 +41,7 @@ def workspace(bird):
 def no_pictures(monkeypatch):
     """Rendering is most of a small report's time."""
     monkeypatch.setattr(Pool, "map", Inline.map)
+    monkeypatch.setattr(Pool, "run", Inline.run)
     monkeypatch.setattr(report, "render_alone", lambda figure, caption, kinds: dict.fromkeys(kinds, b"<svg/>"))
     monkeypatch.setattr(report, "render_files", lambda kinds, task: dict.fromkeys(kinds, b"<svg/>"))
 
@@ -343,8 +344,7 @@ def test_roles_by_command(bird, capsys):
     assert capsys.readouterr().out.endswith("d: song\ni: introductory\n")
 
 
-def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictures, monkeypatch):
-    monkeypatch.setattr(Pool, "run", Inline.run)
+def test_asking_for_proposals_trains_a_model_if_there_is_none(tmp_path, no_pictures):
     write_days(bird := tmp_path / "bird")
     before = tree(bird)
     outcome = ortolan.report(

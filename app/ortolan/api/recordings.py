@@ -14,6 +14,7 @@ from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.features.outcome import Outcome
 from ortolan.io.export.own_files import back_up
 from ortolan.io.files import write_atomically
+from ortolan.project.storage.authorship import authors, recordings_by
 
 TextTable = Mapping[str, Sequence[str]]
 
@@ -24,10 +25,14 @@ def prefix_of(workspace: Workspace, folder: Path | str) -> str:
 
 
 def choose_recordings(workspace: Workspace, folder: Path | str, only: Sequence[str]) -> list[int]:
-    """Those in `folder` that fit all of `only`: each a condition, or a file's name, with `*` and `?` as wildcards."""
+    """Those in `folder` that fit all of `only`: each a condition, `author=NAME`, or a file's name with `*` and `?`."""
     prefix = prefix_of(workspace, folder)
     chosen = [one for one in workspace.recordings() if one.path.startswith(prefix)]
     for text in only:
+        if text.startswith("author=") and "author" not in workspace.metadata.tags():
+            theirs = _decided_by(workspace, text.removeprefix("author="))
+            chosen = [one for one in chosen if one.id in theirs]
+            continue
         wanted = text.replace("\\", "/").replace("[", "[[]").casefold()
         named = [one for one in chosen if fnmatchcase(f"/{one.path}".casefold(), f"*/{wanted}")]
         if not named and ("*" in text or "?" in text):
@@ -36,6 +41,13 @@ def choose_recordings(workspace: Workspace, folder: Path | str, only: Sequence[s
     if not chosen:
         raise BadFile(folder, "has no recordings.")
     return [one.id for one in chosen]
+
+
+def _decided_by(workspace: Workspace, name: str) -> set[int]:
+    project = workspace.project
+    if name not in (known := authors(project.store)):
+        raise OrtolanError(f"No decision is by {name!r}. The authors are: {', '.join(known) or 'none yet'}.")
+    return {id_ for tier in project.tier_names() for id_ in recordings_by(project.store, tier, name)}
 
 
 def recordings_table(workspace: Workspace, ids: Sequence[int], only_tags: bool = False) -> TextTable:

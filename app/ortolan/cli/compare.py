@@ -1,4 +1,4 @@
-"""`ortolan compare`, and `ortolan sample`, which gives a second person something to label blind."""
+"""`ortolan compare`, `merge`, and `sample`, which gives a second person something to label blind."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,6 +7,7 @@ import typer
 
 import ortolan
 from ortolan.cli.common import Folder, Out, passing
+from ortolan.core.errors import BadFile
 from ortolan.features.outcome import Outcome
 
 _SIDE = "A folder, a project file or an annotation file."
@@ -40,3 +41,17 @@ def sample(
 ) -> Outcome:
     """Cut a random sample of checked song into a new folder, for a second person to label blind."""
     return ortolan.sample(folder, out, syllables=syllables, seed=seed, **common)
+
+
+def merge(
+    folder: Folder,
+    copy: Annotated[Path, typer.Argument(metavar="COPY", help="The other copy's folder or project file.")],
+) -> None:
+    """Take in the work that was done in another copy of the project. Conflicts wait in Review."""
+    from ortolan.project.storage.location import has_project
+
+    if not has_project(folder.resolve()):
+        raise BadFile(folder, "has no project to merge into.")
+    with ortolan.open_project(folder) as workspace:
+        merged = workspace.merge_copy(copy)
+    print(f"Merged {copy}. {merged.sentence}")

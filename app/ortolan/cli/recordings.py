@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 Only = Annotated[
     list[str] | None,
     typer.Option(
-        "--only", metavar="WHICH", help="A day, FIRST..LAST, a sub-folder, TAG=VALUE or a name such as *_dir_*."
+        "--only",
+        metavar="WHICH",
+        help="A day, FIRST..LAST, a sub-folder, TAG=VALUE, author=NAME or a name such as *_dir_*.",
     ),
 ]
 Pattern = Annotated[
