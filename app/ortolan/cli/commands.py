@@ -11,7 +11,7 @@ import typer
 import ortolan
 from ortolan.cli.colony import colony
 from ortolan.cli.common import Folder, MethodName, MethodOptions, Out, pairs, passing
-from ortolan.cli.compare import compare, sample
+from ortolan.cli.compare import compare, merge, sample
 from ortolan.cli.evaluate import evaluate
 from ortolan.cli.recordings import recordings, tag
 from ortolan.cli.report import pitch_window, report, role
@@ -177,6 +177,7 @@ def author(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None)
 app.command()(evaluate)
 app.command()(compare)
 app.command()(sample)
+app.command()(merge)
 app.command()(report)
 app.command("pitch-window")(pitch_window)
 app.command()(role)
