@@ -54,6 +54,8 @@ develop)
 test)
     install "[dev]"
     cd "$root"
+    # Where Python is told to write no bytecode, every worker process would compile the package again.
+    "$venv/bin/python" -m compileall -q app
     exec "$venv/bin/pytest" --numprocesses 2 "${@:2}"
     ;;
 *)
