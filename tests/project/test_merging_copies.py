@@ -6,6 +6,7 @@ import pytest
 
 import ortolan
 from ortolan.project import settings
+from ortolan.project.storage import backups
 from tests.project.test_copies import SLOTS, edit, held, put, reopened
 from tests.support.songs import write_bird, write_song
 
@@ -208,3 +209,27 @@ def test_a_saved_copy_destroys_no_other_file(both, tmp_path):
     for taken in (one.folder / "song1.wav", two.folder / "project.ortolan"):
         with pytest.raises(ortolan.BadFile, match="another name"):
             one.save_copy(taken)
+
+
+def test_a_tier_that_one_side_has_renamed_stays_one_tier(both):
+    one, two = both
+    put(two.on_tier(two.tiers.add("noise")), 0, "n")
+    merge(one, two)
+    one.tiers.rename("noise", "cage")
+    put(two.on_tier("noise"), 1, "m")
+    merge(one, two)
+    assert ([each.name for each in one.tiers.all()], held(one.on_tier("cage"))) == (["syllables", "cage"], ("nm", ""))
+
+
+def test_a_damaged_copy_of_unsaved_edits_does_not_keep_the_project_shut(folder, tmp_path):
+    edit(folder, a=0)
+    workspace = ortolan.open_project(folder)
+    workspace.wait()
+    away = folder.rename(tmp_path / "away")
+    put(workspace, 1, "b")
+    with pytest.raises(ortolan.OrtolanError, match="kept on this computer"):
+        workspace.close()
+    (rescue,) = backups.rescue_files(away.rename(folder) / "project.ortolan")
+    rescue.write_bytes(rescue.read_bytes()[:6000])
+    with ortolan.open_project(folder) as workspace:
+        assert (held(workspace), [each.path for each in workspace.notices()]) == (("a", ""), [rescue])

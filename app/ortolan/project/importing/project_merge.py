@@ -12,7 +12,7 @@ from ortolan.project import settings
 from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.tiers import find_tier, tier_named
 from ortolan.project.importing.event_merge import EventMerge, known_lineage, later_of
-from ortolan.project.importing.rename_merge import our_names, take_renames
+from ortolan.project.importing.rename_merge import our_names, renamed_tier, take_renames
 from ortolan.project.project import Project
 from ortolan.project.recordings import MISSING, FileFacts
 from ortolan.project.settings import AuditPlan
@@ -95,7 +95,14 @@ class ProjectMerge:
         return "/".join(filter(None, (self._individual, theirs)))
 
     def our_tier(self, tier: int) -> int | None:
-        return SYLLABLES if tier == SYLLABLES else find_tier(self._project, self._other.tier_names()[tier])
+        if tier == SYLLABLES:
+            return SYLLABLES
+        found = find_tier(self._project, self._other.tier_names()[tier])
+        return (
+            renamed_tier(self._project, self._other.on_tier(tier), self.ids)
+            if found is None and self._related
+            else found
+        )
 
     def our_audit(self, plan: AuditPlan, other: Project, ours: Project, model: int) -> AuditPlan:
         """With our recordings and names. It is stale unless `model` made our proposals as theirs made theirs."""
@@ -184,7 +191,7 @@ class ProjectMerge:
         draft, counts = Draft(self._project, "Merge a copy"), Counter[str]()
         for tier, name in self._other.tier_names().items():
             other = self._other.on_tier(tier)
-            with draft.on_tier(SYLLABLES if tier == SYLLABLES else tier_named(draft, name)):
+            with draft.on_tier(tier_named(draft, name) if (id_ := self.our_tier(tier)) is None else id_):
                 names = our_names(draft.project, other) if self._related else {}
                 events = EventMerge(draft, other, names, self._source)
                 for theirs, ours in self.ids.items():

@@ -1,12 +1,13 @@
-"""Following each type through the renames that two copies of a project have made."""
+"""Following each type and tier through the renames that two copies of a project have made."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ortolan.core.edits import Setting
+from ortolan.core.edits import SYLLABLES, Setting
 from ortolan.project import settings
 from ortolan.project.editing.draft import Draft
 from ortolan.project.editing.repertoire import rename_events
+from ortolan.project.editing.tiers import find_tier
 from ortolan.project.project import Project
 from ortolan.project.settings import Rename
 
@@ -31,6 +32,26 @@ def take_renames(ours: Project, other: Project, undoable: bool) -> bool:
         ours.apply(draft.edit(), undoable)
         taken = True
     return taken
+
+
+def renamed_tier(ours: Project, theirs: Project, ids: Mapping[int, int]) -> int | None:
+    """Our tier that holds some of the same decisions as theirs, under a name that they do not use."""
+    for tier, name in ours.tier_names().items():
+        if tier != SYLLABLES and find_tier(theirs, name) is None:
+            own = ours.on_tier(tier)
+            if _decisions(own, {id_: id_ for id_ in ids.values()}) & _decisions(theirs, ids):
+                return tier
+    return None
+
+
+def _decisions(project: Project, ids: Mapping[int, int]) -> set[tuple[object, ...]]:
+    records = project.store.edit_records()
+    return {
+        (ids[recording], each.span, records[each.edit])
+        for recording in project.with_syllables() & ids.keys()
+        for each in project.stored(recording)
+        if each.edit in records
+    }
 
 
 def our_names(ours: Project, other: Project) -> dict[str, str]:

@@ -12,7 +12,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.project.storage import location
 from ortolan.project.storage.backups import find_rescue
 from ortolan.project.storage.database import execute, in_memory, load_database, new_database, one, save_database
-from ortolan.project.storage.schema import FORMAT_VERSION, Statement
+from ortolan.project.storage.schema import FORMAT_VERSION, DamagedProject, Statement
 from ortolan.project.storage.writer import SaveStatus, Writer
 
 _PAGES_A_STEP = 500
@@ -38,7 +38,10 @@ class WorkingCopy:
             self.rescue = find_rescue(path, self._token) if with_rescued else None
             """The copy with unsaved edits that was read in the file's place."""
             if self.rescue:
-                self._database = load_database(self.rescue)[0]
+                try:
+                    self._database = load_database(self.rescue)[0]
+                except DamagedProject:  # The project itself is sound. The next scan names the copy.
+                    self.rescue = None
         except BaseException:
             self.close()
             raise
