@@ -36,6 +36,7 @@ BUILT_IN = (
 )
 
 _AFTER_EDITS_MS = 150
+_CELLS_MEASURED, _WIDEST_COLUMN = 20, 240
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
@@ -149,7 +150,6 @@ class EventTable(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setResizeContentsPrecision(0)
         header.setHighlightSections(False)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
@@ -191,13 +191,21 @@ class EventTable(QTableView):
         self._model.contents, self._recording = contents, recording
         self._model.endResetModel()
         if before != (recording, self.titles):
-            self.resizeColumnsToContents()
+            self._fit_columns()
         title, descending = self._sort
         with QSignalBlocker(header):
             order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
             header.setSortIndicator(self.titles.index(title) if title in self.titles else 0, order)
         self.verticalScrollBar().setValue(scrolled)
         self._follow(scroll=False)
+
+    def _fit_columns(self) -> None:
+        """Qt's own fit leaves room for an arrow in every heading, and the last columns would be out of sight."""
+        width = self.fontMetrics().horizontalAdvance
+        for place, (title, values, text, _) in enumerate(self._model.contents.columns):
+            filled = values[~np.isnan(values)]
+            cells = [text(float(value)) for value in filled[:: len(filled) // _CELLS_MEASURED + 1]]
+            self.setColumnWidth(place, min(max([width(title) + 14, *map(width, cells)]) + 14, _WIDEST_COLUMN))
 
     def _follow(self, scroll: bool = True) -> None:
         if self.isHidden():

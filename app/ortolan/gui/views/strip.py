@@ -154,9 +154,8 @@ class LabelStrip(QWidget):
                 step = (box.height() + 1) / levels
                 box = QRectF(box.left(), box.top() + level * step, box.width(), step - 1)
                 self._levels[index] = QRectF(box)
-            _paint_box(
-                painter, box, state, doubt_colour(*confidence) if doubtful else self.track.colour(name), doubtful
-            )
+            colour = doubt_colour(*confidence) if doubtful else self.track.colour(name)
+            _paint_box(painter, box, state, colour, doubtful)
             # The name of an event that is longer than the view stays in sight.
             box.setLeft(max(box.left(), min(GUTTER, box.right())))
             if len(name) > 1 and metrics.horizontalAdvance(name) > box.width():
@@ -166,7 +165,7 @@ class LabelStrip(QWidget):
             fits = not (self._narrow and levels > 1)
             if name and fits and 2 * reach <= box.width() + 2 and box.center().x() - reach >= written_to[level]:
                 written_to[level] = box.center().x() + reach
-                painter.setPen(theme.INK_ON_TYPE if state == CONFIRMED else theme.current().text)
+                painter.setPen(_ink_on(colour) if state == CONFIRMED else theme.current().text)
                 painter.drawText(box, _CENTRED, name)
 
     def _paint_flags(self, painter: QPainter) -> None:
@@ -185,6 +184,11 @@ class LabelStrip(QWidget):
                 painter.setBrush(doubt_colour(float(row["confidence"]), bool(row["unfamiliar"])))
                 painter.drawEllipse(flag)
                 draw_text(painter, flag, "?", colours.panel, align=CENTRE)
+
+
+def _ink_on(colour: QColor) -> QColor:
+    """Songs and motifs are no types, and have the colour of muted text."""
+    return theme.current().panel if colour == theme.current().muted else theme.INK_ON_TYPE
 
 
 def _paint_box(painter: QPainter, box: QRectF, state: int, colour: QColor, doubtful: bool) -> None:
