@@ -93,7 +93,7 @@ class Plot(pg.GraphicsView):
         low, high, height = low / per_unit, high / per_unit, max(self.height(), 1)
         if (low, high, height) != getattr(self, "_scale", None):
             self._scale = low, high, height
-            step = round_step((high - low) * min(44, height / 6) / height)
+            step = round_step((high - low) * min(44, max(height / 6, 15)) / height)
             margin = (high - low) / height
             ticks = np.arange(np.ceil((low + 7 * margin) / step), (high - 21 * margin) / step) * step
             self._axis.setRange(low, high)
