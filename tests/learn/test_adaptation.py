@@ -112,13 +112,13 @@ def test_it_can_be_cancelled(base):
         adapt(base, [recording(4)], True, progress=cancel)
 
 
-def test_the_original_is_kept_even_when_adapting_harms_only_one_syllable(base, monkeypatch):
+def test_the_original_is_kept_even_when_adapting_harms_only_two_syllables(base, monkeypatch):
     class Slipping:
         types, propose = base.types, base.propose
 
         def name(self, sound, bounds_s):
             named = base.name(sound, bounds_s)
-            first = named.rows["onset_s"] == recording(4).syllables[0].onset_s
+            first = named.rows["onset_s"] <= recording(4).syllables[1].onset_s
             named.rows["guesses"][first] = named.rows["guesses"][first, ::-1]
             return named
 

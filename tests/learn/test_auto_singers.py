@@ -172,3 +172,9 @@ def test_released_models_label_and_adapt(version):
     test = [song(10, labels=model.types * 3)]
     assert error(model, test) == 0
     assert error(model.adapt([recording(4, labels=model.types * 3)], supervised=True), test) == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_adapting_to_a_recorder_that_lacks_the_upper_bands():
+    adapted = trained().adapt([recording(4, rate_hz=12_000)], supervised=True)
+    assert error(adapted, [song(4, rate_hz=12_000)]) == 0

@@ -25,6 +25,9 @@ ENOUGH_HELD_OUT = 90
 MOST_HELD_OUT = 300
 EVIDENCE_Z = 2.0
 """How clearly a new model must beat the adapted model, in a sign test: 4 to 0 is enough, and so is 7 to 1."""
+HARM_Z = 1.4
+"""The same for the original: 2 to 0 is enough, and so is 5 to 1."""
+NEARLY_ALL = 0.8
 PIECE_MARGIN_S = 0.05
 
 GUARD_RECORDINGS = 30
@@ -101,23 +104,25 @@ def _adapt_with_labels(
             return base.adapt(taught, True, report)
         return methods.train(taught, base.method, options, report) if choice is Choice.OWN else base
 
-    folds = _held_out_folds(training_data)
+    folds, labels = _held_out_folds(training_data), _labels(training_data)
+    complete = len(labels.intersection(base.types)) >= NEARLY_ALL * len(base.types)
     steps = len(folds) * len(Choice)
     mistakes: dict[Choice, set[tuple[int, int, int]]] = {choice: set() for choice in Choice}
     for fold, held_out in enumerate(folds):
         taught = _without(training_data, held_out)
+        # Types that this fold lacks show what becomes of those that the labels lack. If none do, they only mislead.
+        excused = labels - _labels(taught) if complete else set()
         for step, choice in enumerate(Choice, fold * len(Choice)):
             report = fixed_progress(progress, "Comparing models", step, steps)
             report("", 0, 0)
             model = build(choice, taught, report)
             for index, piece in enumerate(held_out):
                 mistakes[choice] |= {
-                    (fold, index, key) for key in _mistakes(model, training_data[piece.recording], piece)
+                    (fold, index, key) for key in _mistakes(model, training_data[piece.recording], piece, excused)
                 }
     rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
-    labels = {syllable.label for recording in training_data for syllable in recording.syllables}
     # Adapting has to earn its place, unless only it can know a new type.
-    if labels.issubset(base.types) and len(mistakes[Choice.ORIGINAL]) < len(mistakes[Choice.ADAPTED]):
+    if labels.issubset(base.types) and _clearly_fewer(mistakes[Choice.ORIGINAL], mistakes[Choice.ADAPTED], HARM_Z):
         rivals.append(Choice.ORIGINAL)
     choice = min(rivals, key=lambda rival: len(mistakes[rival]), default=Choice.ADAPTED)
     labeller = build(choice, training_data, progress)
@@ -126,6 +131,10 @@ def _adapt_with_labels(
     if lacking := sorted({*labels, *base.types} - set(labeller.types)):
         summary += f" It does not know {', '.join(lacking)}."
     return Adaptation(labeller, choice, summary)
+
+
+def _labels(training_data: Sequence[TrainingRecording]) -> set[str]:
+    return {syllable.label for recording in training_data for syllable in recording.syllables}
 
 
 def fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
@@ -166,7 +175,7 @@ def _without(training_data: Sequence[TrainingRecording], held_out: Sequence[_Pie
     return taught
 
 
-def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece) -> Iterator[int]:
+def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece, excused: set[str]) -> Iterator[int]:
     """Numbers for the syllables that are misnamed on their own bounds, those wrong in raw audio, and extra ones.
 
     The first two count apart, or poor cuts in raw audio would hide that the names have got worse.
@@ -175,6 +184,8 @@ def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece) -> I
     pairs = pair(recording.syllables, model.propose(recording.sound, piece.span).syllables())
     found = {id(one.true) for one in pairs if one.is_right}
     for index, (true, given) in enumerate(zip(piece.syllables, named, strict=True)):
+        if true.label in excused:
+            continue
         if given.label != true.label:
             yield 2 * index
         if id(true) not in found:
@@ -183,9 +194,9 @@ def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece) -> I
     yield from range(-sum(one.true is None and contains(known, one.syllable.middle_s) for one in pairs), 0)
 
 
-def _clearly_fewer(rival: set[tuple[int, int, int]], adapted: set[tuple[int, int, int]]) -> bool:
+def _clearly_fewer(rival: set[tuple[int, int, int]], adapted: set[tuple[int, int, int]], z: float = EVIDENCE_Z) -> bool:
     wins, losses = len(adapted - rival), len(rival - adapted)
-    return wins > losses and wins - losses >= EVIDENCE_Z * math.sqrt(wins + losses)
+    return wins > losses and wins - losses >= z * math.sqrt(wins + losses)
 
 
 def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:

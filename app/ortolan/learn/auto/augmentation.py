@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ortolan.core.sound import ArraySound
 from ortolan.dsp.bands import BandLayout, Floats, band_power
+from ortolan.dsp.noise_floor import TINY
 from ortolan.learn.auto.blocks import PowerBlock
 from ortolan.learn.auto.candidates import Bounds
 from ortolan.learn.auto.frontend import Frontend
@@ -104,7 +105,7 @@ def _recoloured(
     loudness = 10 ** (rng.uniform(*GAIN_DB, len(middles_s) + 1) / 10)
     gain = np.outer(loudness, _colour(len(floor), colour, rng)).astype(np.float32)[np.searchsorted(middles_s, times_s)]
     # The gain reaches only what stands out, since the background stays as it is when the animal is quieter.
-    power *= 1 + (gain - 1) * power / (power + 4 * floor)
+    power *= 1 + (gain - 1) * power / (power + (4 * floor + TINY))
     return replace(block, power=power, floor=floor)
 
 

@@ -29,6 +29,7 @@ LIKELY_SUNG, MAYBE_SUNG = 0.2, 0.08
 """The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
 MISFIT, FEWEST_TO_JUDGE = 0.6, 5
 """The median novelty, as a share of an unfamiliar sound's, beyond which a block of so many rows does not fit."""
+MOST_MARKED = 0.3
 LIKE_NOISE = 0.5
 EDGE = 3
 """Typical lengths before and after a song within which a loud sound belongs to it."""
@@ -88,7 +89,8 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     keep = shown | (possible & (bounds_s[:, 1] > bounds_s[:, 0]))
     novelty = segments.novelty[chosen, best] / voice.scorer.unfamiliar_from
     # Where most of the song is odd, as another bird's is, the few sounds that match do so by chance.
-    misfit = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE and np.median(novelty[shown]) > MISFIT
+    judged = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE
+    misfit = judged and (np.median(novelty[shown]) > MISFIT or marked.sum() > MOST_MARKED * shown.sum())
     unfamiliar = (novelty > 1) | misfit
     bands_hz = to_hz(segments.bands[chosen], voice.frontend.layout)
     columns = (bounds_s, probabilities, unfamiliar, kinds, bands_hz)
