@@ -25,7 +25,7 @@ from ortolan.learn.auto.prediction import read
 from ortolan.learn.auto.training_data import BLANK, PAUSE
 from ortolan.learn.auto.voice import Voice
 
-LIKELY_SUNG, MAYBE_SUNG = 0.2, 0.08
+LIKELY_SUNG, MAYBE_SUNG = 0.15, 0.07
 """The probability of lying on a syllable from which a sound is marked anywhere, and near a song."""
 MISFIT, FEWEST_TO_JUDGE = 0.6, 5
 """The median novelty, as a share of an unfamiliar sound's, beyond which a block of so many rows does not fit."""
@@ -35,6 +35,7 @@ EDGE = 3
 """Typical lengths before and after a song within which a loud sound belongs to it."""
 SERIES, SONG = 2, 5
 """Loud sounds in a row that continue a song, and that are one by themselves."""
+CLEAR_DB = 24.0
 SCRAP, BRIEF = 0.25, 0.33
 """In typical lengths."""
 LOUD = 0.5
@@ -104,7 +105,7 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
 
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
-    """Stretches that are about as loud as syllables and lie under no row: in a song, or in a run that continues one."""
+    """Stretches that are about as loud as syllables and lie under no row: in a song, or in a run of their own."""
     (start_s, hop_s, levels_db), frontend = evidence.envelope, voice.frontend
     usual_db = (
         evidence.segments.level_db[named]
@@ -125,7 +126,9 @@ def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, v
     before_s, after_s = _distances_s(runs_s, shown_s)
     nearest_s = np.minimum(before_s, after_s)
     series = np.cumsum(song_starts(runs_s, min(PAUSE * frontend.typical_s, voice.song_gap_s)))
-    continues = np.bincount(series) >= np.where(np.bincount(series, nearest_s < voice.song_gap_s), SERIES, SONG)
+    # Where the song itself hardly stands out, loudness alone does not make or prolong one.
+    least = np.where(np.bincount(series, nearest_s < voice.song_gap_s), SERIES, SONG)
+    continues = (np.bincount(series) >= least) & (np.median(usual_db) > CLEAR_DB)
     inside = np.maximum(before_s, after_s) < voice.song_gap_s
     return runs_s[inside | continues[series] | (nearest_s < min(EDGE * frontend.typical_s, voice.song_gap_s))]
 
