@@ -205,3 +205,18 @@ def test_a_sample_beside_the_birds_gets_its_own_folder_and_is_no_bird(two, tmp_p
     ortolan.sample(two[0], out, syllables=1)
     ortolan.open_project(out).close()
     assert (out.name, [each.name for each in ortolan.open_colony(tmp_path).status()]) == ("bird-sample-1", ["bird"])
+
+
+def test_commands_merge_a_copy_and_list_what_its_author_did(two, tmp_path, capsys):
+    ortolan.open_project(two[0]).close()
+    copy = shutil.copytree(two[0], tmp_path / "copy")
+    set_author("second")
+    with ortolan.open_project(copy) as theirs:
+        recording = next(one for one in theirs.recordings() if not one.checked)
+        theirs.edit.add(recording.id, (0.01, 0.05), "x")
+    for words in (["merge", two[0], copy], ["recordings", two[0], "--only", "author=second"]):
+        with pytest.raises(SystemExit, match="0"):
+            run(list(map(str, words)))
+    said = capsys.readouterr().out
+    assert "It added 1 decision." in said
+    assert (said.count(".wav"), recording.path in said) == (1, True)

@@ -89,7 +89,7 @@ def _usual_motif(dataset: SongDataset, runs: syntax.Runs) -> list[tuple[str, ...
 
 def _occurrences(dataset: SongDataset, motifs: Sequence[Sequence[str]], steps: syntax.Runs) -> NDArray[np.intp]:
     """The first and last syllables of the complete ones. Of two that overlap, the earlier or longer stands."""
-    found: list[tuple[int, int]] = []
+    parts = [np.zeros((2, 0), np.intp)]
     follows = dataset.sung["follows"][steps.first]
     for motif in (each for each in motifs if set(each) <= set(dataset.types)):
         first = np.arange(max(len(steps.label) - len(motif) + 1, 0))
@@ -99,9 +99,13 @@ def _occurrences(dataset: SongDataset, motifs: Sequence[Sequence[str]], steps: s
                 (steps.label[at] == dataset.types.index(name)) & steps.whole[at] & (follows[at] | (step == 0))
             ]
         last = first + len(motif) - 1
-        found += zip(steps.first[first].tolist(), (steps.first + steps.length - 1)[last].tolist(), strict=True)
-    apart: list[tuple[int, int]] = []
-    for each in sorted(found, key=lambda each: (each[0], -each[1])):
+        parts.append(np.array([steps.first[first], steps.first[last] + steps.length[last] - 1]))
+    found = np.hstack(parts)
+    found = found[:, np.lexsort((-found[1], found[0]))]
+    if (found[0, 1:] > found[1, :-1]).all():
+        return found
+    apart: list[list[int]] = []
+    for each in found.T.tolist():
         if not apart or each[0] > apart[-1][1]:
             apart.append(each)
-    return np.array(apart, np.intp).reshape(-1, 2).T
+    return np.array(apart, np.intp).T

@@ -111,7 +111,7 @@ class RecordingCoverage(NamedTuple):
 
     @property
     def covered_s(self) -> float:
-        return spans.length(spans.intersect((0.0, self.duration_s), self.covered))
+        return self.duration_s if self.whole else spans.length(spans.intersect((0.0, self.duration_s), self.covered))
 
     @property
     def whole(self) -> bool:

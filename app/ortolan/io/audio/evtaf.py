@@ -27,7 +27,7 @@ class Feedback(NamedTuple):
     @property
     def is_catch(self) -> bool:
         """Whether the feedback was withheld."""
-        return re.search(r"(?<![\w\\/])catch\b", self.text, re.IGNORECASE) is not None
+        return "catch" in self.text.lower() and re.search(r"(?<![\w\\/])catch\b", self.text, re.IGNORECASE) is not None
 
 
 class Rec(NamedTuple):
