@@ -371,3 +371,14 @@ def test_an_old_copy_that_fits_a_later_export_better_does_not_undo_a_correction(
     file.write_text(theirs)
     workspace.imports.accept(workspace.imports.read_many([file]))
     assert shown(workspace) == ("xyzabcabd", "cccpppppp")
+
+
+@pytest.mark.parametrize("format", ["raven", "raven-combined"])
+def test_what_a_format_adds_to_an_own_export_changes_nothing(workspace, song, tmp_path, format):
+    for onset_s, offset_s, label in FOUND:
+        workspace.edit.add(song, (onset_s, offset_s), label, band_hz=(500, 4000))
+    workspace.edit.check(song)
+    (file,) = workspace.exporting.write(format, tmp_path / "out", checked_only=True).files
+    assert workspace.imports.preview(workspace.imports.read_many([file])) == (0, 0, 0)
+    file.write_bytes(file.read_bytes().replace(b"4000", b"5000", 1))
+    assert workspace.imports.preview(workspace.imports.read_many([file])) == (1, 1, 0)

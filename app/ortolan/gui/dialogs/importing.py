@@ -237,6 +237,7 @@ class ImportDialog(PreviewDialog):
         project = self._context.workspace.project
         paired = (project.recording_at(path) for reading in readings for path in reading.annotations)
         self.replace.setVisible(self.replace.isChecked() or any(one and project.has_work(one.id) for one in paired))
+        summary = summary if effect.added or effect.removed else "No syllable will be added or removed"
         self.say(f"{summary}, in {counted(len(found), 'recording')}.")
         first = next((annotation.syllables[:5] for annotation in found if annotation.syllables), ())
         lines = [",   ".join(f"{each.label or 'no label'} at {each.onset_s:.3f} s" for each in first)] if first else []

@@ -54,6 +54,8 @@ class AnnotationFile:
     renames: frozenset[Rename] = frozenset()
     """The types of which all proposals were renamed since the export."""
     corrections: frozenset[Rename] = frozenset()
+    has_states: bool = False
+    """Whether its rows say what they are, as an export's do. Another export may since have taken its name."""
     disowned: bool = False
     """Whether the user says that its labels are a program's guesses."""
 
@@ -147,6 +149,7 @@ def read_annotation_file(
         holes,
         frozenset(restorer.renames),
         frozenset(restorer.corrections),
+        bool(source.recorded or source.vouched),
         answers.get(vouching.LABELS_ARE) == vouching.GUESSES,
     )
 

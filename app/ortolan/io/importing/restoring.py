@@ -134,6 +134,11 @@ class Restorer:
                     result.rows[index] = other.rows[index]
                     self._ask("Some of its rows differ from one export, but are proposals of another.")
                 found |= other.rows[index].state is State.PROPOSED or id(other.rows[index]) in stale
+            # Its editor may have worked on this one, and never seen the decision that their edit would replace.
+            here, there = (match_bounds([each.rows[at] for at in edits], each.written) for each in (best, rival))
+            found |= any(
+                a and b and a.state is State.CONFIRMED and a.label != b.label for a, b in zip(here, there, strict=True)
+            )
             found |= len(other.rows) < len(result.rows)
         return found
 

@@ -55,7 +55,9 @@ class Intake:
                     lineage = file.lineages.get((path, tier))
                     if FORMATS[file.format].drawn_by_hand and not (lineage or file.own_export):
                         layer = _with_bounds_kept(layer)
-                    incoming = Incoming(layer, lineage, inside in self._known, file.holes.get(path, ()), file.disowned)
+                    incoming = Incoming(
+                        layer, lineage, inside in self._known, file.holes.get(path, ()), file.has_states, file.disowned
+                    )
                     with draft.on_tier(tier_named(draft, tier) if tier else self._project.tier):
                         merger.merge(recording.id, incoming)
                         draft.set(IMPORTED, True, recording.id)

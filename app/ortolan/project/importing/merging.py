@@ -45,6 +45,7 @@ class Incoming(NamedTuple):
     known: bool = False
     """Whether an earlier version of the file was imported."""
     holes: Sequence[Span] = ()
+    has_states: bool = False
     disowned: bool = False
     """Whether the user says that it holds guesses, so that what it gave as labels before is taken back."""
 
@@ -129,12 +130,13 @@ class Merger:
     def _rank(self, held: list[_Held], layer: Layer, incoming: Incoming, origin: Origin) -> None:
         events, source = self._draft.project.store.events, self._draft.record.source
         later = set(events.written_after(layer, origin.revision)) if held else set()
+        exported = (incoming.lineage or incoming.has_states) and not incoming.disowned
         sure = origin.project and not (incoming.lineage and incoming.lineage.ambiguous)
         for each in held:
             record, earlier = each.record, each.stored is not None and each.row.id not in later
             # Ortolan 0.1 kept no authors, and gave the rows of a lab's own file the revision 0.
             imported = record.origin is EditOrigin.IMPORTED if record else earlier
-            same_file = (record.source == source if record else incoming.known) and not incoming.lineage
+            same_file = (record.source == source if record else incoming.known) and not exported
             if (sure and earlier) or (imported and same_file and each.stored):
                 each.standing = _Standing.SEEN
             else:
@@ -198,9 +200,16 @@ class _Step:
         for each in rows:
             if (old := _take_same(present, each.row, self._recording)) is None:
                 new.append(each)
-            elif old.standing is not _Standing.TYPED and (amended := _with_details(old.row, each.row)) != old.row:
+            elif old.standing is not _Standing.TYPED and (amended := self._amended(old.row, each.row)) != old.row:
                 old.row, old.record = amended._replace(edit=0), each.record
         return new, sorted((each for same in present.values() for each in same), key=lambda each: each.row.span)
+
+    def _amended(self, old: Syllable, new: Syllable) -> Syllable:
+        """What an export made up for its format, such as Raven's selection numbers, is no news to its project."""
+        if not (self._origin.project and self._incoming.lineage):
+            return _with_details(old, new)
+        own = {name: part for name, part in (new.extra or {}).items() if name == USER_COLUMNS}
+        return old if self._incoming.lineage.unedited is None else _with_details(old, new._replace(extra=own))
 
     def _rivals(self, new: list[_Held], others: list[_Held]) -> tuple[dict[_Held, list[_Held]], set[_Held]]:
         """The held rows that are the same sound as each new one."""
