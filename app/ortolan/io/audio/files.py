@@ -25,7 +25,7 @@ AUDIO_SUFFIXES = frozenset(
 )
 UNREAD_SUFFIXES = frozenset(
     {".m4a", ".m4b", ".aac", ".wma", ".wac", ".w4v", ".zc", ".sud", ".ape", ".wv", ".amr", ".mp2", ".ac3", ".mka"}
-    | {".weba", ".3ga", ".snd", ".sph", ".voc", ".pcm", ".ebin", ".bbin"}
+    | {".weba", ".3ga", ".snd", ".sph", ".voc", ".pcm", ".ebin", ".bbin", ".au", ".raw", ".webm"}
 )
 """Audio that Ortolan cannot read. Such files are named, so that nobody takes them to have been searched."""
 BLOCK_BYTES = 16 << 20
