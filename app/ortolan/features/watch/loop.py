@@ -22,13 +22,19 @@ class WatchLoop(Iterator[Outcome]):
     progress: Progress
     _pending: set[str] = field(default_factory=set)
     _failure: str = ""
+    _closed: bool = False
+
+    def close(self) -> None:
+        """End it, as one ends a generator."""
+        self._closed = True
 
     def __next__(self) -> Outcome:
-        while True:
+        while not self._closed:
             time.sleep(self.arrivals.pause_s)
             self.progress("Watching", 0, 0)
             if outcome := self.step():
                 return outcome
+        raise StopIteration
 
     def step(self) -> Outcome | None:
         outcome = Outcome()
