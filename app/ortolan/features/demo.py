@@ -23,7 +23,7 @@ def demo_songs() -> Iterator[tuple[str, tuple[ArraySound, tuple[Syllable, ...]]]
         path = f"{_DAYS[day]}/finch_{_DAYS[day].replace('-', '')}_{8 + number:02}{seed * 7 % 60:02}00.wav"
         # The voice drifts and the room gets louder, so that later days leave something to check.
         labels = () if seed == 2 * _SONGS_A_DAY - 1 else None
-        yield path, generate_song(seed, labels=labels, pitch=1 + 0.035 * day, noise_db=-58 + 5 * day)
+        yield path, generate_song(seed, labels=labels, pitch=1 + 0.021 * day, noise_db=-58 + 5 * day)
 
 
 def demo_folder(folder: Path | str | None = None) -> Path:
