@@ -9,7 +9,7 @@ from ortolan.core.spans import Span
 from ortolan.core.syllable_table import SyllableTable
 from ortolan.gui.context import Context
 from ortolan.gui.views.gestures import Gestures, Wheel
-from ortolan.gui.views.overview import Overview
+from ortolan.gui.views.overview import OverviewLane
 from ortolan.gui.views.plots import EnvelopeView, WaveformView
 from ortolan.gui.views.ruler import Ruler
 from ortolan.gui.views.sound_image import SoundImage
@@ -30,7 +30,7 @@ class Lanes(QWidget):
         self._context, self.timeline, self.picture, self.track = context, timeline, picture, track
         # Requests are served newest first, so the spectrogram is made last: it then asks last.
         self.envelope, self.waveform = EnvelopeView(timeline, picture), WaveformView(timeline, picture)
-        self.overview, self.ruler = Overview(timeline, picture, track), Ruler(timeline)
+        self.overview, self.ruler = OverviewLane(timeline, picture, track), Ruler(timeline)
         self.strip = LabelStrip(timeline, track)
         self.spectrogram = SpectrogramView(timeline, picture, track)
         self.channels: dict[int, SpectrogramView] = {}

@@ -14,7 +14,7 @@ from ortolan.gui.views.track import Track, spread
 _SOUND_HEIGHT, _MARKS_HEIGHT = 36, 10
 
 
-class Overview(QWidget):
+class OverviewLane(QWidget):
     def __init__(self, timeline: Timeline, picture: SoundImage, track: Track) -> None:
         super().__init__()
         self._timeline, self._picture, self._track = timeline, picture, track

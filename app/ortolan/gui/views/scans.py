@@ -31,7 +31,7 @@ _CACHE_BYTES = 256 << 20
 _ANNOUNCE_EVERY_MS = 500
 
 
-class Columns(NamedTuple):
+class ScannedColumns(NamedTuple):
     """One kind of picture of one sound. Each of its values is a maximum over the column's frames."""
 
     sound: Sound
@@ -55,7 +55,7 @@ def scan_hop(sound: Sound, blank: NDArray[Any]) -> int:
 
 
 class Scan:
-    def __init__(self, columns: Columns, blank: NDArray[Any]) -> None:
+    def __init__(self, columns: ScannedColumns, blank: NDArray[Any]) -> None:
         self._columns, self._hop, self._blank = columns, scan_hop(columns.sound, blank), blank
         self._per_piece = max(_PIECE_FRAMES // self._hop, 1)
         self._done = np.zeros(-(-columns.sound.frames // (self._per_piece * self._hop)), bool)
@@ -116,12 +116,12 @@ class Scans(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._threads = WorkerThreads(self, threads=1)
-        self._scans: OrderedDict[Columns, Scan] = OrderedDict()
+        self._scans: OrderedDict[ScannedColumns, Scan] = OrderedDict()
         self._wanted: OrderedDict[object, tuple[Scan, range]] = OrderedDict()
         self._news: set[Scan] = set()
         self._due = delayed(self, self._announce, _ANNOUNCE_EVERY_MS)
 
-    def ask(self, columns: Columns, blank: NDArray[Any], frames: range, asker: object, urgent: bool) -> Scan:
+    def ask(self, columns: ScannedColumns, blank: NDArray[Any], frames: range, asker: object, urgent: bool) -> Scan:
         scan = self._scans[columns] = self._scans.pop(columns) if columns in self._scans else Scan(columns, blank)
         if len(self._scans) > _KEPT:
             self._scans.popitem(last=False)

@@ -18,7 +18,7 @@ from ortolan.dsp.envelope import SILENCE_DB, Band
 from ortolan.dsp.lane_columns import envelope_columns, envelope_range_db, waveform_columns
 from ortolan.gui import theme
 from ortolan.gui.views.cache import AsyncCache
-from ortolan.gui.views.scans import Columns, Scans, scan_hop
+from ortolan.gui.views.scans import ScannedColumns, Scans, scan_hop
 from ortolan.gui.widgets import delayed
 
 TILE_BUDGET_BYTES = 96 << 20
@@ -137,7 +137,7 @@ class SoundImage(QObject):
         if self.sound is None:
             return None
         blank, hop = np.full((2, _TILE), -1, np.float32), _hop(self.sound, span, pixels, 1)
-        return self._mosaic(Columns(self.sound, waveform_columns), blank, hop, span, asker, urgent=True)
+        return self._mosaic(ScannedColumns(self.sound, waveform_columns), blank, hop, span, asker, urgent=True)
 
     def prepare(self, sound: Sound, span: Span, pixels: float, with_envelope: bool = False) -> None:
         """Work ahead on what will probably be shown next, so that a slow drive is not felt."""
@@ -151,7 +151,9 @@ class SoundImage(QObject):
     def _envelope(self, sound: Sound, span: Span, pixels: float, asker: object, urgent: bool) -> Mosaic:
         # Finer than the screen, or the maximum would close the short gaps that the threshold is set by.
         blank, hop = np.full(_TILE, SILENCE_DB, np.float32), _hop(sound, span, 1.4 * pixels, 4)
-        return self._mosaic(Columns(sound, envelope_columns, (self._envelope_hz,)), blank, hop, span, asker, urgent)
+        return self._mosaic(
+            ScannedColumns(sound, envelope_columns, (self._envelope_hz,)), blank, hop, span, asker, urgent
+        )
 
     def _fft_size(self, sound: Sound) -> int:
         return self.display.fft_size or spectrogram.default_fft_size(sound.rate_hz)
@@ -160,7 +162,7 @@ class SoundImage(QObject):
         size = self._fft_size(sound)
         blank = np.zeros((size // 2 + 1, _TILE), np.uint8)
         hop = _hop(sound, span, pixels, max(size // 32, 4))
-        return self._mosaic(Columns(sound, spectrogram.columns, (size,)), blank, hop, span, asker, urgent)
+        return self._mosaic(ScannedColumns(sound, spectrogram.columns, (size,)), blank, hop, span, asker, urgent)
 
     def _whole(self, sound: Sound | None, measure: Callable[..., Any], *more: Any, urgent: bool = True) -> Any:
         if sound is None:
@@ -168,7 +170,9 @@ class SoundImage(QObject):
         value = self._cache.get((sound, measure, more), partial(measure, sound, *more), None, urgent)
         return self._unless_failed(sound, value)
 
-    def _mosaic(self, kind: Columns, blank: NDArray[Any], hop: int, span: Span, asker: object, urgent: bool) -> Mosaic:
+    def _mosaic(
+        self, kind: ScannedColumns, blank: NDArray[Any], hop: int, span: Span, asker: object, urgent: bool
+    ) -> Mosaic:
         sound, frames = kind.sound, hop * _TILE
         last_of_all = max(sound.frames - 1, 0) // frames
         first, last = (min(int(edge * sound.rate_hz) // frames, last_of_all) for edge in span)
@@ -202,7 +206,7 @@ class SoundImage(QObject):
         scanning = is_sampled and (scan is None or scan.missing(covered) is not None)
         return Mosaic(joined, (covered.start / sound.rate_hz, covered.stop / sound.rate_hz), key, complete, scanning)
 
-    def _from_other_zoom(self, kind: Columns, hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
+    def _from_other_zoom(self, kind: ScannedColumns, hop: int, index: int, blank: NDArray[Any]) -> NDArray[Any]:
         """The same stretch from another zoom, so that zooming never flashes blank."""
         halves = [self._cache.peek((*kind, hop // 2, 2 * index + half)) for half in (0, 1)]
         if all(isinstance(half, np.ndarray) for half in halves):

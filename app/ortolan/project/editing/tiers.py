@@ -10,8 +10,8 @@ from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllable_table import SyllableTable
 from ortolan.project import derived_tiers, settings
 from ortolan.project.editing.draft import Draft, drafting
-from ortolan.project.editing.editor import check_name
 from ortolan.project.editing.repertoire import roles
+from ortolan.project.editing.settings_editor import check_name
 from ortolan.project.project import Project
 from ortolan.project.views import Views
 
