@@ -178,3 +178,9 @@ def test_released_models_label_and_adapt(version):
 def test_adapting_to_a_recorder_that_lacks_the_upper_bands():
     adapted = trained().adapt([recording(4, rate_hz=12_000)], supervised=True)
     assert error(adapted, [song(4, rate_hz=12_000)]) == 0
+
+
+def test_slight_drift_raises_few_doubts_and_no_warning():
+    proposals = trained().propose(song(10, pitch=1.07, noise_db=-48)[0])
+    assert np.mean([each.is_doubtful for each in proposals.syllables()]) < 0.35
+    assert not Fit.of(proposals.rows).is_poor

@@ -12,6 +12,7 @@ from ortolan.core import spans
 from ortolan.core.proposals import ROW, Kind, Proposals
 from ortolan.core.songs import song_starts
 from ortolan.core.sound import Sound
+from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
 from ortolan.learn.auto.boxes import to_hz
@@ -30,6 +31,7 @@ LIKELY_SUNG, MAYBE_SUNG = 0.15, 0.07
 MISFIT, FEWEST_TO_JUDGE = 0.6, 5
 """The median novelty, as a share of an unfamiliar sound's, beyond which a block of so many rows does not fit."""
 MOST_MARKED = 0.3
+CONVINCING, VERY_NOVEL = 0.95, 1.6
 LIKE_NOISE = 0.5
 EDGE = 3
 """Typical lengths before and after a song within which a loud sound belongs to it."""
@@ -89,10 +91,12 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     bounds_s[possible] = _fenced(bounds_s[possible], taken_s[np.argsort(taken_s[:, 0])])
     keep = shown | (possible & (bounds_s[:, 1] > bounds_s[:, 0]))
     novelty = segments.novelty[chosen, best] / voice.scorer.unfamiliar_from
-    # Where most of the song is odd, as another bird's is, the few sounds that match do so by chance.
+    # Where most of the song is odd and doubtful, as another bird's is, the few sounds that match do so by chance.
     judged = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE
-    misfit = judged and (np.median(novelty[shown]) > MISFIT or marked.sum() > MOST_MARKED * shown.sum())
-    unfamiliar = (novelty > 1) | misfit
+    odd = judged and np.median(novelty[shown]) > MISFIT and np.median(probabilities[shown].max(axis=1)) < DOUBTFUL_BELOW
+    misfit = odd or (judged and marked.sum() > MOST_MARKED * shown.sum())
+    # Novelty knows nothing of drift, so it must be greater where everything else speaks for the name.
+    unfamiliar = (novelty > np.where(probabilities.max(axis=1) > CONVINCING, VERY_NOVEL, 1)) | misfit
     bands_hz = to_hz(segments.bands[chosen], voice.frontend.layout)
     columns = (bounds_s, probabilities, unfamiliar, kinds, bands_hz)
     guesses = np.zeros((len(unexplained_s), len(voice.types)))
