@@ -15,7 +15,7 @@ from ortolan.analysis.renditions import (
     USUAL_CHOICES,
     MeasureChoices,
     Places,
-    Statistics,
+    RenditionStatistics,
     TypeInContext,
     baseline_of,
     change,
@@ -47,7 +47,7 @@ def measures(
                     found = statistics(own, members, measure, choices.percentile)
                     shift = change(found, baseline, measure)
                     rows.append((individual, *group, each.name, measure, *found, choices.percentile, *shift))
-    names = "label", "measure", *Statistics._fields, "percentile", "change", "change_percent", "change_sd"
+    names = "label", "measure", *RenditionStatistics._fields, "percentile", "change", "change_percent", "change_sd"
     return _table(dataset, ("individual", *_grouping(hourly, conditions), *names), rows)
 
 

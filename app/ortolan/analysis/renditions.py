@@ -69,7 +69,7 @@ def periods(dataset: SongDataset, chosen: Places, hourly: bool) -> Iterator[tupl
         yield str(days[part[0]]), int(hours[part[0]]) if hourly else None, chosen[part]
 
 
-class Statistics(NamedTuple):
+class RenditionStatistics(NamedTuple):
     n: int
     mean: float
     sd: float
@@ -115,24 +115,24 @@ def percentiles(values: NDArray[Any], weights: NDArray[Any], wanted: list[float]
     return np.interp(np.array(wanted) / 100 * last[-1], ranks, values[order].repeat(2)).tolist()
 
 
-def statistics(dataset: SongDataset, chosen: Places, measure: str, percentile: float = 50) -> Statistics:
+def statistics(dataset: SongDataset, chosen: Places, measure: str, percentile: float = 50) -> RenditionStatistics:
     values, weights, escapes_only = fair_sample(dataset, chosen, measure)
     if not (count := len(values)):
-        return Statistics(0, math.nan, math.nan, math.nan, math.nan, math.nan, escapes_only)
+        return RenditionStatistics(0, math.nan, math.nan, math.nan, math.nan, math.nan, escapes_only)
     mean = float(np.average(values, weights=weights))
     sd = math.sqrt(np.average((values - mean) ** 2, weights=weights) * count / (count - 1)) if count > 1 else math.nan
     median, wanted = percentiles(values, weights, [50, percentile])
-    return Statistics(
+    return RenditionStatistics(
         count, mean, sd, ratio(sd, mean, measure), median, math.nan if escapes_only else wanted, escapes_only
     )
 
 
-def baseline_of(dataset: SongDataset, chosen: Places, measure: str, baseline: Condition | None) -> Statistics:
+def baseline_of(dataset: SongDataset, chosen: Places, measure: str, baseline: Condition | None) -> RenditionStatistics:
     inside = dataset.per_row([baseline.holds(one) for one in dataset.sources])[chosen] if baseline else slice(0)
     return statistics(dataset, chosen[inside], measure)
 
 
-def change(now: Statistics, baseline: Statistics, measure: str) -> tuple[float, float, float]:
+def change(now: RenditionStatistics, baseline: RenditionStatistics, measure: str) -> tuple[float, float, float]:
     """Of the mean: in the measure's unit, in per cent, and in the baseline's standard deviations."""
     shift = math.nan if now.escapes_only or baseline.escapes_only else now.mean - baseline.mean
     return shift, 100 * ratio(shift, baseline.mean, measure), shift / baseline.sd if baseline.sd else math.nan

@@ -15,7 +15,7 @@ from ortolan.analysis.pitch import Contours, PitchWindow
 from ortolan.analysis.renditions import (
     USUAL_CHOICES,
     MeasureChoices,
-    Statistics,
+    RenditionStatistics,
     TypeInContext,
     baseline_of,
     fair_sample,
@@ -146,7 +146,7 @@ def pitch_contours(contours: Mapping[str, Contours], canvas: Canvas) -> None:
         axes.set(title=title, xlabel="Time from onset (ms)", ylabel="Hz")
 
 
-def _facts(found: Statistics, renditions: int) -> str:
+def _facts(found: RenditionStatistics, renditions: int) -> str:
     if not found.n:
         return f"none of {renditions:,} could be measured."
     among = f"{found.n:,}" + f" of {renditions:,}" * (found.n < renditions) + " (escapes only)" * found.escapes_only

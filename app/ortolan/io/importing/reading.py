@@ -15,7 +15,7 @@ from ortolan.io.formats.registry import FORMATS, may_be_annotation, recognise
 from ortolan.io.importing import vouching
 from ortolan.io.importing.nesting import NESTED, split_if_nested
 from ortolan.io.importing.pairing import Catalogue, without_rivals
-from ortolan.io.importing.restoring import CHANGES, NO_EVIDENCE, Evidence, Lineage, Restorer
+from ortolan.io.importing.restoring import CHANGES, NO_EVIDENCE, FileEvidence, Lineage, Restorer
 from ortolan.io.importing.states import Rename
 
 __all__ = ["AnnotationFile", "Catalogue", "Choices", "Question", "may_be_annotation", "read_annotation_file"]
@@ -86,7 +86,7 @@ def read_annotation_file(
     recording: str | None = None,
     *,
     picked: bool = False,
-    evidence: Evidence = NO_EVIDENCE,
+    evidence: FileEvidence = NO_EVIDENCE,
 ) -> AnnotationFile | None:
     """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand.
 

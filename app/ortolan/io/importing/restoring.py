@@ -12,14 +12,14 @@ from ortolan.io.export.manifest_entries import ManifestEntry, Record, unpacked_t
 from ortolan.io.formats.base import Format, SourceFile, syllables_from
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.pairing import bare_stem
-from ortolan.io.importing.states import EXACT, Comparison, Rename, compare, match_bounds, uniform_renames
+from ortolan.io.importing.states import EXACT, Rename, RowMatch, compare, match_bounds, uniform_renames
 
 CHANGES, PERSON, PROGRAM = "changed_by", "person", "program"
 """The question that is asked where the evidence conflicts, and its answers."""
 _FEWEST_TO_KNOW_AGAIN = 2
 
 
-class Evidence(NamedTuple):
+class FileEvidence(NamedTuple):
     """What the importing project knows, besides the manifests."""
 
     proposals: Callable[[str, str], Sequence[Syllable]] = lambda recording, tier: ()
@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
     """Those that were made throughout other files."""
 
 
-NO_EVIDENCE = Evidence()
+NO_EVIDENCE = FileEvidence()
 
 
 class Lineage(NamedTuple):
@@ -61,7 +61,7 @@ class Restorer:
     """For one file. `entries` are the exports that were made under its name, or the one with its content."""
 
     def __init__(
-        self, source: SourceFile, format: Format, entries: Sequence[ManifestEntry], evidence: Evidence
+        self, source: SourceFile, format: Format, entries: Sequence[ManifestEntry], evidence: FileEvidence
     ) -> None:
         self._source, self._format, self._evidence = source, format, evidence
         self._by_name: dict[tuple[str, str], list[Exported]] = {}
@@ -120,7 +120,7 @@ class Restorer:
         lineage = Lineage(entry.origin, unedited, record.complete, ambiguous)
         return _with_record(annotation, result.rows, record, lineage), lineage
 
-    def _explained_otherwise(self, result: Comparison, best: _Candidate, vouched: Container[int]) -> bool:
+    def _explained_otherwise(self, result: RowMatch, best: _Candidate, vouched: Container[int]) -> bool:
         """What looks like an edit to one export may be left over from another. A guess of that one stays a guess."""
         count, unedited, found = len(best.rows), set(map(id, result.unedited)), False
         rows = enumerate(result.rows[:count])
@@ -155,7 +155,7 @@ class Restorer:
             return syllables_from(len(rows), **fields)
         return compare(rows, record.rows(self._source.path), by_person=True).rows[: len(rows)]
 
-    def _compare(self, rows: list[Syllable], written: Sequence[Syllable], vouched: Container[int]) -> Comparison:
+    def _compare(self, rows: list[Syllable], written: Sequence[Syllable], vouched: Container[int]) -> RowMatch:
         result = compare(rows, written, vouched, self._evidence.renames, self._by_person)
         self.renames |= result.renames
         self.corrections |= result.corrections

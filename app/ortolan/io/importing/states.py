@@ -27,7 +27,7 @@ Rename = tuple[str, str]
 
 
 @dataclass
-class Comparison:
+class RowMatch:
     rows: list[Syllable] = field(default_factory=list)
     """In their true states, followed by a rejection for each row that was deleted."""
     unedited: list[Syllable] = field(default_factory=list)
@@ -76,13 +76,13 @@ def compare(
     vouched: Container[int] = (),
     renames: Collection[Rename] = (),
     by_person: bool = False,
-) -> Comparison:
+) -> RowMatch:
     """A row that differs from what was `written` is a person's, unless a program seems to have changed it.
 
     `vouched` indexes the rows that call themselves confirmed. `renames` are known from other files. `by_person` is
     the user's word that every change is a person's.
     """
-    matches, result = match_bounds(rows, written), Comparison()
+    matches, result = match_bounds(rows, written), RowMatch()
     if not by_person:
         result.replaced = _mostly_moved(rows, written, matches)
         result.renames = uniform_renames(rows, matches, renames)

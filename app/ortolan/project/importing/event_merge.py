@@ -25,7 +25,7 @@ def later_of(first: dict[str, int], second: dict[str, int]) -> dict[str, int]:
     return {identity: max(first.get(identity, -1), second.get(identity, -1)) for identity in first | second}
 
 
-class Side:
+class CopySide:
     """One copy, and which of its decisions the other has seen: those it may have changed on purpose."""
 
     def __init__(self, project: Project, other: Project) -> None:
@@ -64,7 +64,7 @@ class EventMerge:
     def __init__(self, draft: Draft, other: Project, names: dict[str, str], source: str) -> None:
         """`names` gives our name for each of their types that we have renamed."""
         self._draft, self._names, self._source = draft, names, source
-        self._ours, self._theirs = Side(draft.project, other), Side(other, draft.project)
+        self._ours, self._theirs = CopySide(draft.project, other), CopySide(other, draft.project)
         self._channel = 0
         """That of the recording being merged."""
         self.counts: Counter[str] = Counter()

@@ -11,7 +11,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Syllable
 from ortolan.io.formats.base import NO_CHOICES
 from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
-from ortolan.io.importing.restoring import Evidence
+from ortolan.io.importing.restoring import FileEvidence
 from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.editing.tiers import find_tier
 from ortolan.project.importing import notmat_zero
@@ -269,13 +269,13 @@ class Importer:
         tier = find_tier(self._project, name) if name else self._project.tier
         return None if tier is None else self._project.on_tier(tier)
 
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> FileEvidence:
         def proposals(path: str, tier: str) -> list[Syllable]:
             project, recording = self._on_tier(tier), self._project.recording_at(path)
             block = project.models.block(recording.id) if project and recording else None
             return block.found.syllables() if block else []
 
-        return Evidence(proposals)
+        return FileEvidence(proposals)
 
     def _ids(self) -> dict[str, int]:
         return {recording.path: recording.id for recording in self._project.recordings()}
