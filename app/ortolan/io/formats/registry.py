@@ -33,8 +33,6 @@ FORMATS: dict[str, Format] = {
         *(htk.FORMAT, mlf.FORMAT, koumura.FORMAT, yarden.FORMAT, kaleidoscope.FORMAT, whisperseg.FORMAT),
     )
 }
-UNREAD = unread.FORMAT
-"""What `recognise` gives for a file that looks like labels and cannot be read."""
 SUFFIXES = (".csv", ".tsv", ".txt", ".mat", ".textgrid", ".lab", ".mlf", ".xml", ".eaf", ".svl", ".json")
 
 _RECOGNITION_ORDER = (
