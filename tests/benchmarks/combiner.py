@@ -15,7 +15,6 @@ from scipy.optimize import minimize
 
 from ortolan.core import spans
 from ortolan.core.proposals import Proposals
-from ortolan.io.audio.files import open_audio
 from ortolan.io.places import resource
 from ortolan.learn.auto.blocks import normalise, read_blocks
 from ortolan.learn.auto.combiner import WEIGHTS_FILE, Combiner, Perceptron
@@ -30,6 +29,7 @@ from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.benchmarks.field import right_count
 from tests.support import corpus
+from tests.support.audio import open_audio
 
 DRAWS = 3
 WEIGHTS = {"test": 1.0, "own": 0.15, "noise": 0.2, "stranger": 0.01}

@@ -17,12 +17,12 @@ from ortolan.core import spans
 from ortolan.core.proposals import Kind
 from ortolan.core.sound import ArraySound
 from ortolan.core.syllables import Syllable, in_time_order
-from ortolan.io.audio.files import open_audio
 from ortolan.learn.evaluation.metrics import pair
 from ortolan.learn.fit import Fit
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.support import corpus
+from tests.support.audio import open_audio
 
 FIELD = corpus.CORPUS / "field"
 RATE_HZ = 22_500

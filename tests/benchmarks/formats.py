@@ -14,10 +14,11 @@ import numpy as np
 import soundfile
 
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio.files import fingerprint, open_audio, probe
+from ortolan.io.audio.files import fingerprint, probe
 from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, RATE_HZ, WRITABLE
+from tests.support.audio import open_audio
 
 SYLLABLES_A_FILE = 80
 

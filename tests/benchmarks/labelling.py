@@ -17,10 +17,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rapidfuzz.distance import Levenshtein
 
 from ortolan.dsp.segmentation import Segmentation, segment
-from ortolan.io.audio.files import open_audio
 from ortolan.learn import methods
 from ortolan.learn.model_file import Model
 from tests.benchmarks.timing import fill, ortolan_command, place
+from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, sets, splits
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from ortolan.core import spans
 from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.syllables import Syllable, in_time_order
-from ortolan.io.audio.files import open_audio
 from ortolan.learn.evaluation.metrics import pair, pairs_edit_distance
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.support import corpus, songs
+from tests.support.audio import open_audio
 
 PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "reliability.svg"
 EDGES = (0, 0.02, 0.15, 0.5, 0.7, 0.85, 0.95, 0.99, 1.01)

@@ -5,7 +5,7 @@ from ortolan import OrtolanError
 from ortolan.core.sound import ArraySound
 from ortolan.dsp import segmentation
 from ortolan.dsp.segmentation import Segmentation, choose_segmentation, quietest_moment_s, segment
-from ortolan.io.audio.files import open_audio
+from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, needs_shared
 from tests.support.songs import song
 

@@ -23,11 +23,11 @@ import soundfile
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import Annotation, State, Syllable
-from ortolan.io.audio.files import open_audio
 from ortolan.io.export.manifest import MANIFEST_NAME
 from ortolan.io.export.writing import ExportItem, losses, write_annotations
 from ortolan.io.formats.registry import FORMATS
 from tests.support.annotations import INFO, confirmed, export, proposed, read
+from tests.support.audio import open_audio
 from tests.support.corpus import SHARED
 
 PARSERS = {

@@ -10,8 +10,9 @@ import soundfile
 from ortolan.core.errors import BadFile
 from ortolan.io.audio import files
 from ortolan.io.audio.evtaf import read_rec
-from ortolan.io.audio.files import MissingRec, RawLayout, fingerprint, open_audio, probe
+from ortolan.io.audio.files import MissingRec, RawLayout, fingerprint, probe
 from ortolan.io.audio.recording_time import TimeSource, time_in_name
+from tests.support.audio import open_audio
 
 RATE_HZ = 32000
 NOISE = np.random.default_rng(0).uniform(-0.5, 0.5, (40_000, 2))

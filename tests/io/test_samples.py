@@ -10,10 +10,11 @@ import soundfile
 
 from ortolan.core.errors import BadFile
 from ortolan.io.audio.evtaf import read_rec
-from ortolan.io.audio.files import AUDIO_SUFFIXES, open_audio, probe
+from ortolan.io.audio.files import AUDIO_SUFFIXES, probe
 from ortolan.io.export.writing import ExportItem
 from ortolan.io.importing.reading import Catalogue, may_be_annotation, read_annotation_file
 from tests.support.annotations import export, read
+from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, SHARED, needs_shared, truth
 
 pytestmark = needs_shared

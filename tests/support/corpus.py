@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from ortolan.core.syllables import State, Syllable
-from ortolan.io.audio.files import open_audio
 from ortolan.learn.labeller import TrainingRecording
+from tests.support.audio import open_audio
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 CORPUS = SHARED / "corpus"

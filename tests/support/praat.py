@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 
 from ortolan.analysis.pitch import PitchWindow, pitch_hz
-from ortolan.io.audio.files import open_audio
+from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, truth
 
 PRAAT = shutil.which("praat_nogui") or shutil.which("praat")

@@ -88,15 +88,9 @@ class Proposals:
         types, _, rows = data.partition(b"\n")
         return cls(tuple(json.loads(types)), np.frombuffer(rows, ROW))
 
-    def syllables(self) -> list[Syllable]:
-        return self._as_syllables(self.rows[self.rows["kind"] == Kind.SYLLABLE])
-
-    def possible_misses(self) -> list[Syllable]:
-        """Their confidence is the probability that the sound is a syllable of that type after all."""
-        return self._as_syllables(self.rows[self.rows["kind"] == Kind.MISS])
-
-    def _as_syllables(self, rows: NDArray[Any]) -> list[Syllable]:
-        types = self.types
+    def syllables(self, kind: Kind = Kind.SYLLABLE) -> list[Syllable]:
+        """The rows of one kind. For a miss, the confidence is the probability that it is that type after all."""
+        types, rows = self.types, self.rows[self.rows["kind"] == kind]
         columns = (
             rows["onset_s"].tolist(),
             rows["offset_s"].tolist(),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.proposals import Proposals
+from ortolan.core.proposals import Kind, Proposals
 from ortolan.core.songs import song_type
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.syllables import State, Syllable
@@ -252,7 +252,7 @@ def test_real_song_from_raw_audio():
 def test_a_syllable_that_the_decoder_leaves_out_is_a_possible_miss(model, monkeypatch):
     decode = labeller.decode
     monkeypatch.setattr(labeller, "decode", lambda *arguments: np.delete(decode(*arguments), 6, axis=0))
-    (miss,) = model.propose(recording(10).sound).possible_misses()
+    (miss,) = model.propose(recording(10).sound).syllables(Kind.MISS)
     true = recording(10).syllables[6]
     assert (miss.label, miss.middle_s) == (true.label, pytest.approx(true.middle_s, abs=0.01))
     assert 0.1 < miss.confidence < 0.5

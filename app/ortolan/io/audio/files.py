@@ -212,10 +212,6 @@ class AudioFile:
         return samples[:filled]
 
 
-def open_audio(path: Path, channel: int = 0, layout: RawLayout | None = None) -> AudioFile:
-    return AudioFile(path, probe(path, layout), channel)
-
-
 def fingerprint(path: Path) -> str:
     """A hash of a file's size and a few blocks spread through it, to know it again under another name."""
     with _opened(path) as file:
