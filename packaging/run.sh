@@ -56,7 +56,8 @@ test)
     cd "$root"
     # Where Python is told to write no bytecode, every worker process would compile the package again.
     "$venv/bin/python" -m compileall -q app
-    exec "$venv/bin/pytest" --numprocesses 2 "${@:2}"
+    # Two test processes with BLAS threads of their own would fight over the cores.
+    OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 exec "$venv/bin/pytest" --numprocesses 2 "${@:2}"
     ;;
 *)
     install ""

@@ -221,8 +221,8 @@ def test_a_long_recording_is_read_through_once_unless_it_changes(open_window, tm
         user.close()
         return peak_db
 
-    exact, read = scans.Columns.exact, []
-    monkeypatch.setattr(scans.Columns, "exact", lambda *given: read.append(given[2] * given[3]) or exact(*given))
+    exact, read = scans.ScannedColumns.exact, []
+    monkeypatch.setattr(scans.ScannedColumns, "exact", lambda *given: read.append(given[2] * given[3]) or exact(*given))
     write_tones(tmp_path / "night.wav", 900, [100], tone_s=0.03)
     assert look_at(100) > -25
     first, read[:] = sum(read), []
