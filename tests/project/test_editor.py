@@ -181,15 +181,15 @@ def test_accepting_an_outdated_offer_of_a_name_leaves_the_label_given_since(work
     assert labels(workspace.syllables(song)) == "b"
 
 
-def test_a_decision_keeps_its_author_and_origin_through_rename_and_undo(workspace, song, monkeypatch):
+def test_a_decision_keeps_its_author_and_origin_through_rename_and_undo(workspace, song):
     def credits():
         records = (workspace.project.store.edit_record(each.edit) for each in workspace.syllables(song))
         return [(record.author, record.origin) for record in records]
 
     propose(workspace, song, [(1.0, 1.1, "a"), (2.0, 2.1, "a")])
-    monkeypatch.setenv("LOGNAME", "first")
+    ortolan.set_author("first")
     workspace.edit.accept({song: workspace.syllables(song)[:]})
-    monkeypatch.setenv("LOGNAME", "second")
+    ortolan.set_author("second")
     workspace.repertoire.rename("a", "b")
     workspace.edit.label({song: workspace.syllables(song)[1:]}, "c")
     assert credits() == [("first", "accepted"), ("second", "typed")]

@@ -140,6 +140,14 @@ class SyllableTable(Sequence[Syllable]):
     def with_rows(self, rows: Rows) -> "SyllableTable":
         return SyllableTable(rows, self.vocabulary, self.details)
 
+    def spliced(self, start: int, stop: int, new: "SyllableTable") -> "SyllableTable":
+        """With `new`, and its details, in place of some rows. Columns that are worked out already are carried over."""
+        table = new.with_rows(join([self.rows[:start], new.rows, self.rows[stop:]]))
+        for name in {"onsets_s", "offsets_s", "doubtful"} & vars(self).keys():
+            known = getattr(self, name)
+            vars(table)[name] = np.concatenate([known[:start], getattr(new, name), known[stop:]])
+        return table
+
     def where(self, chosen: NDArray[Any]) -> "SyllableTable":
         return self.with_rows(take(self.rows, chosen))
 

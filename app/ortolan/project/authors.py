@@ -14,9 +14,7 @@ LONGEST_NAME = 100
 
 def author() -> str:
     """The name that was set, or else the login name."""
-    with suppress(OSError, KeyError):  # A container's user may have no login name.
-        return _chosen(_file()) or getpass.getuser()
-    return ""
+    return _author(_file())
 
 
 def set_author(name: str) -> None:
@@ -24,7 +22,7 @@ def set_author(name: str) -> None:
     if len(name := name.strip()) > LONGEST_NAME or not name.isprintable():
         raise OrtolanError(f"A name is one line of up to {LONGEST_NAME} characters.")
     write_atomically(_file(), name.encode())
-    _chosen.cache_clear()
+    _author.cache_clear()
 
 
 def _file() -> Path:
@@ -32,5 +30,8 @@ def _file() -> Path:
 
 
 @cache
-def _chosen(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace").strip() if file.is_file() else ""
+def _author(file: Path) -> str:
+    """Every key asks, and both the file and the login name may be on a network."""
+    with suppress(OSError, KeyError):  # A container's user may have no login name.
+        return (file.is_file() and file.read_text(encoding="utf-8", errors="replace").strip()) or getpass.getuser()
+    return ""

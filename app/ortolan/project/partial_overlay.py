@@ -44,7 +44,7 @@ def revise(old: Overlaid, stored: SyllableTable, checked: tuple[Span, ...]) -> S
     nearby = old.derived._replace(found=found[max(first - 4, 0) : last + 4])
     fresh = overlay(stored.with_rows(stored.rows[stored.touching((start, stop))]), checked, nearby, None, old.channel)
     (cut, resume), (begin, end) = (np.searchsorted(each.onsets_s, [start, stop]) for each in (old.table, fresh))
-    return stored.with_rows(join([old.table.rows[:cut], fresh.rows[begin:end], old.table.rows[resume:]]))
+    return old.table.spliced(cut, resume, stored.with_rows(fresh.rows[begin:end]))
 
 
 def _differing_edges(old: Rows, new: Rows) -> list[float]:

@@ -99,8 +99,9 @@ class Events:
             edges = np.concatenate([lost, lost + 1, np.searchsorted(old.onsets_s, new.onsets_s, "right")])
             first, stop = (edges.min(), edges.max()) if len(edges) else (0, 0)
             kept = take(old.rows[first:stop], ~np.isin(old.rows["id"][first:stop], gone))
-            rows = join([old.rows[:first], merge(kept, new.rows), old.rows[stop:]])
-            self._tables[layer] = SyllableTable(rows, self.vocabulary, details)
+            self._tables[layer] = old.spliced(
+                first, stop, SyllableTable(merge(kept, new.rows), self.vocabulary, details)
+            )
         for layer, ids, _, name in edit.renamed:
             if (table := self._tables.get(layer)) is not None:
                 rows = join([table.rows])
