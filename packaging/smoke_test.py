@@ -58,7 +58,7 @@ def main(executable: Path, scratch: Path) -> None:
     run("export", "bírd", "--out", "exported", "--format", "notmat", "--checked-only")
     if len(list((scratch / "exported").glob("*.not.mat"))) != 3:
         sys.exit("The export is incomplete.")
-    run("report", "bírd", "--out", "report")
+    run("report", "bírd", "--out", "report", "--pdf")
     if not all((scratch / "report" / "figures" / f"days.{kind}").exists() for kind in ("png", "svg", "pdf")):
         sys.exit("The report lacks figures.")
 
