@@ -1,7 +1,6 @@
 import threading
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QFileDialog
 
 import ortolan
 from ortolan.features.evaluation import experiments
@@ -38,16 +37,6 @@ def pick_method(user, method):
     box = user.page.method.method
     box.setFocus()
     user.press("Home", *["Down"] * list(METHODS).index(method))
-    user.settle()
-
-
-def choose_file(user, path):
-    dialog = user.shown(QFileDialog)
-    user.activate(dialog)
-    user.press("Ctrl+A")
-    user.type(str(path))
-    dialog.accept()
-    user.activate(user.window)
     user.settle()
 
 
@@ -138,16 +127,16 @@ def test_starting_from_a_model_adapting_it_and_saving_the_result(open_window, tm
     history = user.page.history
 
     user.click(history.start_button)
-    choose_file(user, tmp_path / "mine" / "x.wav.csv")
+    user.choose_file(tmp_path / "mine" / "x.wav.csv")
     assert "is not an Ortolan model" in user.status
     user.click(history.start_button)
-    choose_file(user, theirs)
+    user.choose_file(theirs)
     assert sorted(history.list.marks.values()) == ["in use", "starting point"]
     assert history.about.text().startswith("Using ")
     assert len(user.workspace.syllables(user.workspace.recording("y.wav").id)) > 20
 
     user.click(history.save_button)
-    choose_file(user, tmp_path / "adapted")
+    user.choose_file(tmp_path / "adapted")
     assert ortolan.Model.load(tmp_path / "adapted.ortolan-model").summary == history.about.text()
 
     user.click(history.alone_button)

@@ -3,7 +3,6 @@ from datetime import datetime
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtWidgets import QFileDialog
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import length
@@ -28,13 +27,7 @@ def write_tones(path, duration_s, onsets_s, frequency_hz=3000, tone_s=0.1):
 
 def save_as(user, command, path):
     user.page.commands[command].trigger()
-    dialog = user.shown(QFileDialog)
-    user.activate(dialog)
-    user.press("Ctrl+A")
-    user.type(str(path))
-    dialog.accept()
-    user.activate(user.window)
-    user.settle()
+    user.choose_file(path)
 
 
 def test_a_yes_in_a_long_recording_covers_only_what_was_on_screen(open_window, tmp_path):

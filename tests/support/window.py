@@ -5,7 +5,7 @@ import time
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, QTimerEvent
 from PySide6.QtGui import QContextMenuEvent, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
 from ortolan.gui.shell.window import MainWindow
 from ortolan.gui.worker_thread import WorkerThreads
@@ -52,6 +52,15 @@ class User:
             if self.window and self.view and self.workspace.activities.current:
                 idle_since = now
             assert now - idle_since < _PATIENCE_S and now - started < _PATIENCE_FOR_JOBS_S, "It never happened."
+
+    def choose_file(self, path):
+        dialog = self.shown(QFileDialog)
+        self.activate(dialog)
+        self.press("Ctrl+A")
+        self.type(str(path))
+        dialog.accept()
+        self.activate(self.window)
+        self.settle()
 
     def settle(self):
         """Wait until the project is open, no work is left, and the window shows the outcome."""

@@ -83,12 +83,10 @@ class Store:
         }
 
     def edit_record(self, id_: int) -> EditRecord | None:
-        rows = self.file.read("SELECT author, time, origin, source FROM edits WHERE id = ?", id_)
-        return next((EditRecord(author, time, EditOrigin(how), source) for author, time, how, source in rows), None)
+        return self._edit_records("WHERE id = ?", id_).get(id_)
 
     def edit_records(self) -> dict[int, EditRecord]:
-        rows = self.file.read("SELECT * FROM edits")
-        return {id_: EditRecord(author, time, EditOrigin(how), source) for id_, author, time, how, source in rows}
+        return self._edit_records()
 
     def known_files(self) -> list[KnownFile]:
         return [KnownFile(*row) for row in self.file.read("SELECT * FROM sources")]
@@ -97,21 +95,19 @@ class Store:
         """Whether the project file went through this state, as opposed to a copy or a version lost to a restore."""
         with self.file.lock:
             if identity == self.identity:
-                return revision <= (self.revision if self.persist else self.revision_at_opening)
+                return revision <= self._saved_revision
             return revision <= self._lineage.get(identity, -1)
 
     def lineage(self) -> dict[str, int]:
         """The last revision of each identity that the project has had."""
         with self.file.lock:
-            return self._lineage | {self.identity: self.revision if self.persist else self.revision_at_opening}
+            return self._lineage | {self.identity: self._saved_revision}
 
     def saved_state(self) -> tuple[str, int] | None:
         """The identity and revision that the project file has, or soon will; None if there is no file."""
+        has_file = self.persist or self.path.exists()
         with self.file.lock:
-            if self.persist:
-                return self.identity, self.revision
-        # A command's own changes stay in memory, so the project file will number its next edits from here.
-        return (self.identity, self.revision_at_opening) if self.path.exists() else None
+            return (self.identity, self._saved_revision) if has_file else None
 
     def new_id(self) -> int:
         with self.file.lock:
@@ -172,6 +168,15 @@ class Store:
         with (copy := self.file.snapshot(True)):
             execute(copy, write_setting(SettingKey(settings.IS_SAVED_COPY, SYLLABLES, PROJECT), True))
         save_database(copy, path)
+
+    @property
+    def _saved_revision(self) -> int:
+        """A command's own changes stay in memory, so the project file will number its next edits from its opening."""
+        return self.revision if self.persist else self.revision_at_opening
+
+    def _edit_records(self, condition: str = "", *parameters: object) -> dict[int, EditRecord]:
+        rows = self.file.read(f"SELECT * FROM edits {condition}", *parameters)
+        return {id_: EditRecord(author, time, EditOrigin(how), source) for id_, author, time, how, source in rows}
 
     def _tier_names(self) -> dict[int, str]:
         return dict(self.file.read("SELECT tier, name FROM tiers WHERE name IS NOT NULL ORDER BY tier"))
