@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import ortolan
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import length
 from ortolan.core.syllables import State
@@ -227,6 +228,7 @@ def test_a_long_recording_is_read_through_once_unless_it_changes(open_window, tm
 def test_long_events_open_in_a_wider_view(open_window, tmp_path):
     write_tones(tmp_path / "songs.wav", 30, [1, 11], tone_s=2)
     (tmp_path / "songs.txt").write_text("1\t3\tsong\n11\t13\tsong\n")
+    ortolan.open_project(tmp_path).close()  # Or the recording may show before its labels are imported.
     user = open_window(tmp_path)
     assert user.page.lanes.timeline.width_s == pytest.approx(10)
     assert "every recording is done" in user.status
