@@ -15,11 +15,11 @@ from scipy.optimize import minimize
 
 from ortolan.core import spans
 from ortolan.core.proposals import Proposals
+from ortolan.core.spans import share_inside
 from ortolan.io.places import resource
 from ortolan.learn.auto.blocks import normalise, read_blocks
 from ortolan.learn.auto.combiner import WEIGHTS_FILE, Combiner, Perceptron
 from ortolan.learn.auto.evidence import Evidence, find_evidence
-from ortolan.learn.auto.labelled_blocks import share_inside
 from ortolan.learn.auto.network import sigmoid
 from ortolan.learn.auto.prediction import decode_rows
 from ortolan.learn.auto.rows import block_rows

@@ -71,13 +71,13 @@ def own():
         print(f"{name}: finds {right} of {count}, {100 * right / count:.1f} %")
 
 
-def noisy_hour(rng):
+def noisy_recording(rng, length_s=3600):
     """Every noise clip in random order and at random levels, with a song at 3 to 15 dB above it every 15 s or so."""
     clips = [
         resample_poly(samples, RATE_HZ, rate) for samples, rate in map(soundfile.read, sorted(FIELD.glob("noise/*")))
     ]
     parts = []
-    while sum(map(len, parts)) < 3600 * RATE_HZ:
+    while sum(map(len, parts)) < length_s * RATE_HZ:
         clip = clips[rng.integers(len(clips))]
         parts.append((clip / clip.std() * 0.01 * 10 ** rng.uniform(-0.2, 0.2)).astype(np.float32))
     samples, truth = np.concatenate(parts), []
@@ -86,7 +86,7 @@ def noisy_hour(rng):
         for each in long_billed_hermits()
         for song in each.syllables
     ]
-    for onset_s in np.arange(5, 3590, 15) + rng.uniform(0, 8, 239):
+    for onset_s in np.arange(5, length_s - 10, 15) + rng.uniform(0, 8, (length_s - 1) // 15):
         source, song = songs[rng.integers(len(songs))]
         sung = source[int(song.onset_s * RATE_HZ) : int(song.offset_s * RATE_HZ)]
         samples[int(onset_s * RATE_HZ) :][: len(sung)] += sung / sung.std() * 0.01 * 10 ** rng.uniform(0.15, 0.75)
@@ -94,26 +94,39 @@ def noisy_hour(rng):
     return ArraySound(samples, RATE_HZ), truth
 
 
-def hour():
-    """The person checks a second around each of five songs, and then answers the ten least sure rows, twice."""
-    sound, truth = noisy_hour(np.random.default_rng(0))
+def five_songs(sound, truth):
+    """The person checks a second around each of five songs."""
     checked = spans.union((each.onset_s - 1, each.offset_s + 1) for each in truth[:5])
-    taught = TrainingRecording(sound, tuple(truth[:5]), checked=checked)
+    return TrainingRecording(sound, tuple(truth[:5]), checked=checked)
+
+
+def answered(taught, proposals, truth):
+    """With answers about the ten rows that are likeliest to be wrong."""
+    rows, known = (
+        proposals.rows,
+        spans.union([*taught.checked, *taught.rejected, *(each.span for each in taught.syllables)]),
+    )
+    doubts = [(row["onset_s"], row["offset_s"]) for row in rows[np.argsort(abs(rows["probabilities"][:, 0] - 0.5))]]
+    for span in [span for span in doubts if not spans.intersect(span, known)][:10]:
+        songs = [each for each in truth if spans.overlap(each.span, span) > 0]
+        syllables = in_time_order([*taught.syllables, *(each for each in songs if each not in taught.syllables)])
+        taught = replace(taught, syllables=syllables, rejected=(*taught.rejected, *[span][len(songs) :]))
+    return taught
+
+
+def hour():
+    sound, truth = noisy_recording(np.random.default_rng(0))
+    taught = five_songs(sound, truth)
     for answers in (0, 10, 20):
         model = train([taught])
         proposals = model.propose(sound)
-        found, rows = proposals.syllables(), proposals.rows
+        found, marks = proposals.syllables(), proposals.syllables(Kind.MARK)
         right = right_count(truth, found)
         print(
             f"{answers} answers: {100 * right / len(truth):.1f} % of {len(truth)} songs, {len(found) - right} false,",
-            f"{np.sum(rows['kind'] == Kind.MARK)} marks; asks for noise: {model.needs_noise}",
+            f"{len(marks)} marks; asks for noise: {model.needs_noise}",
         )
-        known = spans.union([*taught.checked, *taught.rejected, *(each.span for each in taught.syllables)])
-        doubts = [(row["onset_s"], row["offset_s"]) for row in rows[np.argsort(abs(rows["probabilities"][:, 0] - 0.5))]]
-        for span in [span for span in doubts if not spans.intersect(span, known)][:10]:
-            songs = [each for each in truth if spans.overlap(each.span, span) > 0]
-            syllables = in_time_order([*taught.syllables, *(each for each in songs if each not in taught.syllables)])
-            taught = replace(taught, syllables=syllables, rejected=(*taught.rejected, *[span][len(songs) :]))
+        taught = answered(taught, proposals, truth)
 
 
 def stranger():

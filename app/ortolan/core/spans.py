@@ -79,3 +79,12 @@ def overlapping_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArra
 
     (a, b), (d, c) = starting_within(first, second, "left"), starting_within(second, first, "right")
     return np.concatenate([a, c]), np.concatenate([b, d])
+
+
+def share_inside(bounds_s: NDArray[np.float64], union: Sequence[Span]) -> NDArray[np.float64]:
+    """How much of each segment lies in a `spans.union`."""
+    if not union:
+        return np.zeros(len(bounds_s))
+    edges_s = np.array(union)
+    passed_s = np.cumsum(np.diff(edges_s) * (0, 1))
+    return np.diff(np.interp(bounds_s, edges_s.ravel(), passed_s))[:, 0] / np.maximum(np.diff(bounds_s)[:, 0], 1e-9)

@@ -1,7 +1,7 @@
 """Power in a few frequency bands over time, on a scale that does not depend on the sample rate."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy.fft
@@ -34,6 +34,7 @@ class BandLayout:
     def frame_count(self, sound: Sound) -> int:
         return -(-sound.frames // self.hop(sound.rate_hz))
 
+    @cache  # noqa: B019 - there are few layouts
     def edges_hz(self) -> NDArray[np.float64]:
         """Band `i` rises from edge `i`, peaks at edge `i + 1` and ends at edge `i + 2`."""
         return np.geomspace(self.low_hz + self.knee_hz, self.high_hz + self.knee_hz, self.count + 2) - self.knee_hz

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress
+from ortolan.core.spans import share_inside
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.augmentation import disturb, vary
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
@@ -13,7 +14,7 @@ from ortolan.learn.auto.candidates import AUDIBLE_DB
 from ortolan.learn.auto.detector import Detector
 from ortolan.learn.auto.frame_features import FRAME_SIZE, frame_features
 from ortolan.learn.auto.frontend import Frontend
-from ortolan.learn.auto.labelled_blocks import LabelledBlock, share_inside
+from ortolan.learn.auto.labelled_blocks import LabelledBlock
 from ortolan.learn.auto.network import INSIDE, Batch, Network
 
 STEPS_PER_SYLLABLE = 12

@@ -71,12 +71,3 @@ def labelled_blocks(recording: ClippedRecording, types: Sequence[str], frontend:
         near = (recording.bounds_s[:, 1] > block.own[0]) & (recording.bounds_s[:, 0] < block.own[1])
         own = (recording.bounds_s[near], kinds[near], weights[near], recording.bands_hz[near])
         yield LabelledBlock(cut, *own, recording.checked, recording.rejected)
-
-
-def share_inside(bounds_s: Bounds, union: Sequence[Span]) -> NDArray[np.float64]:
-    """How much of each segment lies in a `spans.union`."""
-    if not union:
-        return np.zeros(len(bounds_s))
-    edges_s = np.array(union)
-    passed_s = np.cumsum(np.diff(edges_s) * (0, 1))
-    return np.diff(np.interp(bounds_s, edges_s.ravel(), passed_s))[:, 0] / np.maximum(np.diff(bounds_s)[:, 0], 1e-9)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.progress import Progress
-from ortolan.core.spans import overlap, shared_s
+from ortolan.core.spans import overlap, share_inside, shared_s
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.augmentation import disturb, vary
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
@@ -16,7 +16,7 @@ from ortolan.learn.auto.detector import Detector
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.features import describe
 from ortolan.learn.auto.frontend import Frontend
-from ortolan.learn.auto.labelled_blocks import ANSWER_WEIGHT, LabelledBlock, labelled_blocks, share_inside
+from ortolan.learn.auto.labelled_blocks import ANSWER_WEIGHT, LabelledBlock, labelled_blocks
 from ortolan.learn.auto.training_data import ClippedRecording, most_informative
 
 MOST_EXAMPLES = 14_000

@@ -14,13 +14,14 @@ from numpy.typing import NDArray
 from ortolan.core import spans
 from ortolan.core.progress import Progress
 from ortolan.core.songs import song_slices
+from ortolan.core.spans import share_inside
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
 from ortolan.learn.auto.candidates import Bounds, find_candidates
 from ortolan.learn.auto.decoder import decode
 from ortolan.learn.auto.features import describe
 from ortolan.learn.auto.frontend import Frontend
-from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks, share_inside
+from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
 from ortolan.learn.auto.novelty import EMPHASIS
 from ortolan.learn.auto.sampling import gather
 from ortolan.learn.auto.scorer import UNFAMILIAR, Scorer, fit_scorer
