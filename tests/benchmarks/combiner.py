@@ -7,6 +7,7 @@ all sets, and by weights fitted without it. `--write` stores the former in resou
 import json
 import sys
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +19,12 @@ from ortolan.core.proposals import Proposals
 from ortolan.core.spans import share_inside
 from ortolan.io.places import resource
 from ortolan.learn.auto.blocks import normalise, read_blocks
-from ortolan.learn.auto.combiner import WEIGHTS_FILE, Combiner, Perceptron
+from ortolan.learn.auto.combiner import ONE_TYPE, SEVERAL_TYPES, WEIGHTS_FILE, Combiner, Perceptron
 from ortolan.learn.auto.evidence import Evidence, find_evidence
 from ortolan.learn.auto.network import sigmoid
 from ortolan.learn.auto.prediction import decode_rows
 from ortolan.learn.auto.rows import block_rows
+from ortolan.learn.auto.second_look import SecondLook, look_again
 from ortolan.learn.auto.voice import Voice
 from ortolan.learn.evaluation.metrics import LEAST_OVERLAP, edit_distance
 from ortolan.learn.labeller import TrainingRecording
@@ -34,8 +36,12 @@ from tests.support.audio import open_audio
 DRAWS = 3
 WEIGHTS = {"test": 1.0, "own": 0.15, "noise": 0.2, "stranger": 0.01}
 """Of each kind of case within a set. Changed copies count `CHANGED`, and a finch counts `FINCH` times over."""
-CHANGED, FINCH, FINCH_TEST = 0.25, 2.0, 3.0
+CHANGED, FINCH, FINCH_TEST = 0.6, 2.0, 3.0
 STEPS, BATCH = 700, 1024
+SIZES = (12, 3e-4), (8, 5e-4), (8, 1e-3)
+NOISE = 0.2
+HIDDEN_DECAY = 4
+OTHER = 0.2
 SAME_SINGER = {
     "two-singers": {"stone-curlew", "flycatcher"},
     "stone-curlew": {"two-singers"},
@@ -64,6 +70,10 @@ class Case(NamedTuple):
     """Of each of its candidates and rows."""
 
     @property
+    def purpose(self):
+        return ONE_TYPE if len(self.blocks[0].voice.types) == 1 else SEVERAL_TYPES
+
+    @property
     def blocks(self):
         return [block for _, blocks in self.recordings for block in blocks]
 
@@ -75,6 +85,9 @@ def judged(recording, voices):
         kinds = np.array([voice.types.index(each.label) if each.label in voice.types else -1 for each in true] + [-1])
         for block in read_blocks(recording.sound, voice.frontend):
             evidence = find_evidence(normalise(block), voice)
+            # The power would take much memory, and is of no more use.
+            heard = replace(evidence.normalised, block=replace(block, power=block.power[:0].copy()))
+            evidence = evidence._replace(normalised=heard)
             overlaps = spans.overlap(evidence.bounds_s[:, None], true_s)
             nearest, covered = overlaps.argmax(axis=1), share_inside(evidence.bounds_s, spans.union(map(tuple, true_s)))
             best_fit = overlaps.max(axis=0, initial=0)[nearest]
@@ -107,17 +120,26 @@ def cases(folders):
                     )
 
 
-def fit_naming(chosen):
-    """A conditional logit over the types, which starts from the segment models and forgives slips in the truth."""
+def candidate_types(block):
+    right = (block.fit == block.best_fit) & (block.fit > 0.5) & (block.kinds >= 0)
+    return [part[right] for part in block.evidence.for_types()], block.kinds[right]
+
+
+def doubt_types(first):
+    chosen = first.chosen[first.look.rows]
+    right = (first.block.fit[chosen] > LEAST_OVERLAP) & (first.block.kinds[chosen] >= 0)
+    return [part[right] for part in first.look.for_types()], first.block.kinds[chosen][right]
+
+
+def fit_naming(parts_by_case, examples):
+    """A conditional logit over the types, which starts from the first kind of evidence and forgives slips."""
     tables = []
-    for case in chosen:
+    for case, parts in parts_by_case:
         rows = []
-        for block in case.blocks if case.kind not in ("own", "noise", "stranger") else ():
-            right = (block.fit == block.best_fit) & (block.fit > 0.5) & (block.kinds >= 0)
-            table = np.einsum("nc,nte->ntce", *(part[right] for part in block.evidence.for_types()))
-            rows.append(table - table[np.arange(len(table)), block.kinds[right]][:, None])
-        if rows and rows[0].shape[1] > 1:
-            table = np.concatenate(rows)
+        for evidence, kinds in map(examples, parts if case.kind not in ("own", "noise", "stranger") else ()):
+            table = np.einsum("nc,nte->ntce", *evidence)
+            rows.append(table - table[np.arange(len(table)), kinds][:, None])
+        if rows and rows[0].shape[1] > 1 and len(table := np.concatenate(rows)):
             tables.append((table[:500], case.weight * len(table) / len(table[:500])))
     start = np.zeros(tables[0][0].shape[2:])
     start[0, 0] = 3
@@ -142,19 +164,40 @@ def candidate_examples(block, naming):
     return block.evidence.for_presence(block.evidence.naming(naming)), targets[:, None]
 
 
-def row_examples(block, combiner):
-    chosen, shares, inputs = decode_rows(block.evidence, block.voice, combiner)
+def row_targets(block, chosen, shares):
     right = (block.fit[chosen] >= LEAST_OVERLAP) & (block.kinds[chosen] == shares.argmax(axis=1))
     # Of two rows on one syllable, only the one that fits better is right.
     best = np.zeros(block.nearest.max(initial=0) + 1)
     np.maximum.at(best, block.nearest[chosen][right], block.fit[chosen][right])
     right &= block.fit[chosen] == best[block.nearest[chosen]]
-    return inputs, np.column_stack([right, right | (block.covered[chosen] > 0.4)])
+    return np.column_stack([right, right | (block.covered[chosen] > 0.4)])
 
 
-def table_of(case, examples, *arguments):
-    inputs, targets = map(np.concatenate, zip(*(examples(block, *arguments) for block in case.blocks), strict=True))
-    return inputs, targets.astype(np.float32), np.full(len(inputs), case.weight)
+class FirstLook(NamedTuple):
+    block: Block
+    chosen: np.ndarray
+    shares: np.ndarray
+    inputs: np.ndarray
+    look: SecondLook | None = None
+
+    def row_examples(self):
+        return self.inputs, row_targets(self.block, self.chosen, self.shares)
+
+    def looked_again(self, rows):
+        chances = sigmoid(rows.logits(self.inputs))
+        return self._replace(look=look_again(self.block.evidence, self.block.voice, self.chosen, self.shares, chances))
+
+    def doubt_examples(self, renaming):
+        rows, shares = self.look.rows, self.shares.copy()
+        shares[rows] = renamed = self.look.naming(renaming)
+        targets = row_targets(self.block, self.chosen, shares)
+        return np.hstack([self.inputs[rows], self.look.inputs(renamed)]), targets[rows]
+
+
+def tables(parts_by_case, examples, *arguments):
+    for case, parts in parts_by_case:
+        inputs, targets = map(np.concatenate, zip(*(examples(part, *arguments) for part in parts), strict=True))
+        yield inputs, targets.astype(np.float32), np.full(len(inputs), case.weight)
 
 
 def fit_perceptron(tables, width, decay):
@@ -166,13 +209,13 @@ def fit_perceptron(tables, width, decay):
     model = Perceptron(*(rng.normal(0, spread, shape).astype(np.float32) for shape, spread in shapes.items()))
     means, squares = ([np.zeros_like(part) for part in model] for _ in range(2))
     for step, rows in enumerate(rng.choice(len(inputs), (STEPS, BATCH), p=shares), 1):
-        batch = inputs[rows] - centre
+        batch = inputs[rows] - centre + NOISE * rng.standard_normal((BATCH, size), np.float32)
         hidden = np.tanh(batch @ model.hidden + model.hidden_bias)
         errors = (sigmoid(batch @ model.direct + hidden @ model.output + model.bias) - targets[rows]) / BATCH
         back = errors @ model.output.T * (1 - hidden**2)
         gradients = (batch.T @ errors, batch.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0))
         for part, gradient, mean, square in zip(model, gradients, means, squares, strict=True):
-            gradient += decay * part * (part.ndim > 1)
+            gradient += decay * part * (part.ndim > 1) * (1 if part is model.direct else HIDDEN_DECAY)
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             part -= 0.04 * (1 - step / STEPS) * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-7)
@@ -182,17 +225,39 @@ def fit_perceptron(tables, width, decay):
 
 
 def fit(chosen):
-    naming = fit_naming(chosen)
-    tables = [table_of(case, candidate_examples, naming) for case in chosen if case.kind != "stranger"]
-    partial = Combiner(naming, fit_perceptron(tables, 12, 3e-4), None)
-    return partial._replace(rows=fit_perceptron([table_of(case, row_examples, partial) for case in chosen], 8, 5e-4))
+    """Each purpose has weights of its own, but also learns a little from the other's cases."""
+    return {
+        purpose: fit_one(
+            [case._replace(weight=case.weight * (1 if case.purpose == purpose else OTHER)) for case in chosen]
+        )
+        for purpose in (ONE_TYPE, SEVERAL_TYPES)
+    }
+
+
+def fit_one(chosen):
+    blocks = [(case, case.blocks) for case in chosen]
+    naming = fit_naming(blocks, candidate_types)
+    own_singer = [each for each in blocks if each[0].kind != "stranger"]
+    partial = Combiner(naming, fit_perceptron(tables(own_singer, candidate_examples, naming), *SIZES[0]), *[None] * 3)
+    firsts = [
+        (case, [FirstLook(block, *decode_rows(block.evidence, block.voice, partial)) for block in parts])
+        for case, parts in blocks
+    ]
+    rows = fit_perceptron(tables(firsts, FirstLook.row_examples), *SIZES[1])
+    firsts = [(case, [first.looked_again(rows) for first in parts]) for case, parts in firsts]
+    renaming = fit_naming(firsts, doubt_types)
+    doubts = fit_perceptron(tables(firsts, FirstLook.doubt_examples, renaming), *SIZES[2])
+    return partial._replace(rows=rows, renaming=renaming, doubts=doubts)
 
 
 def scores(case, combiner):
     """Syllable error and event F1, in %."""
     counts = Counter()
     for truth, blocks in case.recordings:
-        parts = [Proposals(each.voice.types, block_rows(each.evidence, each.voice, combiner).rows) for each in blocks]
+        parts = [
+            Proposals(each.voice.types, block_rows(each.evidence, each.voice, combiner[case.purpose]).rows)
+            for each in blocks
+        ]
         found = sorted((each for part in parts for each in part.syllables()), key=lambda each: each.span)
         errors = edit_distance(*([each.label for each in side] for side in (truth, found)))
         counts.update(true=len(truth), found=len(found), errors=errors, right=right_count(truth, found))
@@ -200,13 +265,14 @@ def scores(case, combiner):
 
 
 def write(combiner):
-    def plain(values):
-        return np.round(values.astype(float), 4).tolist()
+    def plain(part):
+        if isinstance(part, tuple):
+            return {name: plain(values) for name, values in part._asdict().items()}
+        return np.round(part.astype(float), 4).tolist()
 
-    data = {"naming": plain(combiner.naming)}
-    for name in ("candidates", "rows"):
-        data[name] = {part: plain(values) for part, values in getattr(combiner, name)._asdict().items()}
-    resource(WEIGHTS_FILE).write_text(json.dumps(data) + "\n", encoding="utf-8")
+    resource(WEIGHTS_FILE).write_text(
+        json.dumps({purpose: plain(each) for purpose, each in combiner.items()}) + "\n", encoding="utf-8"
+    )
 
 
 def report(everything, combiner):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,6 +85,7 @@ def disturb(
     return replace(block, power=power, floor=floor), frontend
 
 
+@lru_cache(maxsize=64)
 def pitch_warp(layout: BandLayout, ratio: float) -> Floats:
     """The matrix that multiplies every frequency of a spectrum by `ratio`."""
     centres_hz = layout.edges_hz()[1:-1]
@@ -143,7 +144,7 @@ def _add_intruders(
     power, layout, typical = block.power, frontend.layout, frontend.typical_s / block.hop_s
     spacing = typical * np.exp(rng.uniform(*np.log(INTRUDER_SPACING)))
     for start in rng.integers(len(power), size=min(int(len(power) / spacing) + 1, 120)):
-        length = int(typical * np.exp(rng.uniform(-1.5, 0.8))) + 2
+        length = int(typical * np.exp(rng.uniform(-1.5, 1.1))) + 2
         choice = rng.random()
         sound: Reals
         if others and choice < KNOWN_SOUNDS:

@@ -9,14 +9,16 @@ import numpy as np
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import WHOLE, Span
 from ortolan.dsp.bands import Floats, band_power
-from ortolan.dsp.noise_floor import noise_floor
-from ortolan.learn.auto.frontend import Frontend
+from ortolan.dsp.noise_floor import CELLS_PER_STEP, noise_floor
+from ortolan.learn.auto.frontend import BANDS, Frontend
 
 BLOCK_FRAMES = 12_000
 CELL_FRAMES = 6
 COMPRESSION = 1.5
 """Band levels are logarithmic above this many times the background, and linear below."""
 MOST_CONTRAST = 1e6
+LASTING_S = 3.0
+"""A sound that goes on without a break for this long, and far longer than a syllable, is background."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,7 @@ def read_blocks(sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOL
     slack = int(max(4 * frontend.typical_s, frontend.longest_s) / hop_s) + CELL_FRAMES
     margin = int(max(8 * frontend.typical_s, frontend.longest_s) / hop_s) + 1
     size = max(BLOCK_FRAMES, 4 * slack)
+    reach_s = max(LASTING_S / 2, 8 * frontend.typical_s, 2 * frontend.longest_s)
     count = max(1, round(frames / size))
 
     @cache
@@ -77,18 +80,13 @@ def read_blocks(sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOL
         if is_wanted(seam(index), seam(index + 1)):
             first = max(seam(index) - margin, 0)
             power = band_power(sound, layout, first, min(seam(index + 1) + margin, frames))
-            floor, gain = noise_floor(power, CELL_FRAMES, 3 * margin)
-            if gain is not None:
-                power /= gain[:, None]
+            floor = _steadied(power, frontend, int(reach_s / hop_s))
             own = (seam(index) * hop_s, seam(index + 1) * hop_s)
-            yield PowerBlock(
-                own, first * hop_s, hop_s, power, _not_too_clean(floor, power, frontend), duration_s(sound)
-            )
+            yield PowerBlock(own, first * hop_s, hop_s, power, floor, duration_s(sound))
 
 
 def normalise(block: PowerBlock) -> NormalisedBlock:
-    # Noisy bands count for less, but unusually clean ones for hardly more.
-    weights = 2 / (block.floor + _middle(block.floor))
+    weights = 2 / _reference(block.floor)
     levels = block.power * (weights / np.float32(COMPRESSION))
     envelope = levels @ np.full(len(weights), COMPRESSION / (weights @ block.floor), np.float32)
     envelope = np.convolve(envelope, np.array([0.25, 0.5, 0.25], np.float32))[1:-1]
@@ -96,14 +94,30 @@ def normalise(block: PowerBlock) -> NormalisedBlock:
     return NormalisedBlock(block, np.log(levels, out=levels), 10 * np.log10(np.maximum(envelope, 1)))
 
 
+def _steadied(power: Floats, frontend: Frontend, reach: int) -> Floats:
+    """The background's spectrum. Where the background changes, `power` is scaled in place to make up for that."""
+    floor, local = noise_floor(power, CELL_FRAMES, reach)
+    if local is None:
+        return _not_too_clean(floor, power, frontend)
+    local = _not_too_clean(local, power, frontend)
+    floor, steps = _middle(local.T)[:, 0], np.arange(len(power)) // (CELL_FRAMES * CELLS_PER_STEP)
+    power *= (_reference(floor) / _reference(local)).take(steps, axis=0, mode="clip")
+    return floor
+
+
+def _reference(floor: Floats) -> Floats:
+    """Twice what each band is heard against. Noisy bands count for less, but unusually clean ones for hardly more."""
+    return floor + _middle(floor)
+
+
 def _not_too_clean(floor: Floats, power: Floats, frontend: Frontend) -> Floats:
     """Raise a background that is far below what was taught, or digitally silent, to a level that can be compared."""
-    level = power @ np.full(len(floor), 1 / len(floor), np.float32)
+    level = power @ np.full(BANDS, 1 / BANDS, np.float32)
     rank = len(level) - 1 - len(level) // 100
     loud = float(np.partition(level, rank)[rank]) or float(level.max())
     least = max(min(loud / (4 * frontend.contrast), frontend.noise_power / 2), loud / MOST_CONTRAST, 1e-24)
-    return floor + np.float32(max(least - _middle(floor), 0))
+    return floor + np.maximum(np.float32(least) - _middle(floor), 0)
 
 
-def _middle(spectrum: Floats) -> float:
-    return float(np.sort(spectrum)[len(spectrum) // 2])
+def _middle(spectra: Floats) -> Floats:
+    return np.sort(spectra)[..., spectra.shape[-1] // 2, None]

@@ -8,11 +8,14 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ortolan.dsp.bands import Floats
 from ortolan.io.places import resource
+from ortolan.learn.auto.scorer import log_softmax
 
 WEIGHTS_FILE = "combiner.json"
+ONE_TYPE, SEVERAL_TYPES = "one type", "several types"
 
 
 class Perceptron(NamedTuple):
@@ -35,13 +38,34 @@ class Combiner(NamedTuple):
     """The log odds that a candidate is a syllable, cut right."""
     rows: Perceptron
     """The log odds that a decoded row is right, and that it lies on a syllable at all."""
+    renaming: Floats
+    """As `naming`, for the second look at a row in doubt."""
+    doubts: Perceptron
+    """As `rows`, after that look."""
+
+
+def shared_combiner(type_count: int) -> Combiner:
+    """Finding one kind of sound among others, and telling types apart, call for different weights."""
+    return _load(ONE_TYPE if type_count == 1 else SEVERAL_TYPES)
 
 
 @cache
-def shared_combiner() -> Combiner:
-    data = json.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))
-    candidates, rows = (
-        Perceptron(**{name: np.array(values, np.float32) for name, values in data[part].items()})
-        for part in ("candidates", "rows")
+def _load(purpose: str) -> Combiner:
+    data = json.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))[purpose]
+    return Combiner(
+        **{
+            name: Perceptron(**{key: np.array(values, np.float32) for key, values in part.items()})
+            if isinstance(part, dict)
+            else np.array(part, np.float32)
+            for name, part in data.items()
+        }
     )
-    return Combiner(np.array(data["naming"], np.float32), candidates, rows)
+
+
+def weigh_types(conditions: Floats, parts: Floats, weights: Floats) -> Floats:
+    """The log probability of each type, from the kinds of evidence for it (n, types, kinds)."""
+    return log_softmax((parts @ (conditions @ weights)[:, :, None])[:, :, 0])
+
+
+def logit(probabilities: NDArray[np.floating]) -> NDArray[np.floating]:
+    return np.log((probabilities + 2e-4) / (1.0002 - probabilities))

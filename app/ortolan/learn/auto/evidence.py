@@ -8,18 +8,16 @@ from numpy.typing import NDArray
 from ortolan.core.spans import Span
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock
+from ortolan.learn.auto.boxes import to_hz
 from ortolan.learn.auto.candidates import Bounds, find_candidates
+from ortolan.learn.auto.combiner import weigh_types
 from ortolan.learn.auto.detector import Shortlist
+from ortolan.learn.auto.drift import Drift, find_drift
 from ortolan.learn.auto.examples import MISCUT, NOISE
 from ortolan.learn.auto.features import LENGTH, LEVEL, describe
-from ortolan.learn.auto.scorer import SegmentScores, log_softmax, surprise
+from ortolan.learn.auto.frontend import Frontend
+from ortolan.learn.auto.scorer import SegmentScores, surprise
 from ortolan.learn.auto.voice import Voice
-
-
-class Envelope(NamedTuple):
-    start_s: float
-    hop_s: float
-    levels_db: Floats
 
 
 class Evidence(NamedTuple):
@@ -29,7 +27,10 @@ class Evidence(NamedTuple):
     """None for a voice without a detector."""
     own: Span
     """The part of the recording that the block answers for."""
-    envelope: Envelope
+    normalised: NormalisedBlock
+    frontend: Frontend
+    """These two are as the candidates were described, with any drift undone."""
+    bands_hz: NDArray[np.float64]
 
     def for_types(self) -> tuple[Floats, Floats]:
         """The conditions (n, 2) under which the evidence for each type (n, types, 4) is weighed."""
@@ -49,8 +50,7 @@ class Evidence(NamedTuple):
         """The log probability of each type (n, types), if the candidate is a syllable."""
         if self.frames is None:
             return self.segments.naming
-        conditions, parts = self.for_types()
-        return log_softmax((parts @ (conditions @ weights)[:, :, None])[:, :, 0])
+        return weigh_types(*self.for_types(), weights)
 
     def for_presence(self, naming: Floats) -> Floats:
         """The inputs of `Combiner.candidates`."""
@@ -68,7 +68,6 @@ class Evidence(NamedTuple):
             segments.clipped,
             self.frames.types[best] / 2,
             self.frames.is_pulse,
-            np.full(len(naming), naming.shape[1] == 1),
         ]
         return np.hstack([np.array(columns, np.float32).T, self.frames.support])
 
@@ -91,7 +90,12 @@ def evidence_for(normalised: NormalisedBlock, bounds_s: Bounds, voice: Voice) ->
 
 
 def _evidence(normalised: NormalisedBlock, bounds_s: Bounds, frames: Shortlist | None, voice: Voice) -> Evidence:
-    block, scores = normalised.block, voice.scorer.scores(describe(normalised, bounds_s, voice.frontend))
+    block, frontend = normalised.block, voice.frontend
+    scores = voice.scorer.scores(vectors := describe(normalised, bounds_s, frontend))
+    if (drift := find_drift(vectors, scores, voice)) != Drift():
+        normalised, frontend = drift.undone(normalised, frontend)
+        scores = voice.scorer.scores(describe(normalised, bounds_s, frontend))
     own = block.own[0], min(block.own[1], block.end_s)
-    envelope = Envelope(block.start_s, block.hop_s, normalised.envelope_db)
-    return Evidence(bounds_s, scores, frames, own, envelope)
+    return Evidence(
+        bounds_s, scores, frames, own, normalised, frontend, drift.pitch * to_hz(scores.bands, frontend.layout)
+    )

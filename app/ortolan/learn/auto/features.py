@@ -108,6 +108,13 @@ def mean_spectrum(vectors: Floats) -> Floats:
     return spectra + spectra.mean(axis=1, keepdims=True)
 
 
+def warped(vectors: Floats, warps: Floats) -> Floats:
+    """The vectors with their spectra multiplied by each of `warps` (n, BANDS, BANDS) in turn, one below another."""
+    result, size = np.tile(vectors, (len(warps), 1)), (SLICES + 6) * BANDS
+    result[:, :size] = (vectors[:, :size].reshape(-1, BANDS) @ warps).reshape(len(result), size)
+    return result
+
+
 def is_clipped(vectors: Floats) -> NDArray[np.bool_]:
     """Whether each segment touches an end of its recording, and so may be any amount too short."""
     return np.any(vectors[:, CLIPPED] > CLIPPED_WEIGHT / 2, axis=1)

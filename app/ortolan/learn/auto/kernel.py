@@ -26,8 +26,11 @@ class Kernel(NamedTuple):
     """Laid out so that one product with (point, its squared length, 1) gives minus the squared distances."""
     weights: Floats
 
-    def outputs(self, vectors: Floats) -> Floats:
-        return _similarity(vectors @ self.projection - self.origin, self.centres) @ self.weights
+    def points(self, vectors: Floats) -> Floats:
+        return vectors @ self.projection - self.origin
+
+    def outputs(self, points: Floats) -> Floats:
+        return _similarity(points, self.centres) @ self.weights
 
 
 class KernelRegression:

@@ -9,11 +9,12 @@ from ortolan.core.sound import Sound, duration_s
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import normalise, read_blocks
 from ortolan.learn.auto.candidates import Bounds
-from ortolan.learn.auto.combiner import Combiner, shared_combiner
+from ortolan.learn.auto.combiner import Combiner, logit, shared_combiner
 from ortolan.learn.auto.decoder import decode
 from ortolan.learn.auto.detector import TOUCHING
 from ortolan.learn.auto.evidence import Evidence, evidence_for
 from ortolan.learn.auto.network import sigmoid
+from ortolan.learn.auto.second_look import look_again
 from ortolan.learn.auto.voice import Voice
 
 CLIPPED_TRUST = 0.8
@@ -55,7 +56,7 @@ def name_segments(sound: Sound, bounds_s: Bounds, voice: Voice) -> Naming:
     for block in read_blocks(sound, voice.frontend, np.column_stack([middles_s, middles_s]).tolist()):
         own = inside & (middles_s >= block.own[0]) & (middles_s < block.own[1])
         evidence = evidence_for(normalise(block), bounds_s[own], voice)
-        naming = evidence.naming(shared_combiner().naming)
+        naming = evidence.naming(shared_combiner(types).naming)
         novelty = evidence.segments.novelty[np.arange(len(naming)), naming.argmax(axis=1)]
         # The stranger a sound, the less it means that it is nearer to one type than to another.
         guessing = sigmoid(5 * (novelty[:, None] - limit - 0.5))
@@ -71,7 +72,11 @@ def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
         probabilities[segments.clipped[chosen]] *= CLIPPED_TRUST
         return Reading(chosen, evidence.bounds_s[chosen], probabilities, probabilities.sum(axis=1), named)
     chosen, shares, inputs = decode_rows(evidence, voice, combiner)
-    right, sung = sigmoid(combiner.rows.logits(inputs)).T
+    chances = sigmoid(combiner.rows.logits(inputs))
+    look = look_again(evidence, voice, chosen, shares, chances)
+    shares[look.rows] = renamed = look.naming(combiner.renaming)
+    chances[look.rows] = sigmoid(combiner.doubts.logits(np.hstack([inputs[look.rows], look.inputs(renamed)])))
+    right, sung = chances.T
     right = np.where(evidence.segments.clipped[chosen], np.minimum(right, CLIPPED_TRUST), right)
     # The other types share what is left of the chance that it is a syllable, but none overtakes the best.
     best = shares.max(axis=1, keepdims=True)
@@ -113,10 +118,10 @@ def decode_rows(
     own = sigmoid(presence[chosen, 0])
     times = evidence.bounds_s[chosen].mean(axis=1) / voice.frontend.typical_s
     values = np.array([own, own * own])
-    columns = [presence[chosen, 0] / 3, _logit(total) / 3, _logit(shares.max(axis=1)) / 3]
+    columns = [presence[chosen, 0] / 3, logit(total) / 3, logit(shares.max(axis=1)) / 3]
     for reach in (NEAR, FAR):
         count, squares = _around(values, times, reach)
-        columns += [np.log(count + 0.3), _logit((squares + 0.25) / (count + 0.5)) / 2]
+        columns += [np.log(count + 0.3), logit((squares + 0.25) / (count + 0.5)) / 2]
     return chosen, shares, np.hstack([inputs[chosen], np.array(columns, np.float32).T])
 
 
@@ -132,7 +137,3 @@ def _around(values: Floats, times: NDArray[np.float64], reach: float) -> NDArray
     sums = np.zeros((len(values), len(times) + 1))
     np.cumsum(values, axis=1, out=sums[:, 1:])
     return sums[:, np.searchsorted(times, times + reach)] - sums[:, np.searchsorted(times, times - reach)] - values
-
-
-def _logit(probabilities: NDArray[np.floating]) -> NDArray[np.floating]:
-    return np.log((probabilities + 2e-4) / (1.0002 - probabilities))

@@ -49,7 +49,7 @@ def find_rows(sound: Sound, within: spans.Span, voice: Voice) -> NDArray[Any]:
     parts = [np.empty(0, ROW)]
     for normalised in map(normalise, read_blocks(sound, voice.frontend, [within])):
         evidence = find_evidence(normalised, voice)
-        proposals = block_rows(evidence, voice, shared_combiner())
+        proposals = block_rows(evidence, voice, shared_combiner(len(voice.types)))
         parts.append(_without_known_noise(proposals.rows, normalised, voice))
     return np.concatenate(parts)
 
@@ -97,8 +97,7 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     misfit = odd or (judged and marked.sum() > MOST_MARKED * shown.sum())
     # Novelty knows nothing of drift, so it must be greater where everything else speaks for the name.
     unfamiliar = (novelty > np.where(probabilities.max(axis=1) > CONVINCING, VERY_NOVEL, 1)) | misfit
-    bands_hz = to_hz(segments.bands[chosen], voice.frontend.layout)
-    columns = (bounds_s, probabilities, unfamiliar, kinds, bands_hz)
+    columns = (bounds_s, probabilities, unfamiliar, kinds, evidence.bands_hz[chosen])
     guesses = np.zeros((len(unexplained_s), len(voice.types)))
     return Proposals.join(
         [
@@ -110,7 +109,8 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
     """Stretches that are about as loud as syllables and lie under no row: in a song, or in a run of their own."""
-    (start_s, hop_s, levels_db), frontend = evidence.envelope, voice.frontend
+    block, levels_db, frontend = evidence.normalised.block, evidence.normalised.envelope_db, voice.frontend
+    start_s, hop_s = block.start_s, block.hop_s
     usual_db = (
         evidence.segments.level_db[named]
         if len(named) > 1

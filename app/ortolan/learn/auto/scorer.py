@@ -55,6 +55,8 @@ class SegmentScores(NamedTuple):
     bands: Floats
     """On the scale of `boxes.to_scale`, or NaN."""
     clipped: NDArray[np.bool_]
+    points: Floats
+    """In the finder's space, where like sounds lie close."""
 
 
 class Scorer(NamedTuple):
@@ -71,7 +73,8 @@ class Scorer(NamedTuple):
     def scores(self, vectors: Floats) -> SegmentScores:
         clipped, deviations = is_clipped(vectors), self.novelty_model.deviations(vectors)
         deviations[LENGTH, clipped] = np.maximum(deviations[LENGTH, clipped], 0)
-        found, named = self.finder.outputs(vectors), self.namer.outputs(vectors)
+        points = self.finder.points(vectors)
+        found, named = self.finder.outputs(points), self.namer.outputs(self.namer.points(vectors))
         novelty, surprises = self.novelty_model.novelty(vectors), surprise(deviations)
         naming = log_softmax(self.inverse_temperature * _for_each_type(named[:, :-4], surprises, novelty))
         shares = np.exp(naming)
@@ -88,7 +91,9 @@ class Scorer(NamedTuple):
         if self.box_model.boxed.any():
             bands = self.box_model.estimate(spectral_quantiles(vectors), naming.argmax(axis=1)) + named[:, -2:]
         level_db = np.exp(traits(vectors)[:, LEVEL])
-        return SegmentScores(found, naming, presence, novelty, deviations, level_db, named[:, -4:-2], bands, clipped)
+        return SegmentScores(
+            found, naming, presence, novelty, deviations, level_db, named[:, -4:-2], bands, clipped, points
+        )
 
 
 def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: int = FOLDS) -> Scorer:

@@ -12,6 +12,7 @@ from ortolan.learn.auto.frontend import Frontend, fit_frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
 from ortolan.learn.auto.sampling import gather
 from ortolan.learn.auto.scorer import fit_scorer
+from ortolan.learn.auto.templates import Templates
 from ortolan.learn.auto.training_data import ClippedRecording, clips, most_informative
 from ortolan.learn.auto.voice import Voice
 
@@ -35,7 +36,10 @@ def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, prog
     detector = fit_detector(blocks, others, frontend, len(types), progress)
     examples = gather(recordings, types, frontend, detector, others, COPIES, progress)
     measures = _overlap_s(blocks), recordings[0].song_gap_s, _are_phrases(blocks, frontend)
-    return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
+    templates = Templates.of(blocks, frontend)
+    return Voice(
+        types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
+    )
 
 
 def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: Progress) -> Voice:
@@ -48,10 +52,15 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
     if labels and (detector or labels.issuperset(voice.types)):
         start = detector and _with_types(detector, voice.types, types)
         detector = fit_detector(blocks, others, frontend, len(types), progress, start)
+    templates = Templates.of(blocks, frontend) if detector else None
+    if templates and voice.templates:
+        templates = templates.replacing(voice.templates, np.searchsorted(types, voice.types))
     new = gather(recordings, types, frontend, detector, others, COPIES, progress)
     examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
     measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s, voice.phrases
-    return Voice(types, frontend, detector, fit_scorer(examples, len(types), progress), _memory(examples), *measures)
+    return Voice(
+        types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
+    )
 
 
 def _memory(examples: Examples) -> dict[str, np.ndarray]:

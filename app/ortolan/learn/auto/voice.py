@@ -15,6 +15,7 @@ from ortolan.learn.auto.kernel import Kernel
 from ortolan.learn.auto.network import Network
 from ortolan.learn.auto.novelty import NoveltyModel
 from ortolan.learn.auto.scorer import UNFAMILIAR, Scorer
+from ortolan.learn.auto.templates import Templates
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -25,7 +26,8 @@ class Voice:
     """Sorted. The first may be `BLANK`."""
     frontend: Frontend
     detector: Detector | None
-    """Models of state version 1 have none, and the audio to train one is gone."""
+    templates: Templates | None
+    """Models of state version 1 have neither, and the audio to make them from is gone."""
     scorer: Scorer
     memory: Arrays
     """Packed examples, from which it adapts without its audio."""
@@ -43,6 +45,7 @@ class Voice:
             "novelty": scorer.novelty_model._asdict(),
             "boxes": scorer.box_model._asdict(),
             "network": detector.network._asdict() if detector else {},
+            "templates": self.templates._asdict() if self.templates else {},
             "memory": self.memory,
         }
         data = {
@@ -74,6 +77,7 @@ class Voice:
             Detector(Network(**prefixed(arrays, "network.")), data["step"], tuple(data["absent"]))
             if data["step"]
             else None,
+            Templates(**prefixed(arrays, "templates.")) if data["step"] else None,
             scorer,
             prefixed(arrays, "memory."),
             data["overlap_s"],
@@ -101,7 +105,7 @@ class Voice:
             "bands": np.zeros((examples, 2), np.float32),
             "boxed": np.zeros((examples, 1), bool),
         }
-        return cls(tuple(data["types"]), Frontend.from_json(data["tuning"]), None, scorer, memory)
+        return cls(tuple(data["types"]), Frontend.from_json(data["tuning"]), None, None, scorer, memory)
 
 
 def prefixed(arrays: Arrays, prefix: str) -> dict[str, NDArray[Any]]:
