@@ -37,11 +37,11 @@ DRAWS = 3
 WEIGHTS = {"test": 1.0, "own": 0.15, "noise": 0.2, "stranger": 0.01}
 """Of each kind of case within a set. Changed copies count `CHANGED`, and a finch counts `FINCH` times over."""
 CHANGED, FINCH, FINCH_TEST = 0.6, 2.0, 3.0
-STEPS, BATCH = 700, 1024
+STEPS, BATCH = 1200, 1024
 SIZES = (12, 3e-4), (8, 5e-4), (8, 1e-3)
-NOISE = 0.2
+NOISE = 0.1
 HIDDEN_DECAY = 4
-OTHER = 0.2
+OTHER = 0.3
 SAME_SINGER = {
     "two-singers": {"stone-curlew", "flycatcher"},
     "stone-curlew": {"two-singers"},
@@ -244,7 +244,8 @@ def fit_one(chosen):
         for case, parts in blocks
     ]
     rows = fit_perceptron(tables(firsts, FirstLook.row_examples), *SIZES[1])
-    firsts = [(case, [first.looked_again(rows) for first in parts]) for case, parts in firsts]
+    firsts = [(case, [each for first in parts if (each := first.looked_again(rows)).look]) for case, parts in firsts]
+    firsts = [each for each in firsts if each[1]]
     renaming = fit_naming(firsts, doubt_types)
     doubts = fit_perceptron(tables(firsts, FirstLook.doubt_examples, renaming), *SIZES[2])
     return partial._replace(rows=rows, renaming=renaming, doubts=doubts)

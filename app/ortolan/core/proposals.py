@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ortolan.core.syllable_table import GUESSES, join, take
 from ortolan.core.syllables import State, Syllable
 
-GUESSES = 3
 MOST_IF_UNFAMILIAR = 0.89
 """Such a sound may be of a type that nobody taught, so it is never sure, also in files that have no flag for it."""
 
@@ -43,6 +43,10 @@ ROW = np.dtype(
 Project files store this layout."""
 
 
+def in_order(rows: NDArray[Any]) -> NDArray[Any]:
+    return take(rows, rows["onset_s"].argsort(kind="stable"))
+
+
 @dataclass(frozen=True, eq=False)
 class Proposals:
     """Rows in order of onset. They overlap only where their frequency bands tell them apart."""
@@ -67,17 +71,16 @@ class Proposals:
         best = np.argsort(-probabilities, axis=1, kind="stable")[:, :GUESSES]
         rows["guesses"] = -1
         rows["guesses"][:, : best.shape[1]] = best
-        rows["probabilities"][:, : best.shape[1]] = np.take_along_axis(probabilities, best, axis=1)
+        rows["probabilities"][:, : best.shape[1]] = probabilities[np.arange(len(best))[:, None], best]
         rows["unfamiliar"], rows["kind"], rows["band_hz"] = unfamiliar, kind, band_hz
         too_sure = rows["unfamiliar"] & (rows["probabilities"][:, 0] > MOST_IF_UNFAMILIAR)
         rows["probabilities"][too_sure] *= MOST_IF_UNFAMILIAR / rows["probabilities"][too_sure, :1]
-        return cls(tuple(types), rows[np.argsort(rows["onset_s"], kind="stable")])
+        return cls(tuple(types), in_order(rows))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """One block from one model's blocks for stretches of the same recording."""
-        rows = np.concatenate([part.rows for part in parts])
-        return cls(parts[0].types, rows[np.argsort(rows["onset_s"], kind="stable")])
+        return cls(parts[0].types, in_order(join((part.rows for part in parts), ROW)))
 
     def to_bytes(self) -> bytes:
         """A line of JSON with the types, then the rows."""

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.proposals import GUESSES
 from ortolan.core.spans import Span
 from ortolan.core.syllables import DOUBTFUL_BELOW, State, Syllable
 
+GUESSES = 3
+"""The likeliest types that are kept for each proposal."""
 Rows = NDArray[Any]
 
 STATES = (State.UNLABELLED, State.PROPOSED, State.CONFIRMED, State.REJECTED)

@@ -32,6 +32,9 @@ ONE_THREAD = dict.fromkeys(
 )
 """With one thread, sums are made in the same order whatever the machine's cores, and workers do not compete."""
 
+KEEP_MEMORY = dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"), str(32 << 20))
+"""Or glibc hands a block's arrays back to the system, and the next block waits for fresh pages."""
+
 POLL_S = 0.05
 _MOST_JOBS_BY_DEFAULT = 8
 _WORTH_WORKERS_FRAMES = 20_000_000
@@ -94,7 +97,9 @@ class _Worker:
         # The windowed executable of the standalone app has no standard streams on Windows.
         console = str(Path(sys.executable).with_stem("ortolan"))
         command = [console, WORKER_FLAG] if frozen else [sys.executable, "-P", "-m", "ortolan.tasks.worker"]
-        environment = os.environ | ONE_THREAD | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
+        environment = (
+            os.environ | ONE_THREAD | KEEP_MEMORY | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
+        )
         flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | low_priority * getattr(
             subprocess, "IDLE_PRIORITY_CLASS", 0
         )

@@ -6,8 +6,8 @@ from pathlib import PurePath
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from ortolan.core.proposals import GUESSES
 from ortolan.core.spans import Span
+from ortolan.core.syllable_table import GUESSES
 from ortolan.core.syllables import State, Syllable
 from ortolan.core.wording import confidence_text, counted
 from ortolan.gui import theme

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from ortolan.api.workspace import Workspace
 from ortolan.core.errors import BadFile
 from ortolan.core.project_syllables import band_of
-from ortolan.core.proposals import GUESSES
+from ortolan.core.syllable_table import GUESSES
 from ortolan.core.wording import confidence_text
 from ortolan.dsp.envelope import Band
 from ortolan.features.review.items import ReviewItem

@@ -33,6 +33,7 @@ INTRUDER_SPACING = (1.5, 9.0)
 """Typical lengths from one intruding sound to the next."""
 INTRUDED, ECHOING, NOISY = 0.7, 0.4, 0.6
 """Shares of the disturbed copies."""
+INTRUDERS = 200
 KNOWN_SOUNDS, CALLS = 0.25, 0.4
 """Shares of the intruders. The rest are bursts of noise."""
 
@@ -57,8 +58,8 @@ def disturb(
 ) -> tuple[PowerBlock, Frontend]:
     """As on another day in another place: drift, echoes, weather, insects and other animals.
 
-    `others` are sounds known not to be syllables, as power over their background. Times keep their meaning, so a
-    change of tempo comes back as a change of the front end's time scale.
+    `others` come from `intruders`. Times keep their meaning, so a change of tempo comes back as a change of the front
+    end's time scale.
     """
     layout = frontend.layout
     tempo = float(np.exp(rng.uniform(-DRIFT, DRIFT)))
@@ -73,7 +74,7 @@ def disturb(
     usual = _usual(power @ (1 / shape) / layout.count, block, syllables_s) if len(syllables_s) else 30.0
     peak = _usual((power[::3] / shape).max(axis=1).repeat(3), block, syllables_s) if len(syllables_s) else 100.0
     if rng.random() < INTRUDED:
-        _add_intruders(block, syllables_s, frontend, others, shape * np.float32(usual), rng)
+        _add_intruders(block, frontend, others, shape * np.float32(usual), rng)
     if rng.random() < ECHOING:
         power += _echo(np.maximum(power - 2 * floor, 0), block.hop_s, rng) * _noise(layout, len(power), rng)
     if rng.random() < NOISY:
@@ -133,29 +134,36 @@ def _background(layout: BandLayout, frames: int, typical: float, rng: np.random.
 
 
 def _add_intruders(
-    block: PowerBlock,
-    syllables_s: Bounds,
-    frontend: Frontend,
-    others: Sequence[Floats],
-    usual: Floats,
-    rng: np.random.Generator,
+    block: PowerBlock, frontend: Frontend, others: Sequence[Floats], usual: Floats, rng: np.random.Generator
 ) -> None:
-    """Sounds at random moments, over the song and beside it: known ones, bursts of noise, whistles and calls."""
-    power, layout, typical = block.power, frontend.layout, frontend.typical_s / block.hop_s
+    """At random moments, over the song and beside it."""
+    power, typical = block.power, frontend.typical_s / block.hop_s
     spacing = typical * np.exp(rng.uniform(*np.log(INTRUDER_SPACING)))
-    for start in rng.integers(len(power), size=min(int(len(power) / spacing) + 1, 120)):
-        length = int(typical * np.exp(rng.uniform(-1.5, 1.1))) + 2
-        choice = rng.random()
+    starts = rng.integers(len(power), size=min(int(len(power) / spacing) + 1, 120))
+    gains = 10 ** (rng.uniform(*INTRUDER_DB, (len(starts), 1)) / 10) * usual
+    for start, choice, gain in zip(
+        starts.tolist(), rng.integers(len(others), size=len(starts)), gains.astype(np.float32), strict=True
+    ):
+        part = power[start : start + len(others[choice])]
+        part += others[choice][: len(part)] * gain
+
+
+def intruders(known: Sequence[Floats], frontend: Frontend) -> list[Floats]:
+    """Sounds to lay over the song, all equally loud: `known` ones, bursts of noise, whistles and calls."""
+    rng, layout = np.random.default_rng(0), frontend.layout
+    sounds = []
+    for choice in np.linspace(0, 1, INTRUDERS):
+        length = int(frontend.typical_s / layout.hop_s * np.exp(rng.uniform(-1.5, 1.1))) + 2
         sound: Reals
-        if others and choice < KNOWN_SOUNDS:
-            sound = others[int(rng.integers(len(others)))]
+        if known and choice < KNOWN_SOUNDS:
+            sound = known[int(rng.integers(len(known)))]
         elif choice > 1 - CALLS:
             sound = _call(layout, length, rng)
         else:
-            fade = np.exp(np.linspace(0, -rng.choice([0, 6]), length))
+            fade = np.exp(np.linspace(0, -6 * rng.integers(2), length))
             sound = np.outer(fade, _colour(layout.count, 0.8, rng)) * _noise(layout, length, rng)
-        part = power[start : start + len(sound)]
-        part += sound[: len(part)] * usual * (_gain(INTRUDER_DB, rng) / (_loud_level(sound) + 1e-9))
+        sounds.append((sound / (_loud_level(sound) + 1e-9)).astype(np.float32))
+    return sounds
 
 
 def _loud_level(power: Reals) -> float:

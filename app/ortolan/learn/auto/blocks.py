@@ -13,7 +13,8 @@ from ortolan.dsp.noise_floor import CELLS_PER_STEP, noise_floor
 from ortolan.learn.auto.frontend import BANDS, Frontend
 
 BLOCK_FRAMES = 12_000
-CELL_FRAMES = 6
+CACHED_FRAMES = 250_000
+CELL_FRAMES = 5
 COMPRESSION = 1.5
 """Band levels are logarithmic above this many times the background, and linear below."""
 MOST_CONTRAST = 1e6
@@ -47,7 +48,19 @@ class NormalisedBlock:
     """Each frame's level above the background, and never below 0."""
 
 
-def read_blocks(sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOLE,)) -> Iterator[PowerBlock]:
+class BlockCache(dict[tuple[int, Frontend, int], PowerBlock]):
+    """The first blocks that a training reads, since it goes through its recordings several times."""
+
+    frames = 0
+
+    def keep(self, key: tuple[int, Frontend, int], block: PowerBlock) -> None:
+        if self.frames < CACHED_FRAMES:
+            self[key], self.frames = block, self.frames + len(block.power)
+
+
+def read_blocks(
+    sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOLE,), kept: BlockCache | None = None
+) -> Iterator[PowerBlock]:
     """The blocks that touch the `wanted` spans. Where a block lies depends on the recording alone."""
     layout, frames = frontend.layout, frontend.layout.frame_count(sound)
     if not frames:
@@ -77,12 +90,18 @@ def read_blocks(sound: Sound, frontend: Frontend, wanted: Sequence[Span] = (WHOL
         last = index == count - 1
         if not is_wanted(index * size - slack, frames if last else (index + 1) * size + slack):
             continue
-        if is_wanted(seam(index), seam(index + 1)):
+        if kept and (block := kept.get((id(sound), frontend, index))):
+            if is_wanted(round(block.own[0] / hop_s), round(block.own[1] / hop_s)):
+                yield block
+        elif is_wanted(seam(index), seam(index + 1)):
             first = max(seam(index) - margin, 0)
             power = band_power(sound, layout, first, min(seam(index + 1) + margin, frames))
             floor = _steadied(power, frontend, int(reach_s / hop_s))
             own = (seam(index) * hop_s, seam(index + 1) * hop_s)
-            yield PowerBlock(own, first * hop_s, hop_s, power, floor, duration_s(sound))
+            block = PowerBlock(own, first * hop_s, hop_s, power, floor, duration_s(sound))
+            if kept is not None:
+                kept.keep((id(sound), frontend, index), block)
+            yield block
 
 
 def normalise(block: PowerBlock) -> NormalisedBlock:

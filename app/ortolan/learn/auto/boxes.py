@@ -62,6 +62,8 @@ def to_scale(bands_hz: NDArray[np.float64], layout: BandLayout) -> Floats:
 
 def to_hz(bands: Floats, layout: BandLayout) -> NDArray[np.float64]:
     """(0, 0) for NaN."""
+    if np.isnan(bands).all():
+        return np.zeros(bands.shape)
     low, high = np.log(layout.low_hz + layout.knee_hz), np.log(layout.high_hz + layout.knee_hz)
     bands = np.sort(bands, axis=1) + np.array([-NARROWEST, NARROWEST]) / 2
     return np.nan_to_num(np.maximum(np.exp(low + bands * (high - low)) - layout.knee_hz, (0, 1)))

@@ -22,37 +22,38 @@ WIDEST_GAP = 0.35
 """Within a syllable, in typical lengths."""
 MOST_PULSES = 6
 """Longer runs, as in trills, start and end only at the clearest breaks."""
+READINGS = {-np.inf: MOST_PULSES, 0.02: 2, 0.07: 2, 0.2: 2, WIDEST_GAP: 1}
+"""Gaps up to each width do not part pieces, and so many pieces in a row may be one syllable."""
+BRIDGED, PIECES = np.array(list(READINGS)), np.array(list(READINGS.values()))
 
 
 def find_candidates(normalised: NormalisedBlock, frontend: Frontend) -> Bounds:
     """Those inside the block's own part, in order of offset."""
     pulses = find_pulses(normalised)
     start_s, stop_s = normalised.block.own
-    pulses = np.clip(pulses, start_s, min(stop_s, normalised.block.end_s))
+    pulses = pulses.clip(start_s, min(stop_s, normalised.block.end_s))
     pulses = pulses[pulses[:, 1] > pulses[:, 0]]
     if not len(pulses):
         return pulses
     gaps_s = pulses[1:, 0] - pulses[:-1, 1]
     longest_s = 1.5 * frontend.longest_s + 2 * frontend.layout.window_s
-    runs = [_runs(gaps_s, -np.inf, WIDEST_GAP * frontend.typical_s, MOST_PULSES)]
-    runs += [
-        _runs(gaps_s, share * frontend.typical_s, WIDEST_GAP * frontend.typical_s, 2) for share in (0.02, 0.07, 0.2)
-    ]
-    runs.append(_runs(gaps_s, WIDEST_GAP * frontend.typical_s, np.inf, 1))
-    last, first = np.divmod(np.unique(np.concatenate(runs) @ (1, len(pulses))), len(pulses))
+    last, first = np.divmod(np.unique(_runs(gaps_s / frontend.typical_s)), len(pulses))
     bounds = np.column_stack([pulses[first, 0], pulses[last, 1]])
     length_s = bounds[:, 1] - bounds[:, 0]
     return bounds[(length_s >= 0.5 * frontend.shortest_s) & (length_s <= longest_s * (1 + (first == last)))]
 
 
-def _runs(gaps_s: NDArray[np.float64], bridged_s: float, widest_s: float, most: int) -> NDArray[np.intp]:
-    """First and last pulse of each run of up to `most` pieces, where gaps up to `bridged_s` do not part pieces."""
-    breaks = np.flatnonzero(gaps_s > bridged_s)
-    firsts, lasts = np.append(0, breaks + 1), np.append(breaks, len(gaps_s))
-    phrases = np.append(0, np.cumsum(gaps_s[breaks] > widest_s))
-    reach = np.minimum(np.arange(len(firsts))[:, None] + np.arange(most), len(firsts) - 1)
-    piece, extra = np.nonzero(phrases[reach] == phrases[:, None])
-    return np.column_stack([firsts[piece], lasts[reach[piece, extra]]])
+def _runs(gaps: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Each run of pieces in all the `READINGS`, as its last pulse times the number of pulses plus its first."""
+    gaps = np.concatenate([gaps, [np.inf]])
+    reading, lasts = np.nonzero(gaps > BRIDGED[:, None])
+    firsts = np.concatenate([[0], lasts[:-1] + 1]) % len(gaps)
+    ends = gaps[lasts] > WIDEST_GAP
+    phrases = ends.cumsum() - ends
+    extra = np.arange(MOST_PULSES)
+    reach = np.minimum(np.arange(len(lasts))[:, None] + extra, len(lasts) - 1)
+    possible = (phrases[reach] == phrases[:, None]) & (extra < PIECES[reading, None])
+    return (lasts[reach] * len(gaps) + firsts[:, None])[possible]
 
 
 def find_pulses(normalised: NormalisedBlock) -> Bounds:
@@ -62,19 +63,21 @@ def find_pulses(normalised: NormalisedBlock) -> Bounds:
     peaks = level[1:-1][rising[:-1] & ~rising[1:]]
     if not len(peaks):
         return np.empty((0, 2))
-    dips = np.append(np.flatnonzero(rising & ~np.append(False, rising[:-1])), len(level) - 1)
+    dips = np.concatenate([rising[:1], rising[1:] & ~rising[:-1], [True]]).nonzero()[0]
     # A peak joins a higher neighbour across a shallow dip, until only deep dips are left.
     while True:
         left, right = level[dips[:-1]], level[dips[1:]]
         leftward = left >= right
         beside = np.concatenate([[0], peaks, [0]])
         lower = np.where(leftward, beside[:-2] >= peaks, beside[2:] > peaks)
-        minor = np.flatnonzero(lower & (peaks - np.maximum(left, right) < DIP_DB))
-        if not len(minor):
+        shallow = lower & (peaks - np.maximum(left, right) < DIP_DB)
+        if not len(minor := shallow.nonzero()[0]):
             break
-        peaks, dips = np.delete(peaks, minor), np.delete(dips, minor + ~leftward[minor])
+        kept = np.ones(len(dips), bool)
+        kept[minor + ~leftward[minor]] = False
+        peaks, dips = peaks[~shallow], dips[kept]
     edges_db = np.minimum(EDGE_DB, (peaks + AUDIBLE_DB) / 2)
-    above = dips[0] + np.flatnonzero(level[dips[0] : dips[-1]] >= np.repeat(edges_db, np.diff(dips)))
+    above = dips[0] + np.flatnonzero(level[dips[0] : dips[-1]] >= edges_db.repeat(dips[1:] - dips[:-1]))
     at = np.searchsorted(above, dips)
     # `level` leads the frames by one, and a frame reaches half a hop to either side.
     return normalised.block.start_s + normalised.block.hop_s * np.column_stack(

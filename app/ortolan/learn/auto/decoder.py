@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ortolan.core.spans import overlap
 from ortolan.learn.auto.candidates import Bounds
 
-NEGLIGIBLE = -9.0
+NEGLIGIBLE = -8.0
 POSSIBLE_MISS = 0.002
 SAME_SYLLABLE = 0.55
 """Candidates that overlap by more are one syllable with slightly different bounds."""
@@ -39,18 +39,21 @@ def decode(bounds_s: Bounds, log_odds: NDArray[np.floating]) -> Decoding:
     posterior = _posterior(bounds_s, np.log(total))
     offered = _best_decoding(bounds_s, best[live])
 
+    is_offered = np.zeros(len(live), bool)
+    is_offered[offered] = True
     beside = np.searchsorted(bounds_s[offered, 1], bounds_s[:, 0] + 1e-9, "right")
     free = np.flatnonzero(
         (beside == np.searchsorted(bounds_s[offered, 0], bounds_s[:, 1] - 1e-9)) & (posterior > POSSIBLE_MISS)
     )
-    rows = np.union1d(offered, free[_best_decoding(bounds_s[free], posterior[free] ** 2)])
+    free = free[~is_offered[free]]
+    rows = np.sort(np.concatenate([offered, free[_best_decoding(bounds_s[free], posterior[free] ** 2)]]))
 
     probabilities = np.zeros((len(rows), log_odds.shape[1]))
     if len(rows):
         row = np.minimum(np.searchsorted(bounds_s[rows, 1], bounds_s.mean(axis=1)), len(rows) - 1)
         same = overlap(bounds_s, bounds_s[rows[row]]) > SAME_SYLLABLE
         np.add.at(probabilities, row[same], odds[same] * (posterior / total)[same, None])
-    return Decoding(live[rows], probabilities, np.isin(rows, offered))
+    return Decoding(live[rows], probabilities, is_offered[rows])
 
 
 def _posterior(bounds_s: Bounds, weights: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -12,17 +12,18 @@ from ortolan.learn.auto.augmentation import disturb, vary
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
 from ortolan.learn.auto.candidates import AUDIBLE_DB
 from ortolan.learn.auto.detector import Detector
-from ortolan.learn.auto.frame_features import FRAME_SIZE, frame_features
+from ortolan.learn.auto.frame_features import ABOVE_STEADY, FRAME_SIZE, SLOW, cell_rises, frame_features
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock
 from ortolan.learn.auto.network import INSIDE, Batch, Network
 
-STEPS_PER_SYLLABLE = 12
-COPIED_FRAMES = 200_000
+STEPS_PER_SYLLABLE = 10
+COPIED_FRAMES = 140_000
 """Frames of the front end in all copies together."""
 MOST_COPIES = 24
 CROPS, CROP = 12, 64
-UPDATES = 200
+UPDATES = (200, 500)
+"""The fewest and the most. Between them there is one for every two syllables."""
 MOST_MISSED, SECOND_PACE = 0.06, 0.5
 EDGE_WEIGHT, REJECTED_WEIGHT = 2.0, 2.0
 UNCHECKED_WEIGHT = 0.3
@@ -44,9 +45,10 @@ def fit_detector(
     step_s = min(frontend.typical_s / STEPS_PER_SYLLABLE, float(np.quantile(lengths_s, 0.1)) / 3)
     step = start.step if start else max(1, round(step_s / frontend.layout.hop_s))
     copies = int(np.clip(COPIED_FRAMES // sum(len(each.block.power) for each in blocks), 3, MOST_COPIES))
-    parts = []
+    parts, rises = [], []
     for done, labelled in enumerate(blocks):
         plain = normalise(labelled.block)
+        rises += _syllable_rises(plain, labelled, step)
         for copy in range(copies):
             progress("Learning", done, len(blocks))
             changed = labelled.block
@@ -59,14 +61,21 @@ def fit_detector(
     table = Batch(*map(np.concatenate, zip(*parts, strict=True)))
     network = start.network if start else Network.random(FRAME_SIZE, type_count, rng)
     absent = np.setdiff1d(np.arange(type_count), np.concatenate([each.kinds for each in blocks]))
-    updates = UPDATES // 3 if start else UPDATES
+    updates = int(np.clip(len(lengths_s) // 2, *UPDATES)) // (3 if start else 1)
     network = network.trained(_batches(table, updates, progress, rng), updates)
     # Faint syllables drown in the disturbed copies. Where they do, the copies that are close to the original go again.
     if _missed_share(network, parts[::copies]) > MOST_MISSED:
         close = [part for index, part in enumerate(parts) if index % copies % 4 == 1 or index % copies < 4]
         table = Batch(*map(np.concatenate, zip(*close, *parts[::copies] * 2, strict=True)))
         network = network.trained(_batches(table, updates, progress, rng), updates, SECOND_PACE)
-    return Detector(network, step, tuple(absent.tolist()))
+    least_rise = min(start.least_rise if start else ABOVE_STEADY, sorted([*rises, np.inf])[len(rises) // 100] - 0.1)
+    return Detector(network, step, least_rise, tuple(absent.tolist()), bool(start and start.phrases))
+
+
+def _syllable_rises(plain: NormalisedBlock, labelled: LabelledBlock, step: int) -> list[float]:
+    rises = cell_rises(plain, step)
+    cells = ((labelled.bounds_s - plain.block.start_s) / (plain.block.hop_s * step * SLOW)).astype(np.intp)
+    return [float(rises[first : last + 1].max()) for first, last in cells.clip(0, len(rises) - 1)]
 
 
 def _missed_share(network: Network, originals: Sequence[Batch]) -> float:

@@ -8,18 +8,19 @@ import numpy as np
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.augmentation import pitch_warp
 from ortolan.learn.auto.blocks import NormalisedBlock
+from ortolan.learn.auto.detector import Shortlist
 from ortolan.learn.auto.features import LENGTH, traits, warped
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.scorer import SegmentScores
 from ortolan.learn.auto.voice import Voice
 
-PITCHES = np.exp([-0.22, -0.18, -0.14, -0.1, -0.06, 0.06, 0.1, 0.14, 0.18, 0.22]).tolist()
-FEWEST, MOST = 8, 24
-"""Of the likeliest candidates, from which it is judged."""
+PITCHES = np.exp([-0.2, -0.15, -0.11, -0.07, 0.07, 0.11, 0.15, 0.2]).tolist()
+FEWEST, MOST = 6, 20
+"""Of the clearest candidates, from which it is judged."""
 FEWEST_TYPES = 3
 """Fewer would let any other animal's sound be moved until it fits."""
-USUAL, FITTING, CLEAR_GAIN = 0.2, 0.7, 0.2
-"""Median novelties: that needs no search, that a drift must reach, and by which it must beat none."""
+USUAL, FITTING, CLEAR_GAIN = 0.25, 0.7, 0.13
+"""Mean novelties: that needs no search, that a drift must reach, and by which it must beat none."""
 LEAST_TEMPO, MOST_TEMPO = 0.07, 0.3
 
 
@@ -34,22 +35,31 @@ class Drift(NamedTuple):
         return replace(normalised, levels=levels), frontend.stretched(self.length)
 
 
-def find_drift(vectors: Floats, scores: SegmentScores, voice: Voice) -> Drift:
-    if len(voice.types) < FEWEST_TYPES or len(vectors) < FEWEST:
+def find_drift(vectors: Floats, scores: SegmentScores, frames: Shortlist, voice: Voice) -> Drift:
+    # The detector chooses them, since it is the less put off by drift.
+    clear = frames.clearly_cut().nonzero()[0]
+    if len(voice.types) < FEWEST_TYPES or len(clear) < FEWEST:
         return Drift()
-    likeliest = np.argsort(-scores.presence)[: int(np.clip(len(vectors) // 4, FEWEST, MOST))]
-    vectors, novelty, model = vectors[likeliest], scores.novelty[likeliest], voice.scorer.novelty_model
-    pitch, middle = 1.0, len(likeliest) // 2
-    if (misfit := np.sort(novelty.min(axis=1))[middle]) < USUAL:
+    clear = clear[:: -(-len(clear) // MOST)]
+    vectors, novelty, model = vectors[clear], scores.novelty[clear], voice.scorer.novelty_model
+    pitch, middle = 1.0, len(clear) // 2
+    if (misfit := _misfit(novelty)) < USUAL:
         return Drift()
     warps = np.array([pitch_warp(voice.frontend.layout, 1 / each) for each in PITCHES])
     tried = model.novelty(warped(vectors, warps)).reshape(len(PITCHES), *novelty.shape)
-    misfits = np.sort(tried.min(axis=2))[:, middle]
+    misfits = _misfit(tried)
     if misfits[best := int(misfits.argmin())] < misfit - CLEAR_GAIN:
         pitch, novelty, misfit = PITCHES[best], tried[best], misfits[best]
     kinds = novelty.argmin(axis=1)
     if misfit > FITTING or len(set(kinds.tolist())) < FEWEST_TYPES:
         return Drift()
-    low, longer, high = np.quantile(traits(vectors)[:, LENGTH] - model.trait_means[kinds, LENGTH], (0.25, 0.5, 0.75))
+    low, longer, high = np.sort(traits(vectors)[:, LENGTH] - model.trait_means[kinds, LENGTH])[
+        [middle // 2, middle, -1 - middle // 2]
+    ]
     agreed = max(LEAST_TEMPO, 0.7 * (high - low)) < abs(longer) < MOST_TEMPO
     return Drift(pitch, float(np.exp(longer)) if agreed else 1.0)
+
+
+def _misfit(novelty: Floats) -> Floats:
+    """From the novelty (..., sounds, types). One strange sound counts only so far."""
+    return np.minimum(novelty.min(axis=-1), 1.5).mean(axis=-1)

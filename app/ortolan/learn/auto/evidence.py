@@ -92,7 +92,8 @@ def evidence_for(normalised: NormalisedBlock, bounds_s: Bounds, voice: Voice) ->
 def _evidence(normalised: NormalisedBlock, bounds_s: Bounds, frames: Shortlist | None, voice: Voice) -> Evidence:
     block, frontend = normalised.block, voice.frontend
     scores = voice.scorer.scores(vectors := describe(normalised, bounds_s, frontend))
-    if (drift := find_drift(vectors, scores, voice)) != Drift():
+    drift = find_drift(vectors, scores, frames, voice) if frames else Drift()
+    if drift != Drift():
         normalised, frontend = drift.undone(normalised, frontend)
         scores = voice.scorer.scores(describe(normalised, bounds_s, frontend))
     own = block.own[0], min(block.own[1], block.end_s)

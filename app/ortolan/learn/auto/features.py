@@ -32,6 +32,17 @@ CLIPPED = slice((SLICES + 6) * BANDS, (SLICES + 6) * BANDS + 2)
 CLIPPED_WEIGHT = 12.0
 SIZE = CLIPPED.stop + SLICES + FRAMING + len(TRAIT_WEIGHTS)
 
+ALONG = (np.arange(SLICES * FRAMES_PER_SLICE) + 0.5) / (SLICES * FRAMES_PER_SLICE)
+MIXES = np.stack([1 - ALONG, ALONG])
+"""From the two ends of a segment to the places of its frames."""
+WITHIN, AROUND = (np.diff(np.eye(len(each))) / np.diff(each) for each in (OUTLINE, COMPANY))
+BETWEEN = np.zeros((len(OUTLINE) + 2 * len(COMPANY), FRAMING))
+"""From running sums at `OUTLINE` and at `COMPANY` on both sides, to the means between them."""
+BETWEEN[: len(OUTLINE), : len(OUTLINE) - 1], BETWEEN[len(OUTLINE) :, len(OUTLINE) - 1 :] = (
+    WITHIN,
+    np.vstack([AROUND, -AROUND]),
+)
+
 
 def describe(
     normalised: NormalisedBlock,
@@ -54,8 +65,7 @@ def describe(
     grid = np.arange(len(levels) + 1.0)
 
     clock = _running_sum(np.exp(envelope * np.float32(haste * PACE * np.log(10) / 10)))
-    steps = (np.arange(SLICES * FRAMES_PER_SLICE) + 0.5) / (SLICES * FRAMES_PER_SLICE)
-    moments = np.interp(np.interp(bounds, grid, clock) @ np.stack([1 - steps, steps]), clock, grid)
+    moments = np.interp(np.interp(bounds, grid, clock) @ MIXES, clock, grid)
     frames = np.minimum(moments.astype(np.intp), len(levels) - 1).T
 
     vectors = np.empty((count, SIZE), np.float32)
@@ -76,9 +86,11 @@ def describe(
     spectra[SLICES:-2] = (flanks[::2] + flanks[1::2]) * np.float32(FLANK_WEIGHT / 2)
 
     widths = moments[:, FRAMES_PER_SLICE - 1 :: FRAMES_PER_SLICE] - moments[:, ::FRAMES_PER_SLICE]
-    heard = _running_sum(envelope)
-    around = np.interp(offsets + typical * COMPANY, grid, heard) - np.interp(onsets - typical * COMPANY, grid, heard)
-    outline = np.diff(np.interp(onsets + lengths * OUTLINE, grid, heard)) / (lengths * np.diff(OUTLINE))
+    places = np.concatenate(
+        [onsets + lengths * OUTLINE, offsets + typical * COMPANY, onsets - typical * COMPANY], axis=1
+    )
+    heard = np.interp(places, grid, _running_sum(envelope)) @ BETWEEN
+    outline, company = heard[:, : len(OUTLINE) - 1] / lengths, heard[:, len(OUTLINE) - 1 :] / typical
     jitter = np.abs(np.convolve(envelope, np.array([1, -2, 1], np.float32))[1:-1])
     own = [lengths[:, 0] / typical, envelope[frames].mean(axis=0) + 3, jitter[frames].mean(axis=0) + 0.1]
     vectors[:, (SLICES + 6) * BANDS :] = np.hstack(
@@ -86,7 +98,7 @@ def describe(
             CLIPPED_WEIGHT * clipped,
             PACE_WEIGHT * np.log(np.maximum(widths / lengths * SLICES, 0.01)),
             OUTLINE_WEIGHT * (outline - outline.mean(axis=1, keepdims=True)),
-            COMPANY_WEIGHT * np.diff(around) / (typical * np.diff(COMPANY)),
+            COMPANY_WEIGHT * company,
             TRAIT_WEIGHTS * np.log(np.column_stack(own)),
         ]
     )
@@ -126,4 +138,6 @@ def traits(vectors: Floats) -> Floats:
 
 
 def _running_sum(values: Floats) -> NDArray[np.float64]:
-    return np.append(0.0, np.cumsum(values, dtype=float))
+    sums = np.zeros(len(values) + 1)
+    values.cumsum(dtype=float, out=sums[1:])
+    return sums

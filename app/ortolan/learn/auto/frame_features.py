@@ -14,19 +14,31 @@ FRAME_SIZE = 2 * BANDS + PATTERNS * (GROUPS + 1) + 2
 SLOW = 16
 """Steps in each cell of the slowly changing level, which takes in five cells."""
 ABOVE_STEADY, CLEAR = 0.45, 2.0
-"""A cell holds sound if a band rises this far above the peaks of quiet cells, or to this level."""
+"""A cell holds sound if a band rises this far above the peaks of quiet cells, or to this level. Fainter taught
+syllables lower the first."""
 
 
-def active_features(normalised: NormalisedBlock, step: int) -> tuple[NDArray[np.bool_], Floats]:
+def active_features(normalised: NormalisedBlock, step: int, least_rise: float) -> tuple[NDArray[np.bool_], Floats]:
     """Which steps lie near anything but steady background, and the vectors of those alone."""
     size = step * SLOW
     levels = _padded(normalised.levels, size)[:-1]
-    peaks = _pooled(levels, max(step, 2)).max(axis=0).reshape(len(levels) // size, -1).max(axis=1)
-    envelope_db = np.maximum.reduceat(normalised.envelope_db, np.arange(0, len(levels), size))
-    heard = (peaks > min(np.sort(peaks)[len(peaks) // 10] + ABOVE_STEADY, CLEAR)) | (envelope_db > AUDIBLE_DB)
-    active = np.convolve(heard, np.ones(3))[1:-1] > 0
+    active = np.convolve(cell_rises(normalised, step, levels) > least_rise, np.ones(3))[1:-1] > 0
     active[0] |= not active.any()
     return np.repeat(active, SLOW), frame_features(levels.reshape(-1, size, BANDS)[active].reshape(-1, BANDS), step)
+
+
+def cell_rises(normalised: NormalisedBlock, step: int, padded: Floats | None = None) -> Floats:
+    """How far the loudest band of each cell rises above that of quiet cells. It is infinite for a clear sound."""
+    size = step * SLOW
+    levels = _padded(normalised.levels, size)[:-1] if padded is None else padded
+    width = max(step, 2)
+    peaks = (
+        (np.full(width, 1 / width, np.float32) @ levels.reshape(-1, width, BANDS))
+        .reshape(len(levels) // size, -1)
+        .max(axis=1)
+    )
+    envelope_db = np.maximum.reduceat(normalised.envelope_db, np.arange(0, len(levels), size))
+    return np.where((peaks > CLEAR) | (envelope_db > AUDIBLE_DB), np.inf, peaks - np.sort(peaks)[len(peaks) // 10])
 
 
 def frame_features(levels: Floats, step: int) -> Floats:

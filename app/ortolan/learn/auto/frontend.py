@@ -15,7 +15,8 @@ from ortolan.dsp.bands import BandLayout, band_power
 from ortolan.dsp.noise_floor import noise_floor
 
 BANDS = 40
-HOPS_PER_WINDOW = 3
+HOPS_PER_SYLLABLE = 13
+"""Windows overlap by half, or by two thirds where a typical syllable would have fewer frames than this."""
 LONGEST_NOTE_S = 0.12
 """A longer label is likely to be a phrase or a trill, whose fine rhythm needs as short a window."""
 CLEAR = 20.0
@@ -98,7 +99,8 @@ def fit_frontend(clips: Sequence[SyllableClip], progress: Progress = no_progress
     window_s = 0.008 * 2.0 ** round(
         np.log2(np.clip(window_s, min(typical_s, LONGEST_NOTE_S) / 30, typical_s / 4) / 0.008)
     )
-    layout = BandLayout(low_hz, high_hz, high_hz / 4, BANDS, window_s, window_s / HOPS_PER_WINDOW)
+    hop_s = window_s / (2 if typical_s > HOPS_PER_SYLLABLE * window_s / 2 else 3)
+    layout = BandLayout(low_hz, high_hz, high_hz / 4, BANDS, window_s, hop_s)
     inside = (survey.edges_hz()[2:] > low_hz) & (survey.edges_hz()[:-2] < high_hz)
     sung, quiet, _ = np.concatenate(spectra)[..., inside].transpose(1, 0, 2)
     noise_power = float(np.median(quiet))

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.proposals import Kind
+from ortolan.core.proposals import ROW, Kind
 from ortolan.core.songs import song_starts
 from ortolan.core.spans import overlap, shared_s
+from ortolan.core.syllable_table import join, take
 from ortolan.learn.auto.training_data import ClippedRecording
 
 MOST_VOICES = 3
@@ -73,4 +74,4 @@ def without_duplicates(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
         in_band[(rows["band_hz"][:, 1] == 0) | (rivals["band_hz"][..., 1] == 0)] = 1
         surer = rivals["probabilities"][..., 0] > rows["probabilities"][:, 0]
         keep[own] &= ~np.any(surer & (in_time * in_band > SAME_SOUND), axis=0)
-    return np.concatenate([rows[kept] for rows, kept in zip(parts, keep, strict=True)])
+    return join(map(take, parts, keep), ROW)

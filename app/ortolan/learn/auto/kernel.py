@@ -43,7 +43,7 @@ class KernelRegression:
         self, examples: Examples, emphasis: Floats, sharpness: float, per_centre: int, progress: Progress
     ) -> None:
         # Loaded here, so that labelling starts without it.
-        from scipy.linalg import solve_triangular
+        from scipy.linalg import blas, lapack
 
         self._progress, self._steps = progress, 0
         self._step()
@@ -58,13 +58,14 @@ class KernelRegression:
         # In this basis the kernel is a plain dot product, and single precision is enough.
         self._identity = np.eye(len(chosen))
         root = np.linalg.cholesky(_similarity(chosen.astype(float), self._centres) + 2e-3 * self._identity)
-        self._basis = solve_triangular(root, self._identity, lower=True).T.astype(np.float32)
+        self._basis = lapack.dtrtri(root, lower=True)[0].T.astype(np.float32)
         self._design = np.empty((len(points), len(chosen)), np.float32)
         for first in range(0, len(points), BATCH):
             self._step()
-            self._design[first : first + BATCH] = (
-                _similarity(points[first : first + BATCH], self._centres) @ self._basis
-            )
+            similarity = _similarity(points[first : first + BATCH], self._centres)
+            self._design[first : first + BATCH] = blas.strmm(
+                1, self._basis.T, similarity.T, lower=True, overwrite_b=True
+            ).T
 
     def fit(self, targets: Floats, ridge: float) -> Floats:
         """Coefficients, from the rows whose targets are not NaN."""
@@ -98,7 +99,9 @@ class KernelRegression:
 
         self._step()
         gram, products = np.hsplit(moments, [len(moments)])
-        return cho_solve(cho_factor(gram + ridge * self._identity), products).astype(np.float32)
+        return cho_solve(
+            cho_factor(gram + ridge * self._identity, check_finite=False), products, check_finite=False
+        ).astype(np.float32)
 
     def _step(self) -> None:
         self._steps += 1

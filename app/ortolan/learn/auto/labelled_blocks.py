@@ -61,7 +61,7 @@ def labelled_blocks(recording: ClippedRecording, types: Sequence[str], frontend:
     kinds = np.array([types.index(label) for label in recording.labels], np.int16)
     weights = np.where(recording.answers(), ANSWER_WEIGHT, 1.0)
     known, margin_s = recording.known, max(8 * frontend.typical_s, frontend.longest_s)
-    for block in read_blocks(recording.sound, frontend, known):
+    for block in read_blocks(recording.sound, frontend, known, recording.cache):
         parts = spans.intersect(block.own, known)
         if not parts:
             continue

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.proposals import Proposals
+from ortolan.core.proposals import Proposals, in_order
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
+from ortolan.core.syllable_table import take
 from ortolan.learn.auto.background import needs_noise
 from ortolan.learn.auto.frontend import fit_frontend
 from ortolan.learn.auto.grouping import group_types, without_duplicates
@@ -86,8 +87,9 @@ class AutoLabeller(Labeller):
         around = within[0] - reach_s, within[1] + reach_s
         parts = [self._renumbered(find_rows(sound, around, voice), voice) for voice in self.voices]
         rows = without_duplicates(parts)
-        rows = rows[(rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])]
-        return Proposals(self.types, rows[np.argsort(rows["onset_s"], kind="stable")])
+        return Proposals(
+            self.types, in_order(take(rows, (rows["onset_s"] >= within[0]) & (rows["onset_s"] < within[1])))
+        )
 
     def name(self, sound: Sound, bounds_s: Sequence[Span]) -> Proposals:
         self._check_rate(sound)
@@ -116,6 +118,8 @@ class AutoLabeller(Labeller):
 
     def _renumbered(self, rows: NDArray[Any], voice: Voice) -> NDArray[Any]:
         """A voice's rows, with guesses that index all the types. `BLANK` is never a guess."""
+        if voice.types == self.types:
+            return rows
         numbers = np.array([self.types.index(label) if label != BLANK else -1 for label in voice.types] + [-1])
         guesses = numbers[rows["guesses"]]
         order = np.argsort(guesses < 0, axis=1, kind="stable")

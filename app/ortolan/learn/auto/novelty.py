@@ -90,6 +90,11 @@ def _subspace(examples: Examples, rows: NDArray[np.intp]) -> tuple[Floats, Float
         weights = examples.weights[rows]
     mean = np.average(examples.vectors[rows], axis=0, weights=weights)
     residuals = (examples.vectors[rows] - mean) * np.sqrt(weights)[:, None]
+    if len(rows) > 4 * RANK:
+        # Subspace iteration leaves a far smaller problem with nearly the same main axes (Halko et al. 2011).
+        products = residuals @ residuals.T
+        basis = products[:, np.arange(2 * RANK) * len(rows) // (2 * RANK)].astype(float)
+        residuals = np.linalg.qr(products @ (products @ basis))[0].T.astype(np.float32) @ residuals
     values, vectors = np.linalg.eigh(residuals @ residuals.T)
     values, vectors = np.maximum(values[::-1][:RANK], 0.1), vectors[:, ::-1][:, :RANK]
     axes[: len(values)] = np.sqrt(0.9 / values)[:, None] * (vectors.T @ residuals)

@@ -21,7 +21,7 @@ CLIPPED_TRUST = 0.8
 """People label some of the sounds that a recording cuts off, and leave others."""
 NAMED_FROM, FOUND_FROM = 0.45, 0.35
 """A guess that is less likely to be right is not proposed. With one type there is no wrong name to fear."""
-NEAR, FAR = 3, 25
+REACHES = np.array([[3], [25]])
 """Typical lengths over which the other rows show whether the singer is there."""
 
 
@@ -73,9 +73,9 @@ def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
         return Reading(chosen, evidence.bounds_s[chosen], probabilities, probabilities.sum(axis=1), named)
     chosen, shares, inputs = decode_rows(evidence, voice, combiner)
     chances = sigmoid(combiner.rows.logits(inputs))
-    look = look_again(evidence, voice, chosen, shares, chances)
-    shares[look.rows] = renamed = look.naming(combiner.renaming)
-    chances[look.rows] = sigmoid(combiner.doubts.logits(np.hstack([inputs[look.rows], look.inputs(renamed)])))
+    if look := look_again(evidence, voice, chosen, shares, chances):
+        shares[look.rows] = renamed = look.naming(combiner.renaming)
+        chances[look.rows] = sigmoid(combiner.doubts.logits(np.hstack([inputs[look.rows], look.inputs(renamed)])))
     right, sung = chances.T
     right = np.where(evidence.segments.clipped[chosen], np.minimum(right, CLIPPED_TRUST), right)
     # The other types share what is left of the chance that it is a syllable, but none overtakes the best.
@@ -89,7 +89,7 @@ def read(evidence: Evidence, voice: Voice, combiner: Combiner) -> Reading:
         sung,
         right > (NAMED_FROM if len(voice.types) > 1 else FOUND_FROM),
     )
-    return _joined(reading, voice) if voice.phrases and len(chosen) else reading
+    return _joined(reading, voice) if voice.detector and voice.detector.phrases and len(chosen) else reading
 
 
 def _joined(reading: Reading, voice: Voice) -> Reading:
@@ -119,9 +119,8 @@ def decode_rows(
     times = evidence.bounds_s[chosen].mean(axis=1) / voice.frontend.typical_s
     values = np.array([own, own * own])
     columns = [presence[chosen, 0] / 3, logit(total) / 3, logit(shares.max(axis=1)) / 3]
-    for reach in (NEAR, FAR):
-        count, squares = _around(values, times, reach)
-        columns += [np.log(count + 0.3), logit((squares + 0.25) / (count + 0.5)) / 2]
+    counts, squares = _around(values, times)
+    columns += [*np.log(counts + 0.3), *logit((squares + 0.25) / (counts + 0.5)) / 2]
     return chosen, shares, np.hstack([inputs[chosen], np.array(columns, np.float32).T])
 
 
@@ -129,11 +128,11 @@ def _cores(bounds_s: Bounds, voice: Voice) -> Bounds:
     """The parts that no other syllable can share. The detector may put the ends of touching ones a step apart."""
     assert voice.detector is not None
     slack_s = voice.detector.step * voice.frontend.layout.hop_s + voice.overlap_s / 2
-    return bounds_s + np.minimum(slack_s, 0.25 * np.diff(bounds_s)) * (1, -1)
+    return bounds_s + np.minimum(slack_s, 0.25 * (bounds_s[:, 1:] - bounds_s[:, :1])) * (1, -1)
 
 
-def _around(values: Floats, times: NDArray[np.float64], reach: float) -> NDArray[np.float64]:
-    """The sums of `values` (kinds, rows) over the other rows within `reach`, on either side alike."""
+def _around(values: Floats, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The sums of `values` (kinds, rows) over the other rows within each reach, on either side alike."""
     sums = np.zeros((len(values), len(times) + 1))
     np.cumsum(values, axis=1, out=sums[:, 1:])
-    return sums[:, np.searchsorted(times, times + reach)] - sums[:, np.searchsorted(times, times - reach)] - values
+    return sums[:, times.searchsorted(times + REACHES)] - sums[:, times.searchsorted(times - REACHES)] - values[:, None]

@@ -12,6 +12,7 @@ from ortolan.core import spans
 from ortolan.core.proposals import ROW, Kind, Proposals
 from ortolan.core.songs import song_starts
 from ortolan.core.sound import Sound
+from ortolan.core.syllable_table import join
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise, read_blocks
@@ -46,12 +47,12 @@ LOUD = 0.5
 
 def find_rows(sound: Sound, within: spans.Span, voice: Voice) -> NDArray[Any]:
     """One voice's rows, for all the blocks that touch a stretch."""
-    parts = [np.empty(0, ROW)]
+    parts = []
     for normalised in map(normalise, read_blocks(sound, voice.frontend, [within])):
         evidence = find_evidence(normalised, voice)
         proposals = block_rows(evidence, voice, shared_combiner(len(voice.types)))
         parts.append(_without_known_noise(proposals.rows, normalised, voice))
-    return np.concatenate(parts)
+    return join(parts, ROW)
 
 
 def _without_known_noise(rows: NDArray[Any], normalised: NormalisedBlock, voice: Voice) -> NDArray[Any]:
@@ -73,13 +74,14 @@ def _is_blank(probabilities: NDArray[np.floating], voice: Voice) -> NDArray[np.b
 def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposals:
     chosen, bounds_s, probabilities, sung, named = read(evidence, voice, combiner)
     segments, best = evidence.segments, probabilities.argmax(axis=1)
+    confidence = probabilities.max(axis=1)
     before_s, after_s = _distances_s(bounds_s, bounds_s[named])
     near = np.minimum(before_s, after_s) < voice.song_gap_s
     marked = ~named & ((sung > LIKELY_SUNG) | (near & (sung > MAYBE_SUNG)))
     # A scrap that touches a syllable only shows that its bounds are a little off.
     scrap_s = SCRAP * voice.frontend.typical_s
     marked &= (bounds_s[:, 1] - bounds_s[:, 0] > scrap_s) | (np.minimum(before_s, after_s) > scrap_s / 2)
-    kinds = np.select([named, marked], [Kind.SYLLABLE, Kind.MARK], Kind.MISS)
+    kinds = np.where(named, Kind.SYLLABLE.value, np.where(marked, Kind.MARK.value, Kind.MISS.value))
     is_blank = _is_blank(probabilities, voice)
     kinds[named & is_blank] = Kind.BLANK
 
@@ -87,24 +89,29 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     bounds_s[shown] = _corrected(bounds_s[shown], segments.corrections[chosen[shown]], evidence.own, voice)
     unexplained_s = _unexplained(evidence, chosen[named], bounds_s[shown], voice)
     taken_s = np.vstack([bounds_s[shown], unexplained_s])
-    possible = ~shown & ~is_blank & (probabilities.max(axis=1) > POSSIBLE_MISS)
-    bounds_s[possible] = _fenced(bounds_s[possible], taken_s[np.argsort(taken_s[:, 0])])
+    possible = ~shown & ~is_blank & (confidence > POSSIBLE_MISS)
+    if possible.any():
+        bounds_s[possible] = _fenced(bounds_s[possible], taken_s[np.argsort(taken_s[:, 0])])
     keep = shown | (possible & (bounds_s[:, 1] > bounds_s[:, 0]))
     novelty = segments.novelty[chosen, best] / voice.scorer.unfamiliar_from
     # Where most of the song is odd and doubtful, as another bird's is, the few sounds that match do so by chance.
     judged = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE
-    odd = judged and np.median(novelty[shown]) > MISFIT and np.median(probabilities[shown].max(axis=1)) < DOUBTFUL_BELOW
+    odd = judged and _most(novelty[shown] > MISFIT) and _most(confidence[shown] < DOUBTFUL_BELOW)
     misfit = odd or (judged and marked.sum() > MOST_MARKED * shown.sum())
     # Novelty knows nothing of drift, so it must be greater where everything else speaks for the name.
-    unfamiliar = (novelty > np.where(probabilities.max(axis=1) > CONVINCING, VERY_NOVEL, 1)) | misfit
+    unfamiliar = (novelty > np.where(confidence > CONVINCING, VERY_NOVEL, 1)) | misfit
     columns = (bounds_s, probabilities, unfamiliar, kinds, evidence.bands_hz[chosen])
+    proposals = Proposals.from_probabilities(voice.types, *(column[keep] for column in columns))
+    if not len(unexplained_s):
+        return proposals
     guesses = np.zeros((len(unexplained_s), len(voice.types)))
     return Proposals.join(
-        [
-            Proposals.from_probabilities(voice.types, *(column[keep] for column in columns)),
-            Proposals.from_probabilities(voice.types, unexplained_s, guesses, True, Kind.MARK),
-        ]
+        [proposals, Proposals.from_probabilities(voice.types, unexplained_s, guesses, True, Kind.MARK)]
     )
+
+
+def _most(flags: NDArray[np.bool_]) -> bool:
+    return 2 * np.count_nonzero(flags) > len(flags)
 
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:
@@ -121,7 +128,9 @@ def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, v
     for first, stop in np.maximum((shown_s - start_s) / hop_s + (1, 3), 0).astype(np.intp).tolist():
         loud[first:stop] = False
     runs, typical = np.flatnonzero(loud[1:] != loud[:-1]).reshape(-1, 2), frontend.typical_s / hop_s
-    runs = runs[runs[:, 1] - runs[:, 0] > np.clip(frontend.shortest_s / hop_s, SCRAP * typical, BRIEF * typical)]
+    runs = runs[runs[:, 1] - runs[:, 0] > min(max(frontend.shortest_s / hop_s, SCRAP * typical), BRIEF * typical)]
+    if not len(runs):
+        return np.empty((0, 2))
     runs = runs[[not _is_echo(levels_db, first, stop, int(typical)) for first, stop in runs.tolist()]]
     runs_s = np.clip(start_s + hop_s * (runs - 0.5), *evidence.own)
     runs_s = runs_s[runs_s[:, 1] > runs_s[:, 0]]
@@ -132,7 +141,7 @@ def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, v
     series = np.cumsum(song_starts(runs_s, min(PAUSE * frontend.typical_s, voice.song_gap_s)))
     # Where the song itself hardly stands out, loudness alone does not make or prolong one.
     least = np.where(np.bincount(series, nearest_s < voice.song_gap_s), SERIES, SONG)
-    continues = (np.bincount(series) >= least) & (np.median(usual_db) > CLEAR_DB)
+    continues = (np.bincount(series) >= least) & _most(usual_db > CLEAR_DB)
     inside = np.maximum(before_s, after_s) < voice.song_gap_s
     return runs_s[inside | continues[series] | (nearest_s < min(EDGE * frontend.typical_s, voice.song_gap_s))]
 
@@ -146,11 +155,13 @@ def _is_echo(levels_db: Floats, first: int, stop: int, typical: int) -> bool:
 
 def _corrected(bounds_s: Bounds, corrections: NDArray[np.floating], own: spans.Span, voice: Voice) -> Bounds:
     """Bounds moved to where the person would have put them, and past the middle of a gap only where theirs overlap."""
-    middles_s, slack_s = (bounds_s[:-1, 1] + bounds_s[1:, 0]) / 2, voice.overlap_s / 2
+    slack_s, cores_s = voice.overlap_s / 2, bounds_s @ np.array([[0.75, 0.25], [0.25, 0.75]])
+    # Where a short row overlaps a long one, it keeps its core.
+    middles_s = ((bounds_s[:-1, 1] + bounds_s[1:, 0]) / 2).clip(cores_s[:-1, 1], cores_s[1:, 0])
     fences_s = np.append(own[0], middles_s - slack_s)[:, None], np.append(middles_s + slack_s, own[1])[:, None]
     most_s = np.diff(bounds_s) / 3
     moved_s = bounds_s + np.clip(corrections * voice.frontend.typical_s, -most_s, most_s)
-    return np.clip(np.clip(moved_s, *fences_s), *own)
+    return moved_s.clip(*fences_s).clip(*own)
 
 
 def _fenced(bounds_s: Bounds, others_s: Bounds) -> Bounds:
@@ -163,8 +174,6 @@ def _fenced(bounds_s: Bounds, others_s: Bounds) -> Bounds:
 
 def _distances_s(bounds_s: Bounds, others_s: Bounds) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """From each segment back to the last of the others, which are in order, and on to the next."""
-    after = np.searchsorted(others_s.mean(axis=1), bounds_s.mean(axis=1))
-    return (
-        bounds_s[:, 0] - np.append(-np.inf, others_s[:, 1])[after],
-        np.append(others_s[:, 0], np.inf)[after] - bounds_s[:, 1],
-    )
+    after = (others_s[:, 0] + others_s[:, 1]).searchsorted(bounds_s[:, 0] + bounds_s[:, 1])
+    padded_s = np.concatenate([[(-np.inf, -np.inf)], others_s, [(np.inf, np.inf)]])
+    return bounds_s[:, 0] - padded_s[after, 1], padded_s[after + 1, 0] - bounds_s[:, 1]

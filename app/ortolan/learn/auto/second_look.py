@@ -14,7 +14,7 @@ from ortolan.learn.auto.evidence import Evidence
 from ortolan.learn.auto.templates import Matches
 from ortolan.learn.auto.voice import Voice
 
-SETTLED_FROM, HOPELESS_BELOW = 0.98, 0.02
+SETTLED_FROM, HOPELESS_BELOW = 0.96, 0.03
 SHARPNESS = np.array([1.0, 4.0], np.float32)
 """Of the two likenesses between rows, against that of the finder's kernel."""
 
@@ -59,11 +59,13 @@ class SecondLook(NamedTuple):
 
 def look_again(
     evidence: Evidence, voice: Voice, chosen: NDArray[np.intp], shares: NDArray[np.floating], chances: Floats
-) -> SecondLook:
-    """`chances` (rows, 2) are those of being right and of lying on a syllable, at the first look."""
+) -> SecondLook | None:
+    """`chances` (rows, 2) are the first look's, of being right and of lying on a syllable. None if all is clear."""
     assert voice.templates is not None
     right, sung = chances.T
     rows = np.flatnonzero((right < SETTLED_FROM) & (sung > HOPELESS_BELOW))
+    if not len(rows):
+        return None
     points = evidence.segments.points[chosen]
     squares = np.einsum("nd,nd->n", points, points)
     distances = squares[rows, None] + squares - 2 * points[rows] @ points.T

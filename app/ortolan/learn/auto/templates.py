@@ -5,7 +5,9 @@ bounded marginalisation of Cooke et al. (2001).
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +21,14 @@ from ortolan.learn.auto.labelled_blocks import LabelledBlock
 STEPS_PER_SYLLABLE, STEPS = 14, 26
 """A template is the first `STEPS` steps of a rendition, with a step of its surroundings on either side."""
 MOST_TEMPLATES, MOST_PER_TYPE = 96, 24
-SHIFTS = np.arange(-3, 5)
+SHIFTS = np.arange(-3, 4)
 """Steps from a row's onset at which a template may start."""
 BACKGROUND = np.float32(0.5)
-GAIN_COUNTS = 0.2
+GAIN_COUNTS = 0.12
 """How much a difference in loudness counts, against one in the shape of the spectrum."""
-COVERED = 1.5
+COVERED = 2.0
 """The mean squared difference of levels from which a moment is taken for another sound."""
-TOO_LOUD = 0.12
+TOO_LOUD = 0.06
 BATCH = 8
 PAIRS = np.kron(np.eye(BANDS // 2), [[0.5], [0.5]]).astype(np.float32)
 
@@ -40,7 +42,8 @@ class Matches(NamedTuple):
     """The share of each sound's steps that fit no part of its best template."""
 
 
-class Templates(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Templates:
     levels: Floats
     """(templates, STEPS, bands), in order of type."""
     lengths: NDArray[np.intp]
@@ -51,25 +54,25 @@ class Templates(NamedTuple):
         parts = []
         for each in blocks:
             levels, steps = _steps(normalise(each.block), each.bounds_s, frontend, np.arange(-1, STEPS - 1))
-            parts.append(cls(levels, np.minimum(np.rint(steps).astype(np.intp) + 2, STEPS), each.kinds.astype(np.intp)))
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))._thinned()
+            parts.append((levels, np.minimum(np.rint(steps).astype(np.intp) + 2, STEPS), each.kinds.astype(np.intp)))
+        return cls._thinned(parts)
 
     def replacing(self, older: Self, kinds: NDArray[np.intp]) -> Self:
         """With the `older` ones of the types that have none here. `kinds` gives their types' new numbers."""
-        older = older._replace(kinds=kinds[older.kinds])
-        kept = ~np.isin(older.kinds, self.kinds)
-        return type(self)(*(np.concatenate([own, old[kept]]) for own, old in zip(self, older, strict=True)))._thinned()
+        kept = ~np.isin(kinds[older.kinds], self.kinds)
+        old = older.levels[kept], older.lengths[kept], kinds[older.kinds[kept]]
+        return self._thinned([(self.levels, self.lengths, self.kinds), old])
 
     def match(self, normalised: NormalisedBlock, bounds_s: Bounds, frontend: Frontend, type_count: int) -> Matches:
         places = np.arange(SHIFTS[0] - 1, SHIFTS[-1] + STEPS - 1)
         heard, lengths = _steps(normalised, bounds_s, frontend, places)
         inside = ((places >= -1) & (places < lengths[:, None] + 1)).astype(np.float32)
         energy = np.minimum(np.square(heard - BACKGROUND).mean(axis=2), COVERED)
-        windows = np.arange(STEPS)[:, None] + np.arange(len(SHIFTS))
-        used = (np.arange(STEPS)[:, None] < self.lengths).astype(np.float32)
-        taught = self.levels.transpose(1, 2, 0)
-        ours, theirs = _for_distance(heard, 2, False), _for_distance(taught, 1, True)
-        quiet, loud = np.exp(-2 * heard) / np.float32(heard.shape[2]), np.exp(2 * taught)
+        windows, (used, theirs, loud, kinds, starts) = (
+            np.arange(STEPS)[:, None] + np.arange(len(SHIFTS)),
+            self._prepared,
+        )
+        ours, quiet = _for_distance(heard, 2, False), np.exp(-2 * heard) / np.float32(heard.shape[2])
         best, covered = np.empty((len(heard), len(self.kinds)), np.float32), np.empty(len(heard), np.float32)
         for first in range(0, len(heard), BATCH):
             rows = slice(first, first + BATCH)
@@ -94,16 +97,25 @@ class Templates(NamedTuple):
             misfits = distances[:, np.arange(len(totals)) * len(SHIFTS) + shift, template] > COVERED
             covered[rows] = (misfits * used[:, template]).sum(axis=0) / self.lengths[template]
         gains = np.repeat(best.min(axis=1, keepdims=True), type_count, axis=1)
-        kinds, starts = np.unique(self.kinds, return_index=True)
         gains[:, kinds] = np.maximum.reduceat(best, starts, axis=1)
         return Matches(gains / STEPS_PER_SYLLABLE, (energy * inside).sum(axis=1) / STEPS_PER_SYLLABLE, covered)
 
-    def _thinned(self) -> Self:
-        kinds = np.unique(self.kinds)
-        quota = int(np.clip(MOST_TEMPLATES // max(len(kinds), 1), 2, MOST_PER_TYPE))
-        members = (np.flatnonzero(self.kinds == kind) for kind in kinds)
-        chosen = [row for rows in members for row in rows[np.unique(np.arange(quota) * len(rows) // quota)]]
-        return type(self)(*(column[np.array(chosen, np.intp)] for column in self))
+    @cached_property
+    def _prepared(self) -> tuple[NDArray[Any], ...]:
+        """Which steps count, both forms of the levels, and the types with their first templates."""
+        used, taught = (
+            (np.arange(STEPS)[:, None] < self.lengths).astype(np.float32),
+            self.levels.transpose(1, 2, 0).copy(),
+        )
+        return used, _for_distance(taught, 1, True), np.exp(2 * taught), *np.unique(self.kinds, return_index=True)
+
+    @classmethod
+    def _thinned(cls, parts: Sequence[tuple[NDArray[Any], ...]]) -> Self:
+        levels, lengths, kinds = map(np.concatenate, zip(*parts, strict=True))
+        members = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+        quota = int(np.clip(MOST_TEMPLATES // len(members), 2, MOST_PER_TYPE))
+        chosen = np.concatenate([rows[np.unique(np.arange(quota) * len(rows) // quota)] for rows in members])
+        return cls(levels[chosen], lengths[chosen], kinds[chosen])
 
 
 def _steps(

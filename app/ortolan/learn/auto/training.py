@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ortolan.core.progress import Progress
+from ortolan.learn.auto.augmentation import intruders
 from ortolan.learn.auto.detector import TOUCHING, Detector
 from ortolan.learn.auto.detector_training import fit_detector
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
@@ -32,10 +33,11 @@ SHORTEST_PHRASE_S = 0.3
 def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> Voice:
     types = tuple(sorted({label for recording in recordings for label in recording.labels}))
     blocks = _sample_blocks(recordings, types, frontend)
-    others = [sound for block in blocks for sound in block.other_sounds(frontend)]
+    others = intruders([sound for block in blocks for sound in block.other_sounds(frontend)], frontend)
     detector = fit_detector(blocks, others, frontend, len(types), progress)
+    detector = detector._replace(phrases=_are_phrases(blocks, frontend))
     examples = gather(recordings, types, frontend, detector, others, COPIES, progress)
-    measures = _overlap_s(blocks), recordings[0].song_gap_s, _are_phrases(blocks, frontend)
+    measures = _overlap_s(blocks), recordings[0].song_gap_s
     templates = Templates.of(blocks, frontend)
     return Voice(
         types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
@@ -47,7 +49,7 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
     frontend = voice.frontend.covering(fit_frontend(clips(recordings), progress)) if labels else voice.frontend
     types = tuple(sorted(labels.union(voice.types)))
     blocks = _sample_blocks(recordings, types, frontend)
-    others = [sound for block in blocks for sound in block.other_sounds(frontend)]
+    others = intruders([sound for block in blocks for sound in block.other_sounds(frontend)], frontend)
     detector = voice.detector
     if labels and (detector or labels.issuperset(voice.types)):
         start = detector and _with_types(detector, voice.types, types)
@@ -57,7 +59,7 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
         templates = templates.replacing(voice.templates, np.searchsorted(types, voice.types))
     new = gather(recordings, types, frontend, detector, others, COPIES, progress)
     examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
-    measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s, voice.phrases
+    measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s
     return Voice(
         types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
     )

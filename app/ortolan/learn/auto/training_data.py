@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ortolan.core import spans
 from ortolan.core.sound import Sound, duration_s
 from ortolan.core.spans import Span
+from ortolan.learn.auto.blocks import BlockCache
 from ortolan.learn.auto.candidates import Bounds
 from ortolan.learn.auto.frontend import SyllableClip
 from ortolan.learn.labeller import TrainingRecording
@@ -35,9 +36,10 @@ class ClippedRecording:
     checked: tuple[Span, ...]
     blanks_s: Bounds
     song_gap_s: float
+    cache: BlockCache
 
     @classmethod
-    def of(cls, recording: TrainingRecording) -> Self:
+    def of(cls, recording: TrainingRecording, cache: BlockCache) -> Self:
         whole = (0.0, duration_s(recording.sound))
         inside = (each for each in recording.syllables if min(each.offset_s, whole[1]) > max(each.onset_s, 0))
         kept = sorted(inside, key=lambda each: (each.span, each.label))
@@ -58,6 +60,7 @@ class ClippedRecording:
             checked,
             blanks_s,
             recording.song_gap_s,
+            cache,
         )
 
     @property
@@ -114,7 +117,8 @@ class ClippedRecording:
 
 
 def clip_recordings(training_data: Sequence[TrainingRecording]) -> list[ClippedRecording]:
-    return [recording for recording in map(ClippedRecording.of, training_data) if recording.known]
+    cache = BlockCache()
+    return [clipped for each in training_data if (clipped := ClippedRecording.of(each, cache)).known]
 
 
 def clips(recordings: Sequence[ClippedRecording]) -> list[SyllableClip]:

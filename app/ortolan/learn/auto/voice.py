@@ -1,7 +1,7 @@
 """A voice: the models for types that follow one another. Types that sound at the same time get separate voices."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -34,8 +34,6 @@ class Voice:
     overlap_s: float = 0.0
     """How far the boxes of neighbouring syllables may overlap."""
     song_gap_s: float = SONG_GAP_S
-    phrases: bool = False
-    """Whether each label covers a whole run of one type, so that two of a type never touch."""
 
     def state(self) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         scorer, detector = self.scorer, self.detector
@@ -45,19 +43,17 @@ class Voice:
             "novelty": scorer.novelty_model._asdict(),
             "boxes": scorer.box_model._asdict(),
             "network": detector.network._asdict() if detector else {},
-            "templates": self.templates._asdict() if self.templates else {},
+            "templates": asdict(self.templates) if self.templates else {},
             "memory": self.memory,
         }
         data = {
             "types": list(self.types),
             "frontend": self.frontend.to_json(),
             "inverse_temperature": scorer.inverse_temperature,
-            "step": detector.step if detector else 0,
-            "absent": list(detector.absent) if detector else [],
+            "detector": detector and {**detector._asdict(), "network": None},
             "unfamiliar_from": scorer.unfamiliar_from,
             "overlap_s": self.overlap_s,
             "song_gap_s": self.song_gap_s,
-            "phrases": self.phrases,
         }
         return data, {f"{part}.{name}": array for part, arrays in parts.items() for name, array in arrays.items()}
 
@@ -71,18 +67,21 @@ class Voice:
             data["inverse_temperature"],
             data["unfamiliar_from"],
         )
+        detector = templates = None
+        if fields := data["detector"]:
+            detector = Detector(
+                **fields | {"network": Network(**prefixed(arrays, "network.")), "absent": tuple(fields["absent"])}
+            )
+            templates = Templates(**prefixed(arrays, "templates."))
         return cls(
             tuple(data["types"]),
             Frontend.from_json(data["frontend"]),
-            Detector(Network(**prefixed(arrays, "network.")), data["step"], tuple(data["absent"]))
-            if data["step"]
-            else None,
-            Templates(**prefixed(arrays, "templates.")) if data["step"] else None,
+            detector,
+            templates,
             scorer,
             prefixed(arrays, "memory."),
             data["overlap_s"],
             data["song_gap_s"],
-            data["phrases"],
         )
 
     @classmethod
