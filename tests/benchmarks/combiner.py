@@ -1,25 +1,28 @@
 """Fit the weights that all `auto` models share: `python -m tests.benchmarks.combiner [--write] [FOLDER...]`.
 
-Each FOLDER is a changed copy of the finch corpus, from `perturb.py`. Every set is scored twice: by weights fitted on
-all sets, and by weights fitted without it. `--write` stores the former in resources/combiner.json.
+Each FOLDER is a changed copy of the finch corpus, from `perturb.py`. `--write` fits the weights on all sets, and stores
+them in resources/combiner.json. Every set is then scored twice: by the stored weights, and by some fitted without it.
 """
 
 import json
+import multiprocessing
 import sys
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from ortolan.core import spans
 from ortolan.core.proposals import Proposals
 from ortolan.core.spans import share_inside
 from ortolan.io.places import resource
 from ortolan.learn.auto.blocks import normalise, read_blocks
-from ortolan.learn.auto.combiner import ONE_TYPE, SEVERAL_TYPES, WEIGHTS_FILE, Combiner, Perceptron
+from ortolan.learn.auto.combiner import ONE_TYPE, SEVERAL_TYPES, WEIGHTS_FILE, Combiner, Perceptron, load_combiner
 from ortolan.learn.auto.evidence import Evidence, find_evidence
 from ortolan.learn.auto.network import sigmoid
 from ortolan.learn.auto.prediction import decode_rows
@@ -30,18 +33,22 @@ from ortolan.learn.evaluation.metrics import LEAST_OVERLAP, edit_distance
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.benchmarks.field import right_count
+from tests.benchmarks.tasks import further_tasks, relabelled
 from tests.support import corpus
 from tests.support.audio import open_audio
 
-DRAWS = 3
-WEIGHTS = {"test": 1.0, "own": 0.15, "noise": 0.2, "stranger": 0.01}
-"""Of each kind of case within a set. Changed copies count `CHANGED`, and a finch counts `FINCH` times over."""
-CHANGED, FINCH, FINCH_TEST = 0.6, 2.0, 3.0
-STEPS, BATCH = 1200, 1024
-SIZES = (12, 3e-4), (8, 5e-4), (8, 1e-3)
+PURPOSES = ONE_TYPE, SEVERAL_TYPES
+WEIGHTS = {"own": 0.15, "noise": 0.2, "stranger": 0.01, "further": 0.3}
+"""Of each kind of case, against a set's test recordings. Changed copies count `CHANGED`, and a finch `FINCH` times."""
+CHANGED, FINCH, FINCH_TEST = 1.0, 2.0, 3.0
+MEMBERS, STEPS, BATCH = 3, 1200, 768
+SIZES = (10, 3e-4), (8, 5e-4), (10, 7e-4)
+"""The hidden units and the weight decay of the three perceptrons."""
+HIDDEN_DECAY = {ONE_TYPE: 8, SEVERAL_TYPES: 2}
+"""Times that decay. The sets with one type are small and differ widely, so their weights stay nearly linear."""
 NOISE = 0.1
-HIDDEN_DECAY = 4
-OTHER = 0.3
+"""Added to every input."""
+OTHER = 0.25
 SAME_SINGER = {
     "two-singers": {"stone-curlew", "flycatcher"},
     "stone-curlew": {"two-singers"},
@@ -94,30 +101,35 @@ def judged(recording, voices):
             yield Block(voice, evidence, nearest, overlaps.max(axis=1), best_fit, kinds[nearest], covered)
 
 
-def cases(folders):
+def gather(job):
+    """One model's cases. `parts` gives each kind's recordings, and its weight in all."""
+    name, taught, parts = job
+    voices, made = [replace(voice, memory={}) for voice in train(taught).voices], []
+    for kind, (recordings, weight) in parts.items():
+        recordings = [each for each in recordings if each.sound.rate_hz > voices[0].frontend.layout.high_hz]
+        blocks = [(each.syllables, list(judged(each, voices))) for each in recordings]
+        made += [Case(name, kind, blocks, weight / (sum(len(each.syllables) for each in recordings) or 100))] * bool(
+            blocks
+        )
+    return made
+
+
+def jobs(folders):
     finches = {name: tests for name, _, tests in corpus.sets([corpus.CORPUS])}
     changed = {(folder.name, name): tests for folder in folders for name, _, tests in corpus.sets([folder])}
     noise = [TrainingRecording(open_audio(path)) for path in sorted(corpus.CORPUS.glob("field/noise/*"))]
     for name, draws, tests in corpus.sets():
-        for number, taught in enumerate(draws[:DRAWS]):
-            voices = train(taught).voices
-            fast_enough = [each for each in noise if each.sound.rate_hz > voices[0].frontend.layout.high_hz]
-            parts = {"test": tests, "own": taught[:4], "noise": fast_enough[number::7]}
+        for number, taught in enumerate(draws):
+            parts = {"own": taught[:4], "noise": noise[number::7]}
             if name in finches:
-                parts |= {kind: each[number::DRAWS] for (kind, bird), each in changed.items() if bird == name}
+                parts |= {kind: each[number % 2 :: 2] for (kind, bird), each in changed.items() if bird == name}
                 strangers = [each[number] for bird, each in finches.items() if bird != name]
-                parts["stranger"] = [
-                    TrainingRecording(each.sound, tuple(one._replace(label="?") for one in each.syllables))
-                    for each in strangers
-                ]
-            for kind, recordings in parts.items():
-                weight = WEIGHTS.get(kind, CHANGED) / len(draws[:DRAWS])
-                weight *= FINCH * (FINCH_TEST if kind == "test" else 1) if name in finches else 1
-                weight /= sum(len(each.syllables) for each in recordings) or 100
-                if recordings:
-                    yield Case(
-                        name, kind, [(each.syllables, list(judged(each, voices))) for each in recordings], weight
-                    )
+                parts["stranger"] = [relabelled(each, {one.label: "?" for one in each.syllables}) for each in strangers]
+            share = (FINCH if name in finches else 1) / len(draws)
+            weighed = {kind: (each, share * WEIGHTS.get(kind, CHANGED)) for kind, each in parts.items()}
+            yield name, taught, weighed | {"test": (tests, share * (FINCH_TEST if name in finches else 1))}
+    for name, taught, tests in further_tasks():
+        yield name, taught, {"further": (tests, WEIGHTS["further"])}
 
 
 def candidate_types(block):
@@ -200,10 +212,23 @@ def tables(parts_by_case, examples, *arguments):
         yield inputs, targets.astype(np.float32), np.full(len(inputs), case.weight)
 
 
-def fit_perceptron(tables, width, decay):
+def fit_perceptron(tables, width, decay, purpose):
+    """The mean of several, which start from different weights, as one wider perceptron."""
+    table = [np.concatenate(column) for column in zip(*tables, strict=True)]
+    members = (fit_member(*table, width, decay, purpose, np.random.default_rng(seed)) for seed in range(MEMBERS))
+    direct, hidden, hidden_bias, output, bias = zip(*members, strict=True)
+    return Perceptron(
+        np.mean(direct, axis=0),
+        np.hstack(hidden),
+        np.hstack(hidden_bias),
+        np.vstack(output) / MEMBERS,
+        np.mean(bias, axis=0),
+    )
+
+
+def fit_member(inputs, targets, weights, width, decay, purpose, rng):
     """By Adam on the weighted cross-entropy."""
-    inputs, targets, weights = map(np.concatenate, zip(*tables, strict=True))
-    rng, shares = np.random.default_rng(0), weights / weights.sum()
+    shares = weights / weights.sum()
     centre, (size, outputs) = (shares @ inputs).astype(np.float32), (inputs.shape[1], targets.shape[1])
     shapes = {(size, outputs): 0, (size, width): 0.15, (width,): 0, (width, outputs): 0.1, (outputs,): 0}
     model = Perceptron(*(rng.normal(0, spread, shape).astype(np.float32) for shape, spread in shapes.items()))
@@ -215,7 +240,7 @@ def fit_perceptron(tables, width, decay):
         back = errors @ model.output.T * (1 - hidden**2)
         gradients = (batch.T @ errors, batch.T @ back, back.sum(axis=0), hidden.T @ errors, errors.sum(axis=0))
         for part, gradient, mean, square in zip(model, gradients, means, squares, strict=True):
-            gradient += decay * part * (part.ndim > 1) * (1 if part is model.direct else HIDDEN_DECAY)
+            gradient += decay * part * (part.ndim > 1) * (1 if part is model.direct else HIDDEN_DECAY[purpose])
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient**2 - square)
             part -= 0.04 * (1 - step / STEPS) * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-7)
@@ -224,30 +249,24 @@ def fit_perceptron(tables, width, decay):
     )
 
 
-def fit(chosen):
-    """Each purpose has weights of its own, but also learns a little from the other's cases."""
-    return {
-        purpose: fit_one(
-            [case._replace(weight=case.weight * (1 if case.purpose == purpose else OTHER)) for case in chosen]
-        )
-        for purpose in (ONE_TYPE, SEVERAL_TYPES)
-    }
-
-
-def fit_one(chosen):
+def fit_for(purpose, chosen):
+    """Each purpose also learns a little from the cases of the other."""
+    chosen = [case._replace(weight=case.weight * (1 if case.purpose == purpose else OTHER)) for case in chosen]
     blocks = [(case, case.blocks) for case in chosen]
     naming = fit_naming(blocks, candidate_types)
     own_singer = [each for each in blocks if each[0].kind != "stranger"]
-    partial = Combiner(naming, fit_perceptron(tables(own_singer, candidate_examples, naming), *SIZES[0]), *[None] * 3)
+    partial = Combiner(
+        naming, fit_perceptron(tables(own_singer, candidate_examples, naming), *SIZES[0], purpose), *[None] * 3
+    )
     firsts = [
         (case, [FirstLook(block, *decode_rows(block.evidence, block.voice, partial)) for block in parts])
         for case, parts in blocks
     ]
-    rows = fit_perceptron(tables(firsts, FirstLook.row_examples), *SIZES[1])
+    rows = fit_perceptron(tables(firsts, FirstLook.row_examples), *SIZES[1], purpose)
     firsts = [(case, [each for first in parts if (each := first.looked_again(rows)).look]) for case, parts in firsts]
     firsts = [each for each in firsts if each[1]]
     renaming = fit_naming(firsts, doubt_types)
-    doubts = fit_perceptron(tables(firsts, FirstLook.doubt_examples, renaming), *SIZES[2])
+    doubts = fit_perceptron(tables(firsts, FirstLook.doubt_examples, renaming), *SIZES[2], purpose)
     return partial._replace(rows=rows, renaming=renaming, doubts=doubts)
 
 
@@ -255,10 +274,7 @@ def scores(case, combiner):
     """Syllable error and event F1, in %."""
     counts = Counter()
     for truth, blocks in case.recordings:
-        parts = [
-            Proposals(each.voice.types, block_rows(each.evidence, each.voice, combiner[case.purpose]).rows)
-            for each in blocks
-        ]
+        parts = [Proposals(each.voice.types, block_rows(each.evidence, each.voice, combiner).rows) for each in blocks]
         found = sorted((each for part in parts for each in part.syllables()), key=lambda each: each.span)
         errors = edit_distance(*([each.label for each in side] for side in (truth, found)))
         counts.update(true=len(truth), found=len(found), errors=errors, right=right_count(truth, found))
@@ -271,20 +287,28 @@ def write(combiner):
             return {name: plain(values) for name, values in part._asdict().items()}
         return np.round(part.astype(float), 4).tolist()
 
+    load_combiner.cache_clear()
     resource(WEIGHTS_FILE).write_text(
         json.dumps({purpose: plain(each) for purpose, each in combiner.items()}) + "\n", encoding="utf-8"
     )
 
 
-def report(everything, combiner):
+def both_scores(name):
+    """Of one set's cases: with the weights that ship, and with weights fitted without the set."""
+    own = [case for case in GATHERED if case.name == name and case.kind not in WEIGHTS]
+    without = fit_for(
+        own[0].purpose, [case for case in GATHERED if case.name not in {name, *SAME_SINGER.get(name, ())}]
+    )
+    shipped = load_combiner(own[0].purpose)
+    return [
+        (name if case.kind == "test" else case.kind, [scores(case, shipped), scores(case, without)]) for case in own
+    ]
+
+
+def report(pool):
     results = defaultdict(list)
-    for name in dict.fromkeys(case.name for case in everything):
-        without = fit([case for case in everything if case.name not in {name, *SAME_SINGER.get(name, ())}])
-        for case in everything:
-            if case.name == name and case.kind not in ("own", "noise", "stranger"):
-                results[name if case.kind == "test" else case.kind].append(
-                    [scores(case, combiner), scores(case, without)]
-                )
+    for name, figures in chain(*pool.map(both_scores, [name for name, _, _ in corpus.sets()], 1)):
+        results[name].append(figures)
     means = {name: np.mean(rows, axis=0) for name, rows in results.items()}
     for group, root in (("finches", corpus.CORPUS), ("wide", corpus.CORPUS / "wide")):
         means[f"mean of {group}"] = np.mean([means[name] for name in corpus.splits(root) if name in means], axis=0)
@@ -292,9 +316,18 @@ def report(everything, combiner):
         print(f"{name:18} error {error:6.2f}, left out {error_without:6.2f}; F1 {f1:.1f}, left out {f1_without:.1f}")
 
 
+def fit_to_all(purpose):
+    return fit_for(purpose, GATHERED)
+
+
 if __name__ == "__main__":
-    gathered = list(cases([Path(word) for word in sys.argv[1:] if word != "--write"]))
-    shared = fit(gathered)
+    # Forked workers share the cases, which take some gigabytes.
+    Pool = multiprocessing.get_context("fork").Pool
+    threadpool_limits(1)
+    with Pool() as workers:
+        GATHERED = list(chain(*workers.imap(gather, jobs([Path(word) for word in sys.argv[1:] if word != "--write"]))))
     if "--write" in sys.argv:
-        write(shared)
-    report(gathered, shared)
+        with Pool() as workers:
+            write(dict(zip(PURPOSES, workers.map(fit_to_all, PURPOSES), strict=True)))
+    with Pool() as workers:
+        report(workers)

@@ -31,8 +31,8 @@ def spoil_adaptation(monkeypatch):
 
 @pytest.mark.parametrize("method", ["hmm", "auto", "knn"])
 def test_a_few_labels_serve_a_new_individual(method):
-    start, test = train([recording(seed) for seed in range(2)], method), recording(10, pitch=1.35)
-    result = adapt(start, [recording(seed, pitch=1.35) for seed in (4, 5)], True)
+    start, test = train([recording(seed) for seed in range(2)], method), recording(10, pitch=1.5)
+    result = adapt(start, [recording(seed, pitch=1.5) for seed in (4, 5)], True)
     assert result.choice is not Choice.ORIGINAL
     assert mistakes(result.labeller, test) <= 2 < mistakes(start, test)
 

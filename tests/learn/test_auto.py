@@ -166,7 +166,7 @@ def test_song_that_was_left_unlabelled_is_not_learnt_as_noise():
 
 
 def test_scattered_rejections_teach():
-    neighbour = {"labels": "ccc", "pitch": 1.12}
+    neighbour = {"labels": "ccc", "pitch": 1.08}
     sound = song(10, **neighbour)[0]
     assert len(trained().propose(sound).syllables()) == 3
     answers = [

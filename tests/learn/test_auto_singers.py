@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from ortolan.core import spans
 from ortolan.core.proposals import Kind
@@ -184,3 +185,34 @@ def test_slight_drift_raises_few_doubts_and_no_warning():
     proposals = trained().propose(song(10, pitch=1.07, noise_db=-48)[0])
     assert np.mean([each.is_doubtful for each in proposals.syllables()]) < 0.35
     assert not Fit.of(proposals.rows).is_poor
+
+
+@pytest.mark.parametrize("drift", [0.83, 1.16])
+def test_a_song_that_has_drifted_as_a_whole_is_named_without_doubts(drift):
+    drifted = song(10, labels="iabcdef" * 4, pitch=drift, tempo=drift)
+    assert error(trained(), [drifted]) == 0
+    assert np.mean([each.is_doubtful for each in trained().propose(drifted[0]).syllables()]) < 0.2
+
+
+def test_a_syllable_is_named_from_the_start_that_noise_leaves_clear():
+    sound, truth = song(10, labels="abcdef" * 5)
+    samples, rng = sound.samples.copy(), np.random.default_rng(0)
+    for each in truth[::5]:
+        start, stop = int((0.7 * each.onset_s + 0.3 * each.offset_s) * RATE_HZ), int(each.offset_s * RATE_HZ)
+        samples[start:stop] += rng.normal(0, 0.3, stop - start)
+    assert error(trained(), [(sound_of(samples), truth)]) <= 1 / len(truth)
+
+
+def test_a_hiss_in_some_bands_that_starts_in_mid_recording_is_background():
+    sound, truth = song(10, labels="iabcdef" * 3)
+    samples = np.concatenate(
+        [np.random.default_rng(0).normal(0, sound.samples[:2000].std(), 12 * RATE_HZ), sound.samples]
+    )
+    hiss = sosfilt(
+        butter(6, (4500, 7000), "bandpass", fs=RATE_HZ, output="sos"),
+        np.random.default_rng(1).normal(0, 0.006, len(samples)),
+    )
+    samples[6 * RATE_HZ :] += hiss[6 * RATE_HZ :]
+    proposals = trained().propose(sound_of(samples))
+    assert bounds_of(proposals.rows, Kind.SYLLABLE, Kind.MARK)[0, 0] > 12
+    assert [each.label for each in proposals.syllables()] == [each.label for each in truth]

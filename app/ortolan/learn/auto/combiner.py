@@ -46,11 +46,11 @@ class Combiner(NamedTuple):
 
 def shared_combiner(type_count: int) -> Combiner:
     """Finding one kind of sound among others, and telling types apart, call for different weights."""
-    return _load(ONE_TYPE if type_count == 1 else SEVERAL_TYPES)
+    return load_combiner(ONE_TYPE if type_count == 1 else SEVERAL_TYPES)
 
 
 @cache
-def _load(purpose: str) -> Combiner:
+def load_combiner(purpose: str) -> Combiner:
     data = json.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))[purpose]
     return Combiner(
         **{

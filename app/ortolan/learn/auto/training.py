@@ -26,12 +26,16 @@ REMEMBERED = 5000
 """Examples that a model keeps, at about 600 bytes each."""
 NEW_WEIGHT = 4.0
 """Of a person's label for the new individual, against an inherited example."""
+FEWEST_FOR_A_SERIES = 3
+"""Fewer syllables cannot show how one sounds between two others."""
 FEWEST_JOINS = 8
 SHORTEST_PHRASE_S = 0.3
 
 
 def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> Voice:
     types = tuple(sorted({label for recording in recordings for label in recording.labels}))
+    if sum(len(recording.labels) for recording in recordings) < FEWEST_FOR_A_SERIES:
+        recordings = [*recordings, *(each.in_series() for each in recordings if each.labels)]
     blocks = _sample_blocks(recordings, types, frontend)
     others = intruders([sound for block in blocks for sound in block.other_sounds(frontend)], frontend)
     detector = fit_detector(blocks, others, frontend, len(types), progress)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core import spans
-from ortolan.core.sound import Sound, duration_s
+from ortolan.core.sound import ArraySound, Sound, duration_s
 from ortolan.core.spans import Span
 from ortolan.learn.auto.blocks import BlockCache
 from ortolan.learn.auto.candidates import Bounds
@@ -20,6 +20,7 @@ BLANK = ""
 """The type of the syllables that people leave unlabelled on purpose."""
 PAUSE = 4.0
 """The longest gap within a song, in typical lengths."""
+REPEATS = 4
 SCATTERED = 3
 """A checked span with no more syllables than this is an answer to a question, which counts for more."""
 
@@ -94,6 +95,31 @@ class ClippedRecording:
             bands_hz=np.vstack([self.bands_hz, np.full(bounds_s.shape, np.nan)]),
         )
         return more._taking(np.argsort(more.bounds_s[:, 0], kind="stable"))
+
+    def in_series(self) -> Self:
+        """A made-up recording in which its syllables follow one another closely, several times over."""
+        rate_hz, rng = self.sound.rate_hz, np.random.default_rng(0)
+        rows = np.tile(np.arange(len(self.labels)), REPEATS)
+        middles_s = (self.bounds_s[:-1, 1] + self.bounds_s[1:, 0]) / 2
+        room_s = np.column_stack([np.append(0, middles_s), np.append(middles_s, duration_s(self.sound))])[rows]
+        bounds_s = self.bounds_s[rows]
+        cuts = np.clip(
+            bounds_s + np.diff(bounds_s) * rng.uniform(0.15, 0.6, bounds_s.shape) * (-1, 1),
+            room_s[:, :1],
+            room_s[:, 1:],
+        )
+        cuts = (cuts * rate_hz).astype(int)
+        sound = ArraySound(np.concatenate([self.sound.read(*cut) for cut in cuts.tolist()]), rate_hz)
+        moved_s = bounds_s + (np.cumsum(np.diff(cuts))[:, None] - cuts[:, 1:]) / rate_hz
+        whole = ((0.0, duration_s(sound)),)
+        return replace(
+            self._taking(rows),
+            sound=sound,
+            bounds_s=moved_s.clip(*whole[0]),
+            rejected=(),
+            checked=whole,
+            cache=BlockCache(),
+        )
 
     def near_labels(self, typical_s: float) -> Self:
         """Checked only between syllables of one song, where nobody can have given up."""
