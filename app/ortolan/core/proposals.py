@@ -80,6 +80,8 @@ class Proposals:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """One block from one model's blocks for stretches of the same recording."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(parts[0].types, in_order(join((part.rows for part in parts), ROW)))
 
     def to_bytes(self) -> bytes:

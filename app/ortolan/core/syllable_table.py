@@ -136,7 +136,7 @@ class SyllableTable(Sequence[Syllable]):
         return self._syllables(self.rows[[index]])[0]
 
     def __iter__(self) -> Iterator[Syllable]:
-        return iter(self[:])
+        return iter(self[:] if len(self.rows) else ())
 
     def with_rows(self, rows: Rows) -> "SyllableTable":
         return SyllableTable(rows, self.vocabulary, self.details)

@@ -62,6 +62,8 @@ def overlay(
     if derived is None and segments is None:
         return stored
     rows, decided, spans = stored.rows, stored.decided, np.reshape(checked, (-1, 2))
+    if derived is not None and segments is None and not (len(rows) or checked):
+        return stored.with_rows(derived.found)
     here = on_channel(rows, channel)
     parts = [rows]
     if derived is not None:
@@ -193,6 +195,8 @@ def _union(spans: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 def _proposal_rows(proposals: Proposals, codes: NDArray[Any]) -> Rows:
     source = proposals.rows
     rows = np.zeros(len(source), COLUMNS)
+    if not len(rows):
+        return rows
     for column in ("onset_s", "offset_s", "unfamiliar", "band_hz"):
         rows[column] = source[column]
     guesses, chances = codes[source["guesses"]], source["probabilities"].copy()

@@ -42,7 +42,8 @@ class Labelled(NamedTuple):
 
 def awaiting_names(project: Project, recording: int) -> tuple[Span, ...]:
     """The segments with hand-set bounds and no label, outside checked spans."""
-    rows = project.stored(recording).rows
+    if not len(rows := project.stored(recording).rows):
+        return ()
     rows = take(rows, rows["pinned"] & (rows["state"] == UNLABELLED))
     return tuple(map(tuple, bounds(rows)[~within(rows, project.recording(recording).checked)].tolist()))
 
@@ -92,7 +93,7 @@ def label_recordings(
             results = parts.pop(task.recording)
             failure = next((result for result in results if isinstance(result, BadFile)), None)
             good = [result for result in results if isinstance(result, Labelled)]
-            yield task.recording, failure or Labelled(*(Proposals.join(side) for side in zip(*good, strict=True)))
+            yield task.recording, failure or Labelled(*map(Proposals.join, zip(*good, strict=True)))
 
 
 def segment_recordings(

@@ -18,7 +18,7 @@ LEAST_EDGE = 0.04
 LEVELS = np.array([0.12, 0.5, 0.85])
 """Where the probability of being inside a syllable crosses one of these, a syllable may start or end."""
 ENDS_PER_START = 5
-IMPLAUSIBLE, CLEARLY_BETTER = -2.5, 2.2
+IMPLAUSIBLE, CLEARLY_BETTER = -2.5, 1.6
 RIVALS = 6
 SAME_CUT = 0.8
 LOGIT, EDGE = 3, 4
