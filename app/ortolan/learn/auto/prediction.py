@@ -50,17 +50,21 @@ class Naming(NamedTuple):
 def name_segments(sound: Sound, bounds_s: Bounds, voice: Voice) -> Naming:
     """Each segment is taken to be a syllable. One that lies outside the recording is unfamiliar, and any type."""
     count, types, limit = len(bounds_s), len(voice.types), voice.scorer.unfamiliar_from
+    combiner = shared_combiner(types)
     named = Naming(np.full((count, types), 1 / types), np.zeros(count), np.ones(count, bool))
     inside = (bounds_s[:, 1] >= 0) & (bounds_s[:, 0] < duration_s(sound))
     middles_s = np.clip(bounds_s, 0, duration_s(sound)).mean(axis=1)
     for block in read_blocks(sound, voice.frontend, np.column_stack([middles_s, middles_s]).tolist()):
         own = inside & (middles_s >= block.own[0]) & (middles_s < block.own[1])
         evidence = evidence_for(normalise(block), bounds_s[own], voice)
-        naming = evidence.naming(shared_combiner(types).naming)
-        novelty = evidence.segments.novelty[np.arange(len(naming)), naming.argmax(axis=1)]
+        shares, rows = np.exp(evidence.naming(combiner.naming)), np.arange(len(evidence.bounds_s))
+        trust = shares.max(axis=1) * np.where(evidence.segments.novelty.min(axis=1) > limit / 2, NAMED_FROM, 1)
+        if voice.templates and (look := look_again(evidence, voice, rows, shares, np.column_stack([trust, trust]))):
+            shares[look.rows] = look.naming(combiner.renaming)
+        novelty = evidence.segments.novelty[rows, shares.argmax(axis=1)]
         # The stranger a sound, the less it means that it is nearer to one type than to another.
         guessing = sigmoid(5 * (novelty[:, None] - limit - 0.5))
-        named.probabilities[own] = (1 - guessing) * np.exp(naming) + guessing / types
+        named.probabilities[own] = (1 - guessing) * shares + guessing / types
         named.presence[own], named.unfamiliar[own] = evidence.segments.presence, novelty > limit
     return named
 
