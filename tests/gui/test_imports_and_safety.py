@@ -93,8 +93,8 @@ def test_the_guide_opens_offline_and_its_links_work(open_window):
     user = open_window()
     user.press("Shift+F1")
     pages = user.shown(ManualDialog).pages
-    assert "Learn and label" in pages.toPlainText()
-    pages.anchorClicked.emit(QUrl("keys.md"))
+    assert "One finch" in pages.toPlainText()
+    pages.anchorClicked.emit(QUrl("reference/keys.md"))
     assert "Ctrl+Enter" in pages.toPlainText() and pages.source().fileName() == "keys.md"
 
 

@@ -18,8 +18,10 @@ def active(tab):
 
 
 def test_the_manual_has_the_current_keys():
-    page = Path(__file__).resolve().parents[2] / "docs" / "keys.md"
-    assert page.read_text(encoding="utf-8") == keys.markdown(), "run: python -m tests.support.keys docs/keys.md"
+    page = Path(__file__).resolve().parents[2] / "docs" / "reference" / "keys.md"
+    assert page.read_text(encoding="utf-8") == keys.markdown(), (
+        "run: python -m tests.support.keys docs/reference/keys.md"
+    )
 
 
 @every_tab

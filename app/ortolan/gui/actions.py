@@ -1,4 +1,4 @@
-"""Commands as data. The tables give the menus, the shortcuts and `docs/keys.md`."""
+"""Commands as data. The tables give the menus, the shortcuts and `docs/reference/keys.md`."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby

@@ -56,8 +56,10 @@ class MainWindow(QMainWindow):
         self.commands["recent"].setMenu(self._recent)
         self.commands["dark"].setChecked(theme.current().name == "dark")
         self.commands.bind(open=self._browse, close=self._ask_to_close_project, quit=self.close, dark=self._retheme)
-        self.commands.bind(keys=lambda: ManualDialog(self, "keys.md").show(), log=_open_log_folder, about=self._about)
-        self.commands.bind(guide=lambda: ManualDialog(self, "first-project.md").show(), restore=self._restore)
+        self.commands.bind(
+            keys=lambda: ManualDialog(self, "reference/keys.md").show(), log=_open_log_folder, about=self._about
+        )
+        self.commands.bind(guide=lambda: ManualDialog(self, "README.md").show(), restore=self._restore)
         self.welcome.browse.connect(self._browse)
         self.welcome.demo.connect(self._open_demo)
         self.welcome.chosen.connect(self.open)

@@ -1,4 +1,4 @@
-"""The default labeller. docs/labeller.md says how it works, and why."""
+"""The default labeller. docs/reference/labeller.md says how it works, and why."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
