@@ -1,4 +1,4 @@
-"""The manual's page of keys, from the tables of actions. `python -m tests.support.keys docs/reference/keys.md` renews it."""
+"""The page of keys, from the tables of actions. `python -m tests.support.keys docs/reference/keys.md` renews it."""
 
 import sys
 from collections.abc import Iterable
