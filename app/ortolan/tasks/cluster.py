@@ -1,8 +1,9 @@
 """Running a batch on a Dask cluster whose workers see the recordings at the same paths."""
 
+import logging
 import queue
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any, Self
 
@@ -13,7 +14,15 @@ from ortolan.core.errors import OrtolanError
 from ortolan.tasks.pool import POLL_S, Result, Shared, Task
 
 CONNECT_TIMEOUT_S = 10
+WAIT_FOR_FIRST_WORKER_S = 24 * 3600.0
+"""A job may stand in a queue for hours."""
+WAIT_FOR_NEW_WORKER_S = 120.0
+"""Once all workers have ended: time for one to restart, or for the queue's next job to begin."""
+_COUNT_WORKERS_EVERY_S = 1.0
 _TASKS_IN_FLIGHT = 1000
+_RESUME = "What was written is kept. Run the command again to resume."
+
+log = logging.getLogger(__name__)
 
 
 class Cluster:
@@ -28,6 +37,8 @@ class Cluster:
             self._client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise OrtolanError(f"There is no Dask scheduler at {address}: {error}") from error
+        self._address, self._had_workers, self._counted = address, False, 0.0
+        self._give_up_at: float | None = None
 
     def map(
         self,
@@ -51,10 +62,14 @@ class Cluster:
                     return
                 poll()
                 if self._client.status != "running":
-                    raise OrtolanError("The Dask scheduler was lost. Run the command again to resume.")
-                with suppress(queue.Empty):
+                    raise OrtolanError(f"The Dask scheduler was lost. {_RESUME}")
+                try:
                     future = finished.get(timeout=POLL_S)
-                    yield running.pop(future), _outcome(future)
+                except queue.Empty:
+                    self._check_workers()
+                    continue
+                self._had_workers, self._give_up_at = True, None
+                yield running.pop(future), self._outcome(future, poll)
         finally:
             if running and self._client.status == "running":
                 self._client.cancel(list(running))
@@ -64,6 +79,36 @@ class Cluster:
 
     def __exit__(self, *_: object) -> None:
         self._client.close()
+
+    def _outcome(self, future: Any, poll: Callable[[], None]) -> Any:
+        """A result is fetched from its worker. If that has just ended, another has to make it again."""
+        while True:
+            try:
+                return future.result(timeout=CONNECT_TIMEOUT_S)
+            except Exception as error:
+                if future.status == "error" or not isinstance(error, TimeoutError):
+                    return error
+            poll()
+            self._check_workers()
+
+    def _check_workers(self) -> None:
+        if (now := time.monotonic()) < self._counted + _COUNT_WORKERS_EVERY_S:
+            return
+        self._counted = now
+        try:
+            workers = self._client.nthreads()
+        except OSError as error:
+            raise OrtolanError(f"The Dask scheduler was lost. {_RESUME}") from error
+        if workers:
+            self._had_workers, self._give_up_at = True, None
+        elif self._give_up_at is None:
+            patience_s = WAIT_FOR_NEW_WORKER_S if self._had_workers else WAIT_FOR_FIRST_WORKER_S
+            self._give_up_at = now + patience_s
+            until = time.strftime("%A %H:%M", time.localtime(time.time() + patience_s))
+            log.warning("The cluster at %s has no workers. Waiting for one until %s.", self._address, until)
+        elif now > self._give_up_at:
+            what = "All workers have ended" if self._had_workers else "No worker has started"
+            raise OrtolanError(f"{what} on the cluster at {self._address}. {_RESUME}")
 
 
 class _Opaque:
@@ -81,10 +126,3 @@ def _call(function: Callable[[Any, Any], Any], shared: Any, task: _Opaque, versi
         raise OrtolanError(f"A worker has Ortolan {__version__}, not {version}.")
     threadpool_limits(1)
     return function(shared, task.open())
-
-
-def _outcome(future: Any) -> Any:
-    try:
-        return future.result()
-    except Exception as error:
-        return error
