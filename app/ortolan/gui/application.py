@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import ctypes
 import gc
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from ortolan.gui import theme
 from ortolan.gui.shell.crashes import CrashReporter
 
 _SWITCH_INTERVAL_S = 0.0005
+_ABOVE_NORMAL_PRIORITY_CLASS = 0x8000
 
 
 def run(folder: Path | None) -> int:
@@ -37,6 +39,9 @@ def start() -> QApplication:
     application.setApplicationName("Ortolan")
     application.setDesktopFileName("ortolan")
     application.setWindowIcon(theme.application_icon())
+    if sys.platform == "win32":
+        # The window goes before its workers, which do not inherit this. The handle -1 is this process.
+        ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _ABOVE_NORMAL_PRIORITY_CLASS)
     # A frame gives up the GIL many times, and would wait the default 5 ms for each while another thread is busy.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     # Left to itself, Python would collect on any thread, and a Qt object that dies off the GUI thread can crash.

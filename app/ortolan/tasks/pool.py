@@ -36,6 +36,9 @@ KEEP_MEMORY = dict.fromkeys(("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_")
 """Or glibc hands a block's arrays back to the system, and the next block waits for fresh pages."""
 
 POLL_S = 0.05
+_NICENESS = 4
+"""Beside a busy program, a worker still gets three tenths of a core. On Windows, where any lower priority gets next to
+nothing, workers keep theirs and the window raises its own."""
 _MOST_JOBS_BY_DEFAULT = 8
 _WORTH_WORKERS_FRAMES = 20_000_000
 
@@ -100,9 +103,7 @@ class _Worker:
         environment = (
             os.environ | ONE_THREAD | KEEP_MEMORY | ({} if frozen else {"PYTHONPATH": os.pathsep.join(sys.path)})
         )
-        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0) | low_priority * getattr(
-            subprocess, "IDLE_PRIORITY_CLASS", 0
-        )
+        flags = getattr(subprocess, "CREATE_NO_WINDOW", 0)
         pipe = subprocess.PIPE
         # In a group of its own, Ctrl+C does not reach it before it has started to ignore that.
         self.process = subprocess.Popen(
@@ -110,7 +111,7 @@ class _Worker:
         )
         if low_priority and hasattr(os, "setpriority"):
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self.process.pid, 10)
+                os.setpriority(os.PRIO_PROCESS, self.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
         self._shared: object = object()
 
     def call(self, function: Callable[..., Any], shared: object, task: Any, progress: Progress | None) -> Any:
