@@ -8,6 +8,7 @@ import soundfile
 
 from ortolan.core.sound import ArraySound
 from ortolan.dsp.playback import blocks, heterodyne_carrier_hz
+from ortolan.gui import player as playing
 from ortolan.gui.player import NO_DEVICE
 from tests.support.labelling import selected
 from tests.support.songs import write_bird
@@ -41,8 +42,11 @@ class Speaker:
         pass
 
 
-def plug_in(monkeypatch, open_stream):
-    monkeypatch.setitem(sys.modules, "sounddevice", SimpleNamespace(OutputStream=open_stream, PortAudioError=NoDevice))
+def plug_in(monkeypatch, open_stream, list_devices=lambda: None):
+    library = SimpleNamespace(
+        OutputStream=open_stream, PortAudioError=NoDevice, _terminate=lambda: None, _initialize=list_devices
+    )
+    monkeypatch.setitem(sys.modules, "sounddevice", library)
 
 
 def tone(frequency_hz, rate_hz):
@@ -123,3 +127,31 @@ def test_no_sound_device_gives_one_plain_message(open_window, tmp_path, monkeypa
     user.until(lambda: user.status == NO_DEVICE)
     assert user.window.isActiveWindow()
     assert not user.view.context.player.is_playing
+
+
+def test_devices_that_are_plugged_in_later_are_used(open_window, tmp_path, monkeypatch):
+    def open_default(**_):
+        if not listed:
+            raise NoDevice
+        return listed[-1]
+
+    def list_devices():
+        listed[:] = plugged
+
+    def play():
+        user.press("Space")
+        user.until(lambda: not user.view.context.player.is_playing)
+
+    speaker, headphones = Speaker(), Speaker()
+    speaker.let_go.set(), headphones.let_go.set()
+    listed, plugged = [], [speaker]
+    plug_in(monkeypatch, open_default, list_devices)
+    monkeypatch.setattr(playing, "LIST_DEVICES_EVERY_S", 0.02)
+    write_bird(tmp_path, labelled=0, unlabelled=1)
+    user = open_window(tmp_path)
+    play()
+    assert speaker.heard
+    plugged.append(headphones)
+    user.until(lambda: headphones in listed)
+    play()
+    assert headphones.heard

@@ -1,11 +1,14 @@
 """Playback of any stretch of a recording, read piece by piece, at full speed, slowed or heterodyned."""
 
+import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import Sound
@@ -16,7 +19,10 @@ from ortolan.gui.worker_thread import WorkerThreads
 
 SPEEDS = (1.0, 0.5, 0.25, 0.1)
 NO_DEVICE = "No sound device was found, so nothing can be played. Everything else works."
+LIST_DEVICES_EVERY_S = None if sys.platform == "linux" else 2.0
+"""Listing is too slow to do at each Play. On Linux the sound server itself moves to new headphones."""
 
+_MOST_TIME_LISTING = 0.05
 _ULTRASONIC_RATE_HZ = 100_000
 
 
@@ -45,6 +51,8 @@ class Player(QObject):
         self._playing: tuple[_Playback, float] | None = None
         self._timer = QTimer(self, interval=25)
         self._timer.timeout.connect(self._tick)
+        self._listing_due = QTimer(self)
+        self._listing_due.timeout.connect(self._look_for_devices)
 
     @property
     def is_playing(self) -> bool:
@@ -60,6 +68,8 @@ class Player(QObject):
         stop = self._stop = threading.Event()
         playback = _Playback(sound, span, band_hz, self.speed, self.heterodyne and ultrasonic)
         self._threads.run(partial(self._stream, playback, stop), lambda _: self.stop(), self._fail, replaces="play")
+        if LIST_DEVICES_EVERY_S:
+            self._listing_due.start(max(self._listing_due.interval(), round(1000 * LIST_DEVICES_EVERY_S)))
 
     def expect(self, rate_hz: float) -> None:
         """Take up the speed for a recording before it is played, so that the window can show it."""
@@ -86,7 +96,15 @@ class Player(QObject):
 
     def close(self) -> None:
         self.stop()
+        self._listing_due.stop()
         self._threads.close()
+
+    def _look_for_devices(self) -> None:
+        def pace(took_s: float) -> None:
+            self._listing_due.setInterval(round(1000 * max(LIST_DEVICES_EVERY_S or 0, took_s / _MOST_TIME_LISTING)))
+
+        if self._threads.idle and QGuiApplication.applicationState() == Qt.ApplicationState.ApplicationActive:
+            self._threads.run(_list_devices, pace, lambda _: self._listing_due.stop())
 
     def _suit(self, ultrasonic: bool) -> None:
         if not self._chosen:
@@ -94,12 +112,15 @@ class Player(QObject):
             self.speed_changed.emit()
 
     def _stream(self, playback: _Playback, stop: threading.Event) -> None:
+        sounddevice = _sounddevice()
+        open_stream = partial(sounddevice.OutputStream, channels=1, dtype="float32")
         try:
-            import sounddevice  # it fails without PortAudio, and looks for devices slowly
-        except OSError as error:
-            raise OrtolanError(NO_DEVICE) from error
-        try:
-            with sounddevice.OutputStream(channels=1, dtype="float32") as stream:
+            try:
+                stream = open_stream()
+            except sounddevice.PortAudioError:
+                _list_devices()
+                stream = open_stream()
+            with stream:
                 self._feed(stream, playback, stop)
         except sounddevice.PortAudioError as error:
             raise OrtolanError(NO_DEVICE) from error
@@ -133,3 +154,20 @@ class Player(QObject):
     def _fail(self, error: OrtolanError) -> None:
         self.stop()
         self.failed.emit(str(error))
+
+
+def _sounddevice() -> Any:
+    try:
+        import sounddevice  # it fails without PortAudio, and looks for devices slowly
+    except OSError as error:
+        raise OrtolanError(NO_DEVICE) from error
+    return sounddevice
+
+
+def _list_devices() -> float:
+    """PortAudio lists devices only as it starts, so restart it, as sounddevice's author advises. Gives the seconds."""
+    sounddevice, began = _sounddevice(), time.monotonic()
+    for step in (sounddevice._terminate, sounddevice._initialize):
+        with suppress(sounddevice.PortAudioError):
+            step()
+    return time.monotonic() - began
