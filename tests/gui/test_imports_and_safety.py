@@ -1,7 +1,7 @@
 import sqlite3
 
 import pytest
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import QPoint, QUrl
 from PySide6.QtWidgets import QFileDialog
 
 import ortolan
@@ -96,6 +96,8 @@ def test_the_guide_opens_offline_and_its_links_work(open_window):
     assert "One finch" in pages.toPlainText()
     pages.anchorClicked.emit(QUrl("reference/keys.md"))
     assert "Ctrl+Enter" in pages.toPlainText() and pages.source().fileName() == "keys.md"
+    pages.anchorClicked.emit(QUrl("#gallery"))
+    assert pages.cursorForPosition(QPoint(5, 10)).block().text() == "Gallery"
 
 
 def test_f1_shows_the_keys(open_window):

@@ -4,39 +4,35 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ortolan.gui.actions import PROJECT_ACTIONS, WINDOW_ACTIONS, Action
+from ortolan.gui.actions import PROJECT_ACTIONS, WINDOW_ACTIONS, Action, Gesture
+from ortolan.gui.keyboard import key_names, native
 from ortolan.gui.pages import TABS
-
-_KEY_NAMES = {"Return": "Enter", "PgDown": "PageDown", "PgUp": "PageUp", "Del": "Delete", "Ins": "Insert"}
 
 _INTRODUCTION = """\
 # Keys and gestures
 
-Bare letters and digits are labels, never commands. A text box gives the keys back on Enter or Esc.
-On macOS, read Cmd for Ctrl. F1 shows this page in the window.
+Bare letters, digits and signs are labels, never commands. That includes signs typed with AltGr or Option. For one that
+takes two strokes, such as an accented letter, press F2 first. A text box gives the keys back on Enter or Esc.
+F1 shows this page in the window.
+
+The Mac column is for a laptop. On a full-size keyboard, Page Up, Page Down, Home and End need no Fn, and both Delete
+keys do the same.
 """
+_HEADER = "| Action | Windows and Linux | Mac |\n|---|---|---|\n"
 
 
 def markdown() -> str:
-    tabs = [_section(tab.title, [*tab.gestures(), *_rows(tab.actions())]) for tab in TABS]
-    return "\n".join([_INTRODUCTION, *tabs, _section("Everywhere", _rows(PROJECT_ACTIONS + WINDOW_ACTIONS))])
+    tabs = [_section(tab.title, tab.gestures(), tab.actions()) for tab in TABS]
+    return "\n".join([_INTRODUCTION, *tabs, _section("Everywhere", (), PROJECT_ACTIONS + WINDOW_ACTIONS)])
 
 
-def _rows(actions: Iterable[Action]) -> list[tuple[str, str]]:
-    return [
-        (" or ".join(dict.fromkeys(map(_spelled, action.keys))), action.help or action.text.rstrip("…"))
-        for action in actions
-        if action.keys
-    ]
-
-
-def _spelled(key: str) -> str:
-    modifiers, plus, last = key.rpartition("+")
-    return f"`{modifiers}{plus}{_KEY_NAMES.get(last, last)}`"
-
-
-def _section(title: str, rows: Iterable[tuple[str, str]]) -> str:
-    return f"## {title}\n\n| Input | Action |\n|---|---|\n" + "".join(f"| {keys} | {what} |\n" for keys, what in rows)
+def _section(title: str, gestures: Iterable[Gesture], actions: Iterable[Action]) -> str:
+    rows = [(each.meaning, *(native(each.input, mac) for mac in (False, True))) for each in gestures]
+    for each in actions:
+        if each.keys:
+            keys = (" or ".join(f"`{name}`" for name in key_names(each.keys, mac)) for mac in (False, True))
+            rows.append((each.help or each.text.rstrip("…"), *keys))
+    return f"## {title}\n\n{_HEADER}" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
 if __name__ == "__main__":

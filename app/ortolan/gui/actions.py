@@ -9,9 +9,12 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from ortolan.gui import theme
+from ortolan.gui.keyboard import key_names, shortcuts
 from ortolan.gui.widgets import tooltip
 
 MENUS = ("File", "Edit", "Recording", "Tiers", "Go", "Play", "View", "Tools", "Learn", "Help")
+_MAC_MENU_ROLES = {"quit": QAction.MenuRole.QuitRole, "about": QAction.MenuRole.AboutRole}
+"""Left to guess from the text, Qt would take "Options of the method" for the application's Preferences."""
 
 
 class Action(NamedTuple):
@@ -20,7 +23,7 @@ class Action(NamedTuple):
     """One of `MENUS`, then optionally a slash and a group. Groups are set apart by a line, in order of their names."""
     text: str
     keys: tuple[str, ...] = ()
-    """In Qt's portable spelling. Never a bare letter or digit: those are labels."""
+    """In Qt's portable spelling; `keyboard` gives a Mac its own. Never a bare letter or digit: those are labels."""
     help: str = ""
     icon: str = ""
     checkable: bool = False
@@ -64,8 +67,11 @@ PROJECT_ACTIONS = (
     Action("undo", "Edit/1", "Undo", ("Ctrl+Z",), "Undo, and return to where the edit was made", "undo"),
     Action("redo", "Edit/1", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "Redo", "redo"),
     Action("find_sequence", "Edit/8", "Find a sequence…", ("Ctrl+Shift+F",), "Find labels in a row, and relabel them"),
-    Action("slower", "Play/5", "Slower", ("Ctrl+[",), "Play more slowly, down to a tenth of the speed"),
-    Action("faster", "Play/5", "Faster", ("Ctrl+]",), "Play faster, up to the true speed"),
+    # Many keyboards have no bracket that can be pressed with Ctrl.
+    Action(
+        "slower", "Play/5", "Slower", ("Ctrl+[", "Ctrl+Shift+Down"), "Play more slowly, down to a tenth of the speed"
+    ),
+    Action("faster", "Play/5", "Faster", ("Ctrl+]", "Ctrl+Shift+Up"), "Play faster, up to the true speed"),
     Action("loop", "Play/5", "Loop", ("Ctrl+Shift+Space",), "Repeat what is played until you stop it", checkable=True),
     Action("heterodyne", "Play/5", "Heterodyne", ("Ctrl+Shift+H",), "Hear ultrasound in real time", checkable=True),
     Action("add_tier", "Tiers/1", "Add a tier…", help="Another layer of labels, with its own types and model"),
@@ -92,10 +98,11 @@ class Actions:
         self._group.setExclusive(False)
         for row in table:
             action = self._actions[row.name] = QAction(row.text, owner, checkable=row.checkable)
-            action.setShortcuts([QKeySequence(key) for key in row.keys])
+            action.setShortcuts([QKeySequence(key) for key in shortcuts(row.keys)])
             action.setIconVisibleInMenu(False)
-            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            action.setToolTip(tooltip((row.help or row.text) + (f"  ({keys})" if keys else "")))
+            action.setMenuRole(_MAC_MENU_ROLES.get(row.name, QAction.MenuRole.NoRole))
+            keys = f"  ({key_names(row.keys)[0]})" if row.keys else ""
+            action.setToolTip(tooltip((row.help or row.text) + keys))
             owner.addAction(self._group.addAction(action))
         self.recolour()
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from ortolan.core.edits import Change, Place
 from ortolan.gui.actions import Action, Actions, Gesture
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import typed_character
 
 
 class Page(QWidget):
@@ -50,10 +51,7 @@ class Page(QWidget):
         """The project is about to close."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        text, held = event.text(), event.modifiers()
-        control, alt = bool(held & Qt.KeyboardModifier.ControlModifier), bool(held & Qt.KeyboardModifier.AltModifier)
-        # Windows reports AltGr, which many keyboards need for signs, as Ctrl with Alt.
-        if len(text) == 1 and text.isprintable() and not text.isspace() and control == alt and self.hasFocus():
+        if (text := typed_character(event)) and self.hasFocus():
             self.typed(self.context.workspace.repertoire.label_for_key(text))
         else:
             super().keyPressEvent(event)

@@ -7,9 +7,11 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import ElidedLabel, Panel, column, label
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_ERASE = (Qt.Key.Key_Backspace, Qt.Key.Key_Delete)
 
 
 class FocusReturn(QObject):
@@ -28,7 +30,7 @@ class FocusReturn(QObject):
         if not isinstance(event, QKeyEvent):
             return False
         if event.type() == QEvent.Type.ShortcutOverride:
-            if not event.modifiers() & Qt.KeyboardModifier.ControlModifier or event.key() in _ENTER:
+            if not event.modifiers() & Qt.KeyboardModifier.ControlModifier or event.key() in _ENTER + _ERASE:
                 event.accept()
                 return True
         elif event.type() == QEvent.Type.KeyPress and event.key() in (*_ENTER, Qt.Key.Key_Escape):
@@ -96,7 +98,9 @@ class Prompt(Panel):
         )
 
     def _suggest(self) -> None:
-        self._hint.setText(f"Tab gives {longer}" if (longer := self._completion()) else "Enter applies, Esc cancels")
+        self._hint.setText(
+            f"Tab gives {longer}" if (longer := self._completion()) else native("Enter applies, Esc cancels")
+        )
 
     def _accept(self) -> None:
         answer = self._answer

@@ -18,6 +18,7 @@ from ortolan.features.outcome import Outcome
 from ortolan.features.results.report import PAGE, ReportOptions
 from ortolan.gui.colony.dialogs import ColonyExportDialog, ColonyReportDialog
 from ortolan.gui.colony.table import BirdTable
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import STRETCH, ElidedLabel, Panel, ask, button, column, delayed, label, row, set_role
 from ortolan.gui.worker_thread import WorkerThreads
 from ortolan.io.export.own_files import InTheWay
@@ -180,7 +181,9 @@ class ColonyView(QWidget):
         elif self._colony and self._colony.problems:
             self.warn(str(self._colony.problems[0]))
         else:
-            self.say("Double-click a bird to open it. Select several with Ctrl or Shift to label, export or report.")
+            self.say(
+                native("Double-click a bird to open it. Select several with Ctrl or Shift to label, export or report.")
+            )
 
     def _open(self) -> None:
         if len(names := self.table.selected()) == 1:

@@ -24,6 +24,7 @@ from ortolan.features.export.exporting import ExportPlan
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import PreviewDialog
 from ortolan.gui.job_runner import run_job
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import Panel, ask, button, choice, column, label, row
 from ortolan.io.export.writing import Written
 from ortolan.io.formats.registry import FORMATS
@@ -143,7 +144,9 @@ class ExportDialog(PreviewDialog):
 
     def _show_plan(self, plan: ExportPlan) -> None:
         if not plan.recordings:
-            why = "Nothing is checked yet. Ctrl+Enter marks a recording done." if self.checked.isChecked() else ""
+            why = (
+                native("Nothing is checked yet. Ctrl+Enter marks a recording done.") if self.checked.isChecked() else ""
+            )
             self.say(why or "There are no recordings to export.", "doubt")
             return
         self._plan = plan

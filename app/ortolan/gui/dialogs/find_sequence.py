@@ -16,6 +16,7 @@ from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import Dialog
 from ortolan.gui.drawing import CENTRE, draw_text
+from ortolan.gui.keyboard import native
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.lanes import Excerpt
 from ortolan.gui.views.timeline import clock
@@ -214,7 +215,7 @@ class FindDialog(Dialog):
 
     def _relabelled(self, new: str, count: int) -> None:
         told = f"{counted(count, 'label')} changed to {new}."
-        self._context.say(f"{told} Ctrl+Z undoes it.")
+        self._context.say(f"{told} {native('Ctrl+Z')} undoes it.")
         if isValid(self):
             self._outcome = f"{told} Edit > Undo, in the main window, takes that back."
             self._describe()

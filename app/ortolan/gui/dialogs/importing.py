@@ -22,6 +22,7 @@ from ortolan.core.syllables import State
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import PreviewDialog
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import Panel, choice, column, label, set_choices, tooltip
 from ortolan.io.formats.registry import FORMATS, SUFFIXES
 from ortolan.io.importing import vouching
@@ -114,7 +115,7 @@ class ImportDialog(PreviewDialog):
             context, replace = self._context, self.replace.isChecked()
             context.threads.run(
                 partial(context.workspace.imports.accept, readings, replace),
-                lambda _: context.say(f"Imported {counted(len(readings), 'file')}. Ctrl+Z takes it back."),
+                lambda _: context.say(f"Imported {counted(len(readings), 'file')}. {native('Ctrl+Z')} takes it back."),
             )
             super().accept()
 

@@ -1,7 +1,9 @@
 """The manual, from the pages that come with the program."""
 
+import re
+
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument
+from PySide6.QtGui import QDesktopServices, QImage, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialogButtonBox, QTextBrowser, QWidget
 
 from ortolan.gui import theme
@@ -17,13 +19,15 @@ class _Pages(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.anchorClicked.connect(self.go_to)
-        self.sourceChanged.connect(self._space_out)
+        self.sourceChanged.connect(self._style)
 
     def go_to(self, url: QUrl) -> None:
         if url.scheme() == "https":
             QDesktopServices.openUrl(url)
         else:
-            self.setSource(self.source().resolved(QUrl(url.path())))
+            if url.path():
+                self.setSource(self.source().resolved(QUrl(url.path())))
+            self.scrollToAnchor(url.fragment())
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
         data = super().loadResource(kind, name)
@@ -34,13 +38,19 @@ class _Pages(QTextBrowser):
         picture.setDevicePixelRatio(self.devicePixelRatioF())
         return picture
 
-    def _space_out(self) -> None:
+    def _style(self) -> None:
         block = self.document().begin()
         while block.isValid():
             if (style := block.blockFormat()).headingLevel():
                 style.setTopMargin(2 * _PARAGRAPH_GAP)
                 style.setBottomMargin(_PARAGRAPH_GAP)
-                QTextCursor(block).setBlockFormat(style)
+                cursor, anchor = QTextCursor(block), QTextCharFormat()
+                cursor.setBlockFormat(style)
+                # Qt's Markdown gives headings no anchors. These are GitHub's.
+                anchor.setAnchor(True)
+                anchor.setAnchorNames([re.sub(r"[^\w\- ]", "", block.text().lower()).replace(" ", "-")])
+                cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
+                cursor.mergeCharFormat(anchor)
             block = block.next()
         for table in self.document().rootFrame().childFrames():
             ruled = table.frameFormat()

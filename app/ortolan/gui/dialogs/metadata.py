@@ -12,6 +12,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.wording import counted
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.base import PreviewDialog
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import Panel, choice, column, label
 from ortolan.io.audio.name_pattern import name_pattern
 from ortolan.project import settings
@@ -109,7 +110,9 @@ class MetadataDialog(PreviewDialog):
             self.work_out(self._ways[self.way.currentIndex()][1](), partial(self._show_plan, then_accept=True))
             return
         project, say = self.workspace.project, self.context.say
-        self.context.threads.run(self._apply, lambda _: say(f"{project.undo_title or 'Done'}. Ctrl+Z undoes it."))
+        self.context.threads.run(
+            self._apply, lambda _: say(f"{project.undo_title or 'Done'}. {native('Ctrl+Z')} undoes it.")
+        )
         super().accept()
 
     def _show_plan(self, plan: Plan, then_accept: bool = False) -> None:

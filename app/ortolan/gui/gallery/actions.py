@@ -26,7 +26,7 @@ GESTURES = (
     Gesture("A letter, digit or sign", "Give the selected tiles or rows that label"),
     Gesture("Click; Shift+click; Ctrl+click", "Select; select a range; add or take away one"),
     Gesture("Arrows, PageUp, PageDown, Home, End; with Shift", "Step; extend the selection"),
-    Gesture("Drag over the tiles", "Select with a rubber band; with Ctrl or Shift, add"),
+    Gesture("Drag over the tiles; with Ctrl or Shift", "Select with a rubber band; add to the selection"),
     Gesture("Drag on the map", "Select with a lasso, and bring those tiles to the front"),
     Gesture("Double-click", "Play the tile"),
     Gesture("Ctrl+wheel", "Change the tiles’ size"),

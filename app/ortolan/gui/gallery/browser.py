@@ -19,6 +19,7 @@ from ortolan.gui.gallery.kinds import Kind, kind_title
 from ortolan.gui.gallery.map import SoundMap
 from ortolan.gui.gallery.snapshot import TileSource
 from ortolan.gui.gallery.tile import TilePainter
+from ortolan.gui.keyboard import native
 from ortolan.gui.views.lanes import Excerpt
 from ortolan.gui.widgets import (
     STRETCH,
@@ -177,7 +178,7 @@ class Browser(QSplitter):
         self.grid.note_seen()
         decided, unseen = np.flatnonzero(selection.chosen & selection.seen), selection.chosen & ~selection.seen
         tiles, left = self.model.tiles.take(decided), int(unseen.sum())
-        done = f"{counted(len(tiles), 'tile')} {report}. Ctrl+Z undoes it."
+        done = f"{counted(len(tiles), 'tile')} {report}. {native('Ctrl+Z')} undoes it."
         if left:
             done = f"{counted(len(tiles), 'tile')} {report}. The other {left:,} had not been on screen, and come next."
         if len(tiles) > MOST_EDITED_AT_ONCE:
@@ -262,11 +263,11 @@ class Browser(QSplitter):
         if show is Show.UNLABELLED:
             return "No unlabelled segment is known. To look for types that you have missed, let Ortolan suggest some."
         if show is Show.CONFIRMED:
-            return (
+            return native(
                 "None of these is confirmed yet. Show the proposed ones, select those that are right, and press Enter."
             )
         if show is not Show.ALL and self._context.workspace.learning.current is None:
             return "There are no proposals yet. Press Learn and label."
         if show is not Show.ALL:
             return f"None of these is {show.value.lower()} any more. Press Tab for the next type."
-        return "No syllable has this label any more. Choose another type on the left, or press Ctrl+Z."
+        return native("No syllable has this label any more. Choose another type on the left, or press Ctrl+Z.")

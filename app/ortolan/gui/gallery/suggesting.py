@@ -15,6 +15,7 @@ from ortolan.gui.gallery.selection import TileSelection
 from ortolan.gui.gallery.suggested_rows import SuggestedRows
 from ortolan.gui.gallery.tile import TilePainter
 from ortolan.gui.job_runner import JobRunner
+from ortolan.gui.keyboard import native
 from ortolan.gui.widgets import ElidedLabel, Panel, button, column, label, row, tool_button
 
 _HELP = (
@@ -38,7 +39,7 @@ class Suggesting(Panel):
         self.count = ElidedLabel("muted")
         self.again = button("Suggest again", self.start)
         help_ = ElidedLabel("muted")
-        help_.setText(_HELP)
+        help_.setText(native(_HELP))
         top = row(4, label("Suggested types", "title"), 10, help_, self.again, grow=help_)
         tools = [tool_button(commands[name], with_text=True) for name in ("accept", "reject", "split", "merge", "play")]
         bottom = row(
@@ -94,7 +95,7 @@ class Suggesting(Panel):
                 self._present(self._suggestions.merge(self.suggested, chosen), chosen[0])
                 self._context.say("Merged. No label has changed, so to take it back, split the row.")
             except OrtolanError as error:
-                self._context.say(f"{error} Ctrl+click adds a row.")
+                self._context.say(f"{error} {native('Ctrl+click')} adds a row.")
 
     def split(self) -> None:
         if len(chosen := self._chosen()) > 1:
@@ -145,9 +146,8 @@ class Suggesting(Panel):
             self.selection.set(np.isin(np.arange(len(self.answers)), unseen), unseen[0])
             self.list.verticalScrollBar().setValue(unseen[0] * self.list.row_height)
             return
-        self._context.say(
-            f"The {counted(count, 'sound')} shown {'was' if count == 1 else 'were'} {how}. Ctrl+Z undoes it."
-        )
+        done = f"The {counted(count, 'sound')} shown {'was' if count == 1 else 'were'} {how}."
+        self._context.say(f"{done} {native('Ctrl+Z')} undoes it.")
         waiting = [index for index, answer in enumerate(self.answers) if answer is None and index > max(labels)]
         if waiting:
             self.selection.pick(waiting[0])

@@ -23,7 +23,11 @@ ACTIONS = (
     Action("done", "Recording/1", "Mark done", ("Ctrl+Return", "Ctrl+Enter"), "Accept, mark done and go on"),
     Action("reopen", "Recording/1", "Reopen", help="Take away this recording’s checked marks. Its labels stay"),
     Action(
-        "check", "Recording/1", "Mark the stretch checked", ("Ctrl+Shift+Return",), "Accept the stretch or the view"
+        "check",
+        "Recording/1",
+        "Mark the stretch checked",
+        ("Ctrl+Shift+Return", "Ctrl+Shift+Enter"),
+        "Accept the stretch or the view",
     ),
     Action("empty", "Recording/1", "Mark the stretch empty", ("Ctrl+Shift+Del",), "Say that the stretch has no song"),
     Action("note", "Recording/2", "Note…", ("Ctrl+M",), "Keep a note on this recording", "note"),
@@ -58,8 +62,8 @@ ACTIONS = (
     Action("spectrum", "View/3", "Spectrum", ("Ctrl+Shift+P",), "Show the spectrum of a slice", checkable=True),
     Action("table", "View/3", "Table of events", ("Ctrl+T",), "Show the events as a table", checkable=True),
     Action("pin", "View/4", "Keep this recording beside", ("Ctrl+P",), "Keep this recording beside the next", "", True),
-    Action("box", "Tools/1", "Draw boxes", ("Ctrl+Shift+B",), "Draw and move boxes without holding Ctrl", "box", True),
-    Action("measure", "Tools/1", "Measure", ("Ctrl+Shift+R",), "Measure without holding Shift", "measure", True),
+    Action("box", "Tools/1", "Draw boxes", ("Ctrl+Shift+B",), "Draw and move boxes with a plain drag", "box", True),
+    Action("measure", "Tools/1", "Measure", ("Ctrl+Shift+R",), "Measure with a plain drag", "measure", True),
     Action("add_column", "Tools/2", "Add a column…", help="A column of your own, such as individual or quality"),
     Action("fill_column", "Tools/2", "Fill in your column…", ("F3",), "Fill in your latest column, and advance"),
     Action("save_sound", "Tools/3", "Save the selection as WAV…"),

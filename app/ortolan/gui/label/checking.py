@@ -11,6 +11,7 @@ from ortolan.core.spans import SHORT_RECORDING_S, Span
 from ortolan.core.syllable_table import REJECTED, UNLABELLED
 from ortolan.core.wording import counted
 from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.views.lanes import Lanes
 from ortolan.gui.views.timeline import length_text
@@ -119,7 +120,7 @@ class Checking(QObject):
 
     def _finish(self, recording: Recording, blank: int, total: int) -> None:
         if blank == total:
-            self._context.warn(f"{recording.name} is marked done with no song in it. Ctrl+Z undoes that.")
+            self._context.warn(f"{recording.name} is marked done with no song in it. {native('Ctrl+Z')} undoes that.")
         elif blank:
             self._context.say(
                 f"Done, with {counted(blank, 'segment')} left blank: Ortolan learns to ignore such sounds."
@@ -137,4 +138,4 @@ class Checking(QObject):
     def _said(self, state: str, stretch: Span) -> None:
         self._navigator.refresh()
         self._lanes.track.select(None, cursor_s=stretch[1])
-        self._context.say(f"{length_text(stretch[1] - stretch[0])} marked as {state}. Ctrl+Z undoes it.")
+        self._context.say(f"{length_text(stretch[1] - stretch[0])} marked as {state}. {native('Ctrl+Z')} undoes it.")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QPoint
 from ortolan.core.syllables import USER_COLUMNS
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.editing import Editing
 from ortolan.gui.label.event_table import BUILT_IN, LABEL, EventTable
 from ortolan.gui.prompt import Prompt
@@ -43,7 +44,9 @@ class OwnColumns(QObject):
             self._latest = name
             self._context.preferences.set_columns(self._context.workspace.folder, [*self._names, name])
             self._table.renew()
-            self._context.say(f"Double-click a cell under {name} to fill it in, or press F3 for the selection.")
+            self._context.say(
+                f"Double-click a cell under {name} to fill it in, or press {native('F3')} for the selection."
+            )
 
     def _fill_latest(self) -> None:
         if name := self._latest or next(reversed(self._names), ""):

@@ -14,6 +14,7 @@ from ortolan.core.spans import Span, shared_s
 from ortolan.core.syllables import State, Syllable
 from ortolan.dsp.segmentation import quietest_moment_s
 from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.views.lanes import Lanes
@@ -65,7 +66,7 @@ class Editing(QObject):
         if any(each.state is State.REJECTED for each in self._track.selection):
             self._decide(lambda selection, _: self._edit.lift_rejections(selection), advance=False)
         else:
-            self._context.say("Select a rejection first. Ctrl+R shows them.")
+            self._context.say(native("Select a rejection first. Ctrl+R shows them."))
 
     def set_column(self, name: str, value: str, advance: bool) -> None:
         self._decide(lambda selection, _: self._edit.set_column(selection, name, value), advance)
@@ -123,7 +124,9 @@ class Editing(QObject):
             if swept.band_hz or self._track.has_boxes or self._free_span(swept, None, swept.span[0]) == swept.span:
                 self.add(swept, name)
                 return
-        self._context.say("The stretch runs across a label, so nothing changed. To overlap it, Ctrl+drag on the strip.")
+        self._context.say(
+            native("The stretch runs across a label, so nothing changed. To overlap it, Ctrl+drag on the strip.")
+        )
 
     def _free_span(self, region: Region, moved: Syllable | None, anchor_s: float) -> Span:
         if (id_ := self._navigator.id) is None:
@@ -151,7 +154,7 @@ class Editing(QObject):
         starts_with_it = after < len(self._track.table) and self._track.table.onsets_s[after] == chosen[-1].onset_s
         alongside = self._track.region_of(after) if starts_with_it else None
         if len(chosen) > MOST_EDITED_AT_ONCE:
-            done = f"Changed {len(chosen):,} syllables. Ctrl+Z undoes it."
+            done = f"Changed {len(chosen):,} syllables. {native('Ctrl+Z')} undoes it."
             self._context.exclusively(
                 "Changing the selection…", lambda: decide({id_: chosen}, seen), lambda _: self._context.say(done)
             )

@@ -14,6 +14,7 @@ from ortolan.core.syllable_table import REJECTED, UNLABELLED
 from ortolan.core.wording import counted
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.batch_bar import BatchBar
 from ortolan.gui.label.checking import Checking
 from ortolan.gui.label.columns import OwnColumns
@@ -116,11 +117,11 @@ class LabelPage(Page):
         if self._workspace.learning.current or self.navigator.id is None:
             return ""
         if self.context.tier != SYLLABLES and not len(self.lanes.track.table):
-            return (
+            return native(
                 "drag on the strip to add an event, or Ctrl+drag on the spectrogram to draw a box. Then type its label."
             )
         return (
-            "label all that is on screen and press Ctrl+Enter. After three songs, press Learn and label."
+            native("label all that is on screen and press Ctrl+Enter. After three songs, press Learn and label.")
             * self.navigator.is_long
         )
 

@@ -13,6 +13,7 @@ from ortolan.core.wording import confidence_text, counted
 from ortolan.gui import theme
 from ortolan.gui.context import Context
 from ortolan.gui.drawing import draw_bar, draw_text
+from ortolan.gui.keyboard import native
 from ortolan.gui.rows import RowList
 from ortolan.gui.views.strip import describe
 from ortolan.gui.views.timeline import band_text, clock, length_text
@@ -103,10 +104,10 @@ class SelectionPanel(Panel):
             # The odds among the taught types say little about a sound that is none of them.
             unlike = one.unfamiliar or one.marked
             guesses = [(name, None) for name, _ in one.guesses] if unlike else _with_remainder(one.guesses)
-            self.list.set_guesses(guesses, f"{self._author(one)}{_HINTS[one.state]}")
+            self.list.set_guesses(guesses, f"{self._author(one)}{native(_HINTS[one.state])}")
         elif track.selected:
             self.title.setText(counted(len(track.selected), "syllable"))
-            self.list.set_guesses((), "A key labels them all, Enter accepts them, and Ctrl+J merges them.")
+            self.list.set_guesses((), native("A key labels them all, Enter accepts them, and Ctrl+J merges them."))
         else:
             self.title.setText("Nothing selected")
             self.list.set_guesses((), "Click a syllable, or press Right.")

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from ortolan.core.errors import OrtolanError
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.navigator import Navigator
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.views.gestures import Pointer, Tool
@@ -45,7 +46,7 @@ class SoundTools(QObject):
         )
         lanes.gestures.hovered.connect(self._read_out)
         lanes.gestures.stopped_short.connect(
-            lambda: context.say("It stops at its neighbour. To overlap them, hold Ctrl as you start to drag.")
+            lambda: context.say(native("It stops at its neighbour. To overlap them, hold Ctrl as you start to drag."))
         )
         navigator.refreshed.connect(self._show_clock)
 

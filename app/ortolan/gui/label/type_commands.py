@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 from ortolan.core.edits import Place
 from ortolan.core.songs import Role
 from ortolan.gui.context import MOST_EDITED_AT_ONCE, Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.label.repertoire_panel import RepertoirePanel
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.widgets import menu_text
@@ -78,7 +79,7 @@ class TypeCommands(QObject):
             rename = partial(self._context.workspace.repertoire.rename, old, new)
             is_large = (known := self._context.types.by_name.get(old)) and known.confirmed > MOST_EDITED_AT_ONCE
             run = partial(self._context.exclusively, f"Renaming {old}…") if is_large else self._context.threads.run
-            run(rename, lambda _: self._context.say(f"{done} Ctrl+Z undoes it."))
+            run(rename, lambda _: self._context.say(f"{done} {native('Ctrl+Z')} undoes it."))
 
     def _under(self, name: str) -> QPoint:
         rows = self._panel.list

@@ -21,6 +21,7 @@ from ortolan.features.results.results import SONG_GAP_RANGE_S, Results
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import run_job
+from ortolan.gui.keyboard import native
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn
 from ortolan.gui.results.choosers import ConditionChooser, refill, tag_choices, wide_choice
@@ -202,7 +203,8 @@ class ResultsPage(Page):
         ):
             for each in widgets:
                 each.setVisible(bool(shown))
-        self.empty.setText(f"No syllables count in {only.name}." if len(unfiltered.rows) else _NOTHING[dataset.basis])
+        nothing = native(_NOTHING[dataset.basis])
+        self.empty.setText(f"No syllables count in {only.name}." if len(unfiltered.rows) else nothing)
         self._show()
 
     def _show(self) -> None:

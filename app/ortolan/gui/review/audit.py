@@ -9,6 +9,7 @@ from ortolan.core.wording import counted
 from ortolan.features.audit.auditing import AuditReport
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import JobRunner
+from ortolan.gui.keyboard import native
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.widgets import STRETCH, ask, button, column, label, number_box, row, set_role
 from ortolan.project.overlay import within
@@ -48,7 +49,7 @@ class AuditMode(Mode):
         buttons = row(self.copy_button, STRETCH, self.restart_button)
         parts = estimate, self.state, 4, width, self.progress, self.more, 4, self._headings[1], self.sentence, buttons
         self.side.setLayout(column(*parts, STRETCH, self.others_button))
-        self.accept_button = button("All is right now  (Enter)", self.accept, "primary")
+        self.accept_button = button(native("All is right now  (Enter)"), self.accept, "primary")
         self.lay_out(None, self.accept_button, button("Play", self.item_view.play))
         self._present(None)
 
@@ -148,7 +149,7 @@ class AuditMode(Mode):
         if report is None or estimate is None:
             self.error.setText("–")
             self.interval.setText("Not measured yet.")
-            self.advise("correct whatever is wrong in the stretch, then press Enter." * self.is_working)
+            self.advise(native("correct whatever is wrong in the stretch, then press Enter.") * self.is_working)
             return
         (low, high), more = estimate.interval, estimate.more_for(self.wanted_width.value() / 100)
         self.error.setText(f"{estimate.error:.2%}")
@@ -163,7 +164,7 @@ class AuditMode(Mode):
         self.more.setText(f"That takes about {rough}." if more else "That is enough. You can stop.")
         if self.is_working:
             finished = "the interval is as narrow as you wanted. Copy the sentence, and export the labels."
-            self.advise("correct whatever is wrong in the stretch, then press Enter." if more else finished)
+            self.advise(native("correct whatever is wrong in the stretch, then press Enter.") if more else finished)
 
     def _show_others(self) -> None:
         def show(reports: list[AuditReport]) -> None:

@@ -20,6 +20,7 @@ from ortolan.features.compare.tables import summary, write_comparison
 from ortolan.features.outcome import Outcome
 from ortolan.gui.context import Context
 from ortolan.gui.job_runner import JobRunner, run_job
+from ortolan.gui.keyboard import native
 from ortolan.gui.review.compare_tables import AgreementMatrix, DifferenceList
 from ortolan.gui.review.mode import Mode
 from ortolan.gui.widgets import STRETCH, button, column, label, number_box, row
@@ -53,7 +54,7 @@ class CompareMode(Mode):
         self.sample_size = number_box(10, 100_000, " syllables", step=100, decimals=0)
         self.sample_size.setValue(USUAL_SYLLABLES)
         self.sample_size.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.settle_button = button("Settle in the queue  (Enter)", self.accept, "primary")
+        self.settle_button = button(native("Settle in the queue  (Enter)"), self.accept, "primary")
         self.save_button = button("Save the tables…", partial(self._pick, "Save the tables in", self.save))
         tables = QWidget()
         tables.setFixedHeight(_TABLES_HEIGHT)
@@ -118,7 +119,9 @@ class CompareMode(Mode):
             )
 
     def label(self, name: str) -> None:
-        self.context.say("Press Enter to settle the differences in the queue, where both versions are kept until then.")
+        self.context.say(
+            native("Press Enter to settle the differences in the queue, where both versions are kept until then.")
+        )
 
     def reject(self) -> None:
         self.label("")
@@ -178,7 +181,7 @@ class CompareMode(Mode):
         if self.comparison:
             self.advise(
                 "save the tables"
-                + ", then press Enter to settle the differences" * bool(self.comparison.differences)
+                + native(", then press Enter to settle the differences") * bool(self.comparison.differences)
                 + "."
             )
         else:

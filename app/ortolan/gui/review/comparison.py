@@ -20,6 +20,7 @@ from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.ranking import ReviewReason
 from ortolan.gui import theme
 from ortolan.gui.drawing import draw_bar
+from ortolan.gui.keyboard import native
 from ortolan.gui.views.timeline import GUTTER
 from ortolan.gui.views.types import Example, Types
 from ortolan.gui.widgets import Tooltips
@@ -90,7 +91,7 @@ class GuessComparison(QWidget):
         elif item.label and (item.reason is ReviewReason.DISPUTED_LABEL or not guesses):
             guesses.insert(0, Guess(item.label, None, "Labelled"))
         self.sound, self.guesses, self.band_hz = sound, guesses[:GUESSES] if sound else (), band_of(item.rows[0])
-        self._instead = _ON_A_STRETCH * (len(item.syllables) > 1)
+        self._instead = native(_ON_A_STRETCH) * (len(item.syllables) > 1)
         self.update()
 
     def set_examples(self, examples: Mapping[str, Sequence[Example]]) -> None:

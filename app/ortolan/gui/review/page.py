@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar
 from ortolan.core.edits import Change, Place, Topic
 from ortolan.gui.actions import Action
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.review.audit import AuditMode
@@ -121,7 +122,7 @@ class ReviewPage(Page):
         elif self.mode is self.compare:
             self.compare.step(by)
         else:
-            self.context.say("An audit takes the stretches in the order of the draw. Ctrl+Z goes back.")
+            self.context.say(native("An audit takes the stretches in the order of the draw. Ctrl+Z goes back."))
 
     def _show_in_label(self, item_view: ItemView) -> None:
         if item_view.shown:

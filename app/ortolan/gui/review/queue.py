@@ -17,6 +17,7 @@ from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.queue import Outlook
 from ortolan.features.review.ranking import REASONS, ReviewReason
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.review import wording
 from ortolan.gui.review.comparison import Guess, GuessComparison
 from ortolan.gui.review.label_errors import LabelErrorSearch
@@ -51,7 +52,7 @@ class QueueMode(Mode):
         self.label_errors = LabelErrorSearch(context)
         self.accept_button = button("Accept", self.accept, "primary")
         self.reject_button, skip = button("Not a syllable  (Del)", self.reject), button("Skip  (Tab)", self.skip)
-        self.other_button = button("Take theirs  (Shift+Enter)", self.take_other)
+        self.other_button = button(native("Take theirs  (Shift+Enter)"), self.take_other)
         answers = self.accept_button, self.other_button, self.reject_button, skip
         self.lay_out(self.comparison, *answers, button("Play", self.item_view.play))
         self.side.setLayout(
@@ -92,7 +93,7 @@ class QueueMode(Mode):
 
     def label(self, name: str) -> None:
         if self.item and len(self.item.syllables) > 1 and self._track.selected_span == self.item.span:
-            self.context.say("Click the sound that should get this label, or press Enter to confirm them all.")
+            self.context.say(native("Click the sound that should get this label, or press Enter to confirm them all."))
             return
         self._answer(lambda item: self._review.relabel(item, name))
         if name not in self.context.types.by_name:
@@ -208,7 +209,7 @@ class QueueMode(Mode):
         self.caption.setText(self.item_view.caption)
         self.comparison.present_item(self.workspace, item)
         self.other_button.setVisible(item.other is not None)
-        self.accept_button.setText(f"{wording.acceptance(item, is_open)}  (Enter)")
+        self.accept_button.setText(f"{wording.acceptance(item, is_open)}  ({native('Enter')})")
         if self.workspace.recording(item.recording).individual != self._individual:
             self._fetch_examples()
         self._ahead.start()

@@ -4,8 +4,9 @@ from ortolan.core.wording import counted
 from ortolan.features.review.items import ReviewItem
 from ortolan.features.review.queue import Outlook
 from ortolan.features.review.ranking import ReviewReason
+from ortolan.gui.keyboard import native
 
-_LOW_RISK, _SLIGHT_RISK = 0.02, 0.1
+_LOW_RISK = 0.02
 
 
 def summary(outlook: Outlook) -> tuple[str, str]:
@@ -21,19 +22,19 @@ def summary(outlook: Outlook) -> tuple[str, str]:
 
 
 def title(item: ReviewItem) -> str:
-    """The end of a queue holds the least sure of proposals that are all fairly sure."""
-    slight = item.reason is ReviewReason.LOW_CONFIDENCE and item.risk < _SLIGHT_RISK
+    """Confidence is low only where the Label tab flags it too. The queue also holds proposals that are fairly sure."""
+    slight = item.reason is ReviewReason.LOW_CONFIDENCE and not item.syllables[0].is_doubtful
     return "Slight doubt" if slight else item.reason.capitalize()
 
 
 def advice(item: ReviewItem, filtered: bool) -> str:
     if item.other:
-        return "press Enter to keep this version, Shift+Enter to take theirs, or type another label."
+        return native("press Enter to keep this version, Shift+Enter to take theirs, or type another label.")
     if item.reason is ReviewReason.MARK:
         return "type this sound’s label, or press Delete if it is no syllable."
     if item.risk < _LOW_RISK and not filtered:
-        return "what is left is mostly right. An audit (Ctrl+U) tells whether you can stop."
-    return "press Enter to accept, type the right label, or press Delete if it is no syllable."
+        return native("what is left is mostly right. An audit (Ctrl+U) tells whether you can stop.")
+    return native("press Enter to accept, type the right label, or press Delete if it is no syllable.")
 
 
 def acceptance(item: ReviewItem, is_open: bool) -> str:

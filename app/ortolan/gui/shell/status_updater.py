@@ -8,6 +8,7 @@ from ortolan.core.errors import OrtolanError
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.problems import FileProblems
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
+from ortolan.gui.keyboard import native
 from ortolan.gui.shell.status_bar import StatusBar
 from ortolan.gui.widgets import delayed
 from ortolan.tasks.job import Job
@@ -83,4 +84,4 @@ class StatusUpdater(QObject):
 
 def _summary(workspace: Workspace) -> tuple[str, FileProblems, bool]:
     is_empty = not (workspace.recordings() or workspace.activities.current)
-    return workspace.next_step(), FileProblems(workspace.problems(), workspace.notices()), is_empty
+    return native(workspace.next_step()), FileProblems(workspace.problems(), workspace.notices()), is_empty

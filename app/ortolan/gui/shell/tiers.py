@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from ortolan.core.edits import SYLLABLES, Change, Topic
 from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
+from ortolan.gui.keyboard import native
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.widgets import ask, choice
 
@@ -63,7 +64,9 @@ class TierCommands(QObject):
     def _add(self, name: str) -> None:
         if name and self._main.attempt(partial(self._tiers.add, name)):
             self._main.show_tier(self._tiers.id_of(name), None)
-            self._main.say(f"Every tab now works on the tier {name}. Ctrl+Up and Ctrl+Down switch tiers.")
+            self._main.say(
+                f"Every tab now works on the tier {name}. {native('Ctrl+Up')} and {native('Ctrl+Down')} switch tiers."
+            )
 
     def _ask_for_name(self) -> None:
         rename = partial(self._tiers.rename, self._current().tier)
@@ -79,14 +82,14 @@ class TierCommands(QObject):
 
     def _ask_to_remove(self) -> None:
         name, remove = self._name, partial(self._tiers.remove, self._current().tier)
-        told = f"Removed the tier {name}. Ctrl+Z brings it back."
+        told = f"Removed the tier {name}. {native('Ctrl+Z')} brings it back."
         answers = {
             "Remove": lambda: self._main.exclusively(f"Removing {name}…", remove, lambda _: self._main.say(told))
         }
         ask(
             self._view,
             f"Remove the tier {name}, with its labels in every recording?",
-            "Ctrl+Z brings it back until you close the project.",
+            native("Ctrl+Z brings it back until you close the project."),
             answers,
         )
 

@@ -14,6 +14,7 @@ from ortolan.gui.actions import Actions
 from ortolan.gui.context import Context
 from ortolan.gui.dialogs.restore import PROJECT_FILES
 from ortolan.gui.job_runner import JobRunner, run_job
+from ortolan.gui.keyboard import native
 from ortolan.gui.prompt import Prompt
 from ortolan.gui.widgets import choose_file
 from ortolan.project import authors
@@ -51,7 +52,7 @@ class Tools(QObject):
 
     def _open_song(self, recording: int) -> None:
         self._current().show_in_label(Place(recording, (0.0, 0.0)))
-        self._current().say("This song has the most to teach. Label all of it, then press Ctrl+Enter.")
+        self._current().say(native("This song has the most to teach. Label all of it, then press Ctrl+Enter."))
 
     def _save_sheet(self) -> None:
         from ortolan.gui.gallery.repertoire_sheet import save_repertoire_sheet
@@ -109,7 +110,7 @@ class Tools(QObject):
             raise OrtolanError(f"“{text}” is no cut-off. Type a confidence under 100%, such as 50% or 0.5.")
         context.workspace.edit.set_cutoff(cutoff)
         context.say(
-            f"Proposals under {100 * cutoff:g}% are left out. Ctrl+Z undoes it."
+            f"Proposals under {100 * cutoff:g}% are left out. {native('Ctrl+Z')} undoes it."
             if cutoff
             else "Every proposal is kept."
         )
