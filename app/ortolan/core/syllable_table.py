@@ -5,13 +5,14 @@ import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.core.spans import Span
-from ortolan.core.syllables import DOUBTFUL_BELOW, State, Syllable
+from ortolan.core.syllables import DOUBTFUL_BELOW, State, Syllable, syllables_from
 
 GUESSES = 3
 """The likeliest types that are kept for each proposal."""
@@ -188,23 +189,28 @@ class SyllableTable(Sequence[Syllable]):
         return np.maximum.accumulate(self.offsets_s)
 
     def _syllables(self, rows: Rows) -> list[Syllable]:
-        names, syllables = self.vocabulary.names, []
-        plain = ("onset_s", "offset_s", "id", "edit", "label", "state", "pinned", "unfamiliar", "marked", "guesses")
-        chances = (rows[name].astype(float).round(4).tolist() for name in ("confidence", "probabilities"))
-        columns = zip(*(rows[name].tolist() for name in plain), *chances, strict=True)
-        for onset, offset, id_, edit, label, state, pinned, unfamiliar, marked, codes, confidence, odds in columns:
-            guesses: tuple[tuple[str, float], ...] = ()
-            if codes[0]:
-                guesses = tuple([(names[code], chance) for code, chance in zip(codes, odds, strict=True) if code])
-            confidence = None if state != PROPOSED or math.isnan(confidence) else confidence
-            each = Syllable(
-                onset, offset, names[label], STATES[state], confidence, guesses, unfamiliar, id_, pinned,
-                marked=marked, edit=edit,
-            )  # fmt: skip
-            syllables.append(details.added_to(each) if (details := self.details.get(id_)) else each)
+        name_of, states = self.vocabulary.names.__getitem__, rows["state"].tolist()
+        plain = ("onset_s", "offset_s", "id", "edit", "pinned", "unfamiliar", "marked")
+        fields: dict[str, Any] = {name: rows[name].tolist() for name in plain}
+        fields.update(label=map(name_of, rows["label"].tolist()), state=map(STATES.__getitem__, states))
+        if PROPOSED in states:
+            pairs = zip(_rounded(rows["confidence"]), states, strict=True)
+            fields["confidence"] = [None if state != PROPOSED or math.isnan(sure) else sure for sure, state in pairs]
+        if any(codes := rows["guesses"].ravel().tolist()):
+            ranked = zip(map(name_of, codes), _rounded(rows["probabilities"].ravel()), strict=True)
+            fields["guesses"] = guesses = list(zip(*[ranked] * GUESSES, strict=True))
+            if not all(codes):
+                fields["guesses"] = [tuple(filter(itemgetter(0), each)) if each[0][0] else () for each in guesses]
+        syllables = syllables_from(len(rows), **fields)
+        if self.details:
+            syllables = [more.added_to(each) if (more := self.details.get(each.id)) else each for each in syllables]
         for index in np.flatnonzero(rows["band_hz"][:, 1] + rows["channel_number"]).tolist():
             each, (low_hz, high_hz) = syllables[index], rows["band_hz"][index].astype(float).round(1).tolist()
             band_hz = each.band_hz or ((low_hz, high_hz) if high_hz else None)
             number = int(rows["channel_number"][index])
             syllables[index] = each._replace(band_hz=band_hz, channel=number - 1 if number else None)
         return syllables
+
+
+def _rounded(chances: NDArray[Any]) -> list[float]:
+    return (np.rint(chances.astype(float) * 1e4) / 1e4).tolist()

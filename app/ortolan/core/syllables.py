@@ -1,8 +1,10 @@
 """A syllable, and everything that is written down about one recording."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ortolan.core.spans import Span
@@ -106,5 +108,19 @@ class OtherVersion(NamedTuple):
         return self.onset_s, self.offset_s
 
 
-def in_time_order(syllables: "list[Syllable] | tuple[Syllable, ...]") -> tuple[Syllable, ...]:
-    return tuple(sorted(syllables, key=lambda syllable: syllable.span))
+def in_time_order(syllables: Iterable[Syllable]) -> tuple[Syllable, ...]:
+    return tuple(sorted(syllables, key=itemgetter(0, 1)))
+
+
+def syllables_from(count: int, **fields: Iterable[Any] | None) -> list[Syllable]:
+    """Rows from a column for each field that is not at its default. This is several times faster than row by row."""
+    defaults = Syllable._field_defaults
+    columns = [
+        repeat(defaults.get(name), count) if (cells := fields.get(name)) is None else cells for name in Syllable._fields
+    ]
+    return list(map(tuple.__new__, repeat(Syllable), zip(*columns, strict=True)))
+
+
+def columns_of(rows: Iterable[Syllable]) -> dict[str, Any]:
+    """The reverse of `syllables_from`: a tuple for each field."""
+    return dict(zip(Syllable._fields, list(zip(*rows, strict=True)) or repeat(()), strict=False))

@@ -59,12 +59,21 @@ def envelope(sound: Sound, start: int, stop: int, band_hz: Band | None = None) -
     spectra = scipy.fft.rfft(sliding_window_view(samples, _FFT_SIZE)[::step])
     spectra *= _band_pass_spectrum(sound.rate_hz, band_hz or song_band_hz(sound.rate_hz))
     filtered = scipy.fft.irfft(spectra, overwrite_x=True)[:, 2 * _ORDER :]
-    energy = np.square(filtered, dtype=np.float64).ravel()
-    np.cumsum(energy, out=energy)
-    power = np.empty(count, np.float32)
-    np.subtract(energy[width : width + count], energy[:count], out=power, casting="same_kind")
+    power = _moving_sum(np.square(filtered).ravel()[1 : count + width], width)
     power *= np.float32(1 / width)
     return power
+
+
+def _moving_sum(values: Samples, width: int) -> Samples:
+    """Of each `width` neighbours, by doubling the window: quicker than a cumulative sum, and it cannot drift."""
+    total, length = values, 1
+    for bit in f"{width:b}"[1:]:
+        total, length = total[:-length] + total[length:], 2 * length
+        if bit == "1":
+            total = total[:-1]
+            total += values[length:]
+            length += 1
+    return total
 
 
 def to_db(power: NDArray[Any]) -> NDArray[Any]:

@@ -49,15 +49,18 @@ class Segmentation:
 
 def runs_above(above: NDArray[np.bool_]) -> NDArray[np.int64]:
     """Start and stop indices (n, 2) of each run of True."""
-    return np.flatnonzero(np.diff(above, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(above) + 2, bool)
+    padded[1:-1] = above
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
 def close_gaps(runs: NDArray[Any], min_gap: float, min_duration: float) -> NDArray[Any]:
     """Close the gaps of at most `min_gap` between runs (n, 2), then drop the runs of at most `min_duration`."""
     if not len(runs):
         return runs
-    apart = runs[1:, 0] - runs[:-1, 1] > min_gap
-    joined = np.column_stack([runs[np.r_[True, apart], 0], runs[np.r_[apart, True], 1]])
+    kept = np.ones(runs.shape, bool)
+    kept[1:, 0] = kept[:-1, 1] = runs[1:, 0] - runs[:-1, 1] > min_gap
+    joined = runs[kept].reshape(-1, 2)
     return joined[joined[:, 1] - joined[:, 0] > min_duration]
 
 

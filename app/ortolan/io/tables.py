@@ -50,7 +50,8 @@ class Table:
 
     def find(self, keys: Iterable[str]) -> int | None:
         """The column with the first of these keys."""
-        return next((self.header.keys.index(key) for key in keys if key in self.header.keys), None)
+        own = self.header.keys
+        return next(map(own.index, filter(own.__contains__, keys)), None)
 
     def optional_numbers(self, column: int, grouping: str = "") -> list[float | None]:
         """None for a cell without a digit, such as a blank or NA."""
@@ -183,11 +184,15 @@ def _split(path: Path, text: str, header: TableHeader, quoting: bool) -> tuple[l
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=header.padded, strict=not header.padded)
     rows, lines = [], [first]
     try:
+        if '"' not in text:  # Then each row is one line.
+            rows.extend(reader)
+            return rows, range(first, first + len(rows))
         for row in reader:
             rows.append(row)
             lines.append(first + reader.line_num)
     except csv.Error as error:
-        raise BadFile(path, f"line {lines[-1]}: a quote is unmatched, or a cell is too long ({error})") from None
+        line = lines[-1] if '"' in text else first + len(rows)
+        raise BadFile(path, f"line {line}: a quote is unmatched, or a cell is too long ({error})") from None
     return rows, lines[:-1]
 
 

@@ -16,20 +16,26 @@ class Duplicates:
 
     def marked(self, changed: Mapping[int, Recording], known: Mapping[int, Recording]) -> dict[int, Recording]:
         """The `changed` recordings with their `copy_of`, and those of the `known` for which it changes with them."""
-        outdated, touched = dict(changed), set[Hashable]()
+        outdated, contenders = dict(changed), defaultdict[Hashable, list[int]](list)
+        weakened: set[Hashable] = set()
         for id_, one in changed.items():
+            keys, rank = _keys(one), _rank(one)
             for key in self._keys.get(id_, ()):
-                del self._groups[key][id_]
-                touched.add(key)
-            self._keys[id_] = _keys(one)
-            for key in self._keys[id_]:
-                self._groups[key][id_] = _rank(one)
-                touched.add(key)
-        for key in touched:
-            group = self._groups[key]
-            if group and self._first.get(key) != (first := min(group, key=group.__getitem__)):
-                self._first[key] = first
-                outdated.update({id_: known[id_] for id_ in group if id_ not in outdated})
+                before = self._groups[key].pop(id_)
+                if self._first[key] == id_ and (key not in keys or rank > before):
+                    weakened.add(key)
+            self._keys[id_] = keys
+            for key in keys:
+                self._groups[key][id_] = rank
+                contenders[key].append(id_)
+        for key in weakened | contenders.keys():
+            group, was = self._groups[key], self._first.pop(key, None)
+            # A group can hold thousands, so all are compared only if the one that counted has lost ground.
+            rivals = group if was is None or key in weakened else [was, *contenders[key]]
+            if rivals:
+                self._first[key] = min(rivals, key=group.__getitem__)
+                if self._first[key] != was:
+                    outdated.update({id_: known[id_] for id_ in group if id_ not in outdated})
         for id_, one in outdated.items():
             original = next((self._first[key] for key in self._keys[id_] if self._first[key] != id_), None)
             if original != one.copy_of:

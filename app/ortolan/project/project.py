@@ -94,7 +94,11 @@ class Project:
         return Layer(recording, self.tier)
 
     def setting(self, setting: Setting[Value], scope: Scope = PROJECT) -> Value:
-        return self.store.setting(self.key(setting, scope))
+        if setting is settings.EXTRAS:
+            return self.store.setting(self.key(setting, scope))
+        # A plain tuple finds the same entry as a `SettingKey`, and describing a recording asks for fifteen.
+        key: Any = setting, self.tier if setting.by_tier else SYLLABLES, scope
+        return self.store.settings.get(key, setting.default)
 
     def stored(self, recording: int) -> SyllableTable:
         """The decisions, and the imported rows that are none."""

@@ -12,7 +12,7 @@ from ortolan.core.progress import Progress
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.features.export.items import make_item, provenance
-from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
+from ortolan.features.labelling.prediction import GROUP_FRAMES, Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import ResultCache
 from ortolan.features.outcome import Outcome
 from ortolan.features.review.queue_file import QueueFile
@@ -127,7 +127,7 @@ class LabelBatch:
                 del keys[recording.id]
                 yield recording, kept
         requests = (self._request(project, project.recording(id_)) for id_ in keys)
-        for id_, result in label_recordings(runner, {GENERAL: self.model}, requests, len(keys), progress):
+        for id_, result in label_recordings(runner, {GENERAL: self.model}, requests, len(keys), progress, GROUP_FRAMES):
             if cache and isinstance(result, Labelled):
                 cache.put(project.recording(id_).path, keys[id_], result)
             yield project.recording(id_), result

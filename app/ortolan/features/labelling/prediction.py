@@ -3,8 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,9 +21,14 @@ from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.storage.models import GENERAL
-from ortolan.tasks.pool import Runner
+from ortolan.tasks.pool import Inline, Runner
 
 PART_S = 300.0
+GROUP_FRAMES = 4_000_000
+"""A command gives a worker this much of short recordings at once, since each exchange costs about a millisecond."""
+_MOST_IN_GROUP = 32
+
+Task = TypeVar("Task", "LabelRequest", "SegmentRequest")
 
 
 class LabelRequest(NamedTuple):
@@ -33,6 +39,12 @@ class LabelRequest(NamedTuple):
     """Segments whose bounds are given, in order of time."""
     within: Span | None = WHOLE
     """Where to look for syllables, if anywhere."""
+
+
+class SegmentRequest(NamedTuple):
+    recording: int
+    sound: AudioFile
+    settings: Segmentation
 
 
 class Labelled(NamedTuple):
@@ -68,7 +80,12 @@ def label_recording(models: Mapping[str, Model], request: LabelRequest) -> Label
 
 
 def label_recordings(
-    runner: Runner, models: Mapping[str, Model], requests: Iterable[LabelRequest], total: int, progress: Progress
+    runner: Runner,
+    models: Mapping[str, Model],
+    requests: Iterable[LabelRequest],
+    total: int,
+    progress: Progress,
+    group_frames: int = 0,
 ) -> Iterator[tuple[int, Labelled | BadFile]]:
     """Yield each recording's result as it ends. A failure costs that recording only."""
     awaited: dict[int, int] = {}
@@ -85,8 +102,8 @@ def label_recordings(
     def poll() -> None:
         progress("Labelling", done, total)
 
-    for task, result in runner.map(label_recording, models, tasks(), poll):
-        parts[task.recording].append(as_file_error(task.sound, result) if isinstance(result, Exception) else result)
+    for task, result in _map_in_groups(runner, label_recording, models, tasks(), poll, group_frames):
+        parts[task.recording].append(result)
         if len(parts[task.recording]) == awaited[task.recording]:
             del awaited[task.recording]
             done += 1
@@ -99,12 +116,51 @@ def label_recordings(
 def segment_recordings(
     runner: Runner, requests: Iterable[tuple[int, AudioFile, Segmentation]], poll: Callable[[], None]
 ) -> Iterator[tuple[int, list[Span] | BadFile]]:
-    for (recording, sound, _), result in runner.map(_segment, None, requests, poll):
-        yield recording, as_file_error(sound, result) if isinstance(result, Exception) else result
+    tasks = map(SegmentRequest._make, requests)
+    for task, result in _map_in_groups(runner, _segment, None, tasks, poll, GROUP_FRAMES):
+        yield task.recording, result
 
 
-def _segment(_: None, request: tuple[int, AudioFile, Segmentation]) -> list[Span]:
-    return segment(*request[1:])
+def _segment(_: None, request: SegmentRequest) -> list[Span]:
+    return segment(request.sound, request.settings)
+
+
+def _map_in_groups(
+    runner: Runner,
+    function: Callable[[Any, Task], Any],
+    shared: object,
+    tasks: Iterable[Task],
+    poll: Callable[[], None],
+    group_frames: int,
+) -> Iterator[tuple[Task, Any]]:
+    """Each task with its result or `BadFile`. Those of a group that fails are tried again alone."""
+    again: list[Task] = []
+    most_frames = 0 if isinstance(runner, Inline) else group_frames
+    for group, results in runner.map(partial(_each, function), shared, _grouped(tasks, most_frames), poll):
+        if not isinstance(results, Exception):
+            yield from zip(group, results, strict=True)
+        elif len(group) == 1:
+            yield group[0], as_file_error(group[0].sound, results)
+        else:
+            again += group
+    if again:
+        yield from _map_in_groups(runner, function, shared, again, poll, 0)
+
+
+def _grouped(tasks: Iterable[Task], most_frames: int) -> Iterator[list[Task]]:
+    group: list[Task] = []
+    frames = 0
+    for task in tasks:
+        group.append(task)
+        if (frames := frames + task.sound.frames) >= most_frames or len(group) == _MOST_IN_GROUP:
+            yield group
+            group, frames = [], 0
+    if group:
+        yield group
+
+
+def _each(function: Callable[[Any, Task], Any], shared: object, group: list[Task]) -> list[Any]:
+    return [function(shared, task) for task in group]
 
 
 def _in_parts(request: LabelRequest) -> list[LabelRequest]:

@@ -89,15 +89,25 @@ def probe(path: Path, layout: RawLayout | None = None, look_for_rec: bool = True
     Other audio takes only its time from a `.rec`, so a caller who knows that there is none can spare the search.
     """
     with _opened(path) as file:
-        status = os.fstat(file.fileno())
-        if not status.st_size:
-            raise BadFile(path, "is empty (0 bytes)")
-        written = _file_time(status.st_mtime)
-        named = time_in_name(path.name, written)
-        time, source = (named, TimeSource.NAME) if named else (written, TimeSource.FILE_DATE)
-        if _is_cbin(path):
-            return _probe_cbin(path, status.st_size, time, source, layout)
-        header = wav.read_header(path, file)
+        return _probe(path, file, layout, look_for_rec)
+
+
+def identify(path: Path, layout: RawLayout | None, look_for_rec: bool) -> tuple[AudioInfo, str]:
+    """`probe` and `fingerprint`, for the price of opening it once."""
+    with _opened(path) as file:
+        return _probe(path, file, layout, look_for_rec), _fingerprint(file)
+
+
+def _probe(path: Path, file: BinaryIO, layout: RawLayout | None, look_for_rec: bool) -> AudioInfo:
+    status = os.fstat(file.fileno())
+    if not status.st_size:
+        raise BadFile(path, "is empty (0 bytes)")
+    written = _file_time(status.st_mtime)
+    named = time_in_name(path.name, written)
+    time, source = (named, TimeSource.NAME) if named else (written, TimeSource.FILE_DATE)
+    if _is_cbin(path):
+        return _probe_cbin(path, status.st_size, time, source, layout)
+    header = wav.read_header(path, file)
     if header.layout:
         rate_hz, channels, frames, notice = *header.layout[:3], header.notice
     else:
@@ -215,11 +225,15 @@ class AudioFile:
 def fingerprint(path: Path) -> str:
     """A hash of a file's size and a few blocks spread through it, to know it again under another name."""
     with _opened(path) as file:
-        size = os.fstat(file.fileno()).st_size
-        digest = hashlib.sha256(str(size).encode())
-        for block in range(_FINGERPRINT_BLOCKS):
-            file.seek(max(size - _FINGERPRINT_BYTES, 0) * block // (_FINGERPRINT_BLOCKS - 1))
-            digest.update(file.read(_FINGERPRINT_BYTES))
+        return _fingerprint(file)
+
+
+def _fingerprint(file: BinaryIO) -> str:
+    size = os.fstat(file.fileno()).st_size
+    digest = hashlib.sha256(str(size).encode())
+    for block in range(_FINGERPRINT_BLOCKS):
+        file.seek(max(size - _FINGERPRINT_BYTES, 0) * block // (_FINGERPRINT_BLOCKS - 1))
+        digest.update(file.read(_FINGERPRINT_BYTES))
     return digest.hexdigest()[:32]
 
 

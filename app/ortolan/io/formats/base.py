@@ -4,13 +4,12 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.spans import WHOLE, Span
-from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.core.syllables import Annotation, State, Syllable, syllables_from
 from ortolan.io.audio.files import AUDIO_SUFFIXES, AudioInfo, probe
 from ortolan.io.formats.cleaning import MAX_TIME_S, cleaned
 from ortolan.io.formats.matfile import is_mat
@@ -261,15 +260,6 @@ class Format:
     def recognised_as(self) -> str:
         """The `AnnotationFile.format` of its files: a simple-seq file is just a CSV."""
         return self.reads_as or self.name
-
-
-def syllables_from(count: int, **fields: Iterable[Any] | None) -> list[Syllable]:
-    """Rows from a column for each field that is not at its default. This is several times faster than row by row."""
-    defaults = Syllable._field_defaults
-    columns = [
-        repeat(defaults.get(name), count) if (cells := fields.get(name)) is None else cells for name in Syllable._fields
-    ]
-    return list(map(tuple.__new__, repeat(Syllable), zip(*columns, strict=True)))
 
 
 def labelled(onsets: Sequence[float], offsets: Sequence[float], labels: Sequence[str]) -> list[Syllable]:

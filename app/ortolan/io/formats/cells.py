@@ -6,7 +6,7 @@ from itertools import compress, count
 from operator import itemgetter
 from typing import Any
 
-from ortolan.core.syllables import USER_COLUMNS, State, Syllable
+from ortolan.core.syllables import USER_COLUMNS, State, Syllable, columns_of
 from ortolan.io.formats import tiers
 from ortolan.io.formats.base import ExportItem, TargetFile
 from ortolan.io.formats.column_names import is_score_key
@@ -40,14 +40,14 @@ class Rows:
         self.rows: Sequence[Syllable] = annotation.syllables
         if annotation.tiers:
             self.rows = [row for tier in (annotation, *annotation.tiers.values()) for row in tier.syllables]
-        self._fields = dict(zip(Syllable._fields, zip(*self.rows, strict=True), strict=False))
+        self._fields = columns_of(self.rows)
         self.onsets, self.offsets = decimals(self._field("onset_s")), decimals(self._field("offset_s"))
         self.labels = escaped(self._field("label"), escape)
         self.has_guesses = State.PROPOSED in self._field("state") or any(self._field("marked"))
         self._own = self._user_columns()
 
     def _field(self, name: str) -> Sequence[Any]:
-        return self._fields.get(name, ())
+        return self._fields[name]
 
     def states(self) -> tuple[Sequence[str], Sequence[str]]:
         """The cells for confidence and state."""

@@ -68,7 +68,7 @@ def stated(table: Table) -> Stated:
         cells = table.columns[column]
         meanings = {cell: _STATES.get(cell.strip().lower()) for cell in set(cells)}
         if not any(meanings) or any(meanings.values()):
-            found.states, prefix = [meanings[cell] for cell in cells], table.header.keys[column].removesuffix("state")
+            found.states, prefix = list(map(meanings.get, cells)), table.header.keys[column].removesuffix("state")
             found.used.add(column)
     if (column := table.find(["ortolanproposed", "proposed"])) is not None:
         cells = table.columns[column]

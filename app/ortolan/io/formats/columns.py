@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from ortolan.core.syllables import USER_COLUMNS, Annotation, Band, State, Syllable
+from ortolan.core.syllables import USER_COLUMNS, Annotation, Band, State, Syllable, syllables_from
 from ortolan.io.formats import tiers
-from ortolan.io.formats.base import SourceFile, syllables_from
+from ortolan.io.formats.base import SourceFile
 from ortolan.io.formats.column_choice import label_column, names_audio
 from ortolan.io.formats.column_names import FILE, HIGH, LOW
 from ortolan.io.formats.column_states import Stated, proposal_in, proposed_cells, stated
@@ -133,6 +133,9 @@ class Columns:
         proposed, confirmed, unlabelled = State.PROPOSED, State.CONFIRMED, State.UNLABELLED
         states = [confirmed if label else unlabelled for label in labels]
         if said.states is None and said.scores is None and said.proposed is None and not self.unchecked:
+            return states, None
+        if said.states == states and unlabelled not in states:  # A person's labels, as an export writes them.
+            self.source.vouched.update(zip(onsets, offsets, strict=True))
             return states, None
         for row, state in enumerate(said.states or [None] * len(labels)):
             if state is None:  # A score or a record of the proposal still tells it, if its state was cleared.

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.core.syllables import Annotation, State, Syllable, syllables_from
 from ortolan.io.audio.files import raw_scale
 from ortolan.io.formats import matfile
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled, syllables_from
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, labelled
 
 UNLABELLED = "-"
 _SEGMENTS = ("onsets", "offsets", "labels")

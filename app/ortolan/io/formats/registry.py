@@ -1,7 +1,5 @@
 """Every annotation format, by its `--format` name."""
 
-from pathlib import Path
-
 from ortolan.core.errors import OrtolanError
 from ortolan.io.formats import (
     audacity,
@@ -45,7 +43,7 @@ _RECOGNITION_ORDER = (
 def may_be_annotation(name: str) -> bool:
     """By the name alone. Hidden files, such as the `._` twins of macOS, and Office's lock files are not."""
     lower = name.lower()
-    return (lower.endswith(SUFFIXES) or unread.by_name(lower)) and not Path(name).name.startswith((".", "~$"))
+    return (lower.endswith(SUFFIXES) or unread.by_name(lower)) and not name.rpartition("/")[2].startswith((".", "~$"))
 
 
 def recognise(source: SourceFile) -> Format | None:

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from ortolan.core.syllables import USER_COLUMNS, Annotation, State
+from ortolan.core.syllables import USER_COLUMNS, Annotation, State, syllables_from
 from ortolan.io.formats import tiers, xmlfile
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, syllables_from
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.text import decimal, number
 
 Attributes = Mapping[str, str]

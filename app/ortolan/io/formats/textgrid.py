@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ortolan.core.errors import BadFile
-from ortolan.core.syllables import Annotation, State, Syllable
+from ortolan.core.syllables import Annotation, State, Syllable, syllables_from
 from ortolan.io.formats import praat, tiers
-from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile, syllables_from
+from ortolan.io.formats.base import ExportItem, Format, SourceFile, TargetFile
 from ortolan.io.formats.praat import BINARY_START, INTERVALS, POINTS, Entry, PraatTier, TextGrid
 from ortolan.io.text import tidy
 

@@ -1,6 +1,8 @@
 """Imports: recognise a file by its content, pair it with recordings, and restore what a manifest knows."""
 
+import stat
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
@@ -87,13 +89,15 @@ def read_annotation_file(
     *,
     picked: bool = False,
     evidence: FileEvidence = NO_EVIDENCE,
+    data: bytes | None = None,
 ) -> AnnotationFile | None:
     """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand.
 
     A file that was paired or `picked` by hand is not passed over for looking like something else.
+    `data` is its content, if `small_content` has given that.
     """
     picked = picked or recording is not None
-    data = _load(path, catalogue, picked)
+    data = _load(path, catalogue, picked) if data is None else data
     if data is None:
         return None
     digest = digest_of(data)
@@ -160,11 +164,12 @@ def _restored(
     """One recording's rows in real seconds and their true states, and the export that each tier came from."""
     info = source.catalogue.recordings[audio] if audio else None
     real, layers, lineages = _in_real_seconds(source, format, raw, info), {}, {}
+    proposed = State.PROPOSED
     drawn = [tier for tier in dict.fromkeys([*raw.tiers, *restorer.tiers(name)]) if not tier.endswith(DERIVED)]
     for tier in ["", *drawn]:
         before, layer = (each.tiers.get(tier, Annotation()) if tier else each for each in (raw, real))
         rows = enumerate(before.syllables) if source.vouched else ()
-        vouched = {index for index, row in rows if row.span in source.vouched and row.state is not State.PROPOSED}
+        vouched = {index for index, row in rows if row[:2] in source.vouched and row.state is not proposed}
         recorded = source.recorded.get(
             (name, tier), None if raw.syllables or not tier else source.recorded.get((name, ""))
         )
@@ -182,14 +187,23 @@ def _restored(
     return annotation if lineages or layers else split_if_nested(source, annotation), lineages
 
 
+def small_content(path: Path, size: int) -> bytes | None:
+    """Of a file that a listing gave this size. None leaves it to `read_annotation_file`, which says what is wrong."""
+    if size <= RECOGNISED_BY_BYTES:
+        with suppress(OSError), path.open("rb") as file:
+            data = file.read(size + 1)
+            return data if len(data) <= size else None
+    return None
+
+
 def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:
     """The content, unless the start of a large file shows that it is something else."""
     try:
-        size = path.stat().st_size
-        if not path.is_file():
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
             raise BadFile(path, "is not a file")
         with path.open("rb") as file:
-            if size <= RECOGNISED_BY_BYTES:
+            if (size := status.st_size) <= RECOGNISED_BY_BYTES:
                 return file.read()
             if (
                 recognise(SourceFile(path, file.read(RECOGNISED_BY_BYTES), catalogue, {}, picked, is_start=True))
@@ -211,14 +225,14 @@ def _in_real_seconds(source: SourceFile, format: Format, annotation: Annotation,
         return annotation
     if format.units_in_doubt and (factor := _unit_s(source, annotation.syllables, info)) != 1:
         annotation = rescaled(annotation, factor)
-    if info and max(row.onset_s for row in annotation.syllables) > info.duration_s + _PAST_THE_END_S:
+    if info and max([row.onset_s for row in annotation.syllables]) > info.duration_s + _PAST_THE_END_S:
         source.notes.append("Some syllables lie past the end of the audio. Is it cut short, or another recording?")
     return annotation
 
 
 def _unit_s(source: SourceFile, rows: Sequence[Syllable], info: AudioInfo | None) -> float:
     """Seconds, unless the times make no sense as seconds and do in another unit."""
-    last = max(row.offset_s for row in rows)
+    last = max([row.offset_s for row in rows])
     if info and last <= info.duration_s * 1.5 + _PAST_THE_END_S:
         return 1
     length = median([row.offset_s - row.onset_s for row in rows if row.offset_s > row.onset_s] or [0])

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ortolan.core import spans
 from ortolan.core.spans import Span
-from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
+from ortolan.core.syllables import Annotation, State, Syllable, columns_of, in_time_order, syllables_from
 from ortolan.io.export.manifest import Exported
 from ortolan.io.export.manifest_entries import ManifestEntry, Record, unpacked_table
-from ortolan.io.formats.base import Format, SourceFile, syllables_from
+from ortolan.io.formats.base import Format, SourceFile
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.pairing import bare_stem
 from ortolan.io.importing.states import EXACT, Rename, RowMatch, compare, match_bounds, uniform_renames
@@ -150,7 +150,7 @@ class Restorer:
         if not any(unfamiliar) and [row.confidence for row in rows if row.state is State.PROPOSED] == confidences:
             return rows
         if len(rows) == len(confidences) and min(confidences) >= 0:
-            fields = dict[str, Any](zip(Syllable._fields, zip(*rows, strict=True), strict=True))
+            fields = columns_of(rows)
             fields.update(state=[State.PROPOSED] * len(rows), confidence=confidences, unfamiliar=map(bool, unfamiliar))
             return syllables_from(len(rows), **fields)
         return compare(rows, record.rows(self._source.path), by_person=True).rows[: len(rows)]

@@ -29,7 +29,7 @@ def as_the_user_says(source: SourceFile, annotation: Annotation, has_tiers: bool
     """One tier of a file. Where it has proposals, it vouches only for what it says it does."""
     whose, how_far = source.answers.get(LABELS_ARE), source.answers.get(CHECKED)
     rows, checked = annotation.syllables, annotation.checked
-    proposed = any(row.state is State.PROPOSED for row in rows)
+    proposed = State.PROPOSED in [row.state for row in rows]
     if whose == GUESSES:
         guesses = (row._replace(state=State.PROPOSED) if row.state is State.CONFIRMED else row for row in rows)
         return replace(annotation, syllables=tuple(guesses), checked=())
@@ -49,7 +49,8 @@ def vouched_spans(annotation: Annotation, duration_s: float, holes: Sequence[Spa
     """What the file says; else all of a short recording with labels, and of a long one the stretches near them."""
     checked = annotation.checked
     if checked is None:
-        labelled = [row.span for row in annotation.syllables if row.state is State.CONFIRMED]
+        confirmed = State.CONFIRMED
+        labelled = [row[:2] for row in annotation.syllables if row.state is confirmed]
         checked = (WHOLE,) if labelled and duration_s <= SHORT_RECORDING_S else _around(labelled, duration_s)
     gaps = spans.union(holes)
     return spans.union(part for span in checked for part in spans.subtract(span, gaps))

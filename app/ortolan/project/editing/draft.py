@@ -1,7 +1,7 @@
 """Building one edit out of many small steps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -21,7 +21,7 @@ from ortolan.core.edits import (
     Value,
 )
 from ortolan.core.spans import Span
-from ortolan.core.syllables import Syllable, in_time_order
+from ortolan.core.syllables import State, Syllable, columns_of, in_time_order, syllables_from
 from ortolan.project.authors import author
 from ortolan.project.project import Project
 from ortolan.project.settings import CHECKED, Spans
@@ -75,6 +75,20 @@ class Draft:
         syllable = syllable._replace(id=syllable.id or self._project.store.new_id(), edit=edit)
         self._added[self._project.layer(recording)].append(syllable)
         return syllable
+
+    def add_all(self, recording: int, syllables: Sequence[Syllable]) -> None:
+        """As `add` for each, and many times quicker for rows that are new, as a file's are."""
+        fields = columns_of(syllables)
+        if any(fields["id"]) or any(fields["edit"]):
+            for each in syllables:
+                self.add(recording, each)
+            return
+        all_decided = fields["state"].count(State.CONFIRMED) == len(syllables)
+        decided = [True] * len(syllables) if all_decided else [each.is_decision for each in syllables]
+        if any(decided):
+            fields["edit"] = map((0, self.record_id(self.record)).__getitem__, decided)
+        fields["id"] = self._project.store.new_ids(len(syllables))
+        self._added[self._project.layer(recording)] += syllables_from(len(syllables), **fields)
 
     def replace(self, recording: int, old: Syllable, new: Syllable, credit: bool = True) -> None:
         """Without `credit` it stays its author's decision."""

@@ -1,17 +1,20 @@
 """Annotation files in a project's folder are imported once. Whatever needs a person's word becomes an offer."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace as with_fields
 from functools import partial
 from pathlib import Path
 
+from ortolan.core.collector import collector_paused
 from ortolan.core.edits import Change, EditOrigin, Topic
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Syllable
 from ortolan.io.formats.base import NO_CHOICES
-from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
+from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file, small_content
 from ortolan.io.importing.restoring import FileEvidence
+from ortolan.io.read_ahead import read_ahead
 from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.editing.tiers import find_tier
 from ortolan.project.importing import notmat_zero
@@ -46,6 +49,7 @@ class Importer:
         self._zero_unsure: dict[int, Path] = {}
         self._folders: set[Path] = set()
 
+    @collector_paused()
     def import_found(
         self, files: Mapping[str, Stat], choices: Choices, only_format: str | None, progress: Progress = no_progress
     ) -> None:
@@ -104,8 +108,7 @@ class Importer:
         settled += [offer.reading for offer in offers if offer.reading.path in idle]
         offers = [offer for offer in offers if offer.reading.path not in idle]
         self._project.store.put_known_files(self._as_known(settled, wanted))
-        stale = {self._project.folder / path for path in wanted}
-        kept = {path: offer for path, offer in self.offers.items() if path not in stale}
+        kept = {path: offer for path, offer in self.offers.items() if self._relative(path) not in wanted}
         self.offers = kept | {offer.reading.path: offer for offer in offers}
         self._read.update({path: (stat, audio) for path, stat in wanted.items()})
         self._project.tell(Change(Topic.NOTICES))
@@ -180,19 +183,23 @@ class Importer:
         self, files: Mapping[str, Stat], catalogue: Catalogue, choices: Choices, progress: Progress
     ) -> dict[str, AnnotationFile]:
         readings, problems, notes = {}, dict(self.problems), dict(self.notes)
-        for done, path in enumerate(files):
-            progress("Reading labels", done, len(files))
-            file = self._project.folder / path
-            problems.pop(file, None)
-            notes.pop(file, None)
-            try:
-                reading = read_annotation_file(file, catalogue, choices, evidence=self._evidence())
-            except BadFile as problem:
-                problems[file] = problem
-                continue
-            if reading:
-                readings[path] = reading
-                notes[file] = [BadFile(file, text) for text in [*reading.notes, *remarks(reading, catalogue)]]
+        evidence, places = self._evidence(), {path: self._project.folder / path for path in files}
+        with closing(read_ahead(lambda path: small_content(places[path], files[path].size), files)) as contents:
+            for done, (path, data) in enumerate(contents):
+                progress("Reading labels", done, len(files))
+                file = places[path]
+                problems.pop(file, None)
+                notes.pop(file, None)
+                try:
+                    reading = read_annotation_file(
+                        file, catalogue, choices, evidence=evidence, data=data if isinstance(data, bytes) else None
+                    )
+                except BadFile as problem:
+                    problems[file] = problem
+                    continue
+                if reading:
+                    readings[path] = reading
+                    notes[file] = [BadFile(file, text) for text in [*reading.notes, *remarks(reading, catalogue)]]
         self.problems, self.notes = problems, {path: found for path, found in notes.items() if found}
         return dict(zip(readings, self._with_shared_renames([*readings.values()], catalogue, choices), strict=True))
 

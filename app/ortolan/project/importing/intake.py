@@ -1,5 +1,6 @@
 """Annotation files that have been read, on their way into a project's tiers."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace as with_fields
 from functools import cached_property
@@ -19,7 +20,10 @@ from ortolan.project.settings import EXTRAS, IMPORTED, ZERO_GUESSED_TYPE, ZERO_I
 
 
 def relative_to(project: Project, file: Path) -> str | None:
-    return file.relative_to(project.folder).as_posix() if file.is_relative_to(project.folder) else None
+    # By their text, since pathlib takes ten times as long, and an import asks several times for each file.
+    top, text = str(project.folder).rstrip(os.sep) + os.sep, str(file)
+    inside = os.path.normcase(text[: len(top)]) == os.path.normcase(top)
+    return text[len(top) :].replace(os.sep, "/") if inside else None
 
 
 class Intake:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import product
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,8 @@ class Merger:
         self._draft, self._replace = draft, replace
         self._before: dict[Layer, list[Syllable]] = {}
         self._now: dict[Layer, list[_Held]] = {}
+        self._whole: dict[Layer, tuple[Sequence[Syllable], EditRecord]] = {}
+        """Rows that had nothing to be merged with, which is the rule in a first import."""
         self._records: dict[int, EditRecord | None] = {0: None}
         self._overruled = 0
 
@@ -85,16 +88,21 @@ class Merger:
             self._before[layer] = project.stored(recording)[:] if project.has_work(recording) else []
             self._now[layer] = [_Held(each, self._record(each.edit), stored=each) for each in self._before[layer]]
         held = self._now[layer]
-        if not (self._replace and first):
+        if earlier := self._whole.pop(layer, None):
+            held += [_Held(row, earlier[1]) for row in earlier[0]]
+        if held and not (self._replace and first):
             self._rank(held, layer, incoming, origin)
         if not any(each.row.is_decision for each in held) and draft.get(CHANNEL) is None:
-            channels = {described.channel_of(each.channel) for each in annotation.syllables}
+            channels = set(map(described.channel_of, {each.channel for each in annotation.syllables}))
             if len(channels) == 1 and described.channel not in channels:
                 draft.set(CHANNEL, channels.pop(), recording)
         if self._replace and first:
             draft.set(CHECKED, (), recording)
         step = _Step(draft, described, incoming, origin, checked, self._replace and first)
-        self._now[layer] = step.run(held)
+        if not held and (rows := step.unopposed()) is not None:
+            self._whole[layer] = rows, draft.record
+        else:
+            self._now[layer] = step.run(held)
         if incoming.disowned and held and not any(each.row.state is State.CONFIRMED for each in self._now[layer]):
             draft.set(CHECKED, (), recording)
         waiting = draft.get(OTHER_VERSIONS, recording)
@@ -118,6 +126,10 @@ class Merger:
                     if each.row is not each.stored:
                         draft.record = each.record or own
                         draft.add(layer.recording, each.row)
+                if layer in self._whole:
+                    rows, draft.record = self._whole[layer]
+                    draft.add_all(layer.recording, rows)
+                    added += len(rows)
             added, removed = added + len(held) - len(kept), removed + len(gone)
         draft.record = own
         return Merged(added, removed, self._overruled)
@@ -129,7 +141,7 @@ class Merger:
 
     def _rank(self, held: list[_Held], layer: Layer, incoming: Incoming, origin: Origin) -> None:
         events, source = self._draft.project.store.events, self._draft.record.source
-        later = set(events.written_after(layer, origin.revision)) if held else set()
+        later = set(events.written_after(layer, origin.revision))
         exported = (incoming.lineage or incoming.has_states) and not incoming.disowned
         sure = origin.project and not (incoming.lineage and incoming.lineage.ambiguous)
         for each in held:
@@ -161,6 +173,14 @@ class _Step:
         self.only_edits = bool(origin.project and incoming.lineage and incoming.lineage.complete and not replace)
         """Whether it is this project's export, and every edit to it is known. Nothing else in it is news."""
         self.differences: list[OtherVersion] = []
+
+    def unopposed(self) -> Sequence[Syllable] | None:
+        """What `run` would store in an empty layer, all credited to the file; None if it must see each row."""
+        rows, proposed = self._incoming.annotation.syllables, State.PROPOSED
+        extras = filter(None, map(attrgetter("extra"), rows))
+        if self.only_edits or any(DECIDED_AT in extra.get(USER_COLUMNS, ()) for extra in extras):
+            return None
+        return [row for row in rows if row.state is not proposed or self._wins(_Held(row, None), [])]
 
     def run(self, held: list[_Held]) -> list[_Held]:
         rows = [self._credited(each) for each in self._incoming.annotation.syllables]

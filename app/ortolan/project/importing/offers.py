@@ -51,6 +51,8 @@ def sort_out(
             offers.append(Offer(reading, OfferReason.SEVERAL, tuple(others.values())))
         elif reading.is_unclear:
             offers.append(Offer(reading, OfferReason.UNCLEAR))
+        elif len(won) == len(reading.layers) == len(reading.annotations) == 1:
+            clear.append(reading)
         else:
             clear.append(with_fields(reading, annotations={key: reading.annotations[key] for key, _ in won}))
     return clear

@@ -4,13 +4,15 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
-from ortolan.io.audio.files import RawLayout, checksum, fingerprint, probe
+from ortolan.io.audio.files import RawLayout, checksum, identify
 from ortolan.io.audio.recording_time import TimeSource
+from ortolan.io.read_ahead import read_ahead
 from ortolan.project.importing.checksums import seeming_copies, take_checksums
 from ortolan.project.importing.listing import Stat
 from ortolan.project.project import Project
@@ -35,7 +37,7 @@ class AudioScan:
                 self._elsewhere[one.facts.sampled].append(one)
         self._unconverted = {one.facts.conversion_key: one for path, one in self._known.items() if path not in files}
         """Recordings that have left their paths, by what would stay the same in another format."""
-        self._has_rec: dict[Path, bool] = {}
+        self._has_rec: dict[str, bool] = {}
         self._poll: Callable[[], None] = lambda: None
         self._batch: list[tuple[int | None, FileFacts]] = []
         self._batch_due = 0.0
@@ -53,20 +55,24 @@ class AudioScan:
         # Known paths first, since content that left one of them may turn up at a new path.
         wanted.sort(key=lambda path: path not in self._known)
         replaced = []
-        for done, path in enumerate(wanted):
-            self._poll = partial(progress, "Reading recordings", done, len(wanted))
-            self._poll()
-            if (facts := self._probe(path)) is None:
-                continue
-            if (known := self._known.get(path)) is None:
-                self._put(*self._adopt(facts))
-                if done == 0 and not self._known:
-                    on_first()
-            elif facts.fingerprint == known.facts.sampled:
-                self._put(known.id, self._continued(known, facts))
-            else:
-                self._orphan(known)
-                replaced.append(facts)
+        with closing(read_ahead(self._probe, wanted)) as probed:
+            for done, (path, facts) in enumerate(probed):
+                self._poll = partial(progress, "Reading recordings", done, len(wanted))
+                self._poll()
+                known = self._known.get(path)
+                if isinstance(facts, BadFile):
+                    self.problems.append(facts)
+                    if known and known.problem != facts.cause:
+                        self._put(known.id, known.facts._replace(problem=facts.cause))
+                elif known is None:
+                    self._put(*self._adopt(facts))
+                    if done == 0 and not self._known:
+                        on_first()
+                elif facts.fingerprint == known.facts.sampled:
+                    self._put(known.id, self._continued(known, facts))
+                else:
+                    self._orphan(known)
+                    replaced.append(facts)
         self._settle(replaced)
         self._project.put_files(self._batch)
         present = (one for one in self._project.recordings() if one.path in self._files)
@@ -100,22 +106,17 @@ class AudioScan:
         if known.checked or self._project.store.events.any_in(known.id):
             self._project.remember(AUDIO_CHANGED, True, known.id)
 
-    def _may_have_rec(self, folder: Path) -> bool:
+    def _may_have_rec(self, folder: str) -> bool:
         """One look at a folder spares a network drive several questions about each file."""
         if folder not in self._has_rec:
-            self._has_rec[folder] = any(path.suffix.lower() == ".rec" for path in folder.glob("*.???"))
+            self._has_rec[folder] = any((self._project.folder / folder).glob("*.[rR][eE][cC]"))
         return self._has_rec[folder]
 
-    def _probe(self, path: str) -> FileFacts | None:
-        file = self._project.folder / path
-        try:
-            info = probe(file, self._layout, self._may_have_rec(file.parent))
-            return FileFacts(path, *self._files[path], fingerprint(file), info)
-        except BadFile as problem:
-            self.problems.append(problem)
-            if (known := self._known.get(path)) and known.problem != problem.cause:
-                self._put(known.id, known.facts._replace(problem=problem.cause))
-            return None
+    def _probe(self, path: str) -> FileFacts:
+        info, fingerprint = identify(
+            self._project.folder / path, self._layout, self._may_have_rec(path.rpartition("/")[0])
+        )
+        return FileFacts(path, *self._files[path], fingerprint, info)
 
     def _orphan(self, recording: Recording) -> None:
         self._orphans[recording.facts.sampled][recording.id] = recording

@@ -19,14 +19,16 @@ from ortolan.core.syllable_table import (
     merge,
     take,
 )
-from ortolan.core.syllables import State, Syllable
+from ortolan.core.syllables import State, Syllable, columns_of
 from ortolan.project.storage.schema import Statement
 
 _SHARED_FROM = 2000
 _PLAIN = "id, onset_s, offset_s, label, state, pinned, edit"
 _DETAILS = ", ".join(Details._fields)
 _IN_LAYER = "FROM events WHERE recording = ? AND tier = ?"
-_INSERT = f"INSERT OR REPLACE INTO events (recording, tier, revision, {_PLAIN}) VALUES ({', '.join('?' * 10)})"
+_INSERT = f"INSERT OR REPLACE INTO events (recording, tier, revision, {_PLAIN}) VALUES "
+_WIDTH, _ROWS_A_STATEMENT = 10, 40
+_STATE_NAMES = {state: state.value for state in State}
 _ADD_DETAILS = (
     f"UPDATE events SET ({_DETAILS}) = ({', '.join('?' * len(Details._fields))}) "
     "WHERE recording = ? AND tier = ? AND id = ?"
@@ -54,7 +56,7 @@ class Events:
             if records:
                 query = f"SELECT id, {_DETAILS} {_IN_LAYER} AND coalesce({_DETAILS}) IS NOT NULL"
                 details = {id_: Details(*rest) for id_, *rest in self._read(query, *layer)}
-            self._tables[layer] = self._table(records, details)
+            self._tables[layer] = self._table(list(zip(*records, strict=True)), details)
         return self._tables[layer]
 
     def recordings(self, tier: int, placeholder: str | None = None) -> set[int]:
@@ -82,16 +84,23 @@ class Events:
     def statements(self, edit: Edit, revision: int) -> Iterator[Statement]:
         gone = [(*layer, each.id) for layer, syllables in edit.removed.items() for each in syllables]
         yield f"DELETE {_IN_LAYER} AND id = ?", gone
+        values: list[Any] = []
+        details: list[tuple[Any, ...]] = []
         for layer, syllables in edit.added.items():
-            start = *layer, revision
-            yield _INSERT, [start + _plain(each) for each in syllables]
-            yield _ADD_DETAILS, [(*details, *layer, id_) for id_, details in _details(syllables).items()]
+            fields, part = columns_of(syllables), [*layer, revision, *[None] * (_WIDTH - 3)] * len(syllables)
+            for place, column in enumerate(_plain(fields), 3):
+                part[place::_WIDTH] = column
+            values += part
+            details += [(*each, *layer, id_) for id_, each in _details(syllables, fields).items()]
+        yield from _insertions(values)
+        yield _ADD_DETAILS, details
         yield _RENAME, [(each.new, revision, *each.layer, json.dumps(each.ids)) for each in edit.renamed]
 
     def update(self, edit: Edit) -> None:
         for layer in {*edit.removed, *edit.added} & self._tables.keys():
             added = edit.added.get(layer, ())
-            old, new = self._tables[layer], self._table([_plain(each) for each in added], _details(added))
+            fields = columns_of(added)
+            old, new = self._tables[layer], self._table(_plain(fields), _details(added, fields))
             gone = [each.id for each in (*edit.removed.get(layer, ()), *added)]
             details = _updated(old.details, dict.fromkeys(gone) | dict(new.details)) if old.details else new.details
             # Only the stretch that the edit touches is sorted again, since a layer can hold 100,000 events.
@@ -108,13 +117,11 @@ class Events:
                 rows["label"][np.isin(rows["id"], ids)] = self.vocabulary.code(name)
                 self._tables[layer] = table.with_rows(rows)
 
-    def _table(self, records: list[tuple[Any, ...]], details: Mapping[int, Details]) -> SyllableTable:
-        rows = np.zeros(len(records), COLUMNS)
-        if not records:
+    def _table(self, columns: Sequence[Sequence[Any]], details: Mapping[int, Details]) -> SyllableTable:
+        rows = np.zeros(len(columns[0]) if columns else 0, COLUMNS)
+        if not len(rows):
             return SyllableTable(rows, self.vocabulary)
-        ids, rows["onset_s"], rows["offset_s"], labels, states, rows["pinned"], rows["edit"] = zip(
-            *records, strict=True
-        )
+        ids, rows["onset_s"], rows["offset_s"], labels, states, rows["pinned"], rows["edit"] = columns
         rows["id"], rows["confidence"] = ids, np.nan
         codes = {label: self.vocabulary.code(label) for label in dict.fromkeys(labels)}
         rows["label"], rows["state"] = [codes[label] for label in labels], [STATE_CODES[state] for state in states]
@@ -136,9 +143,24 @@ def _updated(details: DetailsById, changes: dict[int, Details | None]) -> Detail
     return {id_: each for id_, each in {**base, **changes}.items() if each}
 
 
-def _plain(each: Syllable) -> tuple[Any, ...]:
-    return each.id, each.onset_s, each.offset_s, each.label, each.state.value, int(each.pinned), each.edit
+def _plain(fields: Mapping[str, Any]) -> list[Sequence[Any]]:
+    """The columns of `_PLAIN`, of types that SQLite takes without adapting them."""
+    states, pinned = list(map(_STATE_NAMES.get, fields["state"])), list(bytes(map(bool, fields["pinned"])))
+    return [fields["id"], fields["onset_s"], fields["offset_s"], fields["label"], states, pinned, fields["edit"]]
 
 
-def _details(syllables: Sequence[Syllable]) -> dict[int, Details]:
+def _insertions(values: list[Any]) -> Iterator[Statement]:
+    """Many rows to a statement, since the thread that saves must wait for the GIL after each one."""
+    start = 0
+    for rows in (_ROWS_A_STATEMENT, 1):
+        size, marks = rows * _WIDTH, f"({', '.join('?' * _WIDTH)})"
+        if starts := range(start, len(values) - size + 1, size):
+            yield _INSERT + ", ".join([marks] * rows), [values[first : first + size] for first in starts]
+            start += size * len(starts)
+
+
+def _details(syllables: Sequence[Syllable], fields: Mapping[str, Any]) -> dict[int, Details]:
+    rare, count = ("placeholder", "band_hz", "extra", "confidence", "channel"), len(syllables)
+    if all(fields[name].count(Syllable._field_defaults[name]) == count for name in rare):
+        return {}
     return {each.id: details for each in syllables if (details := Details.of(each))}

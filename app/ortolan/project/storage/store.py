@@ -110,9 +110,12 @@ class Store:
             return (self.identity, self._saved_revision) if has_file else None
 
     def new_id(self) -> int:
+        return self.new_ids(1)[0]
+
+    def new_ids(self, count: int) -> range:
         with self.file.lock:
-            self._last_id += 1
-            return self._last_id
+            self._last_id += count
+            return range(self._last_id - count + 1, self._last_id + 1)
 
     def write(self, edit: Edit, known: Iterable[KnownFile] = ()) -> None:
         """One transaction."""
