@@ -33,16 +33,16 @@ def ortolan_command(*words):
     return Cost(time.perf_counter() - started, peak / 1e6)
 
 
-def place(name, folder, prefix="", labelled=False):
+def place(name, folder, prefix="", labelled=False, root=CORPUS):
     """Put a corpus recording in a folder, as a link to one private copy."""
     folder.mkdir(parents=True, exist_ok=True)
-    source = CORPUS / name
+    source = root / name
     for file in filter(os.path.exists, (source, source.with_suffix(".rec"))):
         if not (private := folder.parent / f".{file.name}").exists():
             shutil.copyfile(file, private)
         os.link(private, folder / f"{prefix}{file.name}")
     if labelled:
-        rows = "".join(f"{each.onset_s},{each.offset_s},{each.label}\n" for each in truth()[name])
+        rows = "".join(f"{each.onset_s},{each.offset_s},{each.label}\n" for each in truth(root)[name])
         (folder / f"{prefix}{source.name}.csv").write_text(f"onset_s,offset_s,label\n{rows}")
     return folder / f"{prefix}{source.name}"
 

@@ -1,60 +1,50 @@
-"""Ortolan beside TweetyNet, on the same files and cores: `python -m tests.benchmarks.tweetynet VAK_PYTHON [BIRD...]`.
+"""Ortolan beside TweetyNet, in CPU time on the same files: `python -m tests.benchmarks.tweetynet VAK_PYTHON [SET...]`.
 
-VAK_PYTHON is the interpreter of an environment with the vak package. The birds are those with WAV files.
+VAK_PYTHON is the interpreter of an environment with the vak package. The sets are those with WAV or FLAC files.
 """
 
-import csv
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from rapidfuzz.distance import Levenshtein
+import numpy as np
 
-from tests.benchmarks.timing import fill, ortolan_command, place
-from tests.support.corpus import splits, truth
+from tests.benchmarks.timing import fill, place
+from tests.support.corpus import CORPUS, splits, truth
 
-HOURS = 1
-
-
-def peer_command(python, *words):
-    started = time.perf_counter()
-    subprocess.run([python, "-I", Path(__file__).with_name("tweetynet_peer.py"), *words], check=True)
-    return time.perf_counter() - started
+HOURS = 0.25
+ORTOLAN = sys.executable, "-m", "ortolan"
 
 
-def error(out, names):
-    wrong = 0
-    for number, name in enumerate(names):
-        with (out / f"{number}_{Path(name).name}.csv").open() as file:
-            found = [row["label"] for row in csv.DictReader(file)]
-        wrong += Levenshtein.distance(found, [each.label for each in truth()[name]])
-    return 100 * wrong / sum(len(truth()[name]) for name in names)
+def cpu_s(*words):
+    before = sum(os.times()[2:4])
+    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    return sum(os.times()[2:4]) - before
 
 
-def compare(python, bird, scratch):
-    split, taught, songs = splits()[bird], scratch / "taught", scratch / "songs"
-    draw = [split["pool"][index] for index in split["draws"]["3"][0]]
-    for name in draw:
-        place(name, taught, labelled=True)
-    our_training = ortolan_command("train", taught, "-o", scratch / "ours").seconds
-    for name in [name for name in split["pool"] if name not in draw][:2]:
-        place(name, taught / "validation", labelled=True)
-    training = peer_command(python, "train", taught, scratch / "theirs")
-    fill(songs, split["test"], HOURS)
-    our_labelling = ortolan_command("label", songs, "--model", scratch / "ours", "--out", scratch / "a").seconds
-    labelling = peer_command(python, "label", songs, scratch / "theirs", scratch / "b")
-    print(
-        f"{bird}: training {our_training:.2f} s against {training:.0f} s, {training / our_training:.0f} times as fast"
-    )
-    print(f"  an hour: {our_labelling:.2f} s against {labelling:.0f} s, {labelling / our_labelling:.0f} times as fast")
-    print(
-        f"  syllable error: {error(scratch / 'a', split['test']):.2f} against {error(scratch / 'b', split['test']):.2f}"
-    )
+def compare(python, name, scratch):
+    root = CORPUS if name in splits() else CORPUS / "wide"
+    split, taught, songs = splits(root)[name], scratch / "taught", scratch / "songs"
+    draw = [split["pool"][index] for index in (split["draws"].get("3") or split["draws"]["few"])[0]]
+    for each in draw:
+        place(each, taught, labelled=True, root=root)
+    ours = [cpu_s(*ORTOLAN, "train", taught, "-o", scratch / "ours")]
+    for each in [each for each in split["pool"] if each not in draw][:2]:
+        place(each, taught / "validation", labelled=True, root=root)
+    lengths_s = [one.offset_s - one.onset_s for each in draw for one in truth(root)[each]]
+    hop = "256" if np.median(lengths_s) > 0.15 or name == "mouse" else "64"
+    peer = python, "-I", Path(__file__).with_name("tweetynet_peer.py")
+    theirs = [cpu_s(*peer, "train", taught, scratch / "theirs", hop)]
+    fill(songs, [(root / each).relative_to(CORPUS) for each in split["test"]], HOURS)
+    ours.append(cpu_s(*ORTOLAN, "label", songs, "--model", scratch / "ours", "--out", scratch / "a", "--jobs", "1"))
+    theirs.append(cpu_s(*peer, "label", songs, scratch / "theirs", scratch / "b", hop))
+    for work, own_s, peer_s in zip(("training", f"{HOURS} h of labelling"), ours, theirs, strict=True):
+        print(f"{name}, {work}: {own_s:.2f} s against {peer_s:.0f} s, {peer_s / own_s:.0f} times as fast", flush=True)
 
 
 if __name__ == "__main__":
-    for bird in sys.argv[2:] or ["Bird0", "G402"]:
+    for name in sys.argv[2:] or ["Bird0", "canary-syllables", "flycatcher"]:
         with tempfile.TemporaryDirectory() as place_:
-            compare(sys.argv[1], bird, Path(place_))
+            compare(sys.argv[1], name, Path(place_))

@@ -1,9 +1,9 @@
 """TweetyNet from the vak package, as whole commands. It runs in vak's own environment, without Ortolan.
 
-    tweetynet_peer.py train FOLDER MODEL       three songs to train on, and two more in FOLDER/validation
-    tweetynet_peer.py label FOLDER MODEL OUT
+    tweetynet_peer.py train FOLDER MODEL HOP       songs to train on, and two more in FOLDER/validation
+    tweetynet_peer.py label FOLDER MODEL OUT HOP
 
-A plain loop spares it vak's dataset step: FFT 512, hop 64, windows of 88 frames, hidden size 256, batches of 8, Adam
+A plain loop spares it vak's dataset step: FFT 512, windows of 88 frames, hidden size 256, batches of 8, Adam
 at 0.001, validation every 50 steps with a patience of 4, a majority vote, and segments of at least 20 ms.
 """
 
@@ -16,7 +16,7 @@ import soundfile
 import torch
 from vak.nets import TweetyNet
 
-HOP, WINDOW = 64, 88
+HOP, WINDOW = int(sys.argv[-1]), 88
 
 
 def spectrogram(path):
@@ -25,8 +25,12 @@ def spectrogram(path):
     return torch.log10(spectra.abs() + 1e-6), HOP / rate_hz
 
 
+def audio_in(folder):
+    return [path for path in folder.glob("[!.]*") if path.suffix in (".wav", ".flac")]
+
+
 def songs(folder):
-    for path in sorted(folder.glob("[!.]*.wav")):
+    for path in sorted(audio_in(folder)):
         with Path(f"{path}.csv").open() as file:
             yield *spectrogram(path), list(csv.DictReader(file))
 
@@ -77,7 +81,7 @@ def label(folder, model, out):
     net = TweetyNet(len(types) + 1, num_freqbins=257, hidden_size=256)
     net.load_state_dict(weights)
     out.mkdir()
-    for path in folder.glob("[!.]*.wav"):
+    for path in audio_in(folder):
         frames, step_s = spectrogram(path)
         classes = classify(net, frames, mean, spread).numpy()
         runs = np.flatnonzero(np.diff(classes > 0, prepend=False, append=False)).reshape(-1, 2)
@@ -91,4 +95,4 @@ def label(folder, model, out):
 
 
 if __name__ == "__main__":
-    {"train": train, "label": label}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"train": train, "label": label}[sys.argv[1]](*map(Path, sys.argv[2:-1]))
