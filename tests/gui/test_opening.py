@@ -110,14 +110,14 @@ def test_a_folder_of_nothing_but_headerless_files_asks_at_once(open_window, tmp_
 
 
 def test_audio_that_vanishes_says_so_and_cannot_be_marked_done(open_window, tmp_path):
-    write_bird(tmp_path, labelled=0, unlabelled=3)
+    write_bird(tmp_path, labelled=0, unlabelled=4)
     user = open_window(tmp_path)
-    (tmp_path / "song2.wav").unlink()
-    user.until(lambda: len(listed(user)) == 3)
-    user.press("PgDown", "PgDown")
-    user.until(lambda: "song2.wav" in user.page.lanes.picture.problem)
+    (tmp_path / "song3.wav").unlink()  # The two before it are read ahead.
+    user.until(lambda: len(listed(user)) == 4)
+    user.press("PgDown", "PgDown", "PgDown")
+    user.until(lambda: "song3.wav" in user.page.lanes.picture.problem)
     user.press("Ctrl+Return")
-    assert not user.workspace.recording("song2.wav").done
+    assert not user.workspace.recording("song3.wav").done
 
 
 def test_labels_of_changed_audio_can_be_vouched_for(open_window, tmp_path):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import soundfile
 
-import ortolan
 from ortolan.core.errors import OrtolanError
 from ortolan.core.spans import length
 from ortolan.core.syllables import State
@@ -225,10 +224,13 @@ def test_a_long_recording_is_read_through_once_unless_it_changes(open_window, tm
     assert look_at(100) < -50
 
 
-def test_long_events_open_in_a_wider_view(open_window, tmp_path):
+@pytest.mark.parametrize("labels_come_late", [False, True])
+def test_long_events_open_in_a_wider_view(open_window, tmp_path, labels_come_late):
     write_tones(tmp_path / "songs.wav", 30, [1, 11], tone_s=2)
+    user = open_window(tmp_path) if labels_come_late else None
     (tmp_path / "songs.txt").write_text("1\t3\tsong\n11\t13\tsong\n")
-    ortolan.open_project(tmp_path).close()  # Or the recording may show before its labels are imported.
-    user = open_window(tmp_path)
+    user = user or open_window(tmp_path)
+    user.press("F5")
+    user.settle()
     assert user.page.lanes.timeline.width_s == pytest.approx(10)
     assert "every recording is done" in user.status

@@ -24,7 +24,7 @@ MOST_EDITED_AT_ONCE = 2000
 """An edit of more events is made `exclusively`."""
 
 _CHANGES_EVERY_MS = 40
-_EXAMPLES_EVERY_MS = 150
+_NEW_EXAMPLES_MS, _BETTER_EXAMPLES_MS = 150, 1500
 _NOTHING = Change(Topic(0))
 
 
@@ -71,7 +71,7 @@ class Context(QObject):
         self._lock = threading.Lock()
         self._pending = _NOTHING
         self._pause = delayed(self, self._deliver, _CHANGES_EVERY_MS)
-        self._examples_due = delayed(self, self._renew_examples, _EXAMPLES_EVERY_MS)
+        self._examples_due = delayed(self, self._renew_examples)
         workspace.listen(self._collect)
         self._collect(Change(Topic.COUNTS | Topic.SETTINGS))
 
@@ -149,8 +149,9 @@ class Context(QObject):
             self.renew_types()
             lacking = self.types.by_name.keys() != self.types.examples.keys()
             moved = change.topics & (Topic.SETTINGS | Topic.DECISIONS | Topic.RECORDINGS | Topic.MODELS)
-            if (lacking or moved) and not self._examples_due.isActive():
-                self._examples_due.start()
+            delay_ms = _NEW_EXAMPLES_MS if lacking else _BETTER_EXAMPLES_MS
+            if (lacking or moved) and not 0 <= self._examples_due.remainingTime() <= delay_ms:
+                self._examples_due.start(delay_ms)
         self.changed.emit(change)
 
     def _renew_examples(self) -> None:

@@ -59,13 +59,8 @@ class Theme:
         return replace(self, colour_map=ramp[::-1].copy() if self.name == "light" else ramp)
 
     def type_colour(self, index: int) -> QColor:
-        """Past the palette's end, its colours come round again in another hue and lightness."""
-        lap, place = divmod(index, len(self.types))
-        colour = self.types[place]
-        if not lap:
-            return colour
-        hue, saturation = (colour.hslHueF() + 0.045 * lap) % 1, colour.hslSaturationF()
-        return QColor.fromHslF(hue, saturation * (1, 0.75, 0.5)[lap % 3], (0.7, 0.85, 0.58)[lap % 3])
+        """The palette's later rows are its first in another hue and lightness. Figures use the same."""
+        return self.types[index % len(self.types)]
 
 
 @cache
@@ -80,6 +75,7 @@ def load(name: str) -> Theme:
     return Theme(name, types=types, colour_map=colour_map, **{key: QColor(value) for key, value in values.items()})
 
 
+@cache
 def current() -> Theme:
     """Read it when painting. A widget that keeps colours renews them on `QEvent.PaletteChange`."""
     return load(_application().property("theme") or "dark")
@@ -95,6 +91,7 @@ def apply(name: str) -> None:
     if application.property("theme") is None:
         application.setStyle("Fusion")
     application.setProperty("theme", name)
+    current.cache_clear()
     theme = load(name)
     colours = {key: value.name() for key, value in vars(theme).items() if isinstance(value, QColor)}
     sheet = Template(resource("themes/window.qss").read_text(encoding="utf-8"))

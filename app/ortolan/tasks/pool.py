@@ -256,7 +256,7 @@ class Pool:
                 task = batch.waiting.popleft()
                 try:
                     batch.workers.add(worker := self._free_worker())
-                except OSError as error:
+                except Exception as error:
                     batch.done.put((task, error))
                     continue
             try:

@@ -1,7 +1,7 @@
 """What to tell the user before they rely on a model's proposals."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ortolan.core.wording import counted
 from ortolan.learn.fit import NEEDS_NOISE, Fit
@@ -35,22 +35,27 @@ def fit_warnings(project: Project, under: str = "") -> list[str]:
 
 
 def misfits(fits: Iterable[tuple[Recording, Fit]]) -> list[str]:
-    """A sentence for each individual: on all its recordings, or else on the days or recordings that fit poorly."""
+    """One warning at most. It names each individual that fits poorly, or else its days or recordings that do."""
     by_individual: dict[str, list[tuple[Recording, Fit]]] = defaultdict(list)
     for recording, fit in fits:
         by_individual[recording.individual].append((recording, fit))
-    warnings = (_misfit(individual, own) for individual, own in sorted(by_individual.items()))
-    return [warning for warning in warnings if warning]
+    found = (_misfit(individual, own) for individual, own in sorted(by_individual.items()))
+    poor = {subject: fit for subject, fit in found if fit.is_poor}
+    return [Fit.total(poor.values()).warning(_some_of(poor))] if poor else []
 
 
-def _misfit(individual: str, fits: list[tuple[Recording, Fit]]) -> str:
+def _some_of(names: Collection[str]) -> str:
+    return ", ".join(list(names)[:_NAMED]) + (", and more" if len(names) > _NAMED else "")
+
+
+def _misfit(individual: str, fits: list[tuple[Recording, Fit]]) -> tuple[str, Fit]:
     by_day: dict[str, list[Fit]] = defaultdict(list)
     for recording, fit in fits:
         by_day[recording.day].append(fit)
     days = {day: total for day, own in sorted(by_day.items()) if (total := Fit.total(own)).is_poor}
     singles = {recording.path: fit for recording, fit in fits if fit.is_poor}
     if len(days) == len(by_day):
-        return Fit.total(days.values()).warning(individual or "these recordings")
+        return individual or "these recordings", Fit.total(days.values())
     poor, noun = (days, "day") if days else (singles, "recording")
-    names = ", ".join(list(poor)[:_NAMED]) + (", and more" if len(poor) > _NAMED else "")
-    return Fit.total(poor.values()).warning(f"{counted(len(poor), noun)}{individual and f' of {individual}'} ({names})")
+    subject = f"{counted(len(poor), noun)}{individual and f' of {individual}'} ({_some_of(poor)})"
+    return subject, Fit.total(poor.values())

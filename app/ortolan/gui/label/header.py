@@ -66,10 +66,12 @@ class RecordingHeader(QWidget):
         self._has_boxes |= has_boxes  # The next recording has none yet, and needs the tools most.
         self._show_tools()
         info, commands = recording.info, self._commands
-        facts = [recording.individual, f"{day_text(recording.day)} {info.time:%H:%M}", length_text(info.duration_s)]
-        facts += [f"{info.rate_hz / 1000:g} kHz", f"channel {recording.channel + 1}" * (info.channels > 1), syllables]
+        # What matters least comes last, where a narrow window cuts the line.
+        facts = [syllables, "catch trial" * bool(rec and rec.is_catch), recording.individual]
+        facts += [f"{day_text(recording.day)} {info.time:%H:%M}", length_text(info.duration_s)]
+        facts += [f"channel {recording.channel + 1}" * (info.channels > 1), f"{info.rate_hz / 1000:g} kHz"]
         self.name.setText(recording.name)
-        self.facts.setText("  ·  ".join(filter(None, [*facts, "catch trial" * bool(rec and rec.is_catch)])))
+        self.facts.setText("  ·  ".join(filter(None, facts)))
         self.facts.setToolTip(tooltip(f"{self.facts.text()}\nThe time is from {info.time_source}."))
         self._is_done = recording.done
         self.done_button.setText(

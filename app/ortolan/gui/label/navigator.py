@@ -17,12 +17,12 @@ from ortolan.gui.views.ruler import Marker
 from ortolan.gui.views.track import Region
 from ortolan.io.audio.evtaf import Rec, read_rec
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import IMPORTED
 
 _USUAL_WIDTH_S = 2.5
 _MOST_FRAMES_AT_FIRST = 200_000
 _LONG_EVENTS_IN_VIEW = 4
 _ZOOM_STEP = 1.6
-_SCREENS_AHEAD = 4
 _LONG_S = 600.0
 _PAGE_OVERLAP = 0.05
 _MOST_CHANNELS = 8
@@ -44,7 +44,7 @@ class Navigator(QObject):
         self._width_s: float | None = None
         """The zoom that the user chose."""
         self._shown_width_s = 0.0
-        self._whole = self._wants_selection = self.loading = self._moving_view = False
+        self._whole = self._wants_selection = self.loading = self._moving_view = self._was_imported = False
         lanes.timeline.changed.connect(self._view_moved)
 
     @property
@@ -74,6 +74,8 @@ class Navigator(QObject):
             recording = self._workspace.recording(id_)
             self.id, self.rec, self.provisional = id_, None, None
             self._workspace.focus(id_)
+            self._was_imported = self._is_imported
+            self._lanes.picture.stop_preparing()
             self._lanes.clear()
             self._lanes.ruler.set_events(())
             self._moving_view = True
@@ -96,6 +98,11 @@ class Navigator(QObject):
             return
         if not self.loading:
             self._track.show(self._table(recording.id), recording.checked)
+        if self._is_imported and not self._was_imported:
+            # At a folder's first opening, the sound shows before its labels are read. They may need a wider view.
+            self._was_imported = self._moving_view = True
+            self._timeline.show(self._timeline.span[0], self._width_for(recording))
+            self._moving_view = False
         if span is not None:
             self._point_at(span)
         elif self._wants_selection and len(self._track.table):
@@ -112,15 +119,17 @@ class Navigator(QObject):
             self._lanes.picture.show(None, f"{recording.name} {problem.cause}")
         self.refreshed.emit()
 
-    def prepare(self, id_: int) -> None:
-        """Work ahead on the recording that will probably be opened next."""
+    def prepare(self, id_: int, screens: float) -> None:
+        """Work ahead on the first screens and the overview of a recording that will probably be opened soon."""
         recording = self._workspace.recording(id_)
         if recording.usable:
             duration_s = max(recording.info.duration_s, 1e-6)
             width_s = min(self._width_for(recording), duration_s)
-            screens = min(duration_s / width_s, _SCREENS_AHEAD)
+            screens = min(duration_s / width_s, screens)
             sound, pixels = self._workspace.sound(id_), screens * self._lanes.spectrogram.pixels
             self._lanes.picture.prepare(sound, (0.0, screens * width_s), pixels, with_envelope=True)
+            if duration_s <= spans.SHORT_RECORDING_S:
+                self._lanes.picture.prepare(sound, (0.0, duration_s), self._lanes.overview.pixels)
 
     def select(self, index: int, extend: bool = False) -> None:
         self._wants_selection = False
@@ -201,6 +210,10 @@ class Navigator(QObject):
         width_s = self._width_for(recording)
         self._timeline.show((self._track.selected_span or (0.0,))[0] - width_s / 2, width_s)
         self._moving_view = False
+
+    @property
+    def _is_imported(self) -> bool:
+        return self.id is not None and bool(self._workspace.project.setting(IMPORTED, self.id))
 
     def _other_channels(self, recording: Recording) -> list[int]:
         """Those that have events always show, so that no label lies under the wrong sound."""

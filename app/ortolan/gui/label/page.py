@@ -37,6 +37,7 @@ from ortolan.gui.label.type_commands import TypeCommands
 from ortolan.gui.pages import Page
 from ortolan.gui.prompt import FocusReturn, Prompt
 from ortolan.gui.views.lanes import Lanes
+from ortolan.gui.views.track import MANY_EVENTS
 from ortolan.gui.widgets import Panel, column, delayed, row
 from ortolan.project.editing.tiers import DerivedTier
 from ortolan.project.recordings import Recording
@@ -44,7 +45,8 @@ from ortolan.project.settings import CUTOFF
 
 _RELIST_MS = 500
 """Listing costs in proportion to the list, so a long one waits longer, up to this."""
-_IDLE_MS = 120
+_PAINTED_MS, _IDLE_MS = 5, 200
+_SCREENS_AHEAD = 4
 _LANE_MENU = ("play", "", "accept", "name", "clear", "", "add", "split", "merge", "", "reject", "lift", "rejections")
 _STRETCH_MENU = ("play", "save_sound", "", "check", "empty")
 _RECORDING_MENU = ("done", "reopen", "", "note", "exclude", "", "tags", "times", "expansion")
@@ -77,7 +79,10 @@ class LabelPage(Page):
         bar = self.segmentation
         FocusReturn(self, self.recordings.search, bar.threshold, bar.gap, bar.duration)
         self._relist = delayed(self, self._list_recordings)
-        self._idle = delayed(self, self._work_ahead, _IDLE_MS)
+        self._direction = 1
+        self._painted = delayed(self, partial(self._work_ahead, 1, 1), _PAINTED_MS)
+        self._idle = delayed(self, partial(self._work_ahead, 2, _SCREENS_AHEAD), _IDLE_MS)
+        self._describe_due = delayed(self, self._describe, _IDLE_MS)
         self._connect()
         self._bind()
         RecordingCommands(context, self.recordings, self.commands)
@@ -126,8 +131,8 @@ class LabelPage(Page):
         )
 
     def leave(self) -> None:
-        self._relist.stop()
-        self._idle.stop()
+        for timer in (self._relist, self._painted, self._idle, self._describe_due):
+            timer.stop()
 
     def showEvent(self, event: QShowEvent) -> None:
         """Each tier has a page of its own, which takes up the view from the one before."""
@@ -167,7 +172,7 @@ class LabelPage(Page):
     def _connect(self) -> None:
         self.lanes.timeline.changed.connect(self._workspace.learning.make_way)
         self.navigator.opened.connect(self._opened)
-        self.navigator.refreshed.connect(self._describe)
+        self.navigator.refreshed.connect(self._refreshed)
         self.batch.changed.connect(self.recordings.set_batch)
         self.context.batch_wanted.connect(self.batch.open)
         self.recordings.chosen.connect(self.navigator.open)
@@ -227,7 +232,16 @@ class LabelPage(Page):
         self._centre.setEnabled(True)
         self.recordings.set_current(self.navigator.id)
         self._thresholding.refresh()
+        self._painted.start()
         self._idle.start()
+
+    def _refreshed(self) -> None:
+        """Counting the syllables of hours would hold up each key, so that waits for a pause."""
+        recording = self.navigator.recording
+        if len(self.lanes.track.table) > MANY_EVENTS and recording and self.header.name.text() == recording.name:
+            self._describe_due.start()
+        else:
+            self._describe()
 
     def _describe(self) -> None:
         if recording := self.navigator.recording:
@@ -253,11 +267,13 @@ class LabelPage(Page):
         unlabelled, total = (int(np.count_nonzero(each)) - marks for each in (states == UNLABELLED, states != REJECTED))
         return unlabelled, total, marks
 
-    def _work_ahead(self) -> None:
-        if (following := self.recordings.neighbour(1)) is not None:
-            self.navigator.prepare(following)
+    def _work_ahead(self, recordings: int, screens: int) -> None:
+        for step in range(1, recordings + 1):
+            if (following := self.recordings.neighbour(step * self._direction)) is not None:
+                self.navigator.prepare(following, screens)
 
     def _turn(self, step: int) -> None:
+        self._direction = step
         if (id_ := self.recordings.neighbour(step)) is None:
             self.context.say(f"This is the {'last' if step > 0 else 'first'} recording in the list.")
         else:

@@ -63,10 +63,15 @@ class RecordingList(RowList):
             self.set_count(len(rows))
 
     def set_current(self, recording: int | None) -> None:
-        self.current = recording
+        before, self.current = self.current, recording
         if recording in self._places:
             self.reveal(self._places[recording])
-        self.redraw()
+        for each in (before, recording):
+            if each in self._places:
+                self.viewport().update(self.rect_of(self._places[each]))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        self.viewport().scroll(dx, dy)  # Only the rows that come into sight are painted.
 
     def select(self, ids: Iterable[int]) -> None:
         self.selected = set(ids)

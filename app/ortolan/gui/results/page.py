@@ -86,7 +86,7 @@ class ResultsPage(Page):
         self.cutoff = number_box(0, 99, " %", 5, 0)
         self.cutoff.setToolTip(tooltip("A proposal with less confidence does not count, and is a hole in its song"))
         self._cutoff_title = label("Cut-off", "muted")
-        self.warning, self.advice = label(role="alarm", wrap=True), ElidedLabel("doubt")
+        self.warning, self.advice = ElidedLabel("alarm"), ElidedLabel("doubt")
         self.roles_button = button("Roles…", self.commands["roles"].trigger, help=self.commands["roles"].toolTip())
         self.advice_button = button("Set roles…", self.commands["roles"].trigger, "link")
         for each in (
@@ -108,10 +108,11 @@ class ResultsPage(Page):
         self.report_button = action_button(self.commands["report"])
         top = row(self.tabs, STRETCH, self.individual, self.tag, self.days, self.basis, margin=(0, 4, 14, 0))
         settings = self._cutoff_title, self.cutoff, label("Song gap", "muted"), self.song_gap, self.roles_button, 8
-        buttons = self.open_report, self.save_button, self.report_button
+        buttons = self.save_button, self.report_button
         bottom = row(self.coverage, *settings, *buttons, margin=(14, 0, 14, 8), grow=self.coverage)
         notices = column(self.warning, row(self.advice_button, self.advice, grow=self.advice), margin=(14, 4, 14, 0))
-        self.setLayout(column(Panel(column(top, notices, self._stack, bottom, margin=2, spacing=0, grow=self._stack))))
+        parts = top, notices, self._stack, row(STRETCH, self.open_report, margin=(14, 0, 14, 0)), bottom
+        self.setLayout(column(Panel(column(*parts, margin=2, spacing=0, grow=self._stack))))
         self._guesses: dict[str, Role] = {}
         self._dataset: SongDataset | None = None
         self._subjects: dict[str, Subject] = {}
@@ -193,7 +194,8 @@ class ResultsPage(Page):
         self.individual.setVisible(any(self._subjects))
         show_value(self.song_gap, 1000 * dataset.song_gap_s)
         show_value(self.cutoff, 100 * self.context.workspace.project.setting(CUTOFF))
-        self.warning.setText(" ".join(dataset.warnings))
+        self.warning.setText("These numbers count proposals for recordings that the model does not fit.")
+        self.warning.setToolTip(tooltip(" ".join(dataset.warnings)))
         guessed = (f"{name} looks like {_ROLE_TEXTS[role]}" for name, role in self._guesses.items())
         self.advice.setText(f"{', and '.join(guessed)}. Until you say so, every type counts as song.")
         for widgets, shown in (

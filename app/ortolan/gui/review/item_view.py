@@ -61,6 +61,7 @@ class ItemView(Navigator):
     def work_ahead(self, place: Place) -> None:
         if self._workspace.recording(place.recording).usable:
             sound = self._workspace.sound(place.recording)
+            self.lanes.picture.stop_preparing()
             self.lanes.picture.prepare(sound, self._around(place), self.lanes.spectrogram.pixels)
 
     def follow_display(self) -> None:

@@ -32,6 +32,7 @@ class AsyncCache(QObject):
         self._values: OrderedDict[object, Any] = OrderedDict()
         self._waiting: OrderedDict[object, tuple[Callable[[], Any], object]] = OrderedDict()
         self._making: set[object] = set()
+        self._failed: list[object] = []
 
     def get(self, key: object, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
         """The value, or the `OrtolanError` that `make` raised, or None for now."""
@@ -60,8 +61,9 @@ class AsyncCache(QObject):
 
     def forget_failures(self) -> None:
         """Try again what failed: the drive may be back."""
-        for key in [key for key, value in self._values.items() if isinstance(value, OrtolanError)]:
-            self.used_bytes -= _size(self._values.pop(key))
+        while self._failed:
+            if isinstance(self._values.get(key := self._failed.pop()), OrtolanError):
+                self.used_bytes -= _size(self._values.pop(key))
 
     def close(self) -> None:
         with self._lock:
@@ -85,6 +87,8 @@ class AsyncCache(QObject):
         is_bug = isinstance(value, Exception) and not isinstance(value, OrtolanError)
         self._values[key] = OrtolanError("This could not be drawn.") if is_bug else value
         self.used_bytes += _size(value)
+        if isinstance(value, Exception):
+            self._failed.append(key)
         while self.used_bytes > self._budget_bytes and len(self._values) > 1:
             self.used_bytes -= _size(self._values.popitem(last=False)[1])
         self.ready.emit(key)

@@ -20,6 +20,7 @@ class OverviewLane(QWidget):
         self._timeline, self._picture, self._track = timeline, picture, track
         self._sound = QPixmap()
         self._drawn: object = None
+        self._asked: object = None
         self._grip_s = 0.0
         self.setFixedHeight(_SOUND_HEIGHT + _MARKS_HEIGHT)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -27,6 +28,12 @@ class OverviewLane(QWidget):
         self.setToolTip("The whole recording. Click or drag to move the view.")
         for signal in (timeline.changed, picture.changed, track.changed):
             signal.connect(self.update)
+        picture.changed.connect(self._outdate)
+
+    @property
+    def pixels(self) -> float:
+        """The columns that its picture needs."""
+        return 0.7 * max(self.width() - GUTTER, 1)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         time_s, (start_s, stop_s) = self._time_s(event), self._timeline.span
@@ -66,11 +73,17 @@ class OverviewLane(QWidget):
         for time_s in doubts_s[spread(doubts_s, (0, duration_s), lane // 4)].tolist():
             painter.fillRect(int(time_s * scale), _SOUND_HEIGHT + 2, 3, _MARKS_HEIGHT - 3, colours.doubt)
 
+    def _outdate(self) -> None:
+        self._asked = None
+
     def _draw_sound(self, lane: int) -> None:
         picture, colours, ratio = self._picture, self._picture.colours, self.devicePixelRatioF()
         duration_s = self._timeline.duration_s
-        mosaic, levels = picture.spectrogram((0, duration_s), 0.7 * lane, self, urgent=False), picture.levels()
-        key = mosaic and mosaic.key, levels, picture.band_hz, colours, lane, ratio, duration_s
+        if (asked := (colours, lane, ratio, duration_s)) == self._asked:
+            return
+        self._asked = asked
+        mosaic, levels = picture.spectrogram((0, duration_s), self.pixels, self, urgent=False), picture.levels()
+        key = mosaic and mosaic.key, levels, picture.band_hz, asked
         if key == self._drawn:
             return
         self._drawn = key

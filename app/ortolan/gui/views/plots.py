@@ -16,6 +16,7 @@ from ortolan.gui.views.timeline import GUTTER, Timeline
 
 _WAVEFORM_ROWS = 101
 _ENVELOPE_ROWS = 128
+_RANGE_STEP_DB = 5
 _GRAB_PIXELS = 9
 
 
@@ -26,6 +27,7 @@ class Plot(pg.GraphicsView):
         super().__init__(background=None)
         self._timeline, self.picture, self._unit = timeline, picture, unit
         self._drawn: object = None
+        self._scale: tuple[float, float, int] | None = None
         self.complete = False
         """Whether all of the visible stretch has been computed."""
         self._image = pg.ImageItem(axisOrder="row-major")
@@ -45,7 +47,7 @@ class Plot(pg.GraphicsView):
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         self._recolour()
         timeline.changed.connect(self.refresh)
-        picture.changed.connect(self.refresh)
+        picture.changed.connect(self._take_tiles)
 
     @property
     def pixels(self) -> float:
@@ -56,6 +58,17 @@ class Plot(pg.GraphicsView):
             self._box.setXRange(*self._timeline.span, padding=0)
             self._fill()
             self.viewport().update()
+
+    def _take_tiles(self) -> None:
+        """Most tiles that arrive are for another lane, or out of sight."""
+        if self.isVisible():
+            before = self._looks()
+            self._fill()
+            if self._looks() != before:
+                self.viewport().update()
+
+    def _looks(self) -> tuple[object, ...]:
+        return self._drawn, self._scale, self._image.isVisible(), self.picture.problem, self.picture.display
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
@@ -89,10 +102,9 @@ class Plot(pg.GraphicsView):
 
     def _set_scale(self, low: float, high: float, per_unit: float) -> None:
         """Ticks keep clear of the unit at the top, and of the bottom edge."""
-        self._box.setYRange(low, high, padding=0)
-        low, high, height = low / per_unit, high / per_unit, max(self.height(), 1)
-        if (low, high, height) != getattr(self, "_scale", None):
-            self._scale = low, high, height
+        if (scale := (low, high, max(self.height(), 1))) != self._scale:
+            self._box.setYRange(low, high, padding=0)
+            self._scale, low, high, height = scale, low / per_unit, high / per_unit, scale[2]
             step = round_step((high - low) * min(44, max(height / 6, 15)) / height)
             margin = (high - low) / height
             ticks = np.arange(np.ceil((low + 7 * margin) / step), (high - 21 * margin) / step) * step
@@ -174,7 +186,9 @@ class EnvelopeView(Plot):
             return
         if not self.dragging:
             kept_in = range_db if threshold_db is None else (threshold_db - 4, threshold_db + 4)
-            self._range_db = min(range_db[0], kept_in[0]), max(range_db[1], kept_in[1])
+            low, high = min(range_db[0], kept_in[0]), max(range_db[1], kept_in[1])
+            # In steps, so that the axis seldom moves from one recording to the next.
+            self._range_db = low - low % _RANGE_STEP_DB, high + -high % _RANGE_STEP_DB
         low, high = self._range_db
         self._set_scale(low, high, per_unit=1)
         if (mosaic.key, threshold_db, self._range_db) != self._drawn:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +17,16 @@ from ortolan.dsp import spectrogram
 from ortolan.dsp.envelope import SILENCE_DB, Band
 from ortolan.dsp.lane_columns import envelope_columns, envelope_range_db, waveform_columns
 from ortolan.gui import theme
+from ortolan.gui.views.buffered import MOST_BUFFERED_FRAMES, BufferedSound
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.scans import ScannedColumns, Scans, scan_hop
 from ortolan.gui.widgets import delayed
 
-TILE_BUDGET_BYTES = 96 << 20
+TILE_BUDGET_BYTES = 64 << 20
 
 _TILE = 256
 _MOST_ZOOM_LEVELS = 6
+_SOUNDS_BUFFERED = 3
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class SoundImage(QObject):
         self._included_hz: Band | None = None
         self._envelope_hz: Band | None = None
         self._scanners: set[object] = set()
+        self._buffered = lru_cache(_SOUNDS_BUFFERED)(BufferedSound)
         self._soon = delayed(self, self.changed, 2)
         cache.ready.connect(self._arrived)
         scans.advanced.connect(self._scanned)
@@ -139,9 +142,11 @@ class SoundImage(QObject):
         blank, hop = np.full((2, _TILE), -1, np.float32), _hop(self.sound, span, pixels, 1)
         return self._mosaic(ScannedColumns(self.sound, waveform_columns), blank, hop, span, asker, urgent=True)
 
-    def prepare(self, sound: Sound, span: Span, pixels: float, with_envelope: bool = False) -> None:
-        """Work ahead on what will probably be shown next, so that a slow drive is not felt."""
+    def stop_preparing(self) -> None:
         self._cache.withdraw(self)
+
+    def prepare(self, sound: Sound, span: Span, pixels: float, with_envelope: bool = False) -> None:
+        """Work ahead on what will probably be shown next, so that a slow drive is not felt. First come, first made."""
         self._whole(sound, spectrogram.recording_contrast, self._fft_size(sound), urgent=False)
         self._spectrogram(sound, span, pixels, self, urgent=False)
         if with_envelope:
@@ -155,6 +160,9 @@ class SoundImage(QObject):
             ScannedColumns(sound, envelope_columns, (self._envelope_hz,)), blank, hop, span, asker, urgent
         )
 
+    def _source(self, sound: Sound) -> Sound:
+        return self._buffered(sound) if sound.frames <= MOST_BUFFERED_FRAMES else sound
+
     def _fft_size(self, sound: Sound) -> int:
         return self.display.fft_size or spectrogram.default_fft_size(sound.rate_hz)
 
@@ -167,7 +175,7 @@ class SoundImage(QObject):
     def _whole(self, sound: Sound | None, measure: Callable[..., Any], *more: Any, urgent: bool = True) -> Any:
         if sound is None:
             return None
-        value = self._cache.get((sound, measure, more), partial(measure, sound, *more), None, urgent)
+        value = self._cache.get((sound, measure, more), partial(measure, self._source(sound), *more), None, urgent)
         return self._unless_failed(sound, value)
 
     def _mosaic(
@@ -176,10 +184,10 @@ class SoundImage(QObject):
         sound, frames = kind.sound, hop * _TILE
         last_of_all = max(sound.frames - 1, 0) // frames
         first, last = (min(int(edge * sound.rate_hz) // frames, last_of_all) for edge in span)
-        is_sampled = hop >= scan_hop(sound, blank)
+        is_sampled, source = hop >= scan_hop(sound, blank), kind._replace(sound=self._source(sound))
 
         def tile(index: int, urgent: bool) -> NDArray[Any] | None:
-            make = partial(kind.sampled if is_sampled else kind.exact, index * frames, _TILE, hop)
+            make = partial(source.sampled if is_sampled else source.exact, index * frames, _TILE, hop)
             return self._unless_failed(sound, self._cache.get((*kind, hop, index), make, asker, urgent))
 
         found = {index: tile(index, urgent) for index in range(last, first - 1, -1)}

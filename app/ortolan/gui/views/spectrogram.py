@@ -89,6 +89,9 @@ class SpectrogramView(Plot):
             self._image.setImage(self.shown[0][rows], autoLevels=False, levels=levels, lut=picture.colours.colour_map)
             self._image.setRect(start_s, (rows.start - 0.5) * bin_hz, stop_s - start_s, height_hz)
 
+    def _looks(self) -> tuple[object, ...]:
+        return *super()._looks(), self.scanning
+
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         super().drawBackground(painter, rect)
         if not self._image.isVisible():

@@ -55,7 +55,7 @@ class LabelStrip(QWidget):
             signal.connect(self.update)
         Tooltips(self, self._describe)
         if not narrow:
-            track.changed.connect(self._make_room)
+            track.boxes_changed.connect(self._make_room)
 
     def stacked_at(self, point: QPointF) -> int | None:
         """The event under a point, where several share the height."""
@@ -63,13 +63,10 @@ class LabelStrip(QWidget):
         return next((index for index in found if index < len(self.track.table)), None)
 
     def _make_room(self) -> None:
-        """Boxes overlap freely, so they get a third level."""
-        if (
-            len(self.track.table)
-            and (height := _BOX_HEIGHT * (3 if self.track.has_boxes else 2) // 2) != self._box_height
-        ):
-            self._box_height = height
-            self.setFixedHeight(HEIGHT + height - _BOX_HEIGHT)
+        """Boxes overlap freely, so they get a third level. It stays, or the lanes would jump between recordings."""
+        if self.track.has_boxes:
+            self._box_height = _BOX_HEIGHT * 3 // 2
+            self.setFixedHeight(HEIGHT + self._box_height - _BOX_HEIGHT)
 
     def _describe(self, point: QPoint) -> str:
         time_s = self._timeline.time_s(point.x(), self.width())

@@ -12,8 +12,12 @@ from ortolan.core.syllable_table import COLUMNS, Rows, SyllableTable, Vocabulary
 from ortolan.core.syllables import Syllable
 from ortolan.dsp.envelope import Band
 from ortolan.gui.views.types import Types
+from ortolan.gui.widgets import delayed
 
 NO_SYLLABLES = SyllableTable(np.zeros(0, COLUMNS), Vocabulary())
+MANY_EVENTS = 20_000
+"""With more, whatever goes through them all waits until an edit has been painted."""
+_AFTER_EDITS_MS = 200
 
 
 class Region(NamedTuple):
@@ -33,6 +37,7 @@ class Region(NamedTuple):
 class Track(QObject):
     changed = Signal()
     """The syllables, their colours or the checked spans."""
+    boxes_changed = Signal()
     pointed = Signal()
     """The selection, the cursor or a drag."""
 
@@ -41,7 +46,7 @@ class Track(QObject):
         self.table = NO_SYLLABLES
         self.checked: Sequence[Span] = ()
         self.colour, self.key = types.colour, types.key
-        types.changed.connect(self.changed)
+        types.recoloured.connect(self.changed)
         self.head: int | None = None
         """The end of the selection that the arrow keys move."""
         self.cursor_s: float | None = None
@@ -51,20 +56,13 @@ class Track(QObject):
         self._anchor = 0
         self._lost: Region | None = None
         """A selected sound that has gone, and may come back: segments do while they are worked out afresh."""
-        self._boxes: tuple[SyllableTable, Band | None] = NO_SYLLABLES, None
+        self.boxes_band_hz: Band | None = None
+        """The frequencies that the boxes cover between them."""
+        self._boxes_due = delayed(self, self._find_boxes, _AFTER_EDITS_MS)
 
     @property
     def dragged(self) -> Span | None:
         return self.dragged_region and self.dragged_region.span
-
-    @property
-    def boxes_band_hz(self) -> Band | None:
-        """The frequencies that the boxes cover between them."""
-        if self._boxes[0] is not self.table:
-            lows, highs = self.table.rows["band_hz"].T
-            high_hz = float(highs.max(initial=0))
-            self._boxes = self.table, (float(lows.min(where=highs > 0, initial=high_hz)), high_hz) if high_hz else None
-        return self._boxes[1]
 
     @property
     def has_boxes(self) -> bool:
@@ -94,9 +92,12 @@ class Track(QObject):
     def clear(self) -> None:
         self.head = self.cursor_s = self.dragged_region = self.measured = self._lost = None
         self.show(NO_SYLLABLES, ())
+        self.pointed.emit()
 
     def show(self, table: SyllableTable, checked: Sequence[Span]) -> None:
         """A newer state of the same recording. The selection stays on the same sounds, and never jumps to others."""
+        if table is self.table and checked == self.checked:
+            return
         if self.head is not None and table is not self.table:
             head, anchor = self.region_of(self.head), self.region_of(self._anchor)
             self.head = find(table, head)
@@ -106,9 +107,19 @@ class Track(QObject):
         elif self._lost and (found := find(table, self._lost)) is not None:
             self.head = self._anchor = found
             self._lost = self.cursor_s = None
+        is_edit_of_many = len(table) > MANY_EVENTS and abs(len(table) - len(self.table)) <= 1
         self.table, self.checked = table, checked
+        self._boxes_due.start() if is_edit_of_many else self._find_boxes()
         self.changed.emit()
         self.pointed.emit()
+
+    def _find_boxes(self) -> None:
+        lows, highs = self.table.rows["band_hz"].T
+        high_hz = float(highs.max(initial=0))
+        band_hz = (float(lows.min(where=highs > 0, initial=high_hz)), high_hz) if high_hz else None
+        if band_hz != self.boxes_band_hz:
+            self.boxes_band_hz = band_hz
+            self.boxes_changed.emit()
 
     def select(self, index: int | None, extend: bool = False, cursor_s: float | None = None) -> None:
         if index is None or not len(self.table):

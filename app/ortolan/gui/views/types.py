@@ -1,6 +1,6 @@
 """How a syllable type looks in any list: its key on its colour, and an example of its sound."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -31,10 +31,16 @@ def example_at(workspace: Workspace, place: Place | None) -> Example | None:
     return None
 
 
+def _looks(types: Iterable[SyllableType]) -> list[tuple[str, str, int]]:
+    return [(each.name, each.key, each.colour) for each in types]
+
+
 class Types(QObject):
     """The latest known repertoire, to paint from without asking the project."""
 
     changed = Signal()
+    recoloured = Signal()
+    """A type's name, key or colour has changed, and not only its count or example."""
 
     def __init__(self, parent: QObject, thumbnails: Thumbnails) -> None:
         super().__init__(parent)
@@ -45,8 +51,10 @@ class Types(QObject):
 
     def set_types(self, types: Sequence[SyllableType]) -> None:
         if list(types) != list(self.by_name.values()):
-            self.by_name = {each.name: each for each in types}
+            before, self.by_name = self.by_name, {each.name: each for each in types}
             self.changed.emit()
+            if _looks(types) != _looks(before.values()):
+                self.recoloured.emit()
 
     def set_examples(self, examples: Mapping[str, Example]) -> None:
         if examples != self.examples:
