@@ -24,11 +24,12 @@ import soundfile
 from ortolan.core.errors import OrtolanError
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.export.manifest import MANIFEST_NAME
-from ortolan.io.export.writing import ExportItem, losses, write_annotations
+from ortolan.io.export.writing import ExportItem, write_annotations
 from ortolan.io.formats.registry import FORMATS
 from tests.support.annotations import INFO, confirmed, export, proposed, read
 from tests.support.audio import open_audio
 from tests.support.corpus import SHARED
+from tests.support.exports import losses
 
 PARSERS = {
     "mat": ["notmat", "yarden"],

@@ -11,10 +11,11 @@ import pytest
 import scipy.io
 
 from ortolan.core.errors import BadFile, OrtolanError
-from ortolan.io.export.writing import ExportItem, losses
+from ortolan.io.export.writing import ExportItem
 from ortolan.io.formats import matfile
 from tests.io import fuzz
 from tests.support.annotations import INFO, confirmed, export, item, read, read_text, rows
+from tests.support.exports import losses
 
 SEGMENTS = {"onsets": [100.0, 300.0, 500.0], "offsets": [200.0, 400.0, 600.0], "labels": "a-0"}
 GRID = '"ooTextFile" "TextGrid" 0 10 <exists> 2 "TextTier" "events" 0 10 1 5 "door" "IntervalTier" "syl" 0 10 1 1 2 "a"'

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from ortolan.core.spans import WHOLE, union
 from ortolan.core.syllables import State, Syllable
 from ortolan.io.export.manifest import MANIFEST_NAME
-from ortolan.io.export.writing import losses, write_annotations
+from ortolan.io.export.writing import write_annotations
 from ortolan.io.formats.registry import FORMATS
 from ortolan.io.importing.reading import Catalogue, read_annotation_file
 from tests.support.annotations import INFO, WRITABLE, confirmed, export, item, proposed, read, rows
+from tests.support.exports import losses
 
 AWKWARD = ["01", "1", "NA", "NA_", "é", " ", "=1+1", "<b>", "-", "--", "0", "a b", " a", "a\tb", "a\nb", "a\r\nb", "\\"]
 AWKWARD += [

@@ -64,12 +64,12 @@ class Vocabulary:
 
 def as_bytes(rows: Rows) -> NDArray[np.void]:
     """Copying and comparing rows as plain bytes is several times faster than field by field."""
-    return rows.view((np.void, rows.itemsize))
+    return rows.view(f"V{rows.itemsize}")
 
 
 def take(rows: Rows, chosen: NDArray[Any]) -> Rows:
     """`rows[chosen]`."""
-    return as_bytes(rows).take(np.flatnonzero(chosen) if chosen.dtype == bool else chosen).view(rows.dtype)
+    return rows.take(chosen.nonzero()[0] if chosen.dtype == bool else chosen)
 
 
 def join(parts: Iterable[Rows], dtype: np.dtype[Any] = COLUMNS) -> Rows:
@@ -139,6 +139,16 @@ class SyllableTable(Sequence[Syllable]):
     def __iter__(self) -> Iterator[Syllable]:
         return iter(self[:] if len(self.rows) else ())
 
+    def pieces(self, size: int) -> Iterator[list[Syllable]]:
+        """For a file: about `size` at a time, without guesses. Those that start together stay together."""
+        start = 0
+        while start < len(self.rows):
+            stop = start + size
+            while stop < len(self.rows) and self.rows["onset_s"][stop] == self.rows["onset_s"][stop - 1]:
+                stop += 1
+            yield self._syllables(self.rows[start:stop], with_guesses=False)
+            start = stop
+
     def with_rows(self, rows: Rows) -> "SyllableTable":
         return SyllableTable(rows, self.vocabulary, self.details)
 
@@ -188,7 +198,7 @@ class SyllableTable(Sequence[Syllable]):
     def _reach_s(self) -> NDArray[np.float64]:
         return np.maximum.accumulate(self.offsets_s)
 
-    def _syllables(self, rows: Rows) -> list[Syllable]:
+    def _syllables(self, rows: Rows, with_guesses: bool = True) -> list[Syllable]:
         name_of, states = self.vocabulary.names.__getitem__, rows["state"].tolist()
         plain = ("onset_s", "offset_s", "id", "edit", "pinned", "unfamiliar", "marked")
         fields: dict[str, Any] = {name: rows[name].tolist() for name in plain}
@@ -196,7 +206,7 @@ class SyllableTable(Sequence[Syllable]):
         if PROPOSED in states:
             pairs = zip(_rounded(rows["confidence"]), states, strict=True)
             fields["confidence"] = [None if state != PROPOSED or math.isnan(sure) else sure for sure, state in pairs]
-        if any(codes := rows["guesses"].ravel().tolist()):
+        if with_guesses and any(codes := rows["guesses"].ravel().tolist()):
             ranked = zip(map(name_of, codes), _rounded(rows["probabilities"].ravel()), strict=True)
             fields["guesses"] = guesses = list(zip(*[ranked] * GUESSES, strict=True))
             if not all(codes):

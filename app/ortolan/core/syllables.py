@@ -1,6 +1,6 @@
 """A syllable, and everything that is written down about one recording."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import repeat
@@ -79,7 +79,8 @@ class Syllable(NamedTuple):
 class Annotation:
     """The syllables of one recording, in order of time."""
 
-    syllables: tuple[Syllable, ...] = ()
+    syllables: Sequence[Syllable] = ()
+    """A tuple, except on its way from a project to an export, when it is still a `SyllableTable`."""
     checked: tuple[Span, ...] | None = None
     """The spans that a person has been through; None if the source does not say."""
     extras: Mapping[str, Any] = field(default_factory=dict)

@@ -42,8 +42,9 @@ class Derived(NamedTuple):
 
 def derive(found: Proposals, named: Proposals, vocabulary: Vocabulary, names: Mapping[str, str]) -> Derived:
     codes = np.array([*(vocabulary.code(names.get(name, name)) for name in found.types), 0])
-    rows, offered = _proposal_rows(found, codes), found.rows["kind"] != Kind.MISS
-    return Derived(take(rows, offered), take(rows, ~offered), _proposal_rows(named, codes))
+    offered = found.rows["kind"] != Kind.MISS
+    parts = take(found.rows, offered), take(found.rows, ~offered), named.rows
+    return Derived(*(_proposal_rows(rows, codes) for rows in parts))
 
 
 def segment_rows(bounds_s: Sequence[Span]) -> Rows:
@@ -192,8 +193,7 @@ def _union(spans: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     return starts[apart[:-1]], stops[apart[1:]]
 
 
-def _proposal_rows(proposals: Proposals, codes: NDArray[Any]) -> Rows:
-    source = proposals.rows
+def _proposal_rows(source: NDArray[Any], codes: NDArray[Any]) -> Rows:
     rows = np.zeros(len(source), COLUMNS)
     if not len(rows):
         return rows

@@ -35,7 +35,7 @@ def make_item(
 def annotation_of(recording: Recording, table: SyllableTable) -> Annotation:
     """Labels that were made for audio that has since changed go out as proposals, until someone vouches for them."""
     if not recording.audio_changed:
-        return Annotation(tuple(table), recording.checked)
+        return Annotation(table, recording.checked)
     rows = (row for row in table if row.state is not State.REJECTED)
     return Annotation(
         tuple(row._replace(state=State.PROPOSED if row.label else row.state, pinned=False) for row in rows), ()

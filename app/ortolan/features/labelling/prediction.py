@@ -107,10 +107,13 @@ def label_recordings(
         if len(parts[task.recording]) == awaited[task.recording]:
             del awaited[task.recording]
             done += 1
-            results = parts.pop(task.recording)
-            failure = next((result for result in results if isinstance(result, BadFile)), None)
-            good = [result for result in results if isinstance(result, Labelled)]
-            yield task.recording, failure or Labelled(*map(Proposals.join, zip(*good, strict=True)))
+            yield task.recording, _joined(parts.pop(task.recording))
+
+
+def _joined(parts: list[Labelled | BadFile]) -> Labelled | BadFile:
+    failure = next((part for part in parts if isinstance(part, BadFile)), None)
+    good = [part for part in parts if isinstance(part, Labelled)]
+    return failure or Labelled(*map(Proposals.join, zip(*good, strict=True)))
 
 
 def segment_recordings(

@@ -22,12 +22,12 @@ class LabelAliases:
         self._taken: set[str] = set()
         self.names: dict[str, str] = {}
         """The true label behind each alias."""
-        self._add(labels)
+        self.add(labels)
 
     def apply(self, rows: Sequence[Syllable]) -> tuple[Sequence[Syllable], dict[str, str]]:
         """The rows with their labels as written, and the placeholder behind each text that stands for "no label"."""
         labels = {row.label for row in rows}
-        self._add(labels)
+        self.add(labels)
         placeholders = {row.placeholder for row in rows if not row.label} if "" in labels else set()
         used = {self._written[label] for label in labels if label}
         blanks = {was: self._blank(was, used) for was in sorted(placeholders)}
@@ -44,7 +44,7 @@ class LabelAliases:
             text += "-"
         return text
 
-    def _add(self, labels: Iterable[str]) -> None:
+    def add(self, labels: Iterable[str]) -> None:
         new = [label for label in labels if label and label not in self._written]
         # Labels that can stand as they are choose first, then those with a key.
         for label in sorted(new, key=lambda label: (self._nearest(label) != label, label not in self._keys, label)):

@@ -29,6 +29,7 @@ MAX_PROPOSALS = 5_000_000
 _STEPS = 10_000
 """Times and confidences are kept to 1 in this many, which is enough to know a row again."""
 _COLUMNS = 5
+_SCALES = np.array([[_STEPS], [_STEPS], [1], [_STEPS], [1]], float)
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
 
 
@@ -67,14 +68,27 @@ class Record(NamedTuple):
 
     def with_rows(self, rows: Sequence[Syllable]) -> "Record":
         """`rows` are in order of time, with their true labels, and include the rejections."""
-        proposed = State.PROPOSED
-        others = [row for row in rows if row.state is not proposed]
-        rejected = tuple(row for row in others if row.state is State.REJECTED)
-        types, packed = _packed([row for row in rows if row.state is proposed])
-        other_types, other_rows = _packed([row for row in others if row.state is not State.REJECTED])
-        pinned = tuple(row.span for row in rows if row.pinned and row.state in (proposed, State.UNLABELLED))
-        listed = self._replace(types=types, packed=packed, other_types=other_types, others=other_rows)
-        return listed._replace(rejected=rejected, pinned=pinned, complete=True)
+        return self.with_pieces([rows])
+
+    def with_pieces(self, pieces: Iterable[Sequence[Syllable]]) -> "Record":
+        """`with_rows`, for rows that come a stretch at a time."""
+        proposed, rejection, proposals, others = State.PROPOSED, State.REJECTED, _Packer(), _Packer()
+        rejected: list[Syllable] = []
+        pinned: list[Span] = []
+        for rows in pieces:
+            proposals.add([row for row in rows if row.state is proposed])
+            others.add([row for row in rows if row.state is not proposed and row.state is not rejection])
+            rejected += [row for row in rows if row.state is rejection]
+            pinned += [row.span for row in rows if row.pinned and row.state in (proposed, State.UNLABELLED)]
+        return self._replace(
+            types=tuple(proposals.types),
+            packed=proposals.packed(),
+            other_types=tuple(others.types),
+            others=others.packed(),
+            rejected=tuple(rejected),
+            pinned=tuple(pinned),
+            complete=True,
+        )
 
     def proposals(self, file: Path) -> list[Syllable]:
         rows = _unpacked(file, self.types, self.packed)
@@ -120,19 +134,33 @@ def proposal(onset_s: float, offset_s: float, label: str, sure: float | None, un
     return Syllable(onset_s, offset_s, label, State.PROPOSED, confidence=confidence, unfamiliar=unfamiliar)
 
 
-def _packed(rows: Sequence[Syllable]) -> tuple[tuple[str, ...], str]:
-    """The `types` and `packed` of a record, or its `other_types` and `others`."""
-    if not rows:
-        return (), ""
-    fields = attrgetter("onset_s", "offset_s", "label", "confidence", "unfamiliar")
-    onsets, offsets, labels, confidences, unfamiliar = zip(*map(fields, rows), strict=True)
-    types = {label: index for index, label in enumerate(dict.fromkeys(labels))}
-    table = np.empty((_COLUMNS, len(rows)), "<i8")
-    table[[0, 1, 3]] = np.rint(np.array([onsets, offsets, [-1 if c is None else c for c in confidences]]) * _STEPS)
-    table[1] -= table[0]
-    table[0, 1:] = np.diff(table[0])
-    table[2], table[4] = [types[label] for label in labels], unfamiliar
-    return tuple(types), base64.b64encode(zlib.compress(table.tobytes(), 1)).decode()
+class _Packer:
+    """Makes the `types` and `packed` of a record, or its `other_types` and `others`."""
+
+    def __init__(self) -> None:
+        self.types: dict[str, int] = {}
+        self._parts: list[NDArray[np.int64]] = []
+        self._last_onset = 0
+
+    def add(self, rows: Sequence[Syllable]) -> None:
+        if not rows:
+            return
+        fields = attrgetter("onset_s", "offset_s", "label", "confidence", "unfamiliar")
+        onsets, offsets, labels, confidences, unfamiliar = zip(*map(fields, rows), strict=True)
+        for label in dict.fromkeys(labels):
+            self.types.setdefault(label, len(self.types))
+        sure = [-1 if confidence is None else confidence for confidence in confidences]
+        values = np.array([onsets, offsets, list(map(self.types.get, labels)), sure, unfamiliar], float)
+        table = np.rint(values * _SCALES).astype("<i8")
+        starts = table[0].copy()
+        table[1] -= starts
+        table[0, 1:] -= starts[:-1]
+        table[0, 0] -= self._last_onset
+        self._last_onset = int(starts[-1])
+        self._parts.append(table)
+
+    def packed(self) -> str:
+        return base64.b64encode(zlib.compress(np.hstack(self._parts).data, 1)).decode() if self._parts else ""
 
 
 class ManifestEntry(NamedTuple):

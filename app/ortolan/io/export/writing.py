@@ -1,5 +1,6 @@
 """Exports: any format, atomically, never over someone's work unasked, and with a manifest."""
 
+import io
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,9 +9,12 @@ from dataclasses import dataclass, field, replace
 from operator import length_hint
 from pathlib import Path
 
+import numpy as np
+
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.syllables import Annotation, State, in_time_order
+from ortolan.core.syllable_table import REJECTED, SyllableTable
+from ortolan.core.syllables import Annotation, State, Syllable, in_time_order
 from ortolan.io.export.journal import open_journal
 from ortolan.io.export.label_aliases import LabelAliases
 from ortolan.io.export.losses import Losses
@@ -22,7 +26,9 @@ from ortolan.io.formats.base import ExportItem, Format, TargetFile, rescaled
 from ortolan.io.formats.registry import FORMATS, writable_format
 from ortolan.io.importing.pairing import tier_file
 
-__all__ = ["ExportItem", "Written", "back_up", "conflicts", "foresee", "losses", "up_to_date", "write_annotations"]
+__all__ = ["ExportItem", "Written", "back_up", "conflicts", "foresee", "up_to_date", "write_annotations"]
+
+ROWS_A_PIECE = 2000
 
 
 class Destination(OutputFolder):
@@ -54,8 +60,11 @@ class Destination(OutputFolder):
         if path.anchor or ".." in path.parts or not path.name or "\0" in recording:
             raise BadFile(recording, "is not a path inside the export folder")
         # A linked folder of recordings is the user's own arrangement, and its labels belong beside them.
-        if not os.path.lexists(self.path / path):
+        try:
             self.check_inside(self.path / path)
+        except BadFile:
+            if not os.path.lexists(self.path / path):
+                raise
 
 
 def conflicts(format: str, paths: Iterable[str], folder: Path) -> list[Path]:
@@ -128,16 +137,6 @@ def foresee(
     return written
 
 
-def losses(
-    format: str, items: Iterable[ExportItem], *, labels: Sequence[str] = (), keys: Mapping[str, str] = {}
-) -> list[str]:
-    """The same losses, whatever the folder."""
-    export, written = _Export(Destination(format, Path(os.devnull)), labels, keys, "", NO_PROJECT, False), Written()
-    for _ in export.files(items, written, lambda done: None):
-        pass
-    return written.losses
-
-
 @dataclass
 class _File:
     entry: ManifestEntry
@@ -196,25 +195,71 @@ class _Export:
         inner_name = format.inner_name(self.destination.own_name(item.path)) if format.join else ""
         target = TargetFile(self.destination.path / name, inner_name, len(file.parts), aliases.names)
         about = Record(item.path, inner_name, item.stamp, audio=self._provenance.fingerprints.get(item.path, ""))
-        layers = {tier: item.annotation, **item.annotation.tiers}
-        spelled = {key: _spelled(layer, aliases, about._replace(tier=key)) for key, layer in layers.items()}
-        annotation, record = spelled.pop(tier)
-        if spelled:
-            annotation = replace(annotation, tiers={key: layer for key, (layer, _) in spelled.items()})
-        file.parts.append(_rendered(format, replace(item, annotation=annotation), target) if self._renders else b"")
-        file.records += [record, *(each for _, each in spelled.values())]
+        about = about._replace(tier=tier)
+        data, records = self._in_pieces(item, target, about) or self._whole(item, target, about)
+        file.parts.append(data)
+        file.records += records
         file.entry = file.entry._replace(answers={**file.entry.answers, **target.answers})
         if item.path in self._provenance.unsaved:
             file.entry = file.entry._replace(origin="", state="")
         self._waiting[name] = file
-        self._losses.add(item, record.blanks, tier)
+
+    def _whole(self, item: ExportItem, target: TargetFile, about: Record) -> tuple[bytes, list[Record]]:
+        """The file's content, and a record for each of its tiers."""
+        aliases, given = self._aliases[about.tier], _as_rows(item.annotation)
+        annotation, record = _spelled(given, aliases, about)
+        others = {key: _spelled(layer, aliases, about._replace(tier=key)) for key, layer in given.tiers.items()}
+        if others:
+            annotation = replace(annotation, tiers={key: layer for key, (layer, _) in others.items()})
+        data = _rendered(self.format, replace(item, annotation=annotation), target) if self._renders else b""
+        self._losses.add(replace(item, annotation=given), record.blanks, about.tier)
+        return data, [record, *(each for _, each in others.values())]
+
+    def _in_pieces(self, item: ExportItem, target: TargetFile, about: Record) -> tuple[bytes, list[Record]] | None:
+        """The same as `_whole`, without hours of rows in memory at once; None unless it is needed and possible."""
+        annotation, aliases, header_lines = item.annotation, self._aliases[about.tier], self.format.header_lines
+        table = annotation.syllables
+        if header_lines is None or annotation.tiers or not isinstance(table, SyllableTable):
+            return None
+        if len(table) <= ROWS_A_PIECE or any(each and each.placeholder for each in table.details.values()):
+            return None  # How a placeholder is written depends on all the labels in the file.
+        aliases.add(
+            table.vocabulary.names[code] for code in np.unique(table.rows["label"][table.rows["state"] != REJECTED])
+        )
+        record = about._replace(checked=annotation.checked).with_pieces(map(in_time_order, table.pieces(ROWS_A_PIECE)))
+        data, header = io.BytesIO(), None
+        for rows in map(in_time_order, table.pieces(ROWS_A_PIECE)):
+            self._losses.add(replace(item, annotation=replace(annotation, syllables=rows)), {}, about.tier)
+            if self._renders:
+                piece = replace(annotation, syllables=_shown(rows, aliases)[0])
+                *top, body = _rendered(self.format, replace(item, annotation=piece), target).split(b"\n", header_lines)
+                if header is None:
+                    data.writelines(line + b"\n" for line in top)
+                elif top != header:  # It has a column that others lack.
+                    return None
+                header = top
+                data.write(body)
+        return data.getvalue(), [record]
+
+
+def _as_rows(annotation: Annotation) -> Annotation:
+    """With each tier's rows as a tuple, in order of time."""
+    rows = annotation.syllables
+    if isinstance(rows, SyllableTable):
+        rows = next(rows.pieces(len(rows)), [])
+    tiers = {name: _as_rows(tier) for name, tier in annotation.tiers.items()}
+    return Annotation(in_time_order(rows), annotation.checked, annotation.extras, tiers)
+
+
+def _shown(rows: Sequence[Syllable], aliases: LabelAliases) -> tuple[Sequence[Syllable], dict[str, str]]:
+    rejected = State.REJECTED
+    return aliases.apply([row for row in rows if row.state is not rejected])
 
 
 def _spelled(annotation: Annotation, aliases: LabelAliases, about: Record) -> tuple[Annotation, Record]:
     """One tier's rows as a writer takes them, and their record."""
-    everything = in_time_order(annotation.syllables)
-    rows, blanks = aliases.apply([row for row in everything if row.state is not State.REJECTED])
-    record = about._replace(checked=annotation.checked, blanks=blanks).with_rows(everything)
+    rows, blanks = _shown(annotation.syllables, aliases)
+    record = about._replace(checked=annotation.checked, blanks=blanks).with_rows(annotation.syllables)
     return replace(annotation, syllables=tuple(rows)), record
 
 

@@ -147,6 +147,7 @@ FORMAT = Format(
     _read,
     _write,
     by_stem=True,
+    header_lines=0,
     spell=on_one_line,
     holds_bands=True,
     units_in_doubt=True,

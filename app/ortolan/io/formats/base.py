@@ -212,6 +212,9 @@ class Format:
     inner_name: Callable[[str], str] = str
     """What that file calls a recording, given the name that a file of its own would have."""
 
+    header_lines: int | None = None
+    """Given if each row's lines after these depend on no other row, so that a long file can be made in pieces."""
+
     spell: Callable[[str], str] = str
     """The nearest text to a label that the format can hold."""
     blank: str = ""

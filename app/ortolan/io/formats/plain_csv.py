@@ -78,6 +78,7 @@ FORMAT = Format(
     _recognises,
     _read,
     _write,
+    header_lines=1,
     holds_states=True,
     holds_bands=True,
     holds_columns=True,

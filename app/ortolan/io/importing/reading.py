@@ -260,5 +260,5 @@ def _merged(first: Annotation, second: Annotation) -> Annotation:
     spans = [annotation.checked for annotation in (first, second) if annotation.checked is not None]
     checked = union(span for part in spans for span in part) if spans else None
     both = {name: _merged(first.tiers[name], tier) for name, tier in second.tiers.items() if name in first.tiers}
-    rows, tiers = in_time_order(first.syllables + second.syllables), {**first.tiers, **second.tiers, **both}
+    rows, tiers = in_time_order([*first.syllables, *second.syllables]), {**first.tiers, **second.tiers, **both}
     return replace(first, syllables=rows, checked=checked, tiers=tiers)
