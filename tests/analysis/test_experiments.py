@@ -51,6 +51,7 @@ def test_roles_are_guessed_until_a_person_says():
     assert guess_roles(dataset(*BOUTS, roles={"x": Role.SONG})) == {"i": Role.INTRODUCTORY}
     assert guess_roles(dataset("xabcd", "abxcdx", "x", "x", *["abcd"] * 3)) == {"x": Role.CALL}
     assert guess_roles(dataset("abab", *["ab"] * 9)) == {}
+    assert guess_roles(dataset(*["aab", "cb", "ggb", "hhhdf"] * 4)) == {}
     assert guess_roles(dataset("aaabb", "aaabbb", "aaaabb")) == {}
 
 

@@ -30,6 +30,17 @@ def test_the_number_of_jobs_changes_nothing(bird, model_file, tmp_path, monkeypa
     assert outputs(tmp_path / "inline") == outputs(tmp_path / "three") != {}
 
 
+def test_a_recording_that_fails_in_a_worker_costs_no_other_of_its_group(bird, tmp_path, monkeypatch):
+    def lose_one(stage, done, total):
+        if stage == "Reading recordings" and done == total - 1:
+            (bird / "song1.wav").unlink()
+
+    monkeypatch.setattr(pool.Pool, "unless_small", lambda self, frames: self)
+    outcome = ortolan.segment(bird, tmp_path / "out", jobs=1, progress=lose_one)
+    assert [problem.path for problem in outcome.problems] == [bird / "song1.wav"]
+    assert len(outputs(tmp_path / "out")) == 5
+
+
 def test_a_long_recording_in_parts_gives_the_same_syllables(model_file, tmp_path, monkeypatch):
     (tmp_path / "bird").mkdir()
     soundfile.write(tmp_path / "bird" / "x.wav", np.concatenate([song(seed)[0].samples for seed in range(4)]), 32000)

@@ -1,4 +1,4 @@
-"""What `segment` and `label` cost beside the model: `python -m tests.benchmarks.batches [segment | parent | memory]`."""
+"""What batches cost beside the model: `python -m tests.benchmarks.batches [segment | parent | memory]`."""
 
 import os
 import sys

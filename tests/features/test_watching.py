@@ -12,6 +12,7 @@ from ortolan.api.workspace import Workspace
 from ortolan.features.watch import arrivals
 from tests.support.planted import MOTIF, plant, planted_project, small_model
 from tests.support.projects import rows
+from tests.support.singing import write_rec
 from tests.support.songs import song, write_song
 
 
@@ -174,3 +175,18 @@ def test_reviewing_the_first_day_does_not_make_the_next_look_like_drift(tmp_path
         doubt(ids[3:], 30)
         assert len(workspace.watching.drift()) == 1
         assert any("Confidence has fallen" in str(notice) for notice in workspace.notices())
+
+
+@pytest.mark.parametrize(("kind", "warnings"), [("FB", 0), ("catch", 1)])
+def test_doubts_under_feedback_noise_are_no_drift(tmp_path, kind, warnings):
+    workspace, truth = planted_project(tmp_path, songs=1, labels=MOTIF * 6)
+    with workspace:
+        (syllables,) = truth.values()
+        for name in (f"bird_2024030{day}_08000{number}.wav" for day in (1, 2) for number in range(3)):
+            shutil.copyfile(tmp_path / "song0.wav", tmp_path / name)
+        workspace.scan()
+        for one in (one for one in workspace.recordings() if one.day.startswith("2024")):
+            targets = range(0, len(syllables), 10) if one.day.endswith("2") else ()
+            write_rec(tmp_path / one.path, [(syllables[index].onset_s + 0.01, kind) for index in targets])
+            plant(workspace, one.id, syllables, {index: {"chances": {"a": 0.6}} for index in targets})
+        assert len(workspace.watching.drift()) == warnings

@@ -12,6 +12,7 @@ from ortolan.analysis.song_dataset import CATCH, ESCAPE, HIT, InferredEvent, Rec
 from ortolan.analysis.successors import Successors
 from ortolan.core import spans
 from ortolan.core.syllable_table import Rows
+from ortolan.io.audio.evtaf import Rec
 
 _EARLY_S, _LATE_S = 0.005, 0.03
 """How far outside its syllable an event may lie. Detection takes time, and loud feedback blurs the bounds."""
@@ -35,7 +36,8 @@ def with_feedback(dataset: SongDataset, feedback_s: float) -> SongDataset:
         if not (logged := _with_events(own)):
             continue
         for source, part in logged:
-            _mask(source, own.rows[part], feedback_s)
+            rows = own.rows[part]
+            rows["masked"] |= under_feedback(source.rec, rows["onset_s"], rows["offset_s"], feedback_s)
         successors = Successors(replace(own))  # A new one, whose `sung` has the masks.
         left = {source.id: _join(source, own.rows[part], successors.unlikely[part]) for source, part in logged}
         for _, day in own.by_day():
@@ -55,25 +57,28 @@ def _with_events(dataset: SongDataset) -> list[tuple[RecordingCoverage, slice]]:
     return [(one, parts.get(one.id, slice(0))) for one in dataset.sources if one.rec and one.rec.feedback]
 
 
-def _events(source: RecordingCoverage) -> tuple[NDArray[np.float64], NDArray[Any]]:
+def _events(rec: Rec | None) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """Their times in order, and their kinds."""
-    assert source.rec
-    events = sorted(source.rec.feedback)
-    kinds = [CATCH if source.rec.is_catch or event.is_catch else HIT for event in events]
+    assert rec
+    events = sorted(rec.feedback)
+    kinds = [CATCH if rec.is_catch or event.is_catch else HIT for event in events]
     return np.array([event.time_s for event in events]), np.array(kinds)
 
 
-def _mask(source: RecordingCoverage, rows: Rows, feedback_s: float) -> None:
-    times_s, kinds = _events(source)
+def under_feedback(
+    rec: Rec | None, onsets_s: NDArray[Any], offsets_s: NDArray[Any], feedback_s: float
+) -> NDArray[np.bool_]:
+    """Which sounds had noise played over them."""
+    if not (rec and rec.feedback):
+        return np.zeros(len(onsets_s), bool)
+    times_s, kinds = _events(rec)
     noise_s = times_s[kinds == HIT]
-    rows["masked"] |= np.searchsorted(noise_s, rows["offset_s"]) > np.searchsorted(
-        noise_s + feedback_s, rows["onset_s"]
-    )
+    return np.searchsorted(noise_s, offsets_s) > np.searchsorted(noise_s + feedback_s, onsets_s)
 
 
 def _join(source: RecordingCoverage, rows: Rows, unlikely: NDArray[np.bool_]) -> list[_Event]:
     """Gives each event to the syllable that it falls in, and returns the others."""
-    times_s, kinds = _events(source)
+    times_s, kinds = _events(source.rec)
 
     def last_before(candidates: NDArray[np.bool_], early_s: float, late_s: float) -> NDArray[np.intp]:
         if not len(places := np.flatnonzero(candidates & ~unlikely)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ortolan.analysis import syntax
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.core.songs import Role, song_starts
+from ortolan.core.songs import Role, find_motifs, song_starts
 
 _LONGEST_CALLING = 3
 """Syllables in a bout. A longer one of several types is song."""
@@ -28,8 +28,10 @@ def guess_roles(dataset: SongDataset) -> dict[str, Role]:
     bout, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
     with_type, of_type = np.divmod(np.unique(bout * types + labels), max(types, 1))
     variety = np.bincount(with_type, minlength=len(firsts))
-    songs = (np.bincount(bout) > _LONGEST_CALLING) & (variety > 1)
-    if not songs.any():
+    lengths = np.bincount(bout)
+    songs = (lengths > _LONGEST_CALLING) & (variety > 1)
+    # Where short sequences of several types outweigh the long ones, they are its songs too, as a bunting's are.
+    if lengths[songs].sum() <= lengths[~songs & (variety > 1)].sum():
         return {}
     alone, at_edge = (
         np.bincount(labels, each, types) for each in (~songs[bout], songs[bout] & (starts | np.roll(starts, -1)))
@@ -88,24 +90,7 @@ def _usual_motif(dataset: SongDataset, runs: syntax.Runs) -> list[tuple[str, ...
 
 
 def _occurrences(dataset: SongDataset, motifs: Sequence[Sequence[str]], steps: syntax.Runs) -> NDArray[np.intp]:
-    """The first and last syllables of the complete ones. Of two that overlap, the earlier or longer stands."""
-    parts = [np.zeros((2, 0), np.intp)]
-    follows = dataset.sung["follows"][steps.first]
-    for motif in (each for each in motifs if set(each) <= set(dataset.types)):
-        first = np.arange(max(len(steps.label) - len(motif) + 1, 0))
-        for step, name in enumerate(motif):
-            at = first + step
-            first = first[
-                (steps.label[at] == dataset.types.index(name)) & steps.whole[at] & (follows[at] | (step == 0))
-            ]
-        last = first + len(motif) - 1
-        parts.append(np.array([steps.first[first], steps.first[last] + steps.length[last] - 1]))
-    found = np.hstack(parts)
-    found = found[:, np.lexsort((-found[1], found[0]))]
-    if (found[0, 1:] > found[1, :-1]).all():
-        return found
-    apart: list[list[int]] = []
-    for each in found.T.tolist():
-        if not apart or each[0] > apart[-1][1]:
-            apart.append(each)
-    return np.array(apart, np.intp).T
+    """The first and last syllables of the complete ones."""
+    codes = [list(map(dataset.types.index, each)) for each in motifs if set(each) <= set(dataset.types)]
+    first, stop, _ = find_motifs(np.where(steps.whole, steps.label, -1), dataset.sung["follows"][steps.first], codes)
+    return np.array([steps.first[first], steps.first[stop - 1] + steps.length[stop - 1] - 1])

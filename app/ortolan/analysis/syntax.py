@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.core.songs import Role, song_type
+from ortolan.core.songs import Role, phrase_starts, song_type
 
 Counts = NDArray[np.intp]
 Values = NDArray[np.float64]
@@ -96,7 +96,7 @@ class Runs(NamedTuple):
 
 def runs(dataset: SongDataset) -> Runs:
     rows = dataset.sung
-    first = np.flatnonzero(~rows["follows"] | (rows["label"] != np.roll(rows["label"], 1)))
+    first = phrase_starts(rows["label"], rows["follows"])
     lengths = np.diff(first, append=len(rows))
     whole = ~rows["open_before"][first] & ~rows["open_after"][first + lengths - 1]
     return Runs(first, lengths, rows["label"][first].astype(np.intp), whole)

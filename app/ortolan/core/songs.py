@@ -69,6 +69,30 @@ def split_songs(syllables: Sequence[Syllable], gap_s: float = SONG_GAP_S) -> lis
     return [Song(tuple(syllables[part])) for part in song_slices([syllable.span for syllable in syllables], gap_s)]
 
 
+def phrase_starts(labels: NDArray[Any], follows: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Where each run of one type starts. `follows` says which sounds come straight after the one before."""
+    return np.flatnonzero(~follows | (labels != np.roll(labels, 1)))
+
+
+def find_motifs(labels: NDArray[Any], follows: NDArray[np.bool_], motifs: Iterable[Sequence[int]]) -> NDArray[np.intp]:
+    """Shape (3, n): the start, stop and motif of each. Of two that overlap, the earlier or else the longer stands."""
+    parts = [np.zeros((3, 0), np.intp)]
+    for number, motif in enumerate(motifs):
+        first = np.flatnonzero(labels[: max(len(labels) - len(motif) + 1, 0)] == motif[0])
+        for step, label in enumerate(motif[1:], 1):
+            first = first[(labels[first + step] == label) & follows[first + step]]
+        parts.append(np.array([first, first + len(motif), np.full(len(first), number)]))
+    found = np.hstack(parts)
+    found = found[:, np.lexsort((-found[1], found[0]))]
+    if (found[0, 1:] >= found[1, :-1]).all():
+        return found
+    apart: list[list[int]] = []
+    for each in found.T.tolist():
+        if not apart or each[0] >= apart[-1][1]:
+            apart.append(each)
+    return np.array(apart, np.intp).T
+
+
 def separator(types: Iterable[str]) -> str:
     """What to join labels with, so that `a`, `b` never reads like `ab`. Give the whole repertoire."""
     types = list(types)

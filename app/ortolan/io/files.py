@@ -32,18 +32,19 @@ def remove_partial_files(path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
+def write_atomically(path: Path, data: bytes, *, sync: bool = True, make_folder: bool = True) -> None:
     """Replace `path` whole. Without `sync` it is safe from a kill but not a power cut, which suits bulk output."""
-    with replacing(path, sync=sync) as partial:
+    with replacing(path, sync=sync, make_folder=make_folder) as partial:
         partial.write_bytes(data)
 
 
 @contextmanager
-def replacing(path: Path, *, sync: bool = True) -> Iterator[Path]:
+def replacing(path: Path, *, sync: bool = True, make_folder: bool = True) -> Iterator[Path]:
     """A file to write, which then takes the place of `path`."""
     partial = path.with_name(f"{_partial_prefix(path)}{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if make_folder:
+            path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
             if sync:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.songs import Role, separator, song_starts, song_type
+from ortolan.core.songs import Role, find_motifs, phrase_starts, separator, song_starts, song_type
 from ortolan.core.spans import Span
 from ortolan.core.syllable_table import (
     COLUMNS,
@@ -58,25 +58,15 @@ class SongRows:
     def phrases(self) -> SyllableTable:
         """Runs of one type."""
         codes, names = self._rows["label"], self._vocabulary.names
-        firsts = np.flatnonzero(self._starts | (codes != np.roll(codes, 1)))
+        firsts = phrase_starts(codes, ~self._starts)
         stops = np.append(firsts[1:], len(codes))[: len(firsts)]
         return self._table(firsts, stops, [names[code] for code in codes[firsts].tolist()])
 
     def motifs(self, motifs: Mapping[str, Sequence[str]]) -> SyllableTable:
-        """Of two that overlap, the earlier stands, and of two that start together the longer."""
-        codes, found = self._rows["label"], []
-        for name, labels in motifs.items():
-            firsts = np.arange(max(len(codes) - len(labels) + 1, 0))
-            for step, label in enumerate(labels):
-                at = firsts + step
-                firsts = firsts[(codes[at] == self._vocabulary.code(label)) & (~self._starts[at] | (step == 0))]
-            found += [(first, -len(labels), name) for first in firsts.tolist()]
-        kept: list[tuple[int, int, str]] = []
-        for first, minus_length, name in sorted(found):
-            if not kept or first >= kept[-1][1]:
-                kept.append((first, first - minus_length, name))
-        firsts, stops = np.array([each[:2] for each in kept], np.intp).reshape(-1, 2).T
-        return self._table(firsts, stops, [name for *_, name in kept])
+        names = sorted(motifs)
+        codes = [list(map(self._vocabulary.code, motifs[name])) for name in names]
+        firsts, stops, found = find_motifs(self._rows["label"], ~self._starts, codes)
+        return self._table(firsts, stops, [names[number] for number in found.tolist()])
 
     def _table(self, firsts: NDArray[np.intp], stops: NDArray[np.intp], labels: list[str]) -> SyllableTable:
         source, vocabulary, rows = self._rows, Vocabulary(), np.zeros(len(firsts), COLUMNS)

@@ -11,7 +11,7 @@ import numpy as np
 from ortolan.core.edits import EditRecord
 from ortolan.core.spans import SHORT_RECORDING_S, WHOLE, Span
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, STATE_CODES, Rows, Vocabulary, merge
-from ortolan.core.syllables import Syllable
+from ortolan.core.syllables import Syllable, columns_of
 from ortolan.io.export.writing import ExportItem
 from ortolan.io.importing.pairing import bare_stem
 from ortolan.io.importing.vouching import vouched_spans
@@ -106,7 +106,7 @@ def as_rows(syllables: Sequence[Syllable], vocabulary: Vocabulary) -> Rows:
     rows = np.zeros(len(syllables), COLUMNS)
     if not syllables:
         return rows
-    columns = dict(zip(Syllable._fields, zip(*syllables, strict=True), strict=True))
+    columns = columns_of(syllables)
     rows["onset_s"], rows["offset_s"] = columns["onset_s"], columns["offset_s"]
     codes = {label: vocabulary.code(label) for label in dict.fromkeys(columns["label"])}
     rows["label"] = list(map(codes.__getitem__, columns["label"]))

@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from ortolan.core.collector import collector_paused
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.outcome import Outcome, ReadOptions
@@ -17,7 +18,7 @@ from ortolan.io.formats.base import ASSUMED_RATE_HZ, Question
 from ortolan.io.formats.registry import writable_format
 from ortolan.io.importing.nesting import NESTED, ONE_TIER
 from ortolan.io.importing.pairing import audio_paths
-from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file
+from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, contents, read_annotation_file
 from ortolan.project.importing.importer import Offer, OfferReason
 from ortolan.project.importing.listing import list_folder
 from ortolan.project.importing.notmat_zero import ZeroGuess, read_as_decided
@@ -48,6 +49,7 @@ def convert_without_audio(
     return _write(items, out, format, overwrite, outcome, progress)
 
 
+@collector_paused()
 def read_annotations(
     source: Path,
     read: ReadOptions,
@@ -114,15 +116,17 @@ def _read_folder(
 ) -> list[AnnotationFile]:
     files, names = [], list_folder(folder, progress=progress).annotations
     inner_out = out if out and out != folder and out.is_relative_to(folder) else None
-    for done, path in enumerate(folder / name for name in names):
-        progress("Reading labels", done, len(names))
-        try:
-            # With no audio to pair with, the plainest formats are known only when asked for.
-            file = read_annotation_file(path, catalogue, choices) or _if_picked(path, catalogue, choices, outcome)
-            if file and not (file.own_export and inner_out and path.is_relative_to(inner_out)):
-                files.append(file)
-        except BadFile as problem:
-            outcome.problems.append(problem)
+    with closing(contents({folder / name: stat.size for name, stat in names.items()}, catalogue)) as found:
+        for done, (path, data) in enumerate(found):
+            progress("Reading labels", done, len(names))
+            try:
+                file = read_annotation_file(path, catalogue, choices, data=data)
+                # With no audio to pair with, the plainest formats are known only when asked for.
+                file = file or _if_picked(path, catalogue, choices, outcome)
+                if file and not (file.own_export and inner_out and path.is_relative_to(inner_out)):
+                    files.append(file)
+            except BadFile as problem:
+                outcome.problems.append(problem)
     if not (files or outcome.problems):
         raise BadFile(folder, "has neither recordings nor annotation files in it or in its sub-folders.")
     return files

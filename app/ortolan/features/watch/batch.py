@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ortolan.features.outcome import Outcome
+from ortolan.features.results.feedback_logs import FeedbackLogs
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
 from ortolan.io.export.manifest import Manifests
@@ -11,6 +12,7 @@ from ortolan.io.export.manifest_entries import MANIFEST_NAME
 from ortolan.io.formats.registry import writable_format
 from ortolan.project.importing.listing import Stat
 from ortolan.project.recordings import Recording
+from ortolan.project.settings import FEEDBACK_MS
 
 LabelSettled = Callable[[set[str], Callable[[str, Stat], bool], Outcome], dict[str, Recording]]
 """Labels these recordings, reading only the files that pass the test. It gives them by their paths in the output."""
@@ -50,10 +52,11 @@ class WatchedBatch:
 
     def _drift(self, recordings: dict[str, Recording]) -> list[str]:
         """From the manifest, which also knows the confidences of what an earlier run labelled."""
+        logs = FeedbackLogs(self._arrivals.root).read(list(recordings.values()))
         for record in (each for entry in Manifests().latest(self._out) for each in entry.records):
             if (one := recordings.get(record.path)) and not record.tier:
-                doubts = [each.is_doubtful for each in record.proposals(self._out / MANIFEST_NAME)]
-                self._tallies[record.path] = Tally(one.individual, one.day, len(doubts), sum(doubts))
+                proposals = record.proposals(self._out / MANIFEST_NAME)
+                self._tallies[record.path] = Tally.of(one, proposals, logs.get(one.id), FEEDBACK_MS.default)
         warnings = []
         for individual, day in sorted({(one.individual, one.day) for one in recordings.values()} - self._warned_of):
             own = [tally for tally in self._tallies.values() if tally.individual == individual]

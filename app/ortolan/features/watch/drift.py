@@ -2,10 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple, Self
 
 import numpy as np
+
+from ortolan.analysis.feedback import under_feedback
+from ortolan.core.errors import BadFile
+from ortolan.core.syllables import Syllable
+from ortolan.io.audio.evtaf import Rec
+from ortolan.project.recordings import Recording
 
 FEWEST_SYLLABLES = 200
 """A day with fewer says too little."""
@@ -22,6 +29,14 @@ class Tally(NamedTuple):
     day: str
     proposals: int
     doubtful: int
+
+    @classmethod
+    def of(cls, one: Recording, proposals: Sequence[Syllable], log: Rec | BadFile | None, feedback_ms: float) -> Self:
+        """Those under feedback noise are left out. They are doubtful by the experiment's design."""
+        onsets_s, offsets_s = np.reshape([each.span for each in proposals], (-1, 2)).T
+        masked = under_feedback(log if isinstance(log, Rec) else None, onsets_s, offsets_s, feedback_ms / 1000)
+        doubts = [each.is_doubtful for each in compress(proposals, ~masked)]
+        return cls(one.individual, one.day, len(doubts), sum(doubts))
 
 
 def drift_warnings(tallies: Iterable[Tally]) -> list[str]:
@@ -42,8 +57,8 @@ def drift_warnings(tallies: Iterable[Tally]) -> list[str]:
             then = first[0] if len(first) == 1 else f"{first[0]} to {first[-1]}"
             warnings.append(
                 f"Confidence has fallen{f' for {individual}' if individual else ''}: {now:.0%} of syllables are "
-                f"doubtful on {full[-1]}, against {was:.0%} on {then}. Check the microphone, and label a song of "
-                "that day."
+                f"doubtful on {full[-1]}, against {was:.0%} on {then}. Label a song of that day. If nothing new "
+                "was played to the bird, check the microphone too."
             )
     return warnings
 

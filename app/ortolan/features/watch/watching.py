@@ -5,12 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ortolan.core.edits import Change, Topic
 from ortolan.core.errors import Cancelled
-from ortolan.core.proposals import Kind
-from ortolan.core.syllables import DOUBTFUL_BELOW
+from ortolan.features.results.feedback_logs import FeedbackLogs
 from ortolan.features.watch.arrivals import Arrivals
 from ortolan.features.watch.drift import Tally, drift_warnings
 from ortolan.features.watch.loop import WatchLoop
@@ -53,16 +50,18 @@ class Watching:
 
     def drift(self) -> list[str]:
         """Warnings that the model is less sure of the latest day than of the first ones."""
-        project, tallies, self._changed = self._project, [], False
-        for one in project.recordings():
-            made_by = project.models.made_by.get(one.id)
-            # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
-            if one.usable and made_by == (project.setting(settings.MODEL), one.stamp) and not one.done:
-                if self._tallies.get(one.id, (None,))[0] != made_by and (block := project.models.block(one.id)):
-                    rows = block.found.rows[block.found.rows["kind"] == Kind.SYLLABLE]
-                    doubtful = rows["unfamiliar"] | (rows["probabilities"][:, 0] < np.float32(DOUBTFUL_BELOW))
-                    self._tallies[one.id] = made_by, Tally(one.individual, one.day, len(rows), int(doubtful.sum()))
-                tallies.append(self._tallies[one.id][1])
+        project, self._changed = self._project, False
+        model, made_by = project.setting(settings.MODEL), dict(project.models.made_by)
+        # Older models' proposals would pass for drift, and so would a day whose labels the model has seen.
+        usable = (one for one in project.recordings() if one.usable and not one.done)
+        counting = [one for one in usable if made_by.get(one.id) == (model, one.stamp)]
+        new = [one for one in counting if self._tallies.get(one.id, (None,))[0] != made_by[one.id]]
+        logs, feedback_ms = FeedbackLogs(project.folder).read(new), project.setting(settings.FEEDBACK_MS)
+        for one in new:
+            if block := project.models.block(one.id):
+                tally = Tally.of(one, block.found.syllables(), logs.get(one.id), feedback_ms)
+                self._tallies[one.id] = made_by[one.id], tally
+        tallies = [self._tallies[one.id][1] for one in counting if one.id in self._tallies]
         if (warnings := drift_warnings(tallies)) != self.warnings:
             self.warnings = warnings
             project.tell(Change(Topic.NOTICES))

@@ -134,6 +134,11 @@ class Manifests:
         self._loaded: dict[Path, _Manifest] = {}
         self._chains: dict[Path, list[tuple[Path, str]]] = {}
         self._elsewhere: list[_Manifest] | None = None
+        self._current: set[Path] = set()
+
+    def expire(self) -> None:
+        """Call it after reading files. An export that is running may have just announced and written them."""
+        self._current.clear()
 
     def recorded(self, file: Path) -> list[ManifestEntry]:
         """The latest entries under this file's name, newest first. After a killed export there can be two."""
@@ -198,8 +203,11 @@ class Manifests:
         return [(self._load(path, refresh), prefix) for path, prefix in chain]
 
     def _load(self, path: Path, refresh: bool = False) -> _Manifest:
-        if (known := self._loaded.get(path)) is None or (refresh and known.signature != _signature(path)):
-            known = self._loaded[path] = _Manifest(path)
+        known = self._loaded.get(path)
+        if known is None or (refresh and path not in self._current):
+            self._current.add(path)
+            if known is None or known.signature != _signature(path):
+                known = self._loaded[path] = _Manifest(path)
         return known
 
 

@@ -52,10 +52,10 @@ class OutputFolder:
         self._inside: dict[Path, bool] = {}
 
     def check_inside(self, file: Path) -> None:
-        if file.parent not in self._inside:
-            self._inside[file.parent] = Path(os.path.realpath(file.parent)).is_relative_to(self.path.resolve())
-        if not self._inside[file.parent]:
-            raise BadFile(file.parent, "is a link that leads outside the export folder")
+        if (folder := file.parent) not in self._inside:
+            self._inside[folder] = Path(os.path.realpath(folder)).is_relative_to(self.path.resolve())
+        if not self._inside[folder]:
+            raise BadFile(folder, "is a link that leads outside the export folder")
 
     def own_entry(self, file: Path) -> ManifestEntry | None:
         """The file's entry if it is as Ortolan wrote it."""
@@ -78,6 +78,7 @@ class OwnFiles:
         # This also reads the manifest before this run's own lines make it longer.
         self._earlier = {entry.file for entry in folder.manifests.latest(folder.path) if entry.format == kind}
         self._current: set[str] = set()
+        self._made: set[str] = set()
 
     def put(self, name: str, data: bytes) -> None:
         file = self._folder.path / name
@@ -90,7 +91,7 @@ class OwnFiles:
 
     def replace(self, name: str, data: bytes, entry: ManifestEntry, obstacle: Obstacle | None) -> None:
         """For an export, which checks its own paths, describes its rows and knows what is in its way."""
-        file, digest = self._folder.path / name, digest_of(data)
+        file, folder, digest = self._folder.path / name, name.rpartition("/")[0], digest_of(data)
         entry = entry._replace(file=name, format=self._kind, digest=digest, time=round(time.time(), 3))
         self.keep(name)
         try:
@@ -99,8 +100,10 @@ class OwnFiles:
             if obstacle:
                 self.written.backups.append(back_up(file))
             with self._journal.announcing(entry):
-                write_atomically(file, data, sync=len(entry.paths) > 1)
+                write_atomically(file, data, sync=len(entry.paths) > 1, make_folder=folder not in self._made)
+            self._made.add(folder)
         except BadFile as problem:
+            self._made.discard(folder)
             self.written.problems.append(problem)
         except OSError as error:
             raise cannot_write(self._folder.path / MANIFEST_NAME, error) from error

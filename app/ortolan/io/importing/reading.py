@@ -1,9 +1,10 @@
 """Imports: recognise a file by its content, pair it with recordings, and restore what a manifest knows."""
 
 import stat
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -19,6 +20,7 @@ from ortolan.io.importing.nesting import NESTED, split_if_nested
 from ortolan.io.importing.pairing import Catalogue, without_rivals
 from ortolan.io.importing.restoring import CHANGES, NO_EVIDENCE, FileEvidence, Lineage, Restorer
 from ortolan.io.importing.states import Rename
+from ortolan.io.read_ahead import read_ahead
 
 __all__ = ["AnnotationFile", "Catalogue", "Choices", "Question", "may_be_annotation", "read_annotation_file"]
 
@@ -26,6 +28,8 @@ DERIVED = " (derived)"
 """Ends the name of an exported tier that was computed from the syllables. It is not read back."""
 MAX_FILE_BYTES = 1 << 30
 RECOGNISED_BY_BYTES = 1 << 20
+_FILES_AT_ONCE = 32
+"""So many are read before the manifests above them are looked at again."""
 _PAST_THE_END_S = 0.05
 _UNLIKELY_SYLLABLE_S = 20
 """Without audio to compare with, many syllables this long suggest milliseconds."""
@@ -94,10 +98,12 @@ def read_annotation_file(
     """None if this is no annotation file; `BadFile` if it is a broken one. `recording` pairs it by hand.
 
     A file that was paired or `picked` by hand is not passed over for looking like something else.
-    `data` is its content, if `small_content` has given that.
+    `data` is its content, if `contents` has given that.
     """
     picked = picked or recording is not None
-    data = _load(path, catalogue, picked) if data is None else data
+    if data is None:
+        data = _load(path, catalogue, picked)
+        catalogue.manifests.expire()
     if data is None:
         return None
     digest = digest_of(data)
@@ -187,13 +193,19 @@ def _restored(
     return annotation if lineages or layers else split_if_nested(source, annotation), lineages
 
 
-def small_content(path: Path, size: int) -> bytes | None:
-    """Of a file that a listing gave this size. None leaves it to `read_annotation_file`, which says what is wrong."""
-    if size <= RECOGNISED_BY_BYTES:
-        with suppress(OSError), path.open("rb") as file:
-            data = file.read(size + 1)
-            return data if len(data) <= size else None
-    return None
+def contents(sizes: Mapping[Path, int], catalogue: Catalogue) -> Generator[tuple[Path, bytes | None]]:
+    """Each file with its `data` for `read_annotation_file`. None leaves it to that, which says what is wrong."""
+
+    def read(path: Path) -> bytes | None:
+        if (size := sizes[path]) <= RECOGNISED_BY_BYTES:
+            with suppress(OSError), path.open("rb") as file:
+                return data if len(data := file.read(size + 1)) <= size else None
+        return None
+
+    with closing(read_ahead(read, sizes)) as found:
+        while batch := list(islice(found, _FILES_AT_ONCE)):
+            catalogue.manifests.expire()
+            yield from ((path, data if isinstance(data, bytes) else None) for path, data in batch)
 
 
 def _load(path: Path, catalogue: Catalogue, picked: bool) -> bytes | None:

@@ -96,6 +96,11 @@ class Draft:
             self.remove(recording, [old])
             self.add(recording, new._replace(edit=0) if credit else new, credit)
 
+    def replace_all(self, recording: int, old: Iterable[Syllable], new: Iterable[Syllable]) -> None:
+        """The `new` have the ids of the `old`, and stay their authors' decisions."""
+        self.remove(recording, old)
+        self._added[self._project.layer(recording)] += new
+
     def changes(self, recording: int, syllable: Syllable) -> bool:
         return syllable.id in self._removed.get(self._project.layer(recording), ())
 

@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+from ortolan.core.collector import collector_paused
 from ortolan.core.edits import PROJECT, Setting
 from ortolan.core.errors import OrtolanError
-from ortolan.core.syllables import OtherVersion, Syllable
+from ortolan.core.syllables import Band, OtherVersion, columns_of, syllables_from
 from ortolan.io.audio.name_pattern import name_pattern
 from ortolan.io.audio.time_zones import in_zone, parse_zone
 from ortolan.project import settings
@@ -23,8 +24,6 @@ from ortolan.project.recordings import Recording, describe
 
 MOST_EXPANSION = 1000
 _EARLIEST, _LATEST = datetime(1900, 1, 1), datetime(2200, 1, 1)
-
-Event = TypeVar("Event", Syllable, OtherVersion)
 
 
 class Metadata:
@@ -111,6 +110,7 @@ class Metadata:
             for id_ in recordings:
                 draft.set(settings.CLOCK_SHIFT, 0.0, id_)
 
+    @collector_paused()
     def set_expansion(self, factor: float, recordings: Iterable[int] | None = None) -> None:
         """How many times slower than life they play. Labels stay on their sounds, so their times change.
 
@@ -153,17 +153,21 @@ def natural_order(text: str) -> list[tuple[float, str]]:
 
 
 def _rescale(draft: Draft, before: Recording, after: Recording) -> None:
-    id_, faster = before.id, after.info.rate_hz / before.info.rate_hz
+    id_, faster, end_s = before.id, after.info.rate_hz / before.info.rate_hz, before.info.duration_s
 
     def time(seconds: float) -> float:
-        return after.info.duration_s if seconds == before.info.duration_s else seconds / faster
+        return after.info.duration_s if seconds == end_s else seconds / faster
 
-    def moved(event: Event) -> Event:
-        band_hz = event.band_hz and tuple(edge and edge * faster for edge in event.band_hz)
-        return event._replace(onset_s=time(event.onset_s), offset_s=time(event.offset_s), band_hz=band_hz)  # type: ignore[arg-type]
+    def band(band_hz: Band | None) -> Band | None:
+        return band_hz and (band_hz[0] and band_hz[0] * faster, band_hz[1] and band_hz[1] * faster)
 
-    for each in draft.project.stored(id_):
-        draft.replace(id_, each, moved(each), credit=False)
+    def moved(each: OtherVersion) -> OtherVersion:
+        return each._replace(onset_s=time(each.onset_s), offset_s=time(each.offset_s), band_hz=band(each.band_hz))
+
+    fields = columns_of(old := draft.project.stored(id_)[:])
+    fields.update(onset_s=map(time, fields["onset_s"]), offset_s=map(time, fields["offset_s"]))
+    fields.update(band_hz=map(band, fields["band_hz"]))
+    draft.replace_all(id_, old, syllables_from(len(old), **fields))
     for kind in (settings.CHECKED, settings.REVIEWED, settings.PAUSES):
         draft.set(kind, tuple((time(start), time(stop)) for start, stop in draft.get(kind, id_)), id_)
     draft.set(settings.OTHER_VERSIONS, tuple(map(moved, draft.get(settings.OTHER_VERSIONS, id_))), id_)

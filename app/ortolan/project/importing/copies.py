@@ -57,13 +57,12 @@ class Copies:
         store, folder = self._project.store, self._project.folder
         rescues = backups.stray_rescues(store.path, store.lineage()) if not store.file.status.problem else []
         private = location.private_folder(folder) / PROJECT_FILE
-        beside = sorted(folder.glob(f"{Path(PROJECT_FILE).stem}?*{Path(PROJECT_FILE).suffix}"))
-        for file in (
-            *rescues,
-            *filter(Path.exists, [private]),
-            *beside,
-            *sorted(folder.glob(f"{PROJECT_FILE}?*conflict*")),
-        ):
+        stem, suffix = PROJECT_FILE.split(".")
+        named = sorted(folder.glob(f"{stem}?*"))
+        beside = [
+            file for file in named if file.match(f"{stem}?*.{suffix}") or file.match(f"{PROJECT_FILE}?*conflict*")
+        ]
+        for file in (*rescues, *filter(Path.exists, [private]), *beside):
             if file in (store.path, store.file.rescue):
                 continue
             state = file_state(file) or FileState("", 0, {})  # Reading it then says what is wrong with it.

@@ -12,9 +12,8 @@ from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.syllables import Syllable
 from ortolan.io.formats.base import NO_CHOICES
-from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, read_annotation_file, small_content
+from ortolan.io.importing.reading import AnnotationFile, Catalogue, Choices, contents, read_annotation_file
 from ortolan.io.importing.restoring import FileEvidence
-from ortolan.io.read_ahead import read_ahead
 from ortolan.project.editing.draft import Draft, drafting
 from ortolan.project.editing.tiers import find_tier
 from ortolan.project.importing import notmat_zero
@@ -183,17 +182,14 @@ class Importer:
         self, files: Mapping[str, Stat], catalogue: Catalogue, choices: Choices, progress: Progress
     ) -> dict[str, AnnotationFile]:
         readings, problems, notes = {}, dict(self.problems), dict(self.notes)
-        evidence, places = self._evidence(), {path: self._project.folder / path for path in files}
-        with closing(read_ahead(lambda path: small_content(places[path], files[path].size), files)) as contents:
-            for done, (path, data) in enumerate(contents):
+        evidence, sizes = self._evidence(), {self._project.folder / path: stat.size for path, stat in files.items()}
+        with closing(contents(sizes, catalogue)) as found:
+            for done, (path, (file, data)) in enumerate(zip(files, found, strict=True)):
                 progress("Reading labels", done, len(files))
-                file = places[path]
                 problems.pop(file, None)
                 notes.pop(file, None)
                 try:
-                    reading = read_annotation_file(
-                        file, catalogue, choices, evidence=evidence, data=data if isinstance(data, bytes) else None
-                    )
+                    reading = read_annotation_file(file, catalogue, choices, evidence=evidence, data=data)
                 except BadFile as problem:
                     problems[file] = problem
                     continue

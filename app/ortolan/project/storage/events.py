@@ -82,8 +82,10 @@ class Events:
         return [id_ for (id_,) in self._read(f"SELECT id {_IN_LAYER} AND revision > ?", *layer, revision)]
 
     def statements(self, edit: Edit, revision: int) -> Iterator[Statement]:
-        gone = [(*layer, each.id) for layer, syllables in edit.removed.items() for each in syllables]
-        yield f"DELETE {_IN_LAYER} AND id = ?", gone
+        for layer, syllables in edit.removed.items():
+            # Inserting a row replaces the one with its id.
+            if gone := {each.id for each in syllables} - {each.id for each in edit.added.get(layer, ())}:
+                yield f"DELETE {_IN_LAYER} AND id = ?", [(*layer, id_) for id_ in gone]
         values: list[Any] = []
         details: list[tuple[Any, ...]] = []
         for layer, syllables in edit.added.items():
@@ -102,6 +104,9 @@ class Events:
             fields = columns_of(added)
             old, new = self._tables[layer], self._table(_plain(fields), _details(added, fields))
             gone = [each.id for each in (*edit.removed.get(layer, ()), *added)]
+            if len(gone) >= len(old) and set(gone).issuperset(old.rows["id"].tolist()):
+                self._tables[layer] = new
+                continue
             details = _updated(old.details, dict.fromkeys(gone) | dict(new.details)) if old.details else new.details
             # Only the stretch that the edit touches is sorted again, since a layer can hold 100,000 events.
             lost = np.flatnonzero(np.isin(old.rows["id"], gone))
