@@ -67,7 +67,7 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
         yield result.verdict
     elif result is not None:
         yield tables.adaptation_verdict(result)
-        yield "By the amount of an individual's own labels:\n" + _aligned(tables.amounts_table(result))
+        yield "By the share of an individual's own songs that is used:\n" + _aligned(tables.amounts_table(result))
         yield "By individual:\n" + _aligned(tables.individuals_table(result))
         if result.song_types:
             yield "Over each song type and the commoner ones:\n" + _aligned(tables.song_types_table(result))

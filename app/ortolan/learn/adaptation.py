@@ -113,7 +113,7 @@ def _adapt_with_labels(
         # Types that this fold lacks show what becomes of those that the labels lack. If none do, they only mislead.
         excused = labels - _labels(taught) if complete else set()
         for step, choice in enumerate(Choice, fold * len(Choice)):
-            report = fixed_progress(progress, "Comparing models", step, steps)
+            report = _fixed_progress(progress, "Comparing models", step, steps)
             report("", 0, 0)
             model = build(choice, taught, report)
             for index, piece in enumerate(held_out):
@@ -137,7 +137,7 @@ def _labels(training_data: Sequence[TrainingRecording]) -> set[str]:
     return {syllable.label for recording in training_data for syllable in recording.syllables}
 
 
-def fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
+def _fixed_progress(progress: Progress, stage: str, done: int, total: int) -> Progress:
     """Keeps inner work open to cancelling, without its stages flickering past the user."""
     return lambda *_: progress(stage, done, total)
 

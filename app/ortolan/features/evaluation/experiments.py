@@ -1,6 +1,7 @@
 """Held-out tests, learning curves and the comparison of individuals, shared out among workers."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -76,8 +77,8 @@ class Evaluator:
     ) -> CallerExperiment:
         """Each individual labelled by a model of the others, by its own, and by the first adapted to it."""
         (setting,) = self._settings([method] if method else [], options).items()
-        run = self._pool.run
-        return self._on_training_data(lambda own: run(run_caller_experiment, own, *setting, progress=progress))
+        map_ = partial(_in_order, self._pool, progress=progress)
+        return self._on_training_data(lambda own: run_caller_experiment(own, *setting, map_))
 
     def _settings(self, methods: Sequence[str], options: Options | None) -> dict[str, Options]:
         described = {method: method_options(method) for method in methods or [self._learning.method]}

@@ -63,12 +63,14 @@ def curve_table(result: LearningCurves) -> TextRows:
 
 
 def amounts_table(result: CallerExperiment) -> TextRows:
+    """A row for each share of an individual's own songs, and a column for each system."""
+    first = result.curves[0]
+    columns = [dict(zip(curve.shares, map(percent, curve.accuracy), strict=True)) for curve in result.curves]
     rows = [
-        [curve.system, f"{songs:.1f}", percent(accuracy)]
-        for curve in result.curves
-        for songs, accuracy in zip(curve.songs, curve.accuracy, strict=True)
+        [f"{100 * share:.0f} %", f"{songs:.1f}", *(column.get(share, "") for column in columns)]
+        for share, songs in zip(first.shares, first.songs, strict=True)
     ]
-    return TextRows(["model", "own songs", result.measure], rows)
+    return TextRows(["share", "own songs", *(curve.system for curve in result.curves)], rows)
 
 
 def individuals_table(result: CallerExperiment) -> TextRows:

@@ -7,17 +7,16 @@ trained on other individuals, and the caller-dependent one on the adaptation hal
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.progress import Progress, no_progress
 from ortolan.core.songs import Song, separator, song_type, split_songs
 from ortolan.core.spans import Span, subtract, union
 from ortolan.core.syllables import in_time_order
 from ortolan.learn import methods
-from ortolan.learn.adaptation import Configurable, fixed_progress
+from ortolan.learn.adaptation import Configurable
 from ortolan.learn.evaluation.metrics import pair
 from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 
@@ -27,9 +26,10 @@ ADAPTED = "Adapted"
 MEANS_ONLY = "Adapted, means only"
 UNSUPERVISED = "Adapted without labels"
 
-SHARES = (0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
-MOST_SONGS = 60
-"""Of one individual, in each half."""
+SHARES = tuple(tenths / 10 for tenths in range(1, 11))
+"""Of the adaptation half."""
+MOST_SONGS = 30
+"""Of one individual and song type, in each of the training, adaptation and test sets."""
 MOST_POPULATIONS = 10
 """With more individuals than this, several are left out of each caller-independent model."""
 LEAST_RECURRING = 0.5
@@ -41,6 +41,8 @@ class AdaptationCurve:
     """One line of the paper's Figure 5."""
 
     system: str
+    shares: tuple[float, ...]
+    """Of each individual's adaptation songs, from 0 to 1."""
     songs: tuple[float, ...]
     """The mean number of adaptation songs for an individual."""
     accuracy: tuple[float, ...]
@@ -73,6 +75,8 @@ class SongTypeResult:
 
 @dataclass(frozen=True)
 class CallerExperiment:
+    """The result of the individuals experiment (Tao, Johnson and Osiejuk 2008)."""
+
     measure: str
     """Either "song-type accuracy" or "syllable accuracy", both from raw audio."""
     curves: tuple[AdaptationCurve, ...]
@@ -109,55 +113,102 @@ class _SongScore(NamedTuple):
     out_of: int
 
 
+class _Plan(NamedTuple):
+    method: str
+    options: Options | None
+    by_song: bool
+    training: dict[str, list[TrainingRecording]]
+    """What each individual gives to the caller-independent models of the others."""
+    halves: dict[str, tuple[list[_SongInRecording], list[_SongInRecording]]]
+    """Each individual's adaptation songs and test songs."""
+
+
+Map = Callable[[Callable[[Any, Any], Any], Any, Sequence[Any], str], list[Any]]
+"""Given a function, its first argument, its second ones and the name of the stage: the results, in order."""
+
+
+def _one_by_one(function: Callable[[Any, Any], Any], shared: Any, tasks: Sequence[Any], stage: str) -> list[Any]:
+    return [function(shared, task) for task in tasks]
+
+
 def run_caller_experiment(
     training_data: Sequence[TrainingRecording],
     method: str = "hmm",
     options: Options | None = None,
-    progress: Progress = no_progress,
+    map_: Map = _one_by_one,
 ) -> CallerExperiment:
     """The adapted models are scored as they come, without the safeguards of `adaptation.adapt`, as in the paper."""
+    plan = _plan(training_data, method, options)
+    names = list(plan.halves)
+    groups = [names[first::MOST_POPULATIONS] for first in range(min(len(names), MOST_POPULATIONS))]
+    trained = map_(_train_without, plan, groups, "Training on the other individuals")
+    bases = {name: base for group, base in zip(groups, trained, strict=True) for name in group}
+    counts = {(name, share): _count(plan.halves[name][0], share) for name in names for share in (0.0, *SHARES)}
+    # With few songs, several shares come to the same number.
+    amounts = sorted({(name, count) for (name, _), count in counts.items()})
+    tasks = [(bases[name], name, count) for name, count in amounts]
+    tested = dict(zip(amounts, map_(_test_amount, plan, tasks, "Testing individuals"), strict=True))
+    scores: dict[tuple[str, float], list[_SongScore]] = defaultdict(list)
+    for (name, share), count in counts.items():
+        for system, made in tested[name, count].items():
+            scores[system, share] += made
+    labels = (each.label for recording in training_data for each in recording.syllables)
+    return _summarise(plan.halves, scores, plan.by_song, separator(labels))
+
+
+def _plan(training_data: Sequence[TrainingRecording], method: str, options: Options | None) -> _Plan:
     songs: dict[str, list[_SongInRecording]] = defaultdict(list)
     for recording in training_data:
         for song in split_songs(recording.syllables, recording.song_gap_s):
             songs[recording.individual].append(_SongInRecording(recording, song))
-    halves = {name: _split(songs[name]) for name in sorted(songs) if len(songs[name]) > 1}
-    if len(songs) < 2 or not halves:
+    if len(songs) < 2 or max(map(len, songs.values())) < 2:
         raise OrtolanError(
             "This experiment needs labelled songs from at least two individuals, and two songs or more from one of "
             "them. If the sub-folders are individuals, say so first."
         )
     counts = Counter(one.song.song_type for each in songs.values() for one in each)
     by_song = sum(count for count in counts.values() if count > 1) >= LEAST_RECURRING * counts.total()
-    scores: dict[tuple[str, float], list[_SongScore]] = defaultdict(list)
-    names, done = list(halves), 0
-    for first in range(min(len(names), MOST_POPULATIONS)):
-        left_out, steps = names[first::MOST_POPULATIONS], len(names) * len(SHARES)
-        others = [recording for recording in training_data if recording.individual not in left_out]
-        base = methods.train(others, method, options, fixed_progress(progress, "Testing individuals", done, steps))
-        for name in left_out:
-            adaptation, test = halves[name]
-            scores[INDEPENDENT, 1.0] += _scores(base, test, by_song)
-            by_count: dict[int, dict[str, list[_SongScore]]] = {}
-            for share in SHARES:
-                report, count = fixed_progress(progress, "Testing individuals", done, steps), _count(adaptation, share)
-                report("", 0, 0)
-                if count not in by_count:
-                    systems = _systems(base, _as_training_data(adaptation[:count]), options, report)
-                    by_count[count] = {system: _scores(model, test, by_song) for system, model in systems}
-                for system, made in by_count[count].items():
-                    scores[system, share] += made
-                done += 1
-    return _summarise(halves, scores, by_song, separator(label for each in counts for label in each))
+    training = {name: _as_training_data(_at_most(own, MOST_SONGS, by_song)) for name, own in songs.items()}
+    for recording in training_data:
+        if not recording.syllables:
+            training.setdefault(recording.individual, []).append(recording)
+    halves = {
+        name: _split(_at_most(songs[name], 2 * MOST_SONGS, by_song)) for name in sorted(songs) if len(songs[name]) > 1
+    }
+    return _Plan(method, options, by_song, training, halves)
+
+
+def _at_most(songs: list[_SongInRecording], most: int, by_song: bool) -> list[_SongInRecording]:
+    """So many of each song type, or in all where song types are not scored.
+
+    The order is random but repeatable, so that the first few are a fair sample.
+    """
+    kept, counts = [], Counter[tuple[str, ...]]()
+    for one in random.Random(0).sample(songs, len(songs)):
+        kind = one.song.song_type if by_song else ()
+        counts[kind] += 1
+        if counts[kind] <= most:
+            kept.append(one)
+    return kept
 
 
 def _split(songs: list[_SongInRecording]) -> tuple[list[_SongInRecording], list[_SongInRecording]]:
-    """Adaptation songs and test songs, with each song type in both where it can be.
+    """Adaptation songs, in the order given, and test songs, with each song type in both where it can be."""
+    ranks = sorted(range(len(songs)), key=lambda index: songs[index].song.song_type)
+    return [songs[index] for index in sorted(ranks[::2])], [songs[index] for index in ranks[1::2]]
 
-    The order is random but repeatable, so that the first few adaptation songs are a fair sample.
-    """
-    chosen = random.Random(0).sample(songs, min(len(songs), 2 * MOST_SONGS))
-    ranks = sorted(range(len(chosen)), key=lambda index: chosen[index].song.song_type)
-    return [chosen[index] for index in sorted(ranks[::2])], [chosen[index] for index in ranks[1::2]]
+
+def _train_without(plan: _Plan, left_out: Collection[str]) -> Labeller:
+    others = [recording for name, own in plan.training.items() if name not in left_out for recording in own]
+    return methods.train(others, plan.method, plan.options)
+
+
+def _test_amount(plan: _Plan, task: tuple[Labeller, str, int]) -> dict[str, list[_SongScore]]:
+    """Each system's scores, given a caller-independent model, an individual and the number of its own songs."""
+    base, name, count = task
+    adaptation, test = plan.halves[name]
+    systems = _systems(base, _as_training_data(adaptation[:count]), plan.options) if count else [(INDEPENDENT, base)]
+    return {system: _scores(model, test, plan.by_song) for system, model in systems}
 
 
 def _count(adaptation: Sequence[_SongInRecording], share: float) -> int:
@@ -188,12 +239,14 @@ def _as_training_data(songs: Sequence[_SongInRecording]) -> list[TrainingRecordi
 
 
 def _systems(
-    base: Labeller, taught: list[TrainingRecording], options: Options | None, progress: Progress
+    base: Labeller, taught: list[TrainingRecording], options: Options | None
 ) -> Iterator[tuple[str, Labeller]]:
-    yield DEPENDENT, methods.train(taught, base.method, options, progress)
-    yield ADAPTED, base.adapt(taught, True, progress)
+    yield DEPENDENT, methods.train(taught, base.method, options)
+    yield ADAPTED, base.adapt(taught, True)
     if isinstance(base, Configurable) and any(option.name == "mllr" for option in base.OPTIONS):
-        yield MEANS_ONLY, base.with_options({"mllr": "means"}).adapt(taught, True, progress)
+        yield MEANS_ONLY, base.with_options({"mllr": "means"}).adapt(taught, True)
+    if not base.adapts_without_labels:
+        return
     unlabelled = []
     for recording in taught:
         # Nothing of the labels is given away, not even the bounds: only where each song is.
@@ -203,7 +256,7 @@ def _systems(
         found = tuple(one.span for span in spans for one in base.propose(recording.sound, span).syllables())
         if found:
             unlabelled.append(TrainingRecording(recording.sound, checked=(), segments=found, name=recording.name))
-    yield UNSUPERVISED, base.adapt(unlabelled, False, progress) if unlabelled else base
+    yield UNSUPERVISED, base.adapt(unlabelled, False) if unlabelled else base
 
 
 def _scores(model: Labeller, test: Sequence[_SongInRecording], by_song: bool) -> list[_SongScore]:
@@ -230,18 +283,18 @@ def _summarise(
     by_song: bool,
     between: str,
 ) -> CallerExperiment:
-    final = [scores[system, 1.0] for system in (INDEPENDENT, DEPENDENT, ADAPTED)]
+    final = [scores[INDEPENDENT, 0.0], scores[DEPENDENT, 1.0], scores[ADAPTED, 1.0]]
     songs = tuple(sum(_count(half, share) for half, _ in halves.values()) / len(halves) for share in SHARES)
     start = _accuracy(final[0])
-    curves = [AdaptationCurve(INDEPENDENT, (0.0, *songs), (start,) * (len(songs) + 1))]
+    curves = [AdaptationCurve(INDEPENDENT, (0.0, *SHARES), (0.0, *songs), (start,) * (len(songs) + 1))]
     for system in (DEPENDENT, UNSUPERVISED, MEANS_ONLY, ADAPTED):
         if (system, 1.0) in scores:
             accuracy = tuple(_accuracy(scores[system, share]) for share in SHARES)
             # With no songs, an adapted model is the independent one, and a dependent one does not exist.
             curves.append(
-                AdaptationCurve(system, songs, accuracy)
+                AdaptationCurve(system, SHARES, songs, accuracy)
                 if system == DEPENDENT
-                else AdaptationCurve(system, (0.0, *songs), (start, *accuracy))
+                else AdaptationCurve(system, (0.0, *SHARES), (0.0, *songs), (start, *accuracy))
             )
 
     def row(title: str, names: Collection[str]) -> IndividualResult:
