@@ -7,11 +7,24 @@ from ortolan.core.errors import OrtolanError
 from ortolan.core.sound import ArraySound, duration_s
 from ortolan.core.spans import contains, union
 from ortolan.learn.evaluation import held_out
-from ortolan.learn.evaluation.held_out import NOTHING, HeldOutReport, HeldOutSound, SongResult, plan_folds, score_song
+from ortolan.learn.evaluation.held_out import (
+    NOTHING,
+    HeldOutReport,
+    HeldOutSound,
+    SongResult,
+    plan_folds,
+    score_quickly,
+    score_song,
+)
 from ortolan.learn.evaluation.learning_curve import LearningCurve, LearningCurves, plan_curve, run_draw
 from ortolan.learn.labeller import TrainingRecording
 from ortolan.learn.methods import train
 from tests.support.songs import recording
+
+
+def evaluate_quickly(training_data):
+    results = [song for fold in plan_folds(training_data, quick=True) for song in score_quickly(None, fold)]
+    return HeldOutReport.of("auto", training_data, results, quick=True)
 
 
 def evaluate(training_data):
@@ -29,7 +42,8 @@ def changed(song, index, **changes):
     return replace(song, syllables=tuple(syllables))
 
 
-def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
+@pytest.mark.parametrize("test", [evaluate, evaluate_quickly])
+def test_a_wrong_label_a_stray_letter_and_an_omission_are_found(test):
     songs = [recording(seed) for seed in range(5)]
     places = [[each.label for each in song.syllables].index(label) for song, label in zip(songs, "abc", strict=False)]
     slipped = [
@@ -37,7 +51,8 @@ def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
         changed(songs[1], places[1], label="q"),
         changed(songs[2], places[2]),
     ]
-    report = evaluate(slipped + songs[3:])
+    report = test(slipped + songs[3:])
+    assert ("quick test" in report.summary) == (test is evaluate_quickly)
     assert {(label_error.recording, label_error.label, label_error.suggestion) for label_error in report.slips} == {
         ("song0.wav", "c", "a"),
         ("song1.wav", "q", "b"),
@@ -47,6 +62,12 @@ def test_a_wrong_label_a_stray_letter_and_an_omission_are_found():
     assert report.syllables == sum(len(song.syllables) for song in songs) - 1
     assert 3 <= report.edits <= 5
     assert {score.label: score.advice for score in report.needing_examples()}["q"] == "only 1 example"
+
+
+def test_a_quick_test_has_not_heard_a_type_that_only_the_held_out_song_has():
+    songs = [recording(seed, labels="abc" * 5) for seed in range(2)] + [recording(2, labels="abcf" * 5)]
+    report = evaluate_quickly(songs)
+    assert (report.examples["f"], report.count("f", "f"), report.count("a", "a")) == (5, 0, 15)
 
 
 def test_song_that_the_person_did_not_get_to_is_pointed_out_and_is_no_error():

@@ -25,7 +25,10 @@ class Experiment(StrEnum):
 
 @dataclass
 class Evaluation(Outcome):
+    """The outcome of `evaluate`."""
+
     result: HeldOutReport | LearningCurves | CallerExperiment | None = None
+    """One kind for each experiment."""
 
 
 def evaluator(workspace: Workspace) -> Evaluator:
@@ -39,11 +42,22 @@ def evaluate(
     methods: Sequence[str] = (),
     options: Options | None = None,
     leave_out: Collection[str] = (),
+    full: bool = False,
     jobs: int | None = None,
     read: ReadOptions = ReadOptions(),
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Run one of `Evaluator`'s tests on the labels in a folder."""
+    """Test how good a model of the labels in a folder is. Nothing is written.
+
+    `experiment` is `"held-out"`, `"learning-curve"` or `"individuals"`. By default it uses the project's method. Only
+    the learning curve takes several `methods`, and types to `leave_out`. The held-out test of `auto` is a quick
+    estimate unless it is to be `full`, which trains each model as a project's is and takes several times as long.
+
+    ```python
+    report = ortolan.evaluate("taught").result
+    print(report.syllable_error, report.slips, report.count("a", "b"))
+    ```
+    """
     if experiment not in tuple(Experiment):
         raise OrtolanError(f"There is no experiment called {experiment!r}. Choose one of {', '.join(Experiment)}.")
     if experiment != Experiment.LEARNING_CURVE and (len(methods) > 1 or leave_out):
@@ -56,5 +70,5 @@ def evaluate(
         elif experiment == Experiment.INDIVIDUALS:
             outcome.result = tests.individuals(method, options, progress)
         else:
-            outcome.result = tests.held_out(method, options, progress)
+            outcome.result = tests.held_out(method, options, progress, full)
     return outcome

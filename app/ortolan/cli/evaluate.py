@@ -34,11 +34,16 @@ def evaluate(
         list[str] | None, typer.Option(metavar="TYPE", help="Leave a type out of the learning curve. Repeatable.")
     ] = None,
     mistakes: Annotated[bool, typer.Option("--mistakes", help="List the syllable behind every mistake.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Train each held-out model in full. Slower, and not an estimate.")
+    ] = False,
     **common: Any,
 ) -> Outcome:
     """Test how good a model of these labels is, and whether more labels will pay."""
     methods, options, left_out = method or (), pairs(option), leave_out or ()
-    outcome = ortolan.evaluate(folder, experiment, methods=methods, options=options, leave_out=left_out, **common)
+    outcome = ortolan.evaluate(
+        folder, experiment, methods=methods, options=options, leave_out=left_out, full=full, **common
+    )
     # Only once the progress bar is gone, which would otherwise divert the text to standard error.
     context.call_on_close(lambda: print(*_paragraphs(outcome, mistakes), sep="\n\n"))
     return outcome
@@ -52,7 +57,8 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
 
     result = outcome.result
     if isinstance(result, HeldOutReport):
-        yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}"
+        hint = " Add --full to train them in full." * result.quick
+        yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}{hint}"
         yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
         yield tables.examples_advice(result) or "No type needs more examples."
         slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]

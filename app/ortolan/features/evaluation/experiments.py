@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,10 +11,18 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.learning import Learning
 from ortolan.features.labelling.training import skipping_bad_files, train_project
 from ortolan.learn.evaluation.caller_experiment import CallerExperiment, run_caller_experiment
-from ortolan.learn.evaluation.held_out import Fold, HeldOutReport, SongResult, plan_folds, score_song
+from ortolan.learn.evaluation.held_out import (
+    Fold,
+    HeldOutReport,
+    LabelError,
+    SongResult,
+    plan_folds,
+    score_quickly,
+    score_song,
+)
 from ortolan.learn.evaluation.learning_curve import DRAWS, LearningCurve, LearningCurves, plan_curve, run_draw
 from ortolan.learn.labeller import Options, TrainingRecording
-from ortolan.learn.methods import labeller_class
+from ortolan.learn.methods import DEFAULT_METHOD, check_method, labeller_class
 from ortolan.learn.model_file import Model
 from ortolan.learn.options import Option, parse_options
 from ortolan.project.project import Project
@@ -40,18 +49,33 @@ class Evaluator:
         self._project, self._learning, self._pool, self._activities = project, learning, pool, activities
 
     def held_out(
-        self, method: str | None = None, options: Options | None = None, progress: Progress = no_progress
+        self,
+        method: str | None = None,
+        options: Options | None = None,
+        progress: Progress = no_progress,
+        full: bool = False,
     ) -> HeldOutReport:
-        """The errors on labelled songs held out in turn, by models made as the project's are, adaptation included."""
+        """The errors on labelled songs held out in turn.
+
+        A `full` test makes its models as the project's are made, adaptation included. So does any test of a project
+        whose model is not plain `auto`, since a quick one would say little about it.
+        """
         start = self._learning.base if method is None else None
         base = start and self._learning.model(start.id)
         ((name, options),) = self._settings([method] if method else [], options).items()
 
         def test(own: Sequence[TrainingRecording]) -> HeldOutReport:
+            individuals = {recording.individual for recording in own if recording.syllables}
+            if not (full or base) and name == DEFAULT_METHOD and len(individuals) == 1:
+                return self._quick_test(own, progress)
             folds = _in_order(self._pool, _test_fold, (name, options, base), plan_folds(own), "Testing", progress)
-            return HeldOutReport.of(base.method if base else name, own, [song for fold in folds for song in fold])
+            return HeldOutReport.of(base.method if base else name, own, list(chain(*folds)))
 
         return self._on_training_data(test)
+
+    def label_errors(self, progress: Progress = no_progress) -> list[LabelError]:
+        """The labels that a quick test disputes. They are about the labels, so the project's method does not matter."""
+        return self._on_training_data(partial(self._quick_test, progress=progress)).slips
 
     def learning_curves(
         self,
@@ -80,8 +104,15 @@ class Evaluator:
         map_ = partial(_in_order, self._pool, progress=progress)
         return self._on_training_data(lambda own: run_caller_experiment(own, *setting, map_))
 
+    def _quick_test(self, own: Sequence[TrainingRecording], progress: Progress) -> HeldOutReport:
+        folds = _in_order(self._pool, score_quickly, None, plan_folds(own, quick=True), "Testing", progress)
+        return HeldOutReport.of(DEFAULT_METHOD, own, list(chain(*folds)), quick=True)
+
     def _settings(self, methods: Sequence[str], options: Options | None) -> dict[str, Options]:
-        described = {method: method_options(method) for method in methods or [self._learning.method]}
+        for method in methods:
+            check_method(method)
+        # Without options there is nothing to parse, and only the workers need a method's code.
+        described = {method: method_options(method) if options else () for method in methods or [self._learning.method]}
         given = parse_options([option for own in described.values() for option in own], options or {})
         return {
             method: {

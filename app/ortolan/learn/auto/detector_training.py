@@ -12,18 +12,15 @@ from ortolan.learn.auto.augmentation import disturb, vary
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
 from ortolan.learn.auto.candidates import AUDIBLE_DB
 from ortolan.learn.auto.detector import Detector
+from ortolan.learn.auto.effort import Effort
 from ortolan.learn.auto.frame_features import ABOVE_STEADY, FRAME_SIZE, SLOW, cell_rises, frame_features
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock
 from ortolan.learn.auto.network import INSIDE, Batch, Network
 
 STEPS_PER_SYLLABLE = 10
-COPIED_FRAMES = 140_000
-"""Frames of the front end in all copies together."""
 MOST_COPIES = 24
 CROPS, CROP = 12, 64
-UPDATES = (200, 500)
-"""The fewest and the most. Between them there is one for every two syllables."""
 MOST_MISSED, SECOND_PACE = 0.06, 0.5
 EDGE_WEIGHT, REJECTED_WEIGHT = 2.0, 2.0
 UNCHECKED_WEIGHT = 0.3
@@ -37,6 +34,7 @@ def fit_detector(
     frontend: Frontend,
     type_count: int,
     progress: Progress,
+    effort: Effort,
     start: Detector | None = None,
 ) -> Detector:
     """A new detector, or `start` trained further."""
@@ -44,7 +42,7 @@ def fit_detector(
     lengths_s = np.concatenate([np.diff(each.bounds_s)[:, 0] for each in blocks])
     step_s = min(frontend.typical_s / STEPS_PER_SYLLABLE, float(np.quantile(lengths_s, 0.1)) / 3)
     step = start.step if start else max(1, round(step_s / frontend.layout.hop_s))
-    copies = int(np.clip(COPIED_FRAMES // sum(len(each.block.power) for each in blocks), 3, MOST_COPIES))
+    copies = int(np.clip(effort.copied_frames // sum(len(each.block.power) for each in blocks), 3, MOST_COPIES))
     parts, rises = [], []
     for done, labelled in enumerate(blocks):
         plain = normalise(labelled.block)
@@ -61,7 +59,7 @@ def fit_detector(
     table = Batch(*map(np.concatenate, zip(*parts, strict=True)))
     network = start.network if start else Network.random(FRAME_SIZE, type_count, rng)
     absent = np.setdiff1d(np.arange(type_count), np.concatenate([each.kinds for each in blocks]))
-    updates = int(np.clip(len(lengths_s) // 2, *UPDATES)) // (3 if start else 1)
+    updates = int(np.clip(len(lengths_s) // 2, *effort.updates)) // (3 if start else 1)
     network = network.trained(_batches(table, updates, progress, rng), updates)
     # Faint syllables drown in the disturbed copies. Where they do, the copies that are close to the original go again.
     if _missed_share(network, parts[::copies]) > MOST_MISSED:

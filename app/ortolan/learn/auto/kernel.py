@@ -12,7 +12,6 @@ from ortolan.learn.auto.examples import Examples
 DIMENSIONS = 64
 SHRINKAGE = 6.0
 """How little the variation within types is trusted to show which directions do not matter."""
-CENTRES = (400, 800)
 
 ESTRANGEMENT = 0.55
 """How far inherited examples lie from new ones, in a dimension of their own: they advise, and new ones decide."""
@@ -36,11 +35,17 @@ class Kernel(NamedTuple):
 class KernelRegression:
     """Examples in the space of a kernel, ready to be fitted to any targets.
 
-    `emphasis` weighs each feature. There is one centre for every `per_centre` examples, within CENTRES.
+    `emphasis` weighs each feature. There is one centre for every `per_centre` examples, within `centres`.
     """
 
     def __init__(
-        self, examples: Examples, emphasis: Floats, sharpness: float, per_centre: int, progress: Progress
+        self,
+        examples: Examples,
+        emphasis: Floats,
+        sharpness: float,
+        per_centre: int,
+        centres: tuple[int, int],
+        progress: Progress,
     ) -> None:
         # Loaded here, so that labelling starts without it.
         from scipy.linalg import blas, lapack
@@ -52,7 +57,7 @@ class KernelRegression:
         self._step()
         points = examples.vectors @ self._projection - self._origin
         points[:, -1] = ESTRANGEMENT * examples.inherited
-        chosen = points[examples.sample(int(np.clip(len(points) // per_centre, *CENTRES)))]
+        chosen = points[examples.sample(int(np.clip(len(points) // per_centre, *centres)))]
         self._centres = np.vstack([2 * chosen.T, np.full(len(chosen), -1, np.float32), -(chosen**2).sum(axis=1)])
 
         # In this basis the kernel is a plain dot product, and single precision is enough.

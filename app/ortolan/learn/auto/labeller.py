@@ -15,6 +15,7 @@ from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllable_table import take
 from ortolan.learn.auto.background import needs_noise
+from ortolan.learn.auto.effort import FULL, Effort
 from ortolan.learn.auto.frontend import fit_frontend
 from ortolan.learn.auto.grouping import group_types, without_duplicates
 from ortolan.learn.auto.prediction import name_segments
@@ -44,6 +45,12 @@ class AutoLabeller(Labeller):
     def train(
         cls, training_data: Sequence[TrainingRecording], method: str, options: Options, progress: Progress = no_progress
     ) -> Self:
+        return cls.train_with(training_data, FULL, progress)
+
+    @classmethod
+    def train_with(
+        cls, training_data: Sequence[TrainingRecording], effort: Effort, progress: Progress = no_progress
+    ) -> Self:
         recordings = clip_recordings(training_data)
         if not any(recording.labels for recording in recordings):
             raise OrtolanError(
@@ -54,8 +61,8 @@ class AutoLabeller(Labeller):
         for types in group_types(recordings):
             own = [recording.only(types) for recording in recordings]
             frontend = fit_frontend(clips(own), progress)
-            own, set_aside = screen(own, frontend, progress)
-            voices.append(train_voice(own, frontend, progress))
+            own, set_aside = screen(own, frontend, progress, effort)
+            voices.append(train_voice(own, frontend, progress, effort))
             strays += set_aside
         labeller = cls(tuple(voices), tuple(sorted(strays)))
         return replace(labeller, needs_noise=needs_noise(labeller, recordings, progress))
@@ -74,7 +81,7 @@ class AutoLabeller(Labeller):
         for voice in self.voices:
             types = {*voice.types, *(new_types if voice is self.voices[0] else ())}
             own = [recording.only(types) for recording in recordings]
-            own, set_aside = screen(own, voice.frontend, progress, voice.types)
+            own, set_aside = screen(own, voice.frontend, progress, FULL, voice.types)
             voices.append(adapt_voice(voice, own, progress))
             strays += set_aside
         labeller = type(self)(tuple(voices), tuple(sorted(strays)))

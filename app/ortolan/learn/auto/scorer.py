@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from ortolan.core.progress import Progress
 from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.boxes import BoxModel, fit_box_model, spectral_quantiles
+from ortolan.learn.auto.effort import Effort
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.features import LENGTH, LEVEL, ROUGHNESS, emphasis, is_clipped, traits
 from ortolan.learn.auto.kernel import Kernel, KernelRegression
 from ortolan.learn.auto.novelty import NoveltyModel, fit_novelty_model
 
-FOLDS = 4
 FINDER_SHARPNESS, FINDER_RIDGE, FINDER_PER_CENTRE = 1.2, 0.2, 25
 NAMER_SHARPNESS, NAMER_RIDGE, NAMER_PER_CENTRE = 2.5, 0.25, 4
 NAMER_SURROUNDINGS = 0.35
@@ -96,14 +96,16 @@ class Scorer(NamedTuple):
         )
 
 
-def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: int = FOLDS) -> Scorer:
+def fit_scorer(examples: Examples, type_count: int, progress: Progress, effort: Effort) -> Scorer:
     # Made-up clipped syllables teach only names, or the finder would take any clipped sound for a syllable.
     real = examples.plain | ~is_clipped(examples.vectors)
-    finder = _fit_finder(examples.take(real), type_count, progress)
+    finder = _fit_finder(examples.take(real), type_count, progress, effort)
 
     sung = examples.take(examples.kinds >= 0)
-    fold = np.where(sung.inherited, -1, np.unique(sung.groups, return_inverse=True)[1] % folds)
-    naming = KernelRegression(sung, emphasis(NAMER_SURROUNDINGS), NAMER_SHARPNESS, NAMER_PER_CENTRE, progress)
+    fold = np.where(sung.inherited, -1, np.unique(sung.groups, return_inverse=True)[1] % effort.folds)
+    naming = KernelRegression(
+        sung, emphasis(NAMER_SURROUNDINGS), NAMER_SHARPNESS, NAMER_PER_CENTRE, effort.centres, progress
+    )
     coefficients, named = naming.cross_fit(_one_hot(sung.kinds, type_count), NAMER_RIDGE, fold)
     corrections = naming.fit(np.clip(sung.corrections, -LARGEST_CORRECTION, LARGEST_CORRECTION), 1.0)
     box_model, remainders = fit_box_model(sung.vectors, sung.kinds, sung.bands, type_count), np.zeros_like(corrections)
@@ -124,8 +126,8 @@ def fit_scorer(examples: Examples, type_count: int, progress: Progress, folds: i
     return Scorer(finder, namer, novelty_model, box_model, inverse_temperature, max(UNFAMILIAR, 2 * unusual))
 
 
-def _fit_finder(examples: Examples, type_count: int, progress: Progress) -> Kernel:
-    finding = KernelRegression(examples, emphasis(1), FINDER_SHARPNESS, FINDER_PER_CENTRE, progress)
+def _fit_finder(examples: Examples, type_count: int, progress: Progress, effort: Effort) -> Kernel:
+    finding = KernelRegression(examples, emphasis(1), FINDER_SHARPNESS, FINDER_PER_CENTRE, effort.centres, progress)
     return finding.kernel(finding.fit(_one_hot(examples.kinds, type_count + 2), FINDER_RIDGE))
 
 

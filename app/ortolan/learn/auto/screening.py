@@ -19,6 +19,7 @@ from ortolan.dsp.bands import Floats
 from ortolan.learn.auto.blocks import NormalisedBlock, normalise
 from ortolan.learn.auto.candidates import Bounds, find_candidates
 from ortolan.learn.auto.decoder import decode
+from ortolan.learn.auto.effort import Effort
 from ortolan.learn.auto.features import describe
 from ortolan.learn.auto.frontend import Frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
@@ -42,7 +43,11 @@ class Screening(NamedTuple):
 
 
 def screen(
-    recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress, taught: Collection[str] = ()
+    recordings: Sequence[ClippedRecording],
+    frontend: Frontend,
+    progress: Progress,
+    effort: Effort,
+    taught: Collection[str] = (),
 ) -> Screening:
     """The types that a model was already `taught` are never strays."""
     counts = Counter(label for recording in recordings for label in recording.labels)
@@ -59,8 +64,8 @@ def screen(
     ]
     within = [each for each in _with_blanks(within) if each.labels]
     types = sorted({label for recording in within for label in recording.labels})
-    examples = gather(within, types, frontend, None, (), (1, 0), progress)
-    scorer = fit_scorer(examples, len(types), progress, folds=2)
+    examples = gather(within, types, frontend, None, (), (effort.screening_copies, 0), progress)
+    scorer = fit_scorer(examples, len(types), progress, effort._replace(folds=2))
 
     names, screened = sorted(counts), []
     in_song: dict[str, list[Floats]] = defaultdict(list)

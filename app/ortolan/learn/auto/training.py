@@ -8,6 +8,7 @@ from ortolan.core.progress import Progress
 from ortolan.learn.auto.augmentation import intruders
 from ortolan.learn.auto.detector import TOUCHING, Detector
 from ortolan.learn.auto.detector_training import fit_detector
+from ortolan.learn.auto.effort import FULL, Effort
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
 from ortolan.learn.auto.frontend import Frontend, fit_frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
@@ -17,8 +18,6 @@ from ortolan.learn.auto.templates import Templates
 from ortolan.learn.auto.training_data import ClippedRecording, clips, most_informative
 from ortolan.learn.auto.voice import Voice
 
-COPIES = (4, 5)
-"""Of each song: varied like other renditions, and disturbed."""
 DETECTOR_SYLLABLES = 1500
 DETECTOR_FRAMES = 150_000
 """Of the front end, from recordings with labels. Half as many again come from the others."""
@@ -32,20 +31,21 @@ FEWEST_JOINS = 8
 SHORTEST_PHRASE_S = 0.3
 
 
-def train_voice(recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress) -> Voice:
+def train_voice(
+    recordings: Sequence[ClippedRecording], frontend: Frontend, progress: Progress, effort: Effort
+) -> Voice:
     types = tuple(sorted({label for recording in recordings for label in recording.labels}))
     if sum(len(recording.labels) for recording in recordings) < FEWEST_FOR_A_SERIES:
         recordings = [*recordings, *(each.in_series() for each in recordings if each.labels)]
     blocks = _sample_blocks(recordings, types, frontend)
     others = intruders([sound for block in blocks for sound in block.other_sounds(frontend)], frontend)
-    detector = fit_detector(blocks, others, frontend, len(types), progress)
+    detector = fit_detector(blocks, others, frontend, len(types), progress, effort)
     detector = detector._replace(phrases=_are_phrases(blocks, frontend))
-    examples = gather(recordings, types, frontend, detector, others, COPIES, progress)
+    examples = gather(recordings, types, frontend, detector, others, effort.copies, progress)
     measures = _overlap_s(blocks), recordings[0].song_gap_s
     templates = Templates.of(blocks, frontend)
-    return Voice(
-        types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
-    )
+    scorer = fit_scorer(examples, len(types), progress, effort)
+    return Voice(types, frontend, detector, templates, scorer, _memory(examples), *measures)
 
 
 def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: Progress) -> Voice:
@@ -57,16 +57,15 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
     detector = voice.detector
     if labels and (detector or labels.issuperset(voice.types)):
         start = detector and _with_types(detector, voice.types, types)
-        detector = fit_detector(blocks, others, frontend, len(types), progress, start)
+        detector = fit_detector(blocks, others, frontend, len(types), progress, FULL, start)
     templates = Templates.of(blocks, frontend) if detector else None
     if templates and voice.templates:
         templates = templates.replacing(voice.templates, np.searchsorted(types, voice.types))
-    new = gather(recordings, types, frontend, detector, others, COPIES, progress)
+    new = gather(recordings, types, frontend, detector, others, FULL.copies, progress)
     examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
     measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s
-    return Voice(
-        types, frontend, detector, templates, fit_scorer(examples, len(types), progress), _memory(examples), *measures
-    )
+    scorer = fit_scorer(examples, len(types), progress, FULL)
+    return Voice(types, frontend, detector, templates, scorer, _memory(examples), *measures)
 
 
 def _memory(examples: Examples) -> dict[str, np.ndarray]:

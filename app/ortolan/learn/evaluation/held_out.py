@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from ortolan.core.errors import OrtolanError
+from ortolan.core.sound import ArraySound
 from ortolan.core.spans import Span, contains, overlap, union
 from ortolan.core.syllables import DOUBTFUL_BELOW
 from ortolan.core.wording import counted
@@ -16,8 +17,8 @@ from ortolan.learn.evaluation.splits import LabelledSong, labelled_songs, only, 
 from ortolan.learn.labeller import Labeller, TrainingRecording
 
 ONE_BY_ONE = 8
-"""Up to so many songs, each is a fold of its own."""
-FOLDS = 5
+"""Up to so many songs, each is a fold of its own in a full test."""
+FOLDS, QUICK_FOLDS = 5, 4
 MOST_TAUGHT = 150
 """Songs in a fold's training set; more if they are short, up to `MOST_TESTED`."""
 MOST_TESTED = 1000
@@ -26,6 +27,7 @@ ENOUGH_EXAMPLES = 10
 NOTHING = ""
 """In place of a label: the person left the sound out, or the model did."""
 
+_FRAMES_IN_MEMORY = 20_000_000
 _SURE = 0.99
 _SAME_BOUNDS = 0.65
 _SONG_TYPES = 3
@@ -71,6 +73,8 @@ class SongResult(NamedTuple):
 
 
 class TypeScore(NamedTuple):
+    """How one type did in held-out songs."""
+
     label: str
     examples: int
     """In all labelled songs, tested or not."""
@@ -82,16 +86,17 @@ class TypeScore(NamedTuple):
 
     @property
     def error(self) -> float:
+        """The share that was misnamed or missed, from 0 to 1."""
         return (self.misnamed + self.missed) / max(self.tested, 1)
 
 
-def plan_folds(training_data: Sequence[TrainingRecording]) -> list[Fold]:
+def plan_folds(training_data: Sequence[TrainingRecording], quick: bool = False) -> list[Fold]:
     """Each fold's size is bounded, so that time is too, whatever the number of labels."""
     songs = labelled_songs(training_data)
     if len(songs) < 2:
         raise OrtolanError("At least two labelled songs are needed: one to learn from and one to test on.")
     tested = spread(songs, MOST_TESTED)
-    count = len(songs) if len(songs) <= ONE_BY_ONE else FOLDS
+    count = min(len(songs), QUICK_FOLDS) if quick else len(songs) if len(songs) <= ONE_BY_ONE else FOLDS
     songless = spread(
         [recording for recording in training_data if recording.checked and not recording.syllables], MOST_TAUGHT // 5
     )
@@ -105,6 +110,19 @@ def plan_folds(training_data: Sequence[TrainingRecording]) -> list[Fold]:
         )
         folds.append(Fold(taught + songless, [(only(training_data, [song])[0], song.span) for song in held]))
     return folds
+
+
+def score_quickly(_: None, fold: Fold) -> list[SongResult]:
+    """By an `auto` model that is trained with little effort, and like any other only on the fold's taught songs."""
+    from ortolan.learn.auto.effort import QUICK
+    from ortolan.learn.auto.labeller import AutoLabeller
+
+    taught = fold.taught
+    # Training reads the same audio several times, and decoding it would take a fifth of a quick one.
+    if sum(each.sound.frames for each in taught) <= _FRAMES_IN_MEMORY:
+        taught = [replace(each, sound=ArraySound(each.sound.read(), each.sound.rate_hz)) for each in taught]
+    labeller = AutoLabeller.train_with(taught, QUICK)
+    return [score_song(labeller, recording, span, {}) for recording, span in fold.tested]
 
 
 def score_song(labeller: Labeller, recording: TrainingRecording, within: Span, names: Mapping[str, str]) -> SongResult:
@@ -147,19 +165,26 @@ def _case(recording: str, one: Pair, overlooked: bool) -> HeldOutSound:
 
 @dataclass(frozen=True, eq=False)
 class HeldOutReport:
+    """How models did on labelled songs that they had not heard, from raw audio."""
+
     method: str
     songs: int
     """Those that were tested."""
     labelled_songs: int
     edits: int
+    """Insertions, deletions and substitutions."""
     examples: Mapping[str, int]
+    """The number of people's labels of each type."""
     cells: Mapping[tuple[str, str], Sequence[HeldOutSound]]
     """The confusion matrix, by (true, found). Each cell's surest mistakes, or least sure successes, come first."""
     unfinished: Sequence[LabelError]
+    """Stretches of song that have no labels. They do not count as errors."""
+    quick: bool = False
+    """Whether the models were trained with less effort than a project's, which makes the error an estimate."""
 
     @classmethod
     def of(
-        cls, method: str, training_data: Sequence[TrainingRecording], results: Sequence[SongResult]
+        cls, method: str, training_data: Sequence[TrainingRecording], results: Sequence[SongResult], quick: bool = False
     ) -> "HeldOutReport":
         cells = defaultdict(list)
         for case in (case for result in results for case in result.cases):
@@ -174,10 +199,12 @@ class HeldOutReport:
             Counter(each.label for recording in training_data for each in recording.syllables),
             dict(cells),
             [label_error for result in results for label_error in result.unfinished],
+            quick,
         )
 
     @property
     def syllables(self) -> int:
+        """Those that were tested."""
         return sum(score.tested for score in self.types)
 
     @property
@@ -187,13 +214,16 @@ class HeldOutReport:
 
     @property
     def labels(self) -> list[str]:
+        """The types in the confusion matrix, sorted."""
         return sorted({label for cell in self.cells for label in cell} - {NOTHING})
 
     def count(self, true: str, found: str) -> int:
+        """One cell of the confusion matrix. `""` as `true` counts extra proposals, and as `found` misses."""
         return len(self.cells.get((true, found), ()))
 
     @cached_property
     def types(self) -> list[TypeScore]:
+        """The errors of each type."""
         outcomes: dict[str, Counter[str]] = defaultdict(Counter)
         for (true, found), cases in self.cells.items():
             outcomes[true][found] = len(cases)
@@ -207,7 +237,7 @@ class HeldOutReport:
 
     @cached_property
     def slips(self) -> list[LabelError]:
-        """The likeliest first."""
+        """Labels that look like slips, the likeliest first."""
         label_errors = list(self.unfinished)
         for (true, found), cases in self.cells.items():
             suspects = [case for case in cases if case.suspect and self.examples.get(found, 0) > _STRAY]
@@ -232,15 +262,19 @@ class HeldOutReport:
 
     @property
     def summary(self) -> str:
+        """The counts of errors, as a sentence."""
         misnamed, missed = (sum(column) for column in zip(*(score[3:5] for score in self.types), strict=True))
         extra = sum(self.count(NOTHING, label) for label in self.labels)
         songs = f"{self.songs:,}" + (f" of {self.labelled_songs:,}" if self.songs < self.labelled_songs else "")
         return (
             f"{misnamed:,} misnamed, {missed:,} missed and {extra:,} extra, "
             f"among {self.syllables:,} syllables in {songs} songs held out in turn."
+            + " This is a quick test, with briefly trained models: the real one tends to err a little less."
+            * self.quick
         )
 
     def needing_examples(self) -> Iterable[TypeScore]:
+        """The types that have few examples or many errors."""
         return (score for score in self.types if score.advice)
 
 
