@@ -9,6 +9,7 @@ from pathlib import Path
 
 import PyInstaller.__main__
 from packaging.requirements import Requirement
+from PIL import Image
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QGuiApplication, QImageReader
 
@@ -27,6 +28,8 @@ def draw_icon() -> Path:
     BUILD.mkdir(exist_ok=True)
     if not reader.read().save(str(BUILD / "ortolan.png")):
         sys.exit(f"The icon cannot be drawn: {reader.errorString()}")
+    # Windows' programs and their installer share one icon, with a picture for each size.
+    Image.open(BUILD / "ortolan.png").save(BUILD / "ortolan.ico")
     return BUILD / "ortolan.png"
 
 

@@ -7,7 +7,8 @@ from PyInstaller.utils.hooks import collect_submodules
 import ortolan
 
 here = Path(SPECPATH)
-icon = None if sys.platform == "linux" else str(here.parent / "build" / "ortolan.png")
+build = here.parent / "build"
+icon = {"win32": str(build / "ortolan.ico"), "darwin": str(build / "ortolan.png")}.get(sys.platform)
 
 analysis = Analysis(
     [str(here / "launch.py")],
@@ -21,12 +22,14 @@ analysis = Analysis(
 archive = PYZ(analysis.pure)
 window = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan-window", console=False, icon=icon)
 console = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan", console=True, icon=icon)
-folder = COLLECT(window, console, analysis.binaries, analysis.datas, name="Ortolan")
+# The last executable decides whether a Mac bundle is a background program.
+folder = COLLECT(console, window, analysis.binaries, analysis.datas, name="Ortolan")
 if sys.platform == "darwin":
     BUNDLE(
         folder,
         name="Ortolan.app",
         icon=icon,
         version=ortolan.__version__,
-        info_plist={"LSBackgroundOnly": False, "NSHighResolutionCapable": True},
+        # By itself it would launch the first by name, which is the console's.
+        info_plist={"CFBundleExecutable": "ortolan-window"},
     )

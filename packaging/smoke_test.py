@@ -2,12 +2,14 @@
 
 import csv
 import os
+import plistlib
 import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import soundfile
@@ -33,6 +35,20 @@ def write_songs(folder: Path) -> str:
     return "".join(each.label for each in syllables)
 
 
+def environment(scratch: Path) -> dict[str, str]:
+    kept = ("DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM", "SYSTEMROOT", "TEMP", "HOME", "USERPROFILE", "LOCALAPPDATA")
+    inherited = {name: os.environ[name] for name in kept if name in os.environ}
+    return inherited | {"PATH": str(scratch), "ORTOLAN_HOME": str(scratch / "home")}
+
+
+def double_clicked(executable: Path) -> Path:
+    """The executable that opens the window."""
+    bundle = executable.parent.with_name("Info.plist")
+    if bundle.exists() and (name := plistlib.loads(bundle.read_bytes())["CFBundleExecutable"]) != "ortolan-window":
+        sys.exit(f"The Mac bundle launches {name}.")
+    return executable.with_stem("ortolan-window")
+
+
 def recordings_in(project: Path) -> int:
     if project.exists():
         with suppress(sqlite3.OperationalError), closing(sqlite3.connect(project)) as database:
@@ -40,13 +56,27 @@ def recordings_in(project: Path) -> int:
     return 0
 
 
-def main(executable: Path, scratch: Path) -> None:
-    kept = ("DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM", "SYSTEMROOT", "TEMP", "HOME", "USERPROFILE")
-    environment = {name: os.environ[name] for name in kept if name in os.environ}
-    environment |= {"PATH": str(scratch), "ORTOLAN_HOME": str(scratch / "home")}
+@contextmanager
+def open_window(executable: Path, scratch: Path) -> Iterator[None]:
+    """The window, once it has opened the demo. It must stay open, and log no error."""
+    project = scratch / "home" / "data" / "Demo finch" / "project.ortolan"
+    with subprocess.Popen([double_clicked(executable), "demo"], env=environment(scratch), cwd=scratch) as window:
+        try:
+            deadline = time.monotonic() + WAIT_S
+            while window.poll() is None and time.monotonic() < deadline and not recordings_in(project):
+                time.sleep(0.2)
+            yield
+            still_open = window.poll() is None
+        finally:
+            window.kill()
+    errors = "".join(log.read_text(encoding="utf-8") for log in (scratch / "home" / "log").glob("*"))
+    if not still_open or not recordings_in(project) or "Traceback" in errors:
+        sys.exit(f"The window did not open the demo. {errors}")
 
+
+def main(executable: Path, scratch: Path) -> None:
     def run(*words: str) -> None:
-        subprocess.run([executable, *words], env=environment, cwd=scratch, check=True, timeout=WAIT_S)
+        subprocess.run([executable, *words], env=environment(scratch), cwd=scratch, check=True, timeout=WAIT_S)
 
     expected = write_songs(scratch / "bírd")
     for method in METHODS:
@@ -61,18 +91,8 @@ def main(executable: Path, scratch: Path) -> None:
     run("report", "bírd", "--out", "report", "--pdf")
     if not all((scratch / "report" / "figures" / f"days.{kind}").exists() for kind in ("png", "svg", "pdf")):
         sys.exit("The report lacks figures.")
-
-    project = scratch / "home" / "data" / "Demo finch" / "project.ortolan"
-    with subprocess.Popen([executable, "demo"], env=environment, cwd=scratch) as window:
-        deadline = time.monotonic() + WAIT_S
-        while window.poll() is None and time.monotonic() < deadline and not recordings_in(project):
-            time.sleep(0.2)
+    with open_window(executable, scratch):
         time.sleep(3)
-        still_open = window.poll() is None
-        window.kill()
-    errors = "".join(log.read_text() for log in (scratch / "home" / "log").glob("*"))
-    if not still_open or not recordings_in(project) or "Traceback" in errors:
-        sys.exit(f"The window did not open the demo. {errors}")
     print("Trained, labelled, exported, reported, and opened the window.")
 
 

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -126,10 +127,10 @@ def test_a_file_for_many_recordings_is_backed_up_before_it_loses_some(tmp_path):
 @pytest.mark.parametrize("path", ["../x.wav", "a/../../x.wav", "{outside}/x.wav", "link/x.wav", ""])
 def test_no_path_leads_outside_the_folder(path, tmp_path):
     (tmp_path / "out").mkdir()
-    try:
+    with suppress(OSError):
         (tmp_path / "out" / "link").symlink_to(tmp_path, target_is_directory=True)
-    except OSError:
-        pytest.skip("links are not allowed here")
+    if path.startswith("link") and not (tmp_path / "out" / "link").is_symlink():
+        pytest.skip("this system or account has no symbolic links")
     written = write_annotations("csv", [item(SONG, path.format(outside=tmp_path)), item(SONG)], tmp_path / "out")
     assert (len(written.problems), len(written.files)) == (1, 1)
     assert names(tmp_path) == ["out"]

@@ -15,4 +15,10 @@ def main() -> None:
         from ortolan.cli.commands import run
     except KeyboardInterrupt:
         sys.exit(130)  # As the commands themselves do.
-    run(sys.argv[1:])
+    if sys.stderr is None:
+        from ortolan.cli.no_console import showing_failure
+
+        with showing_failure():
+            run(sys.argv[1:])
+    else:
+        run(sys.argv[1:])
