@@ -17,7 +17,8 @@ def private_user_folders(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def workers_at_normal_priority(monkeypatch):
     """On a busy machine they would starve."""
-    monkeypatch.setattr(os, "setpriority", lambda *_: None, raising=False)
+    if hasattr(os, "setpriority"):
+        monkeypatch.setattr(os, "setpriority", lambda *_: None)
 
 
 @pytest.fixture(scope="session")
