@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -124,3 +125,21 @@ def test_the_original_is_kept_even_when_adapting_harms_only_two_syllables(base, 
 
     monkeypatch.setattr(HmmLabeller, "adapt", lambda *_: Slipping())
     assert adapt(base, [recording(4)], True).choice is Choice.ORIGINAL
+
+
+def test_one_syllable_that_is_wrong_twice_over_does_not_undo_adaptation(base, monkeypatch):
+    def misnaming(proposals):
+        rows, (onset_s, offset_s) = proposals.rows, recording(4).syllables[1].span
+        own = (rows["onset_s"] < offset_s) & (rows["offset_s"] > onset_s)
+        rows["guesses"][own] = rows["guesses"][own, ::-1]
+        return proposals
+
+    slipping = SimpleNamespace(
+        types=base.types,
+        name=lambda *given: misnaming(base.name(*given)),
+        propose=lambda *given: misnaming(base.propose(*given)),
+    )
+    monkeypatch.setattr(HmmLabeller, "adapt", lambda *_: slipping)
+    result = adapt(base, [recording(4)], True)
+    assert result.choice is Choice.ADAPTED
+    assert "it made 1 mistake on" in result.summary

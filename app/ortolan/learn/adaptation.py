@@ -62,6 +62,10 @@ class Configurable(Protocol):
     def with_options(self, changes: Options) -> Labeller: ...
 
 
+_Mistakes = Counter[tuple[int, int, int]]
+"""For each held-out sound, by fold, piece and number: in how many ways a model got it wrong."""
+
+
 class _Piece(NamedTuple):
     """A run of one training recording's syllables."""
 
@@ -107,26 +111,25 @@ def _adapt_with_labels(
     folds, labels = _held_out_folds(training_data), _labels(training_data)
     complete = len(labels.intersection(base.types)) >= NEARLY_ALL * len(base.types)
     steps = len(folds) * len(Choice)
-    mistakes: dict[Choice, set[tuple[int, int, int]]] = {choice: set() for choice in Choice}
+    mistakes, tested = {choice: _Mistakes() for choice in Choice}, 0
     for fold, held_out in enumerate(folds):
         taught = _without(training_data, held_out)
         # Types that this fold lacks show what becomes of those that the labels lack. If none do, they only mislead.
         excused = labels - _labels(taught) if complete else set()
+        tested += sum(syllable.label not in excused for piece in held_out for syllable in piece.syllables)
         for step, choice in enumerate(Choice, fold * len(Choice)):
             report = _fixed_progress(progress, "Comparing models", step, steps)
             report("", 0, 0)
             model = build(choice, taught, report)
             for index, piece in enumerate(held_out):
-                mistakes[choice] |= {
-                    (fold, index, key) for key in _mistakes(model, training_data[piece.recording], piece, excused)
-                }
+                made = _mistakes(model, training_data[piece.recording], piece, excused)
+                mistakes[choice].update((fold, index, sound) for sound in made)
     rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
     # Adapting has to earn its place, unless only it can know a new type.
     if labels.issubset(base.types) and _clearly_fewer(mistakes[Choice.ORIGINAL], mistakes[Choice.ADAPTED], HARM_Z):
         rivals.append(Choice.ORIGINAL)
-    choice = min(rivals, key=lambda rival: len(mistakes[rival]), default=Choice.ADAPTED)
+    choice = min(rivals, key=lambda rival: mistakes[rival].total(), default=Choice.ADAPTED)
     labeller = build(choice, training_data, progress)
-    tested = sum(len(piece.syllables) for held_out in folds for piece in held_out)
     summary = _verdict(choice, {each: len(made) for each, made in mistakes.items()}, tested)
     if lacking := sorted({*labels, *base.types} - set(labeller.types)):
         summary += f" It does not know {', '.join(lacking)}."
@@ -178,7 +181,7 @@ def _without(training_data: Sequence[TrainingRecording], held_out: Sequence[_Pie
 def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece, excused: set[str]) -> Iterator[int]:
     """Numbers for the syllables that are misnamed on their own bounds, those wrong in raw audio, and extra ones.
 
-    The first two count apart, or poor cuts in raw audio would hide that the names have got worse.
+    A syllable can come twice, or poor cuts in raw audio would hide that the names have got worse.
     """
     named = model.name(recording.sound, [syllable.span for syllable in piece.syllables]).syllables()
     pairs = pair(recording.syllables, model.propose(recording.sound, piece.span).syllables())
@@ -187,21 +190,22 @@ def _mistakes(model: Labeller, recording: TrainingRecording, piece: _Piece, excu
         if true.label in excused:
             continue
         if given.label != true.label:
-            yield 2 * index
+            yield index
         if id(true) not in found:
-            yield 2 * index + 1
+            yield index
     known = union([*recording.checked, *recording.rejected])
     yield from range(-sum(one.true is None and contains(known, one.syllable.middle_s) for one in pairs), 0)
 
 
-def _clearly_fewer(rival: set[tuple[int, int, int]], adapted: set[tuple[int, int, int]], z: float = EVIDENCE_Z) -> bool:
+def _clearly_fewer(rival: _Mistakes, adapted: _Mistakes, z: float = EVIDENCE_Z) -> bool:
+    """A sign test over sounds. A misnamed syllable is mostly wrong in raw audio too, which is no second witness."""
     wins, losses = len(adapted - rival), len(rival - adapted)
     return wins > losses and wins - losses >= z * math.sqrt(wins + losses)
 
 
 def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
     if not tested:
-        return "Using the adapted model. One label is too few to compare it with the original."
+        return "Using the adapted model. The labels are too few to compare it with the original."
     names = {
         Choice.ADAPTED: "the adapted model",
         Choice.ORIGINAL: "the original model",
