@@ -26,7 +26,7 @@ _WORTH_WORKERS = 300
 
 
 class Colony:
-    """A view. It stores nothing and holds no lock, so others can work on its birds meanwhile.
+    """A folder of birds. It stores nothing and holds no lock, so others can work on its birds meanwhile.
 
     Where a call takes `names`, None is every bird. A bird that fails is among the outcome's problems; the rest go on.
     """
@@ -123,7 +123,10 @@ class Colony:
 
 
 def open_colony(folder: Path | str, *, split: bool = False, jobs: int | None = None) -> Colony:
-    """With `split`, a folder that is one project first becomes a colony: each sub-folder takes its own labels."""
+    """Open a folder that has a sub-folder for each bird.
+
+    With `split`, a folder that is one project first becomes a colony: each sub-folder takes its own labels.
+    """
     if split and enclosing_project(real := Path(os.path.realpath(folder))) == real:
         split_project(real)
     return Colony(folder, jobs)
@@ -138,7 +141,10 @@ def label_with_own_models(
     progress: Progress = no_progress,
     **options: Any,
 ) -> Outcome:
-    """`label` a project, or each bird of a colony, with its own model. One that has none is trained from its labels."""
+    """`label` a project, or each bird of a colony, with its own model. One that has none is trained from its labels.
+
+    `options` are those of `label`.
+    """
     writable_format(options.get("format", "csv"))
 
     def run(name: str, bird: Path, read: ReadOptions, progress: Progress) -> Outcome:

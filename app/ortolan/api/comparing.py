@@ -1,13 +1,12 @@
 """`compare` and `sample`: two people's labels of the same audio."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from ortolan.api.batch import reading
 from ortolan.api.workspace import Workspace, open_project
+from ortolan.core.collector import collector_paused
 from ortolan.core.errors import BadFile, OrtolanError
 from ortolan.core.progress import Progress, no_progress
 from ortolan.features.compare.blind_sample import USUAL_SYLLABLES, in_original_recordings, write_sample
@@ -30,22 +29,12 @@ PROJECT_SUFFIX = ".ortolan"
 
 @dataclass
 class ComparisonOutcome(Outcome):
+    """The outcome of `compare`."""
+
     comparison: Comparison | None = None
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Reading makes millions of tuples and no cycles, and looking for cycles among them would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collecting()
+@collector_paused()
 def compare(
     first: Path | str,
     second: Path | str,
@@ -82,7 +71,7 @@ def compare(
     return outcome
 
 
-@_without_collecting()
+@collector_paused()
 def compare_with(workspace: Workspace, second: Path | str, progress: Progress = no_progress) -> ComparisonOutcome:
     """Compare an open project's tier, as the first side, with someone else's labels."""
     project, outcome = workspace.project, ComparisonOutcome()

@@ -70,7 +70,10 @@ def adapt(
     read: ReadOptions = ReadOptions(),
     progress: Progress = no_progress,
 ) -> Outcome:
-    """Adapt a model to the individual, day or microphone in `folder`. The new model's `summary` says what was best."""
+    """Adapt a model to the individual, day or microphone in `folder`. The new model's `summary` says what was best.
+
+    It is also saved to `out`, if given. `unsupervised` uses the audio without its labels.
+    """
     base = model if isinstance(model, Model) else Model.load(model)
     labeller_class(base.method)
     _check_free(out, overwrite)

@@ -53,11 +53,9 @@ _AUDIO_CHANGED = "has changed since it was labelled. Its labels are kept, but te
 
 
 class Workspace:
-    """Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
+    """An open project. Recordings go by their `id`, and the work is done by its parts, such as `edit` and `learning`.
 
-    Recordings go by their `id`. The parts are `edit`, `metadata`, `tiers`, `views`, `repertoire`, `segmenting`,
-    `learning`, `imports`, `exporting`, `results`, `review`, `audit`, `watching`, `gallery`, `suggestions`, `finding`
-    and `activities`.
+    Any thread may call anything. Only opening, closing, and calls that say so or take `progress` use the disk.
     """
 
     def __init__(
@@ -170,11 +168,11 @@ class Workspace:
         self.project.listeners.append(listener)
 
     def recordings(self) -> list[Recording]:
-        """In order of individual and time."""
+        """All recordings, in order of individual and time."""
         return [one for one in self.project.recordings() if one.path.startswith(self.under)]
 
     def recording(self, key: int | str) -> Recording:
-        """By id, or by its path within the project."""
+        """One recording, by its id or by its path within the project."""
         if isinstance(key, int):
             return self.project.recording(key)
         if recording := self.project.recording_at(key):
@@ -182,6 +180,7 @@ class Workspace:
         raise BadFile(self.folder / key, "is not a recording of this project.")
 
     def sound(self, recording: int, channel: int | None = None) -> AudioFile:
+        """The audio of one channel: by default the one that is labelled."""
         return self.project.sound(recording, channel)
 
     def syllables(self, recording: int, rejections: bool = False) -> SyllableTable:
@@ -194,16 +193,20 @@ class Workspace:
         self.scheduler.ask(self._segment_focus)
 
     def undo(self) -> Edit | None:
-        """The edit that was undone, whose `place` says where. Its title is `project.undo_title` beforehand."""
+        """Undo the latest edit, if there is one, and return it. Its `place` says where it was."""
         return self.project.undo()
 
     def redo(self) -> Edit | None:
+        """The edit that was made again, if there was one."""
         return self.project.redo()
 
     def next_doubt(
         self, start: Place | None = None, backwards: bool = False, order: Sequence[int] | None = None
     ) -> Place | None:
-        """Across the recordings in `order`, or all. It can take a while until the background has counted them."""
+        """The next doubtful proposal after `start`, across the recordings in `order` or else all.
+
+        It can take a while until the background has counted them.
+        """
         ids = [one.id for one in self.recordings()] if order is None else list(order)
         return guidance.next_doubt(self.project, self.views, ids, start, backwards)
 

@@ -39,23 +39,31 @@ class CurvePlan:
 
 
 class LearningCurve(NamedTuple):
+    """The accuracy of one method on people's bounds."""
+
     method: str
     accuracies: NDArray[np.float64]
     """(draws, sizes), each averaged over types, from 0 to 1."""
 
     @property
     def mean(self) -> NDArray[np.float64]:
+        """Over draws, for each size."""
         return self.accuracies.mean(axis=0)
 
     @property
     def deviation(self) -> NDArray[np.float64]:
+        """The standard deviation over draws, for each size."""
         return self.accuracies.std(axis=0, ddof=1)
 
 
 class LearningCurves(NamedTuple):
+    """The result of the learning-curve experiment (Nicholson 2016)."""
+
     sizes: tuple[int, ...]
+    """The numbers of training songs."""
     curves: list[LearningCurve]
     setup: str
+    """What was trained and tested on."""
 
     @property
     def verdict(self) -> str:
