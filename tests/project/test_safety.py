@@ -92,6 +92,7 @@ def test_changed_audio_is_noticed_and_teaches_nothing_until_vouched_for(folder):
         assert labels(workspace.learning.training_data()[0].syllables) == "a"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a folder's mode does not protect it there")
 def test_a_read_only_folder_is_left_alone_and_its_project_found_again(folder):
     before = tree(folder)
     folder.chmod(0o555)
