@@ -44,8 +44,21 @@ def measure(scratch, recordings):
     timed("  All of `ortolan.compare`, from two folders", lambda: ortolan.compare(*folders, scratch / "out"))
 
 
+def measure_tables(scratch, count):
+    """One long recording's labels in two CSV files."""
+    for seed in (1, 2):
+        rng = np.random.default_rng(seed)
+        bounds_s = 0.5 + np.arange(count)[:, None] / 10 + [0, 0.06] + rng.normal(0, 0.002, (count, 2))
+        labels = np.where(rng.random(count) < 0.01, "x", list("abcdefgh" * (count // 8)))
+        rows = (f"{a:.6f},{b:.6f},{label}\n" for (a, b), label in zip(bounds_s.tolist(), labels.tolist(), strict=True))
+        (scratch / f"{seed}.csv").write_text("onset_s,offset_s,label\n" + "".join(rows))
+    files = scratch / "1.csv", scratch / "2.csv"
+    timed(f"Two CSV files of {count:,} syllables (target 2 s)", lambda: ortolan.compare(*files, scratch / "tables"))
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as place:
         os.environ["ORTOLAN_HOME"] = place
         for count in (50, 5000):
             measure(Path(place), count)
+        measure_tables(Path(place), 400_000)

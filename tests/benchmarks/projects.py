@@ -26,8 +26,8 @@ def add_audio(folder, files):
 
 
 def timed(work):
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
+    wall_s, cpu_s = time.perf_counter(), time.process_time()
+    return work(), f"{time.perf_counter() - wall_s:.1f} s (CPU {time.process_time() - cpu_s:.1f} s)"
 
 
 def opened(folder):
@@ -38,22 +38,29 @@ def opened(folder):
 
 def main(scratch, files, formats):
     add_audio(scratch / "source", files)
+    assert ortolan.open_project  # Loading the code is no part of any figure.
     rng = np.random.default_rng(0)
     for path in (scratch / "source").rglob("*.wav"):
         onsets = np.arange(SYLLABLES_A_FILE) * 4500 + rng.integers(0, 999, SYLLABLES_A_FILE)
         rows = zip(onsets / 32000, (onsets + 3000) / 32000, rng.choice(list("abcdefg"), len(onsets)), strict=True)
         Path(f"{path}.csv").write_text("onset_s,offset_s,label\n" + "".join(f"{a},{b},{c}\n" for a, b, c in rows))
-    opened(scratch / "source").close()
+    first, first_s = timed(lambda: opened(scratch / "source"))
+    first.close()
+    print(f"First import of a lab's own CSV files: {first_s}    target {files / 2500:g} s")
     source, reopen_s = timed(lambda: opened(scratch / "source"))
-    print(f"{files} files, {files * SYLLABLES_A_FILE} syllables: reopening and rescanning {reopen_s:.1f} s")
+    print(f"{files} files, {files * SYLLABLES_A_FILE} syllables: reopening and rescanning {reopen_s}")
     with source:
+        _, held_s = timed(lambda: source.metadata.set_expansion(10, [one.id for one in source.recordings()[:2500]]))
+        print(f"Setting time expansion for {min(files, 2500) * SYLLABLES_A_FILE:,} decisions: {held_s}")
+        source.undo()
+        source.wait()
         for format in formats:
             _, export_s = timed(lambda format=format: source.exporting.write(format, scratch / format))
             add_audio(scratch / format, files)
             copy, import_s = timed(lambda format=format: opened(scratch / format))
             with copy:
                 assert sum(each.confirmed for each in copy.repertoire.types()) == files * SYLLABLES_A_FILE
-            print(f"{format:12} export {export_s:5.1f} s, import {import_s:5.1f} s", flush=True)
+            print(f"{format:12} export {export_s}, import {import_s}", flush=True)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def guess_roles(dataset: SongDataset) -> dict[str, Role]:
     labels, track = rows["label"].astype(np.intp), rows["recording"] << 8 | rows["channel"]
     starts = song_starts(np.column_stack([rows["onset_s"], rows["offset_s"]]), dataset.song_gap_s, track)
     bout, firsts = np.cumsum(starts) - 1, np.flatnonzero(starts)
-    with_type, of_type = np.divmod(np.unique(bout * types + labels), max(types, 1))
+    with_type, of_type = syntax.count_pairs(bout, labels)[:2]
     variety = np.bincount(with_type, minlength=len(firsts))
     lengths = np.bincount(bout)
     songs = (lengths > _LONGEST_CALLING) & (variety > 1)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ortolan.analysis.song_dataset import SongDataset
-from ortolan.core.songs import Role, phrase_starts, song_type
+from ortolan.core.songs import Role, phrase_starts
 
 Counts = NDArray[np.intp]
 Values = NDArray[np.float64]
@@ -94,6 +94,7 @@ class Runs(NamedTuple):
     """It touches no hole, so its length is known."""
 
 
+@_kept
 def runs(dataset: SongDataset) -> Runs:
     rows = dataset.sung
     first = phrase_starts(rows["label"], rows["follows"])
@@ -109,7 +110,13 @@ def repeats(dataset: SongDataset) -> Repeats:
 
 def count_pairs(first: Counts, second: Counts) -> tuple[Counts, Counts, Counts]:
     base = second.max(initial=0) + 1
-    pairs, count = np.unique(first * base + second, return_counts=True)
+    codes = first * base + second
+    if codes.max(initial=0) < 2 * len(codes):  # Counting is then quicker than sorting.
+        count = np.bincount(codes)
+        pairs = np.flatnonzero(count)
+        count = count[pairs]
+    else:
+        pairs, count = np.unique(codes, return_counts=True)
     return pairs // base, pairs % base, count
 
 
@@ -153,14 +160,16 @@ class SongType(NamedTuple):
 def song_types(dataset: SongDataset) -> list[SongType]:
     """Of the whole songs, commonest first."""
     found, join = songs(dataset), dataset.separator.join
-    labels = np.array(dataset.types, object)[dataset.sung["label"]].tolist()
-    by_variant = defaultdict(list)
-    whole = np.flatnonzero(found.whole)
-    for song, first, count in np.column_stack([whole, found.first[whole], found.syllables[whole]]).tolist():
-        by_variant[tuple(labels[first : first + count])].append(song)
+    names, phrases, whole = np.array(dataset.types, object), runs(dataset), np.flatnonzero(found.whole)
+    labels, steps = names[dataset.sung["label"]].tolist(), names[phrases.label].tolist()
+    edges = np.column_stack([found.first, found.first + found.syllables])[whole]
+    by_variant: dict[tuple[str, ...], tuple[tuple[str, ...], list[int]]] = {}
+    places = np.column_stack([whole, edges, np.searchsorted(phrases.first, edges)])
+    for song, first, stop, first_step, stop_step in places.tolist():
+        by_variant.setdefault(tuple(labels[first:stop]), (tuple(steps[first_step:stop_step]), []))[1].append(song)
     by_type: dict[tuple[str, ...], dict[str, list[int]]] = defaultdict(dict)
-    for variant, members in sorted(by_variant.items(), key=lambda item: -len(item[1])):
-        by_type[song_type(variant)].setdefault(join(variant), []).extend(members)
+    for variant, (kind, members) in sorted(by_variant.items(), key=lambda item: -len(item[1][1])):
+        by_type[kind].setdefault(join(variant), []).extend(members)
     kinds = [SongType(join(kind), sum(map(len, variants.values())), variants) for kind, variants in by_type.items()]
     return sorted(kinds, key=lambda kind: (-kind.songs, kind.text))
 

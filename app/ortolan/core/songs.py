@@ -51,8 +51,10 @@ def song_starts(bounds_s: ArrayLike, gap_s: float, recordings: NDArray[Any] | No
     onsets_s, offsets_s = np.reshape(bounds_s, (-1, 2)).T
     starts = np.ones(len(onsets_s), bool)
     firsts = np.zeros(0, int) if recordings is None else np.flatnonzero(np.diff(recordings)) + 1
+    reach_s = offsets_s
     # Sounds may overlap, so a silence starts at the latest offset so far.
-    reach_s = np.concatenate([np.maximum.accumulate(part) for part in np.split(offsets_s, firsts)])
+    if not np.isin(np.flatnonzero(offsets_s[1:] < offsets_s[:-1]) + 1, firsts).all():
+        reach_s = np.concatenate([np.maximum.accumulate(part) for part in np.split(offsets_s, firsts)])
     starts[1:] = onsets_s[1:] - reach_s[:-1] > gap_s
     starts[firsts] = True
     return starts

@@ -214,7 +214,7 @@ class SyllableTable(Sequence[Syllable]):
         syllables = syllables_from(len(rows), **fields)
         if self.details:
             syllables = [more.added_to(each) if (more := self.details.get(each.id)) else each for each in syllables]
-        for index in np.flatnonzero(rows["band_hz"][:, 1] + rows["channel_number"]).tolist():
+        for index in np.logical_or(rows["band_hz"][:, 1], rows["channel_number"]).nonzero()[0].tolist():
             each, (low_hz, high_hz) = syllables[index], rows["band_hz"][index].astype(float).round(1).tolist()
             band_hz = each.band_hz or ((low_hz, high_hz) if high_hz else None)
             number = int(rows["channel_number"][index])

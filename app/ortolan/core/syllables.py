@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import repeat
-from operator import itemgetter
+from operator import itemgetter, lt
 from typing import Any, NamedTuple
 
 from ortolan.core.spans import Span
@@ -110,7 +110,8 @@ class OtherVersion(NamedTuple):
 
 
 def in_time_order(syllables: Iterable[Syllable]) -> tuple[Syllable, ...]:
-    return tuple(sorted(syllables, key=itemgetter(0, 1)))
+    onsets = list(map(itemgetter(0), rows := tuple(syllables)))
+    return rows if all(map(lt, onsets, onsets[1:])) else tuple(sorted(rows, key=itemgetter(0, 1)))
 
 
 def syllables_from(count: int, **fields: Iterable[Any] | None) -> list[Syllable]:

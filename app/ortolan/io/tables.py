@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -115,6 +116,8 @@ def _as_header(line: str, fits: Callable[[tuple[str, ...]], bool]) -> TableHeade
 
 def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = True) -> Table:
     """The rows below `header`. Without `quoting`, as in Raven's and Audacity's files, a quote is part of the text."""
+    if plain := _plain_table(path, text, header):
+        return plain
     rows, lines = _split(path, text, header, quoting)
     if header.padded:
         rows = [[cell.strip() for cell in row] for row in rows]
@@ -136,6 +139,20 @@ def read_table(path: Path, text: str, header: TableHeader, *, quoting: bool = Tr
     for surplus in columns[len(names) :]:
         table.faults.update({line: cause for line, cell in zip(lines, surplus, strict=True) if cell.strip()})
     return table
+
+
+def _plain_table(path: Path, text: str, header: TableHeader) -> Table | None:
+    """As programs write them, with no quotes and only full rows that start with a digit. They are split at once."""
+    separator, width = header.separator, len(header.names)
+    if header.padded or separator == " " or '"' in text or width > MAX_COLUMNS:
+        return None
+    lines = split_lines(text.rstrip("\r\n"))[header.line :]
+    if set(map(str.count, lines, repeat(separator))) != {width - 1} or max(map(len, lines)) > _MAX_HEADER_CHARACTERS:
+        return None
+    if not all(lines) or not "".join(map(itemgetter(0), lines)).isdigit():
+        return None
+    cells, first = separator.join(lines).split(separator), header.line + 1
+    return Table(path, header, [tuple(cells[at::width]) for at in range(width)], range(first, first + len(lines)))
 
 
 def _ends_in_sum(cells: Sequence[str]) -> bool:
@@ -184,15 +201,11 @@ def _split(path: Path, text: str, header: TableHeader, quoting: bool) -> tuple[l
     reader = csv.reader(body, delimiter=header.separator, skipinitialspace=header.padded, strict=not header.padded)
     rows, lines = [], [first]
     try:
-        if '"' not in text:  # Then each row is one line.
-            rows.extend(reader)
-            return rows, range(first, first + len(rows))
         for row in reader:
             rows.append(row)
             lines.append(first + reader.line_num)
     except csv.Error as error:
-        line = lines[-1] if '"' in text else first + len(rows)
-        raise BadFile(path, f"line {line}: a quote is unmatched, or a cell is too long ({error})") from None
+        raise BadFile(path, f"line {lines[-1]}: a quote is unmatched, or a cell is too long ({error})") from None
     return rows, lines[:-1]
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import repeat
 
 _CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d{1,6}):(\d\d?(?:\.\d*)?)")
 _GROUPED = {
@@ -67,10 +68,8 @@ def decimal(value: float) -> str:
 
 def decimals(values: Sequence[float]) -> list[str]:
     """`decimal` for a whole column, in half the time."""
-    text = "%.9f\n" * len(values) % tuple(values)
-    for zeros in ("00000000", "0000", "00", "0"):
-        text = text.replace(f"{zeros}\n", "\n")
-    return text.replace(".\n", ".0\n").split()
+    cells = map(str.rstrip, ("%.9f\n" * len(values) % tuple(values)).split(), repeat("0"))
+    return [cell + "0" if cell[-1] == "." else cell for cell in cells]
 
 
 def number(cell: str) -> float | None:

@@ -73,7 +73,7 @@ class SongRows:
         edges = np.column_stack([firsts, stops]).ravel()
 
         def over_each(reduce: np.ufunc, values: NDArray[np.generic]) -> NDArray[np.generic]:
-            return reduce.reduceat(np.append(values, 0), edges)[::2]
+            return reduce.reduceat(np.append(values, [0]), edges)[::2]
 
         rows["onset_s"], rows["offset_s"] = source["onset_s"][firsts], over_each(np.maximum, source["offset_s"])
         rows["label"] = [vocabulary.code(label) for label in labels]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from ortolan.core import spans
 from ortolan.core.spans import Span
 from ortolan.dsp.segmentation import Segmentation
 from ortolan.io.audio.files import AudioInfo
@@ -95,7 +94,7 @@ class Recording:
 
     @property
     def done(self) -> bool:
-        return bool(self.checked) and not spans.subtract((0.0, self.info.duration_s), self.checked)
+        return any(start <= 0 and stop >= self.info.duration_s for start, stop in self.checked)
 
     @property
     def stamp(self) -> str:

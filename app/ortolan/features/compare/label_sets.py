@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from ortolan.core.edits import EditRecord
 from ortolan.core.spans import SHORT_RECORDING_S, WHOLE, Span
 from ortolan.core.syllable_table import COLUMNS, PROPOSED, STATE_CODES, Rows, Vocabulary, merge
-from ortolan.core.syllables import Syllable, columns_of
+from ortolan.core.syllables import Syllable
 from ortolan.io.export.writing import ExportItem
 from ortolan.io.importing.pairing import bare_stem
 from ortolan.io.importing.vouching import vouched_spans
@@ -106,7 +107,8 @@ def as_rows(syllables: Sequence[Syllable], vocabulary: Vocabulary) -> Rows:
     rows = np.zeros(len(syllables), COLUMNS)
     if not syllables:
         return rows
-    columns = columns_of(syllables)
+    wanted = "onset_s", "offset_s", "label", "state", "band_hz", "channel"
+    columns = {name: list(map(attrgetter(name), syllables)) for name in wanted}
     rows["onset_s"], rows["offset_s"] = columns["onset_s"], columns["offset_s"]
     codes = {label: vocabulary.code(label) for label in dict.fromkeys(columns["label"])}
     rows["label"] = list(map(codes.__getitem__, columns["label"]))

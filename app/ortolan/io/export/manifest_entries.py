@@ -160,7 +160,9 @@ class _Packer:
         self._parts.append(table)
 
     def packed(self) -> str:
-        return base64.b64encode(zlib.compress(np.hstack(self._parts).data, 1)).decode() if self._parts else ""
+        if not self._parts:
+            return ""
+        return base64.b64encode(zlib.compress(np.concatenate(self._parts, axis=1).data, 1)).decode()
 
 
 class ManifestEntry(NamedTuple):

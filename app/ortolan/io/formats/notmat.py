@@ -212,7 +212,7 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
 
 
 def _losses(item: ExportItem) -> Iterable[str]:
-    if any(row.state is State.PROPOSED for row in item.annotation.syllables):
+    if State.PROPOSED in {row.state for row in item.annotation.syllables}:
         yield "evsonganaly shows proposals like people's labels, without their confidence. Ortolan can tell them apart."
     if not item.rate_known:
         yield "Without the audio or its sample rate, Fs is left out; evsonganaly then takes it from the audio."

@@ -1,9 +1,11 @@
 """Praat's TextGrid."""
 
-import itertools
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from operator import sub
 from typing import Any
+
+import numpy as np
 
 from ortolan.core.errors import BadFile
 from ortolan.core.syllables import Annotation, State, Syllable, syllables_from
@@ -59,9 +61,10 @@ def _syllables(grid: TextGrid, places: list[int], state: State) -> list[Syllable
     return syllables_from(len(entries), onset_s=onsets, offset_s=offsets, label=labels, state=[state] * len(entries))
 
 
-def _entries(rows: Iterable[Syllable]) -> list[Entry]:
+def _entries(rows: Sequence[Syllable]) -> list[Entry]:
     """Rounded as they will be written, so that bounds which touch but for the last bit do not overlap."""
-    return sorted([(round(row.onset_s, 9), round(row.offset_s, 9), row.label) for row in rows])
+    onsets, offsets = np.round([[row.onset_s for row in rows], [row.offset_s for row in rows]], 9).tolist()
+    return sorted(zip(onsets, offsets, [row.label for row in rows], strict=True))
 
 
 def _tiers(name: str, kind: str, entries: list[Entry], start_s: float, stop_s: float) -> list[PraatTier]:
@@ -98,12 +101,13 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
     stop_s = max(item.info.duration_s, last_s, 0.001, *(entry[1] for each in entries.values() for entry in each))
     # A project of format 1 keeps the other tiers as they were in the file.
     earlier = [PraatTier(*tier) for tier in kept.get("tiers", ())]
+    proposed = State.PROPOSED
     written, copies = earlier[: kept.get("place", 0)], []
     for tier, (name, kind) in _layout(kept, annotation.tiers).items():
         if not tier:
             target.answers["tier"] = f"{len(written) + 1}: {name}"
         written += _tiers(name, kind, entries[tier], start_s, stop_s)
-        if proposals := [row for row in rows[tier] if row.state is State.PROPOSED]:
+        if proposals := [row for row in rows[tier] if row.state is proposed]:
             copy = entries[tier] if len(proposals) == len(rows[tier]) else _entries(proposals)
             copies += _tiers(_copy_of(tier), INTERVALS, copy, start_s, stop_s)
     written += earlier[kept.get("place", 0) :] + copies
@@ -115,15 +119,16 @@ def _write(item: ExportItem, target: TargetFile) -> bytes:
 
 
 def _losses(item: ExportItem) -> Iterable[str]:
-    rows = [row for row in item.annotation.syllables if row.state is not State.REJECTED]
+    rejected = State.REJECTED
+    rows = [row for row in item.annotation.syllables if row.state is not rejected]
     edges, kind = (
-        [edge for row in rows for edge in row.span],
+        [edge for row in rows for edge in row[:2]],
         _layout(item.annotation.extras.get("textgrid", {}), ())[""][1],
     )
-    plainly_apart = all(later - edge > 1e-8 for edge, later in itertools.pairwise(edges))
+    plainly_apart = min(map(sub, edges[1:], edges), default=1) > 1e-8
     if not plainly_apart and len(_tiers("", kind, _entries(rows), 0, 0)) > 1:
         yield "A Praat tier cannot hold overlaps, or points among intervals, so these go on tiers of their own."
-    if any(row.state is State.PROPOSED for row in rows):
+    if State.PROPOSED in {row.state for row in rows}:
         yield f"Proposals are marked by a copy on the tier '{_PROPOSED_TIER}', without their confidence."
 
 

@@ -31,6 +31,7 @@ RECOGNISED_BY_BYTES = 1 << 20
 _FILES_AT_ONCE = 32
 """So many are read before the manifests above them are looked at again."""
 _PAST_THE_END_S = 0.05
+_ROWS_TO_JUDGE_BY = 5000
 _UNLIKELY_SYLLABLE_S = 20
 """Without audio to compare with, many syllables this long suggest milliseconds."""
 
@@ -244,10 +245,11 @@ def _in_real_seconds(source: SourceFile, format: Format, annotation: Annotation,
 
 def _unit_s(source: SourceFile, rows: Sequence[Syllable], info: AudioInfo | None) -> float:
     """Seconds, unless the times make no sense as seconds and do in another unit."""
-    last = max([row.offset_s for row in rows])
+    last = max([row.offset_s for row in rows]) if info else 0
     if info and last <= info.duration_s * 1.5 + _PAST_THE_END_S:
         return 1
-    length = median([row.offset_s - row.onset_s for row in rows if row.offset_s > row.onset_s] or [0])
+    some = rows[:: len(rows) // _ROWS_TO_JUDGE_BY + 1]
+    length = median([row.offset_s - row.onset_s for row in some if row.offset_s > row.onset_s] or [0])
     units = {"seconds": 1.0, "milliseconds": 0.001}
     if info is None:
         if len(rows) < 10 or not _UNLIKELY_SYLLABLE_S <= length <= 1000:

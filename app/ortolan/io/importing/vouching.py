@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ortolan.core import spans
 from ortolan.core.errors import OrtolanError
+from ortolan.core.songs import song_starts
 from ortolan.core.spans import SHORT_RECORDING_S, WHOLE, Span
 from ortolan.core.syllables import Annotation, State, Syllable
 from ortolan.io.formats.base import Choices, SourceFile
@@ -50,7 +53,7 @@ def vouched_spans(annotation: Annotation, duration_s: float, holes: Sequence[Spa
     checked = annotation.checked
     if checked is None:
         confirmed = State.CONFIRMED
-        labelled = [row[:2] for row in annotation.syllables if row.state is confirmed]
+        labelled = [row for row in annotation.syllables if row.state is confirmed]
         checked = (WHOLE,) if labelled and duration_s <= SHORT_RECORDING_S else _around(labelled, duration_s)
     gaps = spans.union(holes)
     return spans.union(part for span in checked for part in spans.subtract(span, gaps))
@@ -60,8 +63,9 @@ def _accepted(row: Syllable) -> Syllable:
     return row._replace(state=State.CONFIRMED, confidence=None, unfamiliar=False)
 
 
-def _around(labelled: Sequence[Span], duration_s: float) -> tuple[Span, ...]:
-    reach_s = LONGEST_PAUSE_S / 2
-    songs = spans.union((start - reach_s, stop + reach_s) for start, stop in labelled)
-    trimmed = ((start + reach_s - MARGIN_S, stop - reach_s + MARGIN_S) for start, stop in songs)
-    return tuple((max(start, 0.0), stop if stop < duration_s else WHOLE[1]) for start, stop in trimmed)
+def _around(labelled: Sequence[Syllable], duration_s: float) -> tuple[Span, ...]:
+    bounds_s = np.array([[row.onset_s for row in labelled], [row.offset_s for row in labelled]]).T
+    bounds_s = bounds_s[np.argsort(bounds_s[:, 0], kind="stable")]
+    firsts = np.flatnonzero(song_starts(bounds_s, LONGEST_PAUSE_S))
+    starts, stops = bounds_s[firsts, 0] - MARGIN_S, np.maximum.reduceat(bounds_s[:, 1], firsts) + MARGIN_S
+    return tuple(zip(starts.clip(0).tolist(), np.where(stops < duration_s, stops, WHOLE[1]).tolist(), strict=True))

@@ -25,6 +25,7 @@ class Copies:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._looked_at: set[tuple[Path, str, int]] = set()
+        self._states: dict[Backup, FileState] = {}
         self._told: list[BadFile] = []
         self.lost: Backup | None = None
         """The latest backup with work that the project lacks, until it is merged or declined."""
@@ -44,7 +45,9 @@ class Copies:
     def decline_lost(self) -> None:
         """Stop offering the backups that `lost` stands for. They are kept."""
         lineage = dict(self._project.setting(settings.DECLINED_LINEAGE))
-        for state in backups.foreign_backups(self._project.store.path, known_lineage(self._project)).values():
+        for state in backups.foreign_backups(
+            self._project.store.path, known_lineage(self._project), self._states
+        ).values():
             lineage = later_of(lineage, state.lineage)
         self._project.remember(settings.DECLINED_LINEAGE, lineage)
         self.find_lost()
@@ -98,7 +101,7 @@ class Copies:
     def find_lost(self) -> None:
         project, before = self._project, self.lost
         settled = later_of(known_lineage(project), dict(project.setting(settings.DECLINED_LINEAGE)))
-        foreign = backups.foreign_backups(project.store.path, settled)
+        foreign = backups.foreign_backups(project.store.path, settled, self._states)
         # Of each line of descent, the latest holds all that the earlier ones do.
         self.lost, passed = None, dict[str, int]()
         for backup, state in foreign.items():

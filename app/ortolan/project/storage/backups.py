@@ -78,12 +78,18 @@ def restorable(project_file: Path) -> list[Backup]:
     return sorted([*backups, *dated], key=lambda backup: backup.time, reverse=True)
 
 
-def foreign_backups(project_file: Path, lineage: Mapping[str, int]) -> dict[Backup, FileState]:
-    """Those of states that the project never went through, unless a restore went back on them. Newest first."""
+def foreign_backups(
+    project_file: Path, lineage: Mapping[str, int], known: dict[Backup, FileState]
+) -> dict[Backup, FileState]:
+    """Those of states that the project never went through, unless a restore went back on them. Newest first.
+
+    A backup never changes, so each one's state is read once, into `known`.
+    """
     restores = (project_file.parent / BACKUP_FOLDER).glob("replaced_*.ortolan")
     since = max((path.stem.removeprefix("replaced_") for path in restores), default="")
-    states = ((each, file_state(each.path)) for each in list_backups(project_file) if each.path.stem > since)
-    return {each: state for each, state in states if state and not state.is_within(lineage)}
+    listed = [each for each in list_backups(project_file) if each.path.stem > since]
+    known.update((each, state) for each in listed if each not in known and (state := file_state(each.path)))
+    return {each: known[each] for each in listed if each in known and not known[each].is_within(lineage)}
 
 
 def set_aside(copy: Path) -> None:
