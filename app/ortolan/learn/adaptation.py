@@ -110,26 +110,30 @@ def _adapt_with_labels(
 
     folds, labels = _held_out_folds(training_data), _labels(training_data)
     complete = len(labels.intersection(base.types)) >= NEARLY_ALL * len(base.types)
-    steps = len(folds) * len(Choice)
-    mistakes, tested = {choice: _Mistakes() for choice in Choice}, 0
-    for fold, held_out in enumerate(folds):
-        taught = _without(training_data, held_out)
-        # Types that this fold lacks show what becomes of those that the labels lack. If none do, they only mislead.
-        excused = labels - _labels(taught) if complete else set()
-        tested += sum(syllable.label not in excused for piece in held_out for syllable in piece.syllables)
-        for step, choice in enumerate(Choice, fold * len(Choice)):
-            report = _fixed_progress(progress, "Comparing models", step, steps)
+    taught = [_without(training_data, held_out) for held_out in folds]
+    # Types that a fold lacks show what becomes of those that the labels lack. If none do, they only mislead.
+    excused = [labels - _labels(each) if complete else set() for each in taught]
+    mistakes: dict[Choice, _Mistakes] = {}
+    for done, choice in enumerate(Choice):
+        if choice is Choice.OWN and not _clearly_fewer(_Mistakes(), mistakes[Choice.ADAPTED]):
+            break  # Not even a faultless one would be chosen, so its trainings are spared.
+        mistakes[choice] = _Mistakes()
+        for fold, held_out in enumerate(folds):
+            report = _fixed_progress(progress, "Comparing models", done * len(folds) + fold, len(Choice) * len(folds))
             report("", 0, 0)
-            model = build(choice, taught, report)
+            model = build(choice, taught[fold], report)
             for index, piece in enumerate(held_out):
-                made = _mistakes(model, training_data[piece.recording], piece, excused)
+                made = _mistakes(model, training_data[piece.recording], piece, excused[fold])
                 mistakes[choice].update((fold, index, sound) for sound in made)
-    rivals = [choice for choice in Choice if _clearly_fewer(mistakes[choice], mistakes[Choice.ADAPTED])]
+    rivals = [choice for choice, made in mistakes.items() if _clearly_fewer(made, mistakes[Choice.ADAPTED])]
     # Adapting has to earn its place, unless only it can know a new type.
     if labels.issubset(base.types) and _clearly_fewer(mistakes[Choice.ORIGINAL], mistakes[Choice.ADAPTED], HARM_Z):
         rivals.append(Choice.ORIGINAL)
     choice = min(rivals, key=lambda rival: mistakes[rival].total(), default=Choice.ADAPTED)
     labeller = build(choice, training_data, progress)
+    tested = sum(
+        each.label not in excused[fold] for fold, own in enumerate(folds) for piece in own for each in piece.syllables
+    )
     summary = _verdict(choice, {each: len(made) for each, made in mistakes.items()}, tested)
     if lacking := sorted({*labels, *base.types} - set(labeller.types)):
         summary += f" It does not know {', '.join(lacking)}."
@@ -211,7 +215,7 @@ def _verdict(choice: Choice, counts: dict[Choice, int], tested: int) -> str:
         Choice.ORIGINAL: "the original model",
         Choice.OWN: "a model trained on the new labels alone",
     }
-    others = " and ".join(f"{counts[other]} for {names[other]}" for other in Choice if other is not choice)
+    others = " and ".join(f"{counts[other]} for {names[other]}" for other in counts if other is not choice)
     made = counted(counts[choice], "mistake")
     doubt = " That difference could be chance." if min(counts.values()) < counts[choice] else ""
     return f"Using {names[choice]}: it made {made} on {tested} held-out syllables, against {others}.{doubt}"
