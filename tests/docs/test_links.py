@@ -31,3 +31,8 @@ def test_links(page):
         assert target.is_file()
         assert not anchor or anchor in anchors(target), target
         assert page.parent == ROOT or DOCS in target.parents, "only the manual comes with the program"
+
+
+def test_the_index_lists_every_page_and_every_picture_is_shown():
+    assert set(MANUAL) - {target for target, _ in links(DOCS / "README.md")} == {DOCS / "README.md"}
+    assert set(DOCS.glob("images/*")) <= {target for page in MANUAL for target, _ in links(page)}
