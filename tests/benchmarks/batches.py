@@ -56,7 +56,7 @@ def parent(scratch, model):
     print(f"label's own process, {count:,} files of 4 s: {1000 * (time.process_time() - before) / count:.2f} ms a file")
 
 
-def memory(scratch, model, hours=(1, 3)):
+def memory(scratch, model, hours=(1, 4)):
     """`labelling long` does the ten hours themselves."""
 
     def peak(name):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy  # Its `fft` is slow to load, and does so on first use.
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
+import scipy  # Its `fft` is slow to load, and does so on first use.
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 

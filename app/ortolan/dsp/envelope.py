@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import scipy.fft
+import scipy  # Its `fft` is slow to load, and does so on first use.
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 

@@ -14,7 +14,8 @@ from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
 from ortolan.dsp.envelope import SILENCE_DB, Band, envelope, to_db
 
-CHUNK_FRAMES = 1 << 17
+CHUNK_FRAMES = 228_000
+"""Just under 32 of the envelope's FFT blocks, which are transformed fastest in fours."""
 _SAMPLE_STRETCHES = 12
 _SAMPLE_STRETCH_S = 5.0
 _MOST_RAISED = 0.4

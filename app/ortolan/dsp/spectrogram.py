@@ -1,7 +1,7 @@
 """Spectrograms for the eye: bytes on a decibel scale, at a cost that follows the picture and not the recording."""
 
 import numpy as np
-import scipy.fft
+import scipy  # Its `fft` is slow to load, and does so on first use.
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 

@@ -12,7 +12,8 @@ from ortolan.core.progress import Progress
 from ortolan.core.syllable_table import CONFIRMED
 from ortolan.core.syllables import State
 from ortolan.features.export.items import make_item, provenance
-from ortolan.features.labelling.prediction import GROUP_FRAMES, Labelled, LabelRequest, label_recordings, request_for
+from ortolan.features.labelling.groups import GROUP_FRAMES
+from ortolan.features.labelling.prediction import Labelled, LabelRequest, label_recordings, request_for
 from ortolan.features.labelling.result_cache import ResultCache
 from ortolan.features.outcome import Outcome
 from ortolan.features.review.queue_file import QueueFile
@@ -70,11 +71,14 @@ class LabelBatch:
             waiting = {one.id: stamps[one.id] for one in recordings if one.path.removeprefix(under) not in current}
             outcome.up_to_date = len(current)
             frames = sum(project.recording(id_).info.frames for id_ in waiting)
-            runner = stack.enter_context(Cluster(self.scheduler)) if self.scheduler else pool.unless_small(frames)
+            workers = stack.enter_context(closing(Pool(pool.jobs)))
+            runner = stack.enter_context(Cluster(self.scheduler)) if self.scheduler else workers.unless_small(frames)
             cache = stack.enter_context(closing(ResultCache(out))) if review or shared_file else None
 
             def items() -> Generator[ExportItem]:
-                for recording, result in self._results(project, waiting, runner, cache, progress):
+                for done, (recording, result) in enumerate(self._results(project, waiting, runner, cache, progress), 1):
+                    if done == len(waiting):  # Their memory is then free for writing a long recording.
+                        workers.close()
                     if isinstance(result, BadFile):
                         outcome.problems.append(result)
                         continue

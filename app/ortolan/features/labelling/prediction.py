@@ -3,9 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,20 +14,16 @@ from ortolan.core.proposals import ROW, Proposals
 from ortolan.core.spans import WHOLE, Span
 from ortolan.core.syllable_table import UNLABELLED, take
 from ortolan.dsp.segmentation import Segmentation, segment
+from ortolan.features.labelling.groups import GROUP_FRAMES, map_in_groups
 from ortolan.io.audio.files import AudioFile
 from ortolan.learn.model_file import Model
 from ortolan.project.overlay import bounds, within
 from ortolan.project.project import Project
 from ortolan.project.recordings import Recording
 from ortolan.project.storage.models import GENERAL
-from ortolan.tasks.pool import Inline, Runner
+from ortolan.tasks.pool import Runner
 
 PART_S = 300.0
-GROUP_FRAMES = 4_000_000
-"""A command gives a worker this much of short recordings at once, since each exchange costs about a millisecond."""
-_MOST_IN_GROUP = 32
-
-Task = TypeVar("Task", "LabelRequest", "SegmentRequest")
 
 
 class LabelRequest(NamedTuple):
@@ -102,7 +97,7 @@ def label_recordings(
     def poll() -> None:
         progress("Labelling", done, total)
 
-    for task, result in _map_in_groups(runner, label_recording, models, tasks(), poll, group_frames):
+    for task, result in map_in_groups(runner, label_recording, models, tasks(), poll, group_frames):
         parts[task.recording].append(result)
         if len(parts[task.recording]) == awaited[task.recording]:
             del awaited[task.recording]
@@ -120,50 +115,12 @@ def segment_recordings(
     runner: Runner, requests: Iterable[tuple[int, AudioFile, Segmentation]], poll: Callable[[], None]
 ) -> Iterator[tuple[int, list[Span] | BadFile]]:
     tasks = map(SegmentRequest._make, requests)
-    for task, result in _map_in_groups(runner, _segment, None, tasks, poll, GROUP_FRAMES):
+    for task, result in map_in_groups(runner, _segment, None, tasks, poll, GROUP_FRAMES):
         yield task.recording, result
 
 
 def _segment(_: None, request: SegmentRequest) -> list[Span]:
     return segment(request.sound, request.settings)
-
-
-def _map_in_groups(
-    runner: Runner,
-    function: Callable[[Any, Task], Any],
-    shared: object,
-    tasks: Iterable[Task],
-    poll: Callable[[], None],
-    group_frames: int,
-) -> Iterator[tuple[Task, Any]]:
-    """Each task with its result or `BadFile`. Those of a group that fails are tried again alone."""
-    again: list[Task] = []
-    most_frames = 0 if isinstance(runner, Inline) else group_frames
-    for group, results in runner.map(partial(_each, function), shared, _grouped(tasks, most_frames), poll):
-        if not isinstance(results, Exception):
-            yield from zip(group, results, strict=True)
-        elif len(group) == 1:
-            yield group[0], as_file_error(group[0].sound, results)
-        else:
-            again += group
-    if again:
-        yield from _map_in_groups(runner, function, shared, again, poll, 0)
-
-
-def _grouped(tasks: Iterable[Task], most_frames: int) -> Iterator[list[Task]]:
-    group: list[Task] = []
-    frames = 0
-    for task in tasks:
-        group.append(task)
-        if (frames := frames + task.sound.frames) >= most_frames or len(group) == _MOST_IN_GROUP:
-            yield group
-            group, frames = [], 0
-    if group:
-        yield group
-
-
-def _each(function: Callable[[Any, Task], Any], shared: object, group: list[Task]) -> list[Any]:
-    return [function(shared, task) for task in group]
 
 
 def _in_parts(request: LabelRequest) -> list[LabelRequest]:
@@ -172,7 +129,3 @@ def _in_parts(request: LabelRequest) -> list[LabelRequest]:
         return [request]
     edges = [*(index * PART_S for index in range(count)), math.inf]
     return [request._replace(within=part, to_name=() if part[0] else request.to_name) for part in pairwise(edges)]
-
-
-def as_file_error(sound: AudioFile, error: Exception) -> BadFile:
-    return error if isinstance(error, BadFile) else BadFile(sound.path, f"could not be processed. {error}")

@@ -16,7 +16,7 @@ from ortolan.analysis.spectral import spectral_measures
 from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress
 from ortolan.core.syllable_table import as_bytes
-from ortolan.features.labelling.prediction import as_file_error
+from ortolan.features.labelling.groups import as_file_error
 from ortolan.io.audio.files import AudioFile
 from ortolan.project.overlay import bounds
 from ortolan.project.project import Project
