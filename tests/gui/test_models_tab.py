@@ -69,6 +69,10 @@ def test_a_slip_is_found_unasked_and_its_cell_leads_to_the_syllable(open_window,
     user.click(page.view.run_button)
     user.settle()
     assert (view.sounds.entries, view.status.text()) == ([], "")
+    assert view.result.quick
+    user.click(view.full_button)
+    user.settle()
+    assert not (view.result.quick or view.full_button.isVisible())
 
 
 def test_tests_that_cannot_run_say_why_in_place(open_window, tmp_path):

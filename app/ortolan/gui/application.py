@@ -5,10 +5,10 @@ import gc
 import sys
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtWidgets import QApplication
 
 from ortolan.gui import theme
+from ortolan.gui.collector import Collector
 from ortolan.gui.shell.crashes import CrashReporter
 
 _SWITCH_INTERVAL_S = 0.0005
@@ -34,7 +34,7 @@ def run(folder: Path | None) -> int:
 def start() -> QApplication:
     application = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(application, QApplication)
-    if application.property("collector"):
+    if application.findChild(Collector):
         return application
     application.setApplicationName("Ortolan")
     application.setDesktopFileName("ortolan")
@@ -44,7 +44,6 @@ def start() -> QApplication:
         ctypes.windll.kernel32.SetPriorityClass(ctypes.c_void_p(-1), _ABOVE_NORMAL_PRIORITY_CLASS)
     # A frame gives up the GIL many times, and would wait the default 5 ms for each while another thread is busy.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    # Left to itself, Python would collect on any thread, and a Qt object that dies off the GUI thread can crash.
-    application.setProperty("collector", GarbageCollector())
+    Collector(application)
     gc.freeze()
     return application

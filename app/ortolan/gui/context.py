@@ -17,7 +17,7 @@ from ortolan.gui.views.scans import Scans
 from ortolan.gui.views.sound_image import TILE_BUDGET_BYTES
 from ortolan.gui.views.thumbnails import Thumbnails
 from ortolan.gui.views.types import Example, Types, example_at
-from ortolan.gui.widgets import delayed
+from ortolan.gui.widgets import delayed, start_within
 from ortolan.gui.worker_thread import WorkerThreads
 
 MOST_EDITED_AT_ONCE = 2000
@@ -149,9 +149,8 @@ class Context(QObject):
             self.renew_types()
             lacking = self.types.by_name.keys() != self.types.examples.keys()
             moved = change.topics & (Topic.SETTINGS | Topic.DECISIONS | Topic.RECORDINGS | Topic.MODELS)
-            delay_ms = _NEW_EXAMPLES_MS if lacking else _BETTER_EXAMPLES_MS
-            if (lacking or moved) and not 0 <= self._examples_due.remainingTime() <= delay_ms:
-                self._examples_due.start(delay_ms)
+            if lacking or moved:
+                start_within(self._examples_due, _NEW_EXAMPLES_MS if lacking else _BETTER_EXAMPLES_MS)
         self.changed.emit(change)
 
     def _renew_examples(self) -> None:

@@ -76,6 +76,12 @@ def delayed(parent: QObject, call: Any, interval_ms: int = 0) -> QTimer:
     return timer
 
 
+def start_within(timer: QTimer, interval_ms: int) -> None:
+    """Start a timer, unless it is due sooner."""
+    if not 0 <= timer.remainingTime() <= interval_ms:
+        timer.start(interval_ms)
+
+
 def menu_text(text: str) -> str:
     """Users' text for a menu or button, where a lone ampersand would vanish."""
     return text.replace("&", "&&")

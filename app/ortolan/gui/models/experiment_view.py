@@ -1,6 +1,6 @@
 """What the three tests share: a heading, a button that runs or stops the test, and knowing when it is out of date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt
@@ -49,9 +49,9 @@ class ExperimentView(QWidget, Generic[Result]):
     def outdated(self) -> bool:
         return self._answered != self.conditions()
 
-    def lay_out(self, *controls: Part) -> None:
+    def lay_out(self, *controls: Part, beside: Sequence[Part] = ()) -> None:
         texts = column(self.headline, self.detail, self.status, spacing=3)
-        top = row(texts, column(self.run_button, STRETCH), spacing=16, grow=texts)
+        top = row(texts, column(self.run_button, *beside, STRETCH), spacing=16, grow=texts)
         top.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.setLayout(column(top, *controls, self.bar, self.body, margin=12, grow=self.body))
 

@@ -97,12 +97,17 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         caption.setMinimumWidth(1)
         left = column(caption, self.matrix, advice)
         self.body.setLayout(row(left, column(heading, self.sounds), spacing=16, grow=left))
-        self.lay_out()
+        how = "Train every model just as Learn and label does. It takes several times as long"
+        self.full_button, self._full = button("Test in full", self._test_in_full, "link", how), False
+        self.full_button.hide()
+        self.lay_out(beside=[self.full_button])
         self.matrix.opened.connect(self._show_cell)
 
     def experiment(self) -> Callable[[Progress], HeldOutReport]:
+        full, self._full = self._full, False
+
         def test(progress: Progress) -> HeldOutReport:
-            report = self.evaluator.held_out(progress=progress)
+            report = self.evaluator.held_out(progress=progress, full=full)
             self.context.workspace.review.note_label_errors(report.slips)
             return report
 
@@ -117,6 +122,14 @@ class HeldOutView(ExperimentView[HeldOutReport]):
         set_role(self.advice, "doubt" if advice else "muted")
         self.sounds.recordings = {recording.path: recording for recording in self.context.workspace.recordings()}
         self._show_slips()
+
+    def refresh(self) -> None:
+        super().refresh()
+        self.full_button.setVisible(bool(self.result and self.result.quick and not self.running))
+
+    def _test_in_full(self) -> None:
+        self._full = True
+        self.toggle()
 
     def _show_slips(self) -> None:
         slips = self.result.slips if self.result else []

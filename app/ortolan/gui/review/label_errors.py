@@ -34,8 +34,8 @@ class LabelErrorSearch:
             self._runner.start("Looking for slips", self._search, failed=lambda error: None)
 
     def _search(self, progress: Progress) -> int:
-        report = evaluator(self._workspace).held_out(progress=lambda _, *done: progress("", *done))
-        return self._workspace.review.note_label_errors(report.slips)
+        slips = evaluator(self._workspace).label_errors(lambda _, *done: progress("", *done))
+        return self._workspace.review.note_label_errors(slips)
 
     def _announce(self, count: int) -> None:
         told = f"The test disputes {counted(count, 'label')}. Those not yet answered are in the queue."

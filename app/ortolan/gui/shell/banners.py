@@ -15,9 +15,10 @@ from ortolan.gui.context import Context
 from ortolan.gui.dialogs.importing import review_offers
 from ortolan.gui.dialogs.restore import PROJECT_FILES
 from ortolan.gui.shell.tools import merge_copy
-from ortolan.gui.widgets import Panel, button, column, delayed, label, row
+from ortolan.gui.widgets import Panel, button, column, delayed, label, row, start_within
 
-_FIT_EVERY_MS = 1500
+_FIT_EVERY_MS, _FIT_WHILE_BUSY_MS = 1500, 10_000
+"""It goes through every proposal, which competes with the window and with labelling."""
 
 
 def _kind(warning: str) -> str:
@@ -57,7 +58,7 @@ class Banners(QWidget):
         self.fit = Banner("doubt", "Dismiss", self._dismiss_fit, self.misfit_button)
         self._misfits: list[int] = []
         self._tier, self._warnings, self._dismissed = context, list[str](), set[str]()
-        self._fit_due = delayed(self, self._ask_about_fit, _FIT_EVERY_MS)
+        self._fit_due = delayed(self, self._ask_about_fit)
         self.setLayout(column(self.saving, self.lost, self.offers, self.fit, self.drift, margin=(8, 0, 8, 6)))
         self.hide()
         context.changed.connect(self._refresh)
@@ -75,8 +76,9 @@ class Banners(QWidget):
             context.threads.run(partial(context.workspace.save_copy, name), lambda _: context.say(told))
 
     def _refresh(self, change: Change) -> None:
-        if change.topics & (Topic.MODELS | Topic.DERIVED | Topic.SETTINGS) and not self._fit_due.isActive():
-            self._fit_due.start()
+        delay_ms = _FIT_WHILE_BUSY_MS if self._context.workspace.activities.current else _FIT_EVERY_MS
+        if change.topics & (Topic.MODELS | Topic.DERIVED | Topic.SETTINGS) or self._fit_due.isActive():
+            start_within(self._fit_due, delay_ms)
         if not change.topics & (Topic.SAVING | Topic.NOTICES):
             return
         workspace = self._context.workspace

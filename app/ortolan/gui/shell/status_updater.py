@@ -10,10 +10,10 @@ from ortolan.gui.dialogs.problems import FileProblems
 from ortolan.gui.dialogs.raw_layout import RawLayoutDialog
 from ortolan.gui.keyboard import native
 from ortolan.gui.shell.status_bar import StatusBar
-from ortolan.gui.widgets import delayed
+from ortolan.gui.widgets import delayed, start_within
 from ortolan.tasks.job import Job
 
-_SUMMARY_EVERY_MS = 300
+_SUMMARY_EVERY_MS, _SUMMARY_WHILE_BUSY_MS = 300, 1500
 
 
 class StatusUpdater(QObject):
@@ -23,7 +23,7 @@ class StatusUpdater(QObject):
         self._page_advice = self._project_advice = ""
         self._learning: Job | None = None
         self._asked_for_layout = False
-        self._summary_due = delayed(self, self._summarise, _SUMMARY_EVERY_MS)
+        self._summary_due = delayed(self, self._summarise)
         context.changed.connect(self._refresh)
         context.said.connect(status.say)
         context.warned.connect(status.warn)
@@ -38,7 +38,7 @@ class StatusUpdater(QObject):
     def follow(self, context: Context) -> None:
         """The advice is for the tier on show."""
         self._context = context
-        self._summary_due.start()
+        self._summary_due.start(_SUMMARY_EVERY_MS)
 
     def await_proposals(self, job: Job) -> None:
         self._learning = job
@@ -49,8 +49,7 @@ class StatusUpdater(QObject):
         workspace = self._context.workspace
         saving = workspace.save_status
         self._status.set_saved(saving.saved, saving.problem)
-        if not self._summary_due.isActive():
-            self._summary_due.start()
+        start_within(self._summary_due, _SUMMARY_WHILE_BUSY_MS if workspace.activities.current else _SUMMARY_EVERY_MS)
         if change.topics & Topic.ACTIVITY:
             self._status.set_progress(*(workspace.activities.current or ("", 0, 0)))
             errors = workspace.activities.take_errors()

@@ -16,12 +16,15 @@ _MOST_WAITING = 600
 
 
 class AsyncCache(QObject):
-    """Ask while painting, and paint again on `ready`. The newest request is served first."""
+    """Ask while painting, and paint again on `ready`. The newest request is served first.
+
+    What is not urgent gets one thread at a time, so that on a slow drive it never stands in the way of what is.
+    """
 
     ready = Signal(object)
     """The key whose value, or failure, has arrived."""
 
-    def __init__(self, parent: QObject, budget_bytes: int, threads: int = 2) -> None:
+    def __init__(self, parent: QObject, budget_bytes: int, threads: int = 3) -> None:
         super().__init__(parent)
         self._threads = WorkerThreads(self, threads)
         self._free_threads = threads
@@ -30,8 +33,9 @@ class AsyncCache(QObject):
         self._budget_bytes = budget_bytes
         self.used_bytes = 0
         self._values: OrderedDict[object, Any] = OrderedDict()
-        self._waiting: OrderedDict[object, tuple[Callable[[], Any], object]] = OrderedDict()
+        self._waiting: OrderedDict[object, tuple[Callable[[], Any], object, bool]] = OrderedDict()
         self._making: set[object] = set()
+        self._working_ahead = False
         self._failed: list[object] = []
 
     def get(self, key: object, make: Callable[[], Any], asker: object = None, urgent: bool = True) -> Any:
@@ -41,11 +45,11 @@ class AsyncCache(QObject):
             return self._values[key]
         with self._lock:
             if key not in self._making and (urgent or key not in self._waiting):
-                self._waiting[key] = make, asker
+                self._waiting[key] = make, asker, urgent
                 self._waiting.move_to_end(key, last=urgent)
                 if len(self._waiting) > _MOST_WAITING:
                     self._waiting.popitem(last=False)
-                if self._free_threads:
+                if self._free_threads and (urgent or not self._working_ahead):
                     self._free_threads -= 1
                     self._threads.run(self._serve)
         return None
@@ -56,7 +60,7 @@ class AsyncCache(QObject):
     def withdraw(self, asker: object) -> None:
         """Forget what a view asked for and has not begun, when the view has moved on."""
         with self._lock:
-            for key in [key for key, (_, who) in self._waiting.items() if who is asker]:
+            for key in [key for key, (_, who, _) in self._waiting.items() if who is asker]:
                 del self._waiting[key]
 
     def forget_failures(self) -> None:
@@ -72,12 +76,17 @@ class AsyncCache(QObject):
 
     def _serve(self) -> None:
         """Each thread takes the next request itself, so that it never waits for the GUI thread to finish a frame."""
+        urgent = True
         while True:
             with self._lock:
-                if not self._waiting:
+                if not urgent:
+                    self._working_ahead = False
+                newest = next(reversed(self._waiting.values()), None)
+                if newest is None or (self._working_ahead and not newest[2]):
                     self._free_threads += 1
                     return
-                key, (make, _) = self._waiting.popitem()
+                key, (make, _, urgent) = self._waiting.popitem()
+                self._working_ahead |= not urgent
                 self._making.add(key)
             self._threads.post(partial(self._store, key, _value_or_error(make)))
 

@@ -109,7 +109,7 @@ class Plot(pg.GraphicsView):
             margin = (high - low) / height
             ticks = np.arange(np.ceil((low + 7 * margin) / step), (high - 21 * margin) / step) * step
             self._axis.setRange(low, high)
-            self._axis.setTicks([[(tick, f"{tick:g}".replace("-", "−")) for tick in ticks.tolist()]])
+            self._axis.setTicks([[(tick, f"{tick:zg}".replace("-", "−")) for tick in ticks.tolist()]])
 
     def _show_shades(self, shades: NDArray[Any], span: Span, heights: tuple[float, float]) -> None:
         """0 is the ground, 1 is grey and 2 is coloured."""

@@ -65,7 +65,7 @@ class SoundImage(QObject):
         self._included_hz: Band | None = None
         self._envelope_hz: Band | None = None
         self._scanners: set[object] = set()
-        self._buffered = lru_cache(_SOUNDS_BUFFERED)(BufferedSound)
+        self._buffered: Callable[[Sound], Sound] = lru_cache(_SOUNDS_BUFFERED)(BufferedSound)
         self._soon = delayed(self, self.changed, 2)
         cache.ready.connect(self._arrived)
         scans.advanced.connect(self._scanned)
@@ -115,9 +115,12 @@ class SoundImage(QObject):
         )
         return min(lows), min(max(highs), rate_hz / 2)
 
-    def levels(self) -> tuple[float, float] | None:
-        """The bytes of the darkest and brightest colour; None until they are known."""
-        automatic = self._whole(self.sound, spectrogram.recording_contrast, self.fft_size)
+    def levels(self, meanwhile: tuple[int, int] | None = None) -> tuple[float, float] | None:
+        """The bytes of the darkest and brightest colour; None until they are known.
+
+        They take reads from all over a recording. `meanwhile` is a contrast to use until then.
+        """
+        automatic = self._whole(self.sound, spectrogram.recording_contrast, self.fft_size) or meanwhile
         if automatic is None:
             return None
         low = automatic[0] + self.display.floor_db / spectrogram.DB_PER_STEP

@@ -41,6 +41,10 @@ class SpectrogramView(Plot):
     def highest_hz(self) -> float:
         return self.picture.sound.rate_hz / 2 if self.picture.sound else self.picture.band_hz[1]
 
+    @property
+    def _shown_channel(self) -> int:
+        return self._own if self.channel is None else self.channel
+
     def hz(self, y: float) -> float:
         """The frequency at a height, within those on show."""
         return round(self.picture.band_hz[1] - min(max(y, 0), self.height()) * self.hz_per_pixel, 1)
@@ -51,7 +55,7 @@ class SpectrogramView(Plot):
     def shows(self, rows: Rows) -> NDArray[np.bool_]:
         """Which events are on this channel."""
         numbers = np.where(rows["channel_number"], rows["channel_number"], self._own + 1)
-        return numbers == (self._own if self.channel is None else self.channel) + 1
+        return numbers == self._shown_channel + 1
 
     def set_channel(self, channel: int | None, own: int, named: bool) -> None:
         if (channel, own, named) != (self.channel, self._own, self._named):
@@ -78,6 +82,8 @@ class SpectrogramView(Plot):
         self._set_scale(*picture.band_hz, per_unit=1000)
         self.scanning = bool(mosaic and mosaic.scanning)
         self.complete = bool(mosaic and levels and mosaic.complete)
+        if mosaic and mosaic.complete and not levels and not picture.problem:
+            levels = picture.levels(spectrogram.contrast(mosaic.joined()[:, ::8]))
         self._image.setVisible(bool(mosaic and levels))
         if not (mosaic and levels and picture.sound):
             self.shown = self._drawn = None
@@ -100,6 +106,8 @@ class SpectrogramView(Plot):
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         colours, track = theme.current(), self._track
         self._paint_unit(painter)
+        if self._named:
+            draw_text(painter, QRectF(3, self.height() - 15, GUTTER, 14), f"Ch {self._shown_channel + 1}", colours.text)
         area = QRectF(GUTTER, 0, self.width() - GUTTER, self.height())
         painter.setClipRect(area, Qt.ClipOperation.IntersectClip)
         painter.setPen(colours.line)
@@ -110,17 +118,9 @@ class SpectrogramView(Plot):
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(area.adjusted(30, 0, -30, 0), flags, self.picture.problem)
             return
-        number = (self._own if self.channel is None else self.channel) + 1
-        note = ["Still looking for short sounds…" * self.scanning, f"Channel {number}" * self._named]
-        if any(note):
-            draw_text(
-                painter,
-                QRectF(GUTTER, 2, area.width() - 6, 16),
-                "   ".join(note).strip(),
-                colours.text,
-                0.85,
-                align=RIGHT,
-            )
+        if self.scanning:
+            note = "Still looking for short sounds…"
+            draw_text(painter, QRectF(GUTTER, 2, area.width() - 6, 16), note, colours.text, 0.85, align=RIGHT)
         self._paint_events(painter)
         pen = QPen(theme.faded(colours.bound, 0.8), 1)
         if region := track.dragged_region or track.selected_region:
@@ -172,9 +172,7 @@ class SpectrogramView(Plot):
         painter.drawRects([box.adjusted(by, by, -by, -by) for box in boxes for by in (-1, 0, 1)])
 
     def _outline(self, painter: QPainter, region: Region, pen: QPen, handles: bool = False) -> None:
-        if (self._own if region.channel is None else region.channel) != (
-            self._own if self.channel is None else self.channel
-        ):
+        if (self._own if region.channel is None else region.channel) != self._shown_channel:
             return
         if region.band_hz is None:
             self._lines(painter, list(region.span), pen)
