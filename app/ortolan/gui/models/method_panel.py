@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QCheckBox
 from ortolan.features.evaluation.experiments import method_options
 from ortolan.gui.context import Context
 from ortolan.gui.models.options_dialog import OptionsDialog
-from ortolan.gui.widgets import STRETCH, Panel, button, choice, column, label, row, tooltip
+from ortolan.gui.widgets import STRETCH, Panel, button, choice, column, label, row
 from ortolan.learn.labeller import Options
 from ortolan.learn.methods import METHODS
 from ortolan.learn.options import Option
-from ortolan.project import settings
 
 
 class MethodPanel(Panel):
@@ -23,24 +22,17 @@ class MethodPanel(Panel):
         self.options = button("Options…", self.edit_options, "link")
         self.note = label(role="doubt", wrap=True)
         self.automatic = QCheckBox("Retrain after corrections")
-        self.individuals = QCheckBox("Sub-folders are individuals")
-        for box in (self.automatic, self.individuals):
-            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.individuals.setToolTip(tooltip("Each gets a model adapted to it. Leave this off if they are days."))
+        self.automatic.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         heading = row(label("Method", "heading"), STRETCH, self.options)
-        self.setLayout(column(heading, self.method, self.note, 2, self.automatic, self.individuals, margin=10))
+        self.setLayout(column(heading, self.method, self.note, 2, self.automatic, margin=10))
         self.method.activated.connect(self._choose)
         self.automatic.clicked.connect(lambda on: context.attempt(partial(setattr, self._learning, "automatic", on)))
-        self.individuals.clicked.connect(
-            lambda on: context.threads.run(partial(context.workspace.edit.set_individuals, on))
-        )
 
     def refresh(self) -> None:
         learning = self._learning
         self.method.setCurrentIndex(list(METHODS).index(learning.method))
         self.options.setText(f"Options ({len(learning.options)} set)…" if learning.options else "Options…")
         self.automatic.setChecked(learning.automatic)
-        self.individuals.setChecked(bool(self._context.workspace.project.setting(settings.INDIVIDUALS_DEPTH)))
         note = ""
         if learning.base and learning.base.method != learning.method:
             note = f"The model that you start from keeps its own method, {learning.base.method}."
