@@ -98,6 +98,12 @@ def test_the_guide_opens_offline_and_its_links_work(open_window):
     assert "Ctrl+Enter" in pages.toPlainText() and pages.source().fileName() == "keys.md"
     pages.anchorClicked.emit(QUrl("#gallery"))
     assert pages.cursorForPosition(QPoint(5, 10)).block().text() == "Gallery"
+    for page in ("methods.md", "python.md", "../guides/finch.md"):
+        pages.anchorClicked.emit(QUrl(page))
+        document = pages.document()
+        assert document.size().height() > pages.height()
+        blocks = map(document.findBlockByNumber, range(document.blockCount()))
+        assert [block.text() for block in blocks if block.text() and not block.layout().lineCount()] == []
 
 
 def test_f1_shows_the_keys(open_window):

@@ -184,8 +184,7 @@ def test_the_learning_curve_draws_methods_side_by_side_and_can_be_stopped(open_w
 
 def test_sub_folders_become_individuals_that_can_be_compared(open_window, tmp_path):
     user = quick_models_tab(open_window, tmp_path, ["red/1.wav", "red/2.wav", "blue/1.wav", "blue/2.wav"])
-    box = user.page.method.individuals
-    user.click(box, QPoint(8, box.height() // 2))
+    user.view.commands["individuals"].trigger()
     user.settle()
     view = run_test(user, 2)
     assert [row[0] for row in view.table.rows][:2] == ["blue", "red"]

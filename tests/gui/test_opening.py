@@ -49,13 +49,13 @@ def test_by_menu_by_drop_and_from_the_recent_list(open_window, tmp_path, monkeyp
 
 def test_the_first_recording_shows_while_the_others_are_still_being_read(open_window, tmp_path, monkeypatch):
     write_bird(tmp_path, labelled=1, unlabelled=2)
-    slow_drive, probe = threading.Event(), scanning.probe
+    slow_drive, identify = threading.Event(), scanning.identify
 
     def slowly(path, *more):
         assert path.name == "song0.wav" or slow_drive.wait(30)
-        return probe(path, *more)
+        return identify(path, *more)
 
-    monkeypatch.setattr(scanning, "probe", slowly)
+    monkeypatch.setattr(scanning, "identify", slowly)
     user = open_window(tmp_path, settle=False)
     try:
         user.until(lambda: user.view and user.page.lanes.spectrogram.complete and any(labels(user)))

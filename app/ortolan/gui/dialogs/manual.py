@@ -39,6 +39,7 @@ class _Pages(QTextBrowser):
         return picture
 
     def _style(self) -> None:
+        self.document().setLayoutEnabled(False)  # Edits during its lazy layout would leave text without lines.
         block = self.document().begin()
         while block.isValid():
             if (style := block.blockFormat()).headingLevel():
@@ -57,11 +58,12 @@ class _Pages(QTextBrowser):
             ruled.setBorderStyle(ruled.BorderStyle.BorderStyle_Solid)
             ruled.setBorderBrush(theme.current().line)
             table.setFrameFormat(ruled)
+        self.document().setLayoutEnabled(True)
 
 
 class ManualDialog(Dialog):
     def __init__(self, parent: QWidget, page: str) -> None:
-        super().__init__(parent, "Guide", _PICTURE_WIDTH + 100)
+        super().__init__(parent, "Guide", _PICTURE_WIDTH + 140)
         self.pages = _Pages()
         self.pages.setSource(QUrl.fromLocalFile(manual_folder() / page))
         back = self.buttons.addButton("Back", QDialogButtonBox.ButtonRole.ResetRole)

@@ -22,7 +22,8 @@ class IndividualsView(ExperimentView[CallerExperiment]):
     def __init__(self, context: Context) -> None:
         purpose = (
             "Each individual is labelled by a model of the others, by one of its own songs alone, and by the first "
-            "adapted to those songs. It needs labels for two individuals or more, each in a sub-folder."
+            "adapted to those songs. "
+            "It needs labels for two individuals or more: see File > Sub-folders are individuals."
         )
         super().__init__(context, "Does adapting to each individual pay?", purpose)
         self.chart, self.table = FigureView(context.threads), TextTable()
