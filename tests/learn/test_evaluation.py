@@ -70,6 +70,13 @@ def test_a_quick_test_has_not_heard_a_type_that_only_the_held_out_song_has():
     assert (report.examples["f"], report.count("f", "f"), report.count("a", "a")) == (5, 0, 15)
 
 
+def test_a_quick_test_does_not_learn_unfinished_song_as_noise():
+    halves = [replace(song, syllables=song.syllables[: len(song.syllables) // 2]) for song in map(recording, range(4))]
+    report = evaluate_quickly(halves)
+    assert {each.recording for each in report.unfinished} == {song.name for song in halves}
+    assert report.syllable_error < 0.1
+
+
 def test_song_that_the_person_did_not_get_to_is_pointed_out_and_is_no_error():
     half = replace(recording(0), syllables=recording(0).syllables[:15])
     result = score_song(train([recording(1), recording(2), recording(3)]), half, (0, 99), {})

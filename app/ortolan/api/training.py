@@ -10,7 +10,7 @@ from ortolan.core.progress import Progress, no_progress
 from ortolan.features.labelling.fit import model_warnings
 from ortolan.features.labelling.training import adapt_model, skipping_bad_files, train_model
 from ortolan.features.outcome import Outcome, ReadOptions
-from ortolan.io.export.writing import back_up
+from ortolan.io.export.own_files import back_up
 from ortolan.learn.labeller import Options, TrainingRecording
 from ortolan.learn.methods import DEFAULT_METHOD, labeller_class
 from ortolan.learn.model_file import Model

@@ -1,16 +1,13 @@
 """`ortolan colony`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import ortolan
-from ortolan.cli.common import Jobs, progress_bar, report
+from ortolan.cli.common import Jobs, TableOut, aligned, progress_bar, report
 from ortolan.features.outcome import Outcome
-
-TableOut = Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write the table as CSV.")]
 
 
 def colony(
@@ -34,14 +31,8 @@ def colony(
     with progress_bar() as progress:
         outcome = birds.learn(bird or None, progress) if learn else Outcome()
         rows = birds.status(quick, progress)
-    print_table([list(COLUMNS), *map(status_texts, rows)])
+    print(aligned(list(COLUMNS), map(status_texts, rows)))
     outcome.problems += [*birds.problems, *(ortolan.BadFile(row.folder, row.problem) for row in rows if row.problem)]
     if out:
         write_table(status_table(rows), out, outcome)
     report(outcome)
-
-
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

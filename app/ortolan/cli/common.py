@@ -2,8 +2,9 @@
 
 import functools
 import inspect
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -18,11 +19,13 @@ from ortolan.io.audio.files import MissingRec
 from ortolan.io.formats.registry import FORMATS
 from ortolan.learn.methods import METHODS
 
+_NUMBER = re.compile(r"[\d,.± %]*")
 _READING = "Reading the folder"
 _WRITABLE = ", ".join(name for name, format in FORMATS.items() if format.writable)
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of recordings, searched recursively.")]
 Out = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where to write.")]
+TableOut = Annotated[Path | None, typer.Option("--out", "-o", metavar="FILE", help="Write the table as CSV.")]
 FormatName = Annotated[str, typer.Option("--format", metavar="NAME", help=f"One of {_WRITABLE}.")]
 MethodName = Annotated[str, typer.Option("--method", metavar="NAME", help=f"One of {', '.join(METHODS)}.")]
 MethodOptions = Annotated[
@@ -176,6 +179,16 @@ def report(outcome: Outcome) -> None:
         print(f"Wrote {outcome.files[0]}." if len(outcome.files) == 1 else f"Wrote {len(outcome.files):,} files.")
     if outcome.problems:
         raise typer.Exit(1)
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """A table as text. Columns of numbers are set right, and the others left."""
+    columns = []
+    for column in zip(header, *rows, strict=True):
+        justify = str.rjust if all(map(_NUMBER.fullmatch, column[1:])) else str.ljust
+        width = max(map(len, column))
+        columns.append([justify(cell, width) for cell in column])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
 def pairs(texts: list[str] | None) -> dict[str, str]:

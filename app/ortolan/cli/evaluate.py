@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import ortolan
-from ortolan.cli.common import Folder, MethodOptions, pairs, passing
+from ortolan.cli.common import Folder, MethodOptions, aligned, pairs, passing
 from ortolan.features.outcome import Outcome
 from ortolan.learn.methods import METHODS
 
 if TYPE_CHECKING:
     from ortolan.api.evaluation import Evaluation
-    from ortolan.features.evaluation.tables import TextRows
 
 
 @passing("jobs")
@@ -59,7 +58,7 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
     if isinstance(result, HeldOutReport):
         hint = " Add --full to train them in full." * result.quick
         yield f"Syllable error {tables.percent(result.syllable_error)} with {result.method}: {result.summary}{hint}"
-        yield "Your labels down, the model's across:\n" + _aligned(tables.confusion_table(result))
+        yield "Your labels down, the model's across:\n" + aligned(*tables.confusion_table(result))
         yield tables.examples_advice(result) or "No type needs more examples."
         slips = [f"{_place(slip.recording, slip.span)}  {slip.reason}" for slip in result.slips]
         yield "\n".join(["Labels that look like slips:", *slips]) if slips else "No label looks like a slip."
@@ -69,25 +68,15 @@ def _paragraphs(outcome: "Evaluation", mistakes: bool) -> Iterator[str]:
             yield "\n".join(["Mistakes:", *lines])
     elif isinstance(result, LearningCurves):
         yield result.setup
-        yield "Accuracy in %, averaged over types, ± the deviation over draws:\n" + _aligned(tables.curve_table(result))
+        yield "Accuracy in %, averaged over types, ± the deviation over draws:\n" + aligned(*tables.curve_table(result))
         yield result.verdict
     elif result is not None:
         yield tables.adaptation_verdict(result)
-        yield "By the share of an individual's own songs that is used:\n" + _aligned(tables.amounts_table(result))
-        yield "By individual:\n" + _aligned(tables.individuals_table(result))
+        yield "By the share of an individual's own songs that is used:\n" + aligned(*tables.amounts_table(result))
+        yield "By individual:\n" + aligned(*tables.individuals_table(result))
         if result.song_types:
-            yield "Over each song type and the commoner ones:\n" + _aligned(tables.song_types_table(result))
+            yield "Over each song type and the commoner ones:\n" + aligned(*tables.song_types_table(result))
 
 
 def _place(recording: str, span: tuple[float, float]) -> str:
     return f"  {recording}  {span[0]:.3f}-{span[1]:.3f} s"
-
-
-def _aligned(table: "TextRows") -> str:
-    """Columns of numbers are set right, and the others left."""
-    columns = []
-    for column in zip(table.header, *table.rows, strict=True):
-        justify = str.rjust if all(cell[:1].isdigit() for cell in column[1:] if cell) else str.ljust
-        width = max(map(len, column))
-        columns.append([justify(cell, width) for cell in column])
-    return "\n".join(f"  {'  '.join(row)}".rstrip() for row in zip(*columns, strict=True))

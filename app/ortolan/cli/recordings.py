@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import ortolan
-from ortolan.cli.colony import TableOut, print_table
-from ortolan.cli.common import Folder, pairs, progress_bar, report
+from ortolan.cli.common import Folder, TableOut, aligned, pairs, progress_bar, report
 from ortolan.core.errors import OrtolanError
 from ortolan.core.wording import counted
 from ortolan.features.outcome import Outcome
@@ -140,5 +139,5 @@ def _run(
         write_table(table, out, outcome)
     elif not change:
         shown = {name: cells for name, cells in table.items() if any(cells)}
-        print_table([list(shown), *zip(*shown.values(), strict=True)])
+        print(aligned(list(shown), zip(*shown.values(), strict=True)))
     report(outcome)

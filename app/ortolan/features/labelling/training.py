@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from ortolan.core.errors import BadFile, OrtolanError
+from ortolan.core.errors import BadFile
 from ortolan.core.progress import Progress, no_progress
 from ortolan.core.wording import counted
 from ortolan.learn import methods
@@ -34,8 +34,6 @@ def adapt_model(
 ) -> Model:
     from ortolan.learn.adaptation import adapt
 
-    if supervised and not any(recording.syllables for recording in training_data):
-        raise OrtolanError("There are no labelled syllables to adapt to. Label a few songs, or adapt without labels.")
     names = _with_new_types(base.names, training_data)
     own = {name: own for own, name in reversed(names.items())}
     training_data = [

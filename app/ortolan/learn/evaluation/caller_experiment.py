@@ -5,18 +5,16 @@ trained on other individuals, and the caller-dependent one on the adaptation hal
 """
 
 import math
-import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ortolan.core.errors import OrtolanError
-from ortolan.core.songs import Song, separator, song_type, split_songs
-from ortolan.core.spans import Span, subtract, union
-from ortolan.core.syllables import in_time_order
+from ortolan.core.songs import separator, song_type, split_songs
 from ortolan.learn import methods
 from ortolan.learn.adaptation import Configurable
+from ortolan.learn.evaluation.caller_sets import SongInRecording, as_training_data, at_most, split_in_halves
 from ortolan.learn.evaluation.metrics import pair
 from ortolan.learn.labeller import Labeller, Options, TrainingRecording
 
@@ -91,19 +89,6 @@ class CallerExperiment:
         return 1 - after / before if before else None
 
 
-class _SongInRecording(NamedTuple):
-    """One song, and the recording that it is in."""
-
-    recording: TrainingRecording
-    song: Song
-
-    @property
-    def span(self) -> Span:
-        onset_s, offset_s = self.song.span
-        margin_s = self.recording.song_gap_s / 2
-        return max(onset_s - margin_s, 0.0), offset_s + margin_s
-
-
 class _SongScore(NamedTuple):
     """How one model did on one test song."""
 
@@ -119,7 +104,7 @@ class _Plan(NamedTuple):
     by_song: bool
     training: dict[str, list[TrainingRecording]]
     """What each individual gives to the caller-independent models of the others."""
-    halves: dict[str, tuple[list[_SongInRecording], list[_SongInRecording]]]
+    halves: dict[str, tuple[list[SongInRecording], list[SongInRecording]]]
     """Each individual's adaptation songs and test songs."""
 
 
@@ -157,10 +142,10 @@ def run_caller_experiment(
 
 
 def _plan(training_data: Sequence[TrainingRecording], method: str, options: Options | None) -> _Plan:
-    songs: dict[str, list[_SongInRecording]] = defaultdict(list)
+    songs: dict[str, list[SongInRecording]] = defaultdict(list)
     for recording in training_data:
         for song in split_songs(recording.syllables, recording.song_gap_s):
-            songs[recording.individual].append(_SongInRecording(recording, song))
+            songs[recording.individual].append(SongInRecording(recording, song))
     if len(songs) < 2 or max(map(len, songs.values())) < 2:
         raise OrtolanError(
             "This experiment needs labelled songs from at least two individuals, and two songs or more from one of "
@@ -168,34 +153,13 @@ def _plan(training_data: Sequence[TrainingRecording], method: str, options: Opti
         )
     counts = Counter(one.song.song_type for each in songs.values() for one in each)
     by_song = sum(count for count in counts.values() if count > 1) >= LEAST_RECURRING * counts.total()
-    training = {name: _as_training_data(_at_most(own, MOST_SONGS, by_song)) for name, own in songs.items()}
+    training = {name: as_training_data(at_most(own, MOST_SONGS, by_song)) for name, own in songs.items()}
     for recording in training_data:
         if not recording.syllables:
             training.setdefault(recording.individual, []).append(recording)
-    halves = {
-        name: _split(_at_most(songs[name], 2 * MOST_SONGS, by_song)) for name in sorted(songs) if len(songs[name]) > 1
-    }
+    tested = [name for name in sorted(songs) if len(songs[name]) > 1]
+    halves = {name: split_in_halves(at_most(songs[name], 2 * MOST_SONGS, by_song)) for name in tested}
     return _Plan(method, options, by_song, training, halves)
-
-
-def _at_most(songs: list[_SongInRecording], most: int, by_song: bool) -> list[_SongInRecording]:
-    """So many of each song type, or in all where song types are not scored.
-
-    The order is random but repeatable, so that the first few are a fair sample.
-    """
-    kept, counts = [], Counter[tuple[str, ...]]()
-    for one in random.Random(0).sample(songs, len(songs)):
-        kind = one.song.song_type if by_song else ()
-        counts[kind] += 1
-        if counts[kind] <= most:
-            kept.append(one)
-    return kept
-
-
-def _split(songs: list[_SongInRecording]) -> tuple[list[_SongInRecording], list[_SongInRecording]]:
-    """Adaptation songs, in the order given, and test songs, with each song type in both where it can be."""
-    ranks = sorted(range(len(songs)), key=lambda index: songs[index].song.song_type)
-    return [songs[index] for index in sorted(ranks[::2])], [songs[index] for index in ranks[1::2]]
 
 
 def _train_without(plan: _Plan, left_out: Collection[str]) -> Labeller:
@@ -207,35 +171,12 @@ def _test_amount(plan: _Plan, task: tuple[Labeller, str, int]) -> dict[str, list
     """Each system's scores, given a caller-independent model, an individual and the number of its own songs."""
     base, name, count = task
     adaptation, test = plan.halves[name]
-    systems = _systems(base, _as_training_data(adaptation[:count]), plan.options) if count else [(INDEPENDENT, base)]
+    systems = _systems(base, as_training_data(adaptation[:count]), plan.options) if count else [(INDEPENDENT, base)]
     return {system: _scores(model, test, plan.by_song) for system, model in systems}
 
 
-def _count(adaptation: Sequence[_SongInRecording], share: float) -> int:
+def _count(adaptation: Sequence[SongInRecording], share: float) -> int:
     return math.ceil(round(share * len(adaptation), 6))
-
-
-def _as_training_data(songs: Sequence[_SongInRecording]) -> list[TrainingRecording]:
-    """Training recordings that hold these songs, and nothing of the other songs in their recordings."""
-    by_recording = defaultdict(list)
-    for one in songs:
-        by_recording[id(one.recording)].append(one)
-    training_data = []
-    for each in by_recording.values():
-        recording, kept = each[0].recording, {one.song.span for one in each}
-        hidden = union(
-            _SongInRecording(recording, song).span
-            for song in split_songs(recording.syllables, recording.song_gap_s)
-            if song.span not in kept
-        )
-        training_data.append(
-            replace(
-                recording,
-                syllables=in_time_order([syllable for one in each for syllable in one.song.syllables]),
-                checked=tuple(part for span in recording.checked for part in subtract(span, hidden)),
-            )
-        )
-    return training_data
 
 
 def _systems(
@@ -251,7 +192,7 @@ def _systems(
     for recording in taught:
         # Nothing of the labels is given away, not even the bounds: only where each song is.
         spans = [
-            _SongInRecording(recording, song).span for song in split_songs(recording.syllables, recording.song_gap_s)
+            SongInRecording(recording, song).span for song in split_songs(recording.syllables, recording.song_gap_s)
         ]
         found = tuple(one.span for span in spans for one in base.propose(recording.sound, span).syllables())
         if found:
@@ -259,7 +200,7 @@ def _systems(
     yield UNSUPERVISED, base.adapt(unlabelled, False) if unlabelled else base
 
 
-def _scores(model: Labeller, test: Sequence[_SongInRecording], by_song: bool) -> list[_SongScore]:
+def _scores(model: Labeller, test: Sequence[SongInRecording], by_song: bool) -> list[_SongScore]:
     scores = []
     for one in test:
         found = model.propose(one.recording.sound, one.span).syllables()
@@ -278,7 +219,7 @@ def _accuracy(scores: Iterable[_SongScore]) -> float:
 
 
 def _summarise(
-    halves: dict[str, tuple[list[_SongInRecording], list[_SongInRecording]]],
+    halves: dict[str, tuple[list[SongInRecording], list[SongInRecording]]],
     scores: dict[tuple[str, float], list[_SongScore]],
     by_song: bool,
     between: str,
