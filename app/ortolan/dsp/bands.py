@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 import numpy as np
-import scipy.fft
+import scipy
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 

@@ -12,7 +12,7 @@ from ortolan.dsp.bands import Floats, band_power
 from ortolan.dsp.noise_floor import CELLS_PER_STEP, noise_floor
 from ortolan.learn.auto.frontend import BANDS, Frontend
 
-BLOCK_FRAMES = 12_000
+BLOCK_FRAMES = 8000
 CACHED_FRAMES = 250_000
 CELL_FRAMES = 5
 COMPRESSION = 1.5

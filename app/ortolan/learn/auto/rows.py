@@ -158,7 +158,7 @@ def _corrected(bounds_s: Bounds, corrections: NDArray[np.floating], own: spans.S
     slack_s, cores_s = voice.overlap_s / 2, bounds_s @ np.array([[0.75, 0.25], [0.25, 0.75]])
     # Where a short row overlaps a long one, it keeps its core.
     middles_s = ((bounds_s[:-1, 1] + bounds_s[1:, 0]) / 2).clip(cores_s[:-1, 1], cores_s[1:, 0])
-    fences_s = np.append(own[0], middles_s - slack_s)[:, None], np.append(middles_s + slack_s, own[1])[:, None]
+    fences_s = np.append(own[:1], middles_s - slack_s)[:, None], np.append(middles_s + slack_s, own[1:])[:, None]
     most_s = np.diff(bounds_s) / 3
     moved_s = bounds_s + np.clip(corrections * voice.frontend.typical_s, -most_s, most_s)
     return moved_s.clip(*fences_s).clip(*own)

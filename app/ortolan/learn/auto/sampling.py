@@ -188,7 +188,7 @@ def _judged(
     rejected = share_inside(found_s, truth.rejected) > 0.5
     decided = in_song | rejected | (share_inside(found_s, truth.checked) > 0.8)
     keep = right | (decided & (fit <= WRONG_OVERLAP * best_fits[nearest]))
-    kinds = np.where(right, np.append(truth.kinds, 0)[nearest], np.where(in_song, MISCUT, NOISE))
-    weights = np.where(right, np.append(truth.weights, 0)[nearest], np.where(rejected, ANSWER_WEIGHT, 1))
+    kinds = np.where(right, np.append(truth.kinds, [0])[nearest], np.where(in_song, MISCUT, NOISE))
+    weights = np.where(right, np.append(truth.weights, [0])[nearest], np.where(rejected, ANSWER_WEIGHT, 1))
     corrections_s = np.where(is_best[:, None], true_s[nearest] - found_s, np.nan)
     return found_s[keep], np.where(right, nearest, -1)[keep], kinds[keep], weights[keep], corrections_s[keep]

@@ -122,7 +122,7 @@ def fit_scorer(examples: Examples, type_count: int, progress: Progress, effort: 
     surprises = surprise(novelty_model.deviations(sung.vectors[tested]))
     evidence = _for_each_type(named[tested], surprises, np.nan_to_num(novelty[tested], nan=3))
     inverse_temperature = _fit_inverse_temperature(evidence, sung.kinds[tested])
-    unusual = float(np.quantile(np.append(novelty[tested, sung.kinds[tested]], 0), 0.9))
+    unusual = float(np.quantile(np.append(novelty[tested, sung.kinds[tested]], [0]), 0.9))
     return Scorer(finder, namer, novelty_model, box_model, inverse_temperature, max(UNFAMILIAR, 2 * unusual))
 
 
