@@ -29,7 +29,7 @@ def test_from_folder_to_export_and_back(open_window, tmp_path):
     folder = tmp_path / "bird"
     truth = write_bird(folder, labelled=0, unlabelled=5)
     # Another voice in a louder room, so that the model has something to doubt.
-    truth["song5.wav"] = write_song(folder / "song5.wav", 5, pitch=1.25, noise_db=-42)
+    truth["song5.wav"] = write_song(folder / "song5.wav", 5, pitch=1.32, noise_db=-42)
 
     # Open, and see.
     user = open_window(folder)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import soundfile
 
 from ortolan.core.sound import ArraySound
@@ -21,9 +22,18 @@ def demo_songs() -> Iterator[tuple[str, tuple[ArraySound, tuple[Syllable, ...]]]
     for seed in range(len(_DAYS) * _SONGS_A_DAY):
         day, number = divmod(seed, _SONGS_A_DAY)
         path = f"{_DAYS[day]}/finch_{_DAYS[day].replace('-', '')}_{8 + number:02}{seed * 7 % 60:02}00.wav"
-        # The voice drifts and the room gets louder, so that later days leave something to check.
+        # The voice drifts, the room gets louder and the cage rattles, so that later days leave something to check.
         labels = () if seed == 2 * _SONGS_A_DAY - 1 else None
-        yield path, generate_song(seed, labels=labels, pitch=1 + 0.021 * day, noise_db=-58 + 5 * day)
+        sound, syllables = generate_song(seed, labels=labels, pitch=1 + 0.021 * day, noise_db=-58 + 5 * day)
+        if day and number % 2 == 0:
+            _rattle(sound, syllables[seed], seed)
+        yield path, (sound, syllables)
+
+
+def _rattle(sound: ArraySound, syllable: Syllable, seed: int) -> None:
+    """Cover a syllable with the noise of the cage, in place."""
+    covered = sound.samples[int(syllable.onset_s * sound.rate_hz) : int(syllable.offset_s * sound.rate_hz)]
+    covered += np.random.default_rng(seed).normal(0, 0.15, len(covered)).astype(np.float32)
 
 
 def demo_folder(folder: Path | str | None = None) -> Path:

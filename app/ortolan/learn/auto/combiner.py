@@ -52,14 +52,12 @@ def shared_combiner(type_count: int) -> Combiner:
 @cache
 def load_combiner(purpose: str) -> Combiner:
     data = json.loads(resource(WEIGHTS_FILE).read_text(encoding="utf-8"))[purpose]
-    return Combiner(
-        **{
-            name: Perceptron(**{key: np.array(values, np.float32) for key, values in part.items()})
-            if isinstance(part, dict)
-            else np.array(part, np.float32)
-            for name, part in data.items()
-        }
+    naming, renaming = (np.array(data[name], np.float32) for name in ("naming", "renaming"))
+    candidates, rows, doubts = (
+        Perceptron(**{name: np.array(values, np.float32) for name, values in data[part].items()})
+        for part in ("candidates", "rows", "doubts")
     )
+    return Combiner(naming, candidates, rows, renaming, doubts)
 
 
 def weigh_types(conditions: Floats, parts: Floats, weights: Floats) -> Floats:

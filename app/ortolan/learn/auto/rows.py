@@ -111,7 +111,7 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
 
 
 def _most(flags: NDArray[np.bool_]) -> bool:
-    return 2 * np.count_nonzero(flags) > len(flags)
+    return 2 * int(np.count_nonzero(flags)) > len(flags)
 
 
 def _unexplained(evidence: Evidence, named: NDArray[np.intp], shown_s: Bounds, voice: Voice) -> Bounds:

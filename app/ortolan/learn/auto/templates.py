@@ -77,7 +77,7 @@ class Templates:
         for first in range(0, len(heard), BATCH):
             rows = slice(first, first + BATCH)
 
-            def laid_out(values: Floats, rows: slice = rows) -> Floats:
+            def laid_out(values: NDArray[Any], rows: slice = rows) -> Floats:
                 """As (STEPS, sounds and shifts, columns)."""
                 part = values[rows, windows].swapaxes(0, 1)
                 return part.reshape(STEPS, part.shape[1] * len(SHIFTS), -1)
