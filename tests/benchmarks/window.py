@@ -255,7 +255,7 @@ def time_week(folder, visits):
     search = bench.page.recordings.search
     bench.time("filter the list", 0, lambda n: search.setText("" if n % 2 else f"0{n}"), 10)
     with bench.learning():
-        bench.time("next recording, learning", 50, lambda _: bench.press("PgDown"), 60, bench.drawn)
+        bench.time("next recording, learning", 30, lambda _: bench.press("PgDown"), 60, bench.drawn)
         bench.time_editing(", learning")
     bench.time_stalls()
     memory_mb = []

@@ -99,7 +99,7 @@ class ImportDialog(PreviewDialog):
         self.detail = label(role="muted", wrap=True, align=Qt.AlignmentFlag.AlignTop)
         self.detail.setMinimumHeight(4 * self.fontMetrics().height())
         if self._offers:
-            self.ignore_button = self.add_button("Ignore ticked files", self._ignore)
+            self.add_button("Ignore ticked files", self._ignore)
         options = self._form, self.replace
         parts = Panel(column(self.files, margin=6)), 4, *options, 4, self.summary, self.detail
         self.lay_out(*parts, dismiss="Later" if self._offers else "Cancel")

@@ -17,7 +17,7 @@ from ortolan.dsp import spectrogram
 from ortolan.dsp.envelope import SILENCE_DB, Band
 from ortolan.dsp.lane_columns import envelope_columns, envelope_range_db, waveform_columns
 from ortolan.gui import theme
-from ortolan.gui.views.buffered import MOST_BUFFERED_FRAMES, BufferedSound
+from ortolan.gui.views.buffered import MOST_BUFFERED_FRAMES, BufferedSound, CoalescedSound
 from ortolan.gui.views.cache import AsyncCache
 from ortolan.gui.views.scans import ScannedColumns, Scans, scan_hop
 from ortolan.gui.widgets import delayed
@@ -65,7 +65,7 @@ class SoundImage(QObject):
         self._included_hz: Band | None = None
         self._envelope_hz: Band | None = None
         self._scanners: set[object] = set()
-        self._buffered: Callable[[Sound], Sound] = lru_cache(_SOUNDS_BUFFERED)(BufferedSound)
+        self._buffered: Callable[..., Sound] = lru_cache(_SOUNDS_BUFFERED)(BufferedSound)
         self._soon = delayed(self, self.changed, 2)
         cache.ready.connect(self._arrived)
         scans.advanced.connect(self._scanned)
@@ -164,7 +164,7 @@ class SoundImage(QObject):
         )
 
     def _source(self, sound: Sound) -> Sound:
-        return self._buffered(sound) if sound.frames <= MOST_BUFFERED_FRAMES else sound
+        return self._buffered(sound) if sound.frames <= MOST_BUFFERED_FRAMES else CoalescedSound(sound)
 
     def _fft_size(self, sound: Sound) -> int:
         return self.display.fft_size or spectrogram.default_fft_size(sound.rate_hz)
@@ -178,7 +178,7 @@ class SoundImage(QObject):
     def _whole(self, sound: Sound | None, measure: Callable[..., Any], *more: Any, urgent: bool = True) -> Any:
         if sound is None:
             return None
-        value = self._cache.get((sound, measure, more), partial(measure, self._source(sound), *more), None, urgent)
+        value = self._cache.get((sound, measure, more), lambda: measure(self._source(sound), *more), None, urgent)
         return self._unless_failed(sound, value)
 
     def _mosaic(
@@ -187,11 +187,14 @@ class SoundImage(QObject):
         sound, frames = kind.sound, hop * _TILE
         last_of_all = max(sound.frames - 1, 0) // frames
         first, last = (min(int(edge * sound.rate_hz) // frames, last_of_all) for edge in span)
-        is_sampled, source = hop >= scan_hop(sound, blank), kind._replace(sound=self._source(sound))
+        is_sampled = hop >= scan_hop(sound, blank)
+
+        def make(index: int) -> NDArray[Any]:
+            source = kind._replace(sound=self._source(sound))
+            return (source.sampled if is_sampled else source.exact)(index * frames, _TILE, hop)
 
         def tile(index: int, urgent: bool) -> NDArray[Any] | None:
-            make = partial(source.sampled if is_sampled else source.exact, index * frames, _TILE, hop)
-            return self._unless_failed(sound, self._cache.get((*kind, hop, index), make, asker, urgent))
+            return self._unless_failed(sound, self._cache.get((*kind, hop, index), partial(make, index), asker, urgent))
 
         found = {index: tile(index, urgent) for index in range(last, first - 1, -1)}
         for index in (last + 1, first - 1):
