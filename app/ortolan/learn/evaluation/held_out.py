@@ -33,6 +33,8 @@ _SAME_BOUNDS = 0.65
 _SONG_TYPES = 3
 """So many types among unlabelled sounds in a row are song that the person did not get to."""
 _HIGH_ERROR = 0.05
+_FEW = 8
+"""One rendition in so many, or fewer, is too few for a habit of the model."""
 _STRAY = 2
 """A label that was used no more often may be a mistyped key."""
 
@@ -245,7 +247,8 @@ class HeldOutReport:
                 reason = f"has no label, but sounds like {found}"
             elif self.examples[true] <= _STRAY:
                 reason = f"a rare {true} that sounds like {found}"
-            elif len(suspects) <= self.count(true, true):
+            # A type that few songs have is hardly learnt, but its other renditions are then not taken for this one.
+            elif len(suspects) <= max(self.count(true, true), self.examples[true] // _FEW):
                 reason = f"labelled {true}, but sounds like {found}"
             else:
                 continue  # The model gets most of this type wrong, so the fault is likely its own.
