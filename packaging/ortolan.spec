@@ -9,8 +9,6 @@ import ortolan
 here = Path(SPECPATH)
 build = here.parent / "build"
 icon = {"win32": str(build / "ortolan.ico"), "darwin": str(build / "ortolan.png")}.get(sys.platform)
-# Libraries import these if they are there, as they are in a developer's environment.
-development_only = "dask distributed hypothesis jinja2 mypy pandas psutil pydantic pytest tornado yaml".split()
 
 analysis = Analysis(
     [str(here / "launch.py")],
@@ -19,7 +17,7 @@ analysis = Analysis(
     # Methods, commands, tabs and the tables of a PDF's fonts are imported by name on first use.
     hiddenimports=collect_submodules("ortolan") + collect_submodules("fontTools.ttLib.tables"),
     hooksconfig={"matplotlib": {"backends": ["Agg", "PDF", "SVG"]}},
-    excludes=["tkinter", "PySide6.QtQml", "PySide6.QtQuick", *development_only],
+    excludes=["dask", "distributed", "pandas", "pytest", "tkinter", "PySide6.QtQml", "PySide6.QtQuick"],
 )
 archive = PYZ(analysis.pure)
 window = EXE(archive, analysis.scripts, exclude_binaries=True, name="ortolan-window", console=False, icon=icon)
