@@ -1,12 +1,14 @@
 """Whole commands beside their baselines: `python -m tests.benchmarks.labelling [PART...]`.
 
-The parts are label, train, wide, scale, long and segment. `long` needs 3 GB of scratch space.
+The parts are label, train, retrain, wide, scale, long and segment. `long` needs 3 GB of scratch space.
 """
 
 import csv
 import sys
 import tempfile
 import time
+from contextlib import closing
+from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -17,8 +19,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rapidfuzz.distance import Levenshtein
 
 from ortolan.dsp.segmentation import Segmentation, segment
+from ortolan.features.labelling.training import train_model
 from ortolan.learn import methods
 from ortolan.learn.model_file import Model
+from ortolan.tasks.pool import Pool
 from tests.benchmarks.timing import fill, ortolan_command, place
 from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, sets, splits
@@ -60,6 +64,24 @@ def train(scratch):
         print(
             bird, *(f"{songs} songs: {cost.seconds:.2f} s, {cost.megabytes:.0f} MB;" for songs, cost in costs.items())
         )
+
+
+def retrain(_):
+    """In a process that has trained before, as the window's worker has: three songs, and ten answers elsewhere."""
+    for name, draws, tests in sets([CORPUS]):
+        answers = [
+            replace(each, syllables=each.syllables[number + 3 :][:1], checked=())
+            if number % 3
+            else replace(each, syllables=(), rejected=((0.0, 0.08),), checked=())
+            for number, each in enumerate((tests * 2)[:10])
+        ]
+        with closing(Pool(1)) as pool:
+            times = []
+            for taught in (draws[1], draws[0], draws[0] + answers):
+                started = time.perf_counter()
+                pool.run(train_model, taught, "auto", {})
+                times.append(time.perf_counter() - started)
+        print(f"{name}: three songs {times[1]:.2f} s; with ten answers {times[2]:.2f} s")
 
 
 def wide(scratch):
@@ -129,7 +151,15 @@ def segmentation(_):
     print(f"Segmentation: {theirs_s / ours_s:.0f} times evfuncs; {close / bounds:.2%} of {bounds} bounds within 1 ms")
 
 
-PARTS = {"label": label, "train": train, "wide": wide, "scale": scale, "long": long, "segment": segmentation}
+PARTS = {
+    "label": label,
+    "train": train,
+    "retrain": retrain,
+    "wide": wide,
+    "scale": scale,
+    "long": long,
+    "segment": segmentation,
+}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

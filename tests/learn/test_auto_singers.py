@@ -216,3 +216,10 @@ def test_a_hiss_in_some_bands_that_starts_in_mid_recording_is_background():
     proposals = trained().propose(sound_of(samples))
     assert bounds_of(proposals.rows, Kind.SYLLABLE, Kind.MARK)[0, 0] > 12
     assert [each.label for each in proposals.syllables()] == [each.label for each in truth]
+
+
+@pytest.mark.parametrize("pitch", [0.9, 1.12])
+def test_a_type_that_the_new_labels_lack_moves_with_the_others(pitch):
+    adapted = trained().adapt([recording(4, labels="iiabbcdf" * 4, pitch=pitch)], supervised=True)
+    found = adapted.propose(song(5, labels="iabcde" * 3, pitch=pitch)[0]).syllables()
+    assert [each.label for each in found if not each.is_doubtful] == list("iabcde" * 3)

@@ -66,6 +66,9 @@ def fit_detector(
         close = [part for index, part in enumerate(parts) if index % copies % 4 == 1 or index % copies < 4]
         table = Batch(*map(np.concatenate, zip(*close, *parts[::copies] * 2, strict=True)))
         network = network.trained(_batches(table, updates, progress, rng), updates, SECOND_PACE)
+    # Training on alone would forget the types that the new labels lack.
+    if start and len(absent):
+        network = Network(*((new + old) / 2 for new, old in zip(network, start.network, strict=True)))
     least_rise = min(start.least_rise if start else ABOVE_STEADY, sorted([*rises, np.inf])[len(rises) // 100] - 0.1)
     return Detector(network, step, least_rise, tuple(absent.tolist()), bool(start and start.phrases))
 

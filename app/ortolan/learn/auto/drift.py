@@ -42,22 +42,26 @@ def find_drift(vectors: Floats, scores: SegmentScores, frames: Shortlist, voice:
         return Drift()
     clear = clear[:: -(-len(clear) // MOST)]
     vectors, novelty, model = vectors[clear], scores.novelty[clear], voice.scorer.novelty_model
-    pitch, middle = 1.0, len(clear) // 2
-    if (misfit := _misfit(novelty)) < USUAL:
+    middle = len(clear) // 2
+    if _misfit(novelty) < USUAL:
         return Drift()
-    warps = np.array([pitch_warp(voice.frontend.layout, 1 / each) for each in PITCHES])
-    tried = model.novelty(warped(vectors, warps)).reshape(len(PITCHES), *novelty.shape)
-    misfits = _misfit(tried)
-    if misfits[best := int(misfits.argmin())] < misfit - CLEAR_GAIN:
-        pitch, novelty, misfit = PITCHES[best], tried[best], misfits[best]
+    pitch, novelty = best_pitch(vectors, novelty, voice)
     kinds = novelty.argmin(axis=1)
-    if misfit > FITTING or len(set(kinds.tolist())) < FEWEST_TYPES:
+    if _misfit(novelty) > FITTING or len(set(kinds.tolist())) < FEWEST_TYPES:
         return Drift()
     low, longer, high = np.sort(traits(vectors)[:, LENGTH] - model.trait_means[kinds, LENGTH])[
         [middle // 2, middle, -1 - middle // 2]
     ]
     agreed = max(LEAST_TEMPO, 0.7 * (high - low)) < abs(longer) < MOST_TEMPO
     return Drift(pitch, float(np.exp(longer)) if agreed else 1.0)
+
+
+def best_pitch(vectors: Floats, novelty: Floats, voice: Voice) -> tuple[float, Floats]:
+    """The ratio by which these sounds lie above what was taught, or 1, and their novelty once it is undone."""
+    warps = np.array([pitch_warp(voice.frontend.layout, 1 / each) for each in PITCHES])
+    tried = voice.scorer.novelty_model.novelty(warped(vectors, warps)).reshape(len(PITCHES), *novelty.shape)
+    best = int(_misfit(tried).argmin())
+    return (PITCHES[best], tried[best]) if _misfit(tried[best]) < _misfit(novelty) - CLEAR_GAIN else (1.0, novelty)
 
 
 def _misfit(novelty: Floats) -> Floats:

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ortolan.core.progress import Progress
-from ortolan.learn.auto.augmentation import intruders
+from ortolan.learn.auto.augmentation import intruders, pitch_warp
 from ortolan.learn.auto.detector import TOUCHING, Detector
 from ortolan.learn.auto.detector_training import fit_detector
+from ortolan.learn.auto.drift import FEWEST, FEWEST_TYPES, MOST, best_pitch
 from ortolan.learn.auto.effort import FULL, Effort
 from ortolan.learn.auto.examples import MISCUT, NOISE, Examples
+from ortolan.learn.auto.features import warped
 from ortolan.learn.auto.frontend import Frontend, fit_frontend
 from ortolan.learn.auto.labelled_blocks import LabelledBlock, labelled_blocks
 from ortolan.learn.auto.sampling import gather
@@ -62,7 +64,7 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
     if templates and voice.templates:
         templates = templates.replacing(voice.templates, np.searchsorted(types, voice.types))
     new = gather(recordings, types, frontend, detector, others, FULL.copies, progress)
-    examples = _inherit(Examples.unpack(voice.memory), voice.types, new, types)
+    examples = _inherit(_remembered(voice, new), voice.types, new, types)
     measures = max(voice.overlap_s, _overlap_s(blocks)), recordings[0].song_gap_s
     scorer = fit_scorer(examples, len(types), progress, FULL)
     return Voice(types, frontend, detector, templates, scorer, _memory(examples), *measures)
@@ -70,6 +72,16 @@ def adapt_voice(voice: Voice, recordings: Sequence[ClippedRecording], progress: 
 
 def _memory(examples: Examples) -> dict[str, np.ndarray]:
     return examples.take(examples.sample(REMEMBERED, True)).pack()
+
+
+def _remembered(voice: Voice, new: Examples) -> Examples:
+    """At the pitch of the new syllables, so that a type that they lack moves with the others."""
+    old, vectors = Examples.unpack(voice.memory), new.vectors[new.plain & (new.kinds >= 0)]
+    if len(voice.types) < FEWEST_TYPES or len(vectors) < FEWEST:
+        return old
+    vectors = vectors[:: -(-len(vectors) // (4 * MOST))]
+    pitch = best_pitch(vectors, voice.scorer.novelty_model.novelty(vectors), voice)[0]
+    return old._replace(vectors=warped(old.vectors, pitch_warp(voice.frontend.layout, pitch)[None]))
 
 
 def _inherit(old: Examples, old_types: Sequence[str], new: Examples, types: Sequence[str]) -> Examples:
