@@ -1,6 +1,6 @@
 """Whole commands beside their baselines: `python -m tests.benchmarks.labelling [PART...]`.
 
-The parts are label, train, retrain, wide, scale, long and segment. `long` needs 3 GB of scratch space.
+The parts are label, train, retrain, wide, background, scale, long and segment. `long` needs 3 GB of scratch space.
 """
 
 import csv
@@ -20,9 +20,8 @@ from rapidfuzz.distance import Levenshtein
 
 from ortolan.dsp.segmentation import Segmentation, segment
 from ortolan.features.labelling.training import train_model
-from ortolan.learn import methods
-from ortolan.learn.model_file import Model
-from ortolan.tasks.pool import Pool
+from ortolan.tasks.pool import Inline, Pool
+from tests.benchmarks import field
 from tests.benchmarks.timing import fill, ortolan_command, place
 from tests.support.audio import open_audio
 from tests.support.corpus import CORPUS, sets, splits
@@ -85,7 +84,7 @@ def retrain(_):
 
 
 def wide(scratch):
-    """Training in CPU time, and `label` on an hour of each wide set and of outdoor noise."""
+    """Training on one core, and `label` on an hour of each wide set and of outdoor noise."""
 
     def speed(name, names):
         seconds = fill(scratch / name, names, 1)
@@ -95,13 +94,29 @@ def wide(scratch):
         )
 
     for name, draws, tests in sets([CORPUS / "wide"]):
-        started = time.process_time()
-        Model.of(methods.train(draws[0])).save(scratch / "model")
-        training = f"trained in {time.process_time() - started:.1f} s"
+        started = time.perf_counter()
+        Inline().run(train_model, draws[0], "auto", {}).save(scratch / "model")
+        training = f"trained in {time.perf_counter() - started:.1f} s"
         print(f"{name}: {training};", speed(name, [f"wide/{each.name}" for each in tests]))
         if name == "flycatcher":
             noise = [path.relative_to(CORPUS) for path in sorted(CORPUS.glob("field/noise/nips4b*"))]
             print("  on background:", speed("noise", noise))
+
+
+def background(scratch):
+    """One hour of outdoor noise in one file, with a hermit's song every 15 s."""
+    sound, truth = field.noisy_recording(np.random.default_rng(0))
+    Inline().run(train_model, [field.five_songs(sound, truth)], "auto", {}).save(scratch / "model")
+    (scratch / "hour").mkdir()
+    soundfile.write(scratch / "hour/hour.wav", sound.samples, field.RATE_HZ)
+    soundfile.write(scratch / "minute.wav", sound.samples[: 60 * field.RATE_HZ], field.RATE_HZ)
+    speed = (
+        3600
+        / ortolan_command("label", scratch / "hour", "--model", scratch / "model", "--out", scratch / "out").seconds
+    )
+    print(
+        f"An hour of background: {speed:.0f} x real time, {speed / bare_stft_speed([scratch / 'minute.wav']):.2f} of STFT"
+    )
 
 
 def scale(scratch):
@@ -156,6 +171,7 @@ PARTS = {
     "train": train,
     "retrain": retrain,
     "wide": wide,
+    "background": background,
     "scale": scale,
     "long": long,
     "segment": segmentation,
