@@ -114,9 +114,8 @@ def background(scratch):
         3600
         / ortolan_command("label", scratch / "hour", "--model", scratch / "model", "--out", scratch / "out").seconds
     )
-    print(
-        f"An hour of background: {speed:.0f} x real time, {speed / bare_stft_speed([scratch / 'minute.wav']):.2f} of STFT"
-    )
+    bare = bare_stft_speed([scratch / "minute.wav"])
+    print(f"An hour of background: {speed:.0f} x real time, {speed / bare:.2f} of STFT")
 
 
 def scale(scratch):
