@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,9 @@ def work_until_killed(folder):
 
     def export():
         for format in itertools.cycle(["csv", "notmat", "generic-seq"]):
-            assert not workspace.exporting.write(format, folder.parent / "out").problems
+            assert not (problems := workspace.exporting.write(format, folder.parent / "out").problems), list(
+                map(str, problems)
+            )
 
     for call in (train, export):
         threading.Thread(target=call, daemon=True).start()
@@ -57,9 +60,14 @@ def kill_once(folder, rng, longest_s):
         assert int(recording.note) in (saved, saved + 1)
         assert [each.label for each in workspace.project.stored(recording.id)] == [recording.note]
         assert not workspace.problems()
-        for file in (folder.parent / "out").glob("[!.]*"):
+        out, unsaved = folder.parent / "out", str(int(recording.note) + 1)
+        for file in out.glob("[!.]*"):
             if file.suffix in (".csv", ".mat"):
                 assert workspace.imports.read_many([file])[0].own_export, file
+        # An export can hold an edit that was not yet saved. That is then its only copy, which no export may replace.
+        if (exported := out / f"{EDITED}.csv").exists() and f",{unsaved}," in exported.read_text():
+            assert [each.path for each in workspace.exporting.write("csv", out).problems] == [exported]
+            shutil.rmtree(out)
         for record in workspace.learning.history[:1]:
             assert workspace.learning.model(record.id).labeller.types
     if (folder / "saved.ortolan-model").exists():
