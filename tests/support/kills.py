@@ -16,6 +16,7 @@ from tests.support.songs import write_bird
 
 ROOT = Path(__file__).resolve().parents[2]
 EDITED = "song3.wav"
+FORMATS = "csv", "notmat", "generic-seq"
 
 
 def work_until_killed(folder):
@@ -29,7 +30,7 @@ def work_until_killed(folder):
             workspace.learning.model().save(folder / "saved.ortolan-model")
 
     def export():
-        for format in itertools.cycle(["csv", "notmat", "generic-seq"]):
+        for format in itertools.cycle(FORMATS):
             assert not (problems := workspace.exporting.write(format, folder.parent / "out").problems), list(
                 map(str, problems)
             )
@@ -65,8 +66,10 @@ def kill_once(folder, rng, longest_s):
             if file.suffix in (".csv", ".mat"):
                 assert workspace.imports.read_many([file])[0].own_export, file
         # An export can hold an edit that was not yet saved. That is then its only copy, which no export may replace.
-        if (exported := out / f"{EDITED}.csv").exists() and f",{unsaved}," in exported.read_text():
-            assert [each.path for each in workspace.exporting.write("csv", out).problems] == [exported]
+        if kept := [each.path for format in FORMATS for each in workspace.exporting.write(format, out).problems]:
+            assert int(recording.note) == saved
+            assert all(f",{unsaved}," in path.read_text() for path in kept if path.name == f"{EDITED}.csv")
+            assert not any(path.name.startswith(("song0", "song1", "song2")) for path in kept)
             shutil.rmtree(out)
         for record in workspace.learning.history[:1]:
             assert workspace.learning.model(record.id).labeller.types
