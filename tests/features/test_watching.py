@@ -153,14 +153,18 @@ def test_a_watched_project_labels_arrivals_and_watches_again_when_reopened(tmp_p
         assert len(workspace.recordings()) == 2
 
 
+def two_days_of_copies(workspace):
+    for name in (f"bird_2024030{day}_08000{number}.wav" for day in (1, 2) for number in range(3)):
+        shutil.copyfile(workspace.folder / "song0.wav", workspace.folder / name)
+    workspace.scan()
+    return [one for one in workspace.recordings() if one.day.startswith("2024")]
+
+
 def test_reviewing_the_first_day_does_not_make_the_next_look_like_drift(tmp_path):
     workspace, truth = planted_project(tmp_path, songs=1, labels=MOTIF * 4)
     with workspace:
         (syllables,) = truth.values()
-        for name in (f"bird_2024030{day}_08000{number}.wav" for day in (1, 2) for number in range(3)):
-            shutil.copyfile(tmp_path / "song0.wav", tmp_path / name)
-        workspace.scan()
-        ids = [one.id for one in workspace.recordings() if one.day.startswith("2024")]
+        ids = [one.id for one in two_days_of_copies(workspace)]
 
         def doubt(recordings, count):
             for id_ in recordings:
@@ -182,10 +186,7 @@ def test_doubts_under_feedback_noise_are_no_drift(tmp_path, kind, warnings):
     workspace, truth = planted_project(tmp_path, songs=1, labels=MOTIF * 6)
     with workspace:
         (syllables,) = truth.values()
-        for name in (f"bird_2024030{day}_08000{number}.wav" for day in (1, 2) for number in range(3)):
-            shutil.copyfile(tmp_path / "song0.wav", tmp_path / name)
-        workspace.scan()
-        for one in (one for one in workspace.recordings() if one.day.startswith("2024")):
+        for one in two_days_of_copies(workspace):
             targets = range(0, len(syllables), 10) if one.day.endswith("2") else ()
             write_rec(tmp_path / one.path, [(syllables[index].onset_s + 0.01, kind) for index in targets])
             plant(workspace, one.id, syllables, {index: {"chances": {"a": 0.6}} for index in targets})

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ortolan.core.syllable_table import GUESSES, join, take
+from ortolan.core.syllable_table import GUESSES, in_order, join
 from ortolan.core.syllables import State, Syllable
 
 MOST_IF_UNFAMILIAR = 0.89
@@ -41,10 +41,6 @@ ROW = np.dtype(
 )
 """`guesses` index the types, best first, and are -1 where there are too few. `band_hz` is (0, 0) where there is none.
 Project files store this layout."""
-
-
-def in_order(rows: NDArray[Any]) -> NDArray[Any]:
-    return take(rows, rows["onset_s"].argsort(kind="stable"))
 
 
 @dataclass(frozen=True, eq=False)

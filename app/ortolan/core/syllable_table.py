@@ -79,8 +79,11 @@ def join(parts: Iterable[Rows], dtype: np.dtype[Any] = COLUMNS) -> Rows:
 
 def merge(*parts: Rows) -> Rows:
     """One array in order of onset, from parts in any order."""
-    rows = join(parts)
-    return take(rows, np.argsort(rows["onset_s"], kind="stable"))
+    return in_order(join(parts))
+
+
+def in_order(rows: Rows) -> Rows:
+    return take(rows, rows["onset_s"].argsort(kind="stable"))
 
 
 class Details(NamedTuple):

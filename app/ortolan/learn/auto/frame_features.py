@@ -31,12 +31,7 @@ def cell_rises(normalised: NormalisedBlock, step: int, padded: Floats | None = N
     """How far the loudest band of each cell rises above that of quiet cells. It is infinite for a clear sound."""
     size = step * SLOW
     levels = _padded(normalised.levels, size)[:-1] if padded is None else padded
-    width = max(step, 2)
-    peaks = (
-        (np.full(width, 1 / width, np.float32) @ levels.reshape(-1, width, BANDS))
-        .reshape(len(levels) // size, -1)
-        .max(axis=1)
-    )
+    peaks = _means(levels, max(step, 2)).reshape(len(levels) // size, -1).max(axis=1)
     envelope_db = np.maximum.reduceat(normalised.envelope_db, np.arange(0, len(levels), size))
     return np.where((peaks > CLEAR) | (envelope_db > AUDIBLE_DB), np.inf, peaks - np.sort(peaks)[len(peaks) // 10])
 
@@ -89,8 +84,11 @@ def _padded(levels: Floats, size: int) -> Floats:
     return np.vstack([levels, np.full((-len(levels) % size + 1, BANDS), 0.5, np.float32)])
 
 
+def _means(values: Floats, step: int) -> Floats:
+    """Of every `step` rows."""
+    return values if step == 1 else np.full(step, 1 / step, np.float32) @ values.reshape(-1, step, BANDS)
+
+
 def _pooled(values: Floats, step: int) -> Floats:
-    """The means of every `step` rows, as (bands, steps)."""
-    if step > 1:
-        values = np.full(step, 1 / step, np.float32) @ values.reshape(-1, step, BANDS)
-    return np.ascontiguousarray(values.T)
+    """The `_means`, as (bands, steps)."""
+    return np.ascontiguousarray(_means(values, step).T)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from ortolan.core.errors import OrtolanError
 from ortolan.core.progress import Progress, no_progress
-from ortolan.core.proposals import Proposals, in_order
+from ortolan.core.proposals import Proposals
 from ortolan.core.sound import Sound
 from ortolan.core.spans import WHOLE, Span
-from ortolan.core.syllable_table import take
+from ortolan.core.syllable_table import in_order, take
 from ortolan.learn.auto.background import needs_noise
 from ortolan.learn.auto.effort import FULL, Effort
 from ortolan.learn.auto.frontend import fit_frontend

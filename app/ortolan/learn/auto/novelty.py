@@ -91,7 +91,7 @@ def _subspace(examples: Examples, rows: NDArray[np.intp]) -> tuple[Floats, Float
     mean = np.average(examples.vectors[rows], axis=0, weights=weights)
     residuals = (examples.vectors[rows] - mean) * np.sqrt(weights)[:, None]
     if len(rows) > 4 * RANK:
-        # Subspace iteration leaves a far smaller problem with nearly the same main axes (Halko et al. 2011).
+        # Subspace iteration leaves a far smaller problem with nearly the same main axes.
         products = residuals @ residuals.T
         basis = products[:, np.arange(2 * RANK) * len(rows) // (2 * RANK)].astype(float)
         residuals = np.linalg.qr(products @ (products @ basis))[0].T.astype(np.float32) @ residuals

@@ -98,7 +98,7 @@ def block_rows(evidence: Evidence, voice: Voice, combiner: Combiner) -> Proposal
     judged = len(voice.types) > 1 and shown.sum() >= FEWEST_TO_JUDGE
     odd = judged and _most(novelty[shown] > MISFIT) and _most(confidence[shown] < DOUBTFUL_BELOW)
     misfit = odd or (judged and marked.sum() > MOST_MARKED * shown.sum())
-    # Novelty knows nothing of drift, so it must be greater where everything else speaks for the name.
+    # Slight drift is not undone, so novelty must be greater where everything else speaks for the name.
     unfamiliar = (novelty > np.where(confidence > CONVINCING, VERY_NOVEL, 1)) | misfit
     columns = (bounds_s, probabilities, unfamiliar, kinds, evidence.bands_hz[chosen])
     proposals = Proposals.from_probabilities(voice.types, *(column[keep] for column in columns))

@@ -1,7 +1,7 @@
 """Matching a sound to taught renditions moment by moment, passing over the moments that another sound covers.
 
-A covering sound can only add power, so it still rules out a rendition that would have been louder there. This is the
-bounded marginalisation of Cooke et al. (2001).
+A covering sound can only add power, so it still rules out a rendition that would have been louder there. Speech
+recognition calls this bounded marginalisation.
 """
 
 from collections.abc import Sequence
@@ -68,10 +68,8 @@ class Templates:
         heard, lengths = _steps(normalised, bounds_s, frontend, places)
         inside = ((places >= -1) & (places < lengths[:, None] + 1)).astype(np.float32)
         energy = np.minimum(np.square(heard - BACKGROUND).mean(axis=2), COVERED)
-        windows, (used, theirs, loud, kinds, starts) = (
-            np.arange(STEPS)[:, None] + np.arange(len(SHIFTS)),
-            self._prepared,
-        )
+        windows = np.arange(STEPS)[:, None] + np.arange(len(SHIFTS))
+        used, theirs, loud, kinds, starts = self._prepared
         ours, quiet = _for_distance(heard, 2, False), np.exp(-2 * heard) / np.float32(heard.shape[2])
         best, covered = np.empty((len(heard), len(self.kinds)), np.float32), np.empty(len(heard), np.float32)
         for first in range(0, len(heard), BATCH):
@@ -103,10 +101,8 @@ class Templates:
     @cached_property
     def _prepared(self) -> tuple[NDArray[Any], ...]:
         """Which steps count, both forms of the levels, and the types with their first templates."""
-        used, taught = (
-            (np.arange(STEPS)[:, None] < self.lengths).astype(np.float32),
-            self.levels.transpose(1, 2, 0).copy(),
-        )
+        used = (np.arange(STEPS)[:, None] < self.lengths).astype(np.float32)
+        taught = self.levels.transpose(1, 2, 0).copy()
         return used, _for_distance(taught, 1, True), np.exp(2 * taught), *np.unique(self.kinds, return_index=True)
 
     @classmethod
